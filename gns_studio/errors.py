@@ -1,0 +1,17 @@
+"""The errors that users can cause. Each message says what went wrong and what to do."""
+
+
+class GNSError(Exception):
+    """Base class of every error that GNS Studio raises on purpose."""
+
+
+class InputError(GNSError):
+    """An image, a drawing or a setting cannot be used."""
+
+
+class WeightsError(GNSError):
+    """A weights file or a training checkpoint is missing, damaged or from a newer version."""
+
+
+class DataError(GNSError):
+    """Omniglot is missing, damaged or could not be downloaded."""

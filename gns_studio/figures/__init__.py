@@ -1,0 +1,1 @@
+"""How strokes look, wherever they are drawn."""

@@ -1,0 +1,1 @@
+"""From an image to the programs that could have drawn it."""

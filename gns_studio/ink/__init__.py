@@ -1,0 +1,1 @@
+"""Drawings, splines, the renderer and its compiled kernels."""

@@ -1,0 +1,58 @@
+"""The model's frame and polylines in it.
+
+There is one frame: 105x105 pixels, x right, y down, pixel centres at integers.
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Points: TypeAlias = NDArray[np.float64]
+"""Shape (n, 2): x and y in pixels."""
+Bitmap: TypeAlias = NDArray[np.bool_]
+"""Indexed [y, x]; true where there is ink."""
+
+SIZE = 105
+CENTRE = (SIZE - 1) / 2
+
+
+@dataclass(frozen=True)
+class Transform:
+    """A map from one frame to another: `scale * point + shift`."""
+
+    scale: float = 1.0
+    shift: tuple[float, float] = (0.0, 0.0)
+
+    def __call__(self, points: Points) -> Points:
+        return self.scale * points + self.shift
+
+    def inverse(self) -> "Transform":
+        return Transform(1 / self.scale, (-self.shift[0] / self.scale, -self.shift[1] / self.scale))
+
+
+def arc_lengths(path: Points) -> Floats:
+    """The distance along `path` to each of its points."""
+    steps = path[1:] - path[:-1]
+    distances = np.zeros(len(path))
+    np.cumsum(np.hypot(steps[:, 0], steps[:, 1]), out=distances[1:])
+    return distances
+
+
+def length(path: Points) -> float:
+    return float(arc_lengths(path)[-1])
+
+
+def points_at(path: Points, distances: Floats) -> Points:
+    """The points at these distances along `path`, held at its ends."""
+    along = arc_lengths(path)
+    return np.column_stack([np.interp(distances, along, path[:, 0]), np.interp(distances, along, path[:, 1])])
+
+
+def resample(path: Points, spacing: float = 1.0) -> Points:
+    """Evenly spaced points about `spacing` apart, from one end of `path` to the other."""
+    total = length(path)
+    return points_at(path, np.linspace(0, total, round(total / spacing) + 1))

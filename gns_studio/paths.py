@@ -1,0 +1,17 @@
+"""Where the program's own files are."""
+
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries models/ and resources/ inside the package; a checkout has them beside it.
+_SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+
+SHIPPED_WEIGHTS = _SHIPPED / "models" / "gns.safetensors"
+RESOURCES = _SHIPPED / "resources"
+
+
+def omniglot_cache() -> Path:
+    """The folder that `gns-studio data` fills, and that commands read without `--data`."""
+    return platformdirs.user_cache_path("gns-studio", appauthor=False) / "omniglot"

@@ -1,0 +1,1 @@
+"""What the window, the command line and the Python API ask of the model."""
