@@ -1,0 +1,1 @@
+"""Images, stroke formats and Omniglot archives."""

@@ -1,0 +1,100 @@
+"""Read Omniglot (Lake, Salakhutdinov & Tenenbaum, 2015), zipped or unpacked."""
+
+import io
+import re
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from gns_studio.errors import DataError
+from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.geometry import SIZE, Bitmap
+
+# Matching the end alone passes over macOS's "._" files and any folders that unpacking added.
+_MEMBER = re.compile(r"([^/]+)/character(\d+)/\d+_(\d+)\.(?:png|txt)$")
+_FETCH = "Run `gns-studio data` to download Omniglot, or point --data at a folder with its archives."
+_UNREADABLE = (OSError, ValueError, zipfile.BadZipFile, zlib.error)
+
+
+@dataclass(frozen=True, order=True)
+class Item:
+    """One person's drawing of one character. Characters and drawers count from 1."""
+
+    alphabet: str
+    character: int
+    drawer: int
+
+
+class Omniglot:
+    """One split, such as "background" or "evaluation", in the folder `root`."""
+
+    def __init__(self, root: Path, split: str) -> None:
+        self._images = _Archive(root / f"images_{split}")
+        self._strokes = _Archive(root / f"strokes_{split}")
+
+    def drawn_items(self) -> list[Item]:
+        """The items that have both an image and strokes, sorted."""
+        return sorted(self._images.members.keys() & self._strokes.members.keys())
+
+    def image(self, item: Item) -> Bitmap:
+        try:
+            with Image.open(io.BytesIO(self._images.read(item))) as image:
+                if image.size != (SIZE, SIZE):
+                    raise ValueError(f"it is not {SIZE}x{SIZE} pixels")
+                return np.asarray(image.convert("L")) < 128
+        except _UNREADABLE as error:
+            raise self._images.damaged(item, error) from error
+
+    def drawing(self, item: Item) -> Drawing:
+        """The strokes, in the frame of the image."""
+        try:
+            return _parse_strokes(self._strokes.read(item).decode("utf-8-sig"))
+        except _UNREADABLE as error:
+            raise self._strokes.damaged(item, error) from error
+
+
+class _Archive:
+    """The files of `<base>.zip`, or else of the folder `<base>`."""
+
+    def __init__(self, base: Path) -> None:
+        zipped = base.with_suffix(".zip")
+        self._zip: zipfile.ZipFile | None = None
+        if zipped.is_file():
+            self._path = zipped
+            try:
+                # At 10 MB or so an archive is best kept in memory, with no file left open.
+                self._zip = zipfile.ZipFile(io.BytesIO(zipped.read_bytes()))
+            except _UNREADABLE as error:
+                raise DataError(f"{zipped} cannot be read ({error}). {_FETCH}") from error
+            names = self._zip.namelist()
+        else:
+            self._path = base
+            names = [path.relative_to(base).as_posix() for path in base.rglob("*.*")]
+        matches = filter(None, map(_MEMBER.search, names))
+        self.members = {Item(match[1], int(match[2]), int(match[3])): match.string for match in matches}
+        if not self.members:
+            raise DataError(f"Found no Omniglot drawings in {base} or {zipped.name} beside it. {_FETCH}")
+
+    def read(self, item: Item) -> bytes:
+        name = self.members[item]
+        return self._zip.read(name) if self._zip else (self._path / name).read_bytes()
+
+    def damaged(self, item: Item, cause: Exception) -> DataError:
+        return DataError(f"{self.members[item]} in {self._path} cannot be read ({cause}). {_FETCH}")
+
+
+def _parse_strokes(text: str) -> Drawing:
+    """`START`, then `x,y,milliseconds` lines with y up, and `BREAK` after each stroke."""
+    blocks = (block.strip() for block in text.strip().removeprefix("START").split("BREAK"))
+    tables = [
+        np.array([line.split(",") for line in block.splitlines() if line.strip()], dtype=np.float64)
+        for block in blocks
+        if block
+    ]
+    if not tables or any(table.shape[1] != 3 or not np.isfinite(table).all() for table in tables):
+        raise ValueError("expected lines of x,y,milliseconds")
+    return Drawing(tuple(table[:, :2] * (1, -1) for table in tables), tuple(table[:, 2] for table in tables))
