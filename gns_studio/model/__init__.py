@@ -1,0 +1,1 @@
+"""The type prior, the image model and their weights."""

@@ -1,0 +1,167 @@
+"""The GNS type prior: a probabilistic program whose parts are neural networks."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from gns_studio.ink.geometry import Floats, Ints, Points
+from gns_studio.ink.spline import MAX_CONTROLS, Stroke
+from gns_studio.model.canvas import CELLS, stroke_ink
+from gns_studio.model.distributions import Bernoulli, Mixture
+from gns_studio.model.networks import COARSE, Gaussians, Memory, Networks, Pen
+from gns_studio.model.prior import Choice, Trace, Type
+from gns_studio.model.scoring import PEN_AT_REST, floats, log_priors, log_shapes, rows
+
+MAX_STROKES = 40
+"""Sampling stops here whatever the networks say. Omniglot's longest background drawing has 29."""
+_CHUNK = 256
+"""Rows given to a network at once. Larger batches are no faster, and their memory would have no bound."""
+
+
+class GNSPrior:
+    """A `CanvasPrior`."""
+
+    def __init__(self, networks: Networks) -> None:
+        self.networks = networks.eval()
+
+    @torch.inference_mode()
+    def sample(self, rngs: Sequence[np.random.Generator], temperature: float) -> list[Trace]:
+        """GenerateType, with all the characters in step so that the networks see batches."""
+        characters = [_Character(rng, temperature) for rng in rngs]
+        unfinished = characters
+        memory = self._encode([character.canvas for character in unfinished])
+        while unfinished:
+            self._choose_starts(unfinished, memory)
+            self._choose_shapes(unfinished, memory)
+            for character in unfinished:
+                character.render_stroke()
+            memory = self._encode([character.canvas for character in unfinished])
+            going_on = self._choose_to_go_on(unfinished, memory)
+            unfinished = [unfinished[row] for row in going_on]
+            memory = Memory(*(part[going_on] for part in memory))
+        return [Trace(tuple(character.strokes), tuple(character.choices)) for character in characters]
+
+    @torch.inference_mode()
+    def score(self, types: Sequence[Type]) -> Floats:
+        return _joined([log_priors(self.networks, types[part]) for part in _chunks(len(types), _CHUNK // 4)])
+
+    @torch.inference_mode()
+    def look(self, canvases: Floats) -> "_Canvases":
+        parts = [self._encode(canvases[part]) for part in _chunks(len(canvases), _CHUNK)]
+        return _Canvases(self.networks, Memory(*map(torch.cat, zip(*parts, strict=True))))
+
+    def _encode(self, canvases: Floats | list[Floats]) -> Memory:
+        return self.networks.encoder(floats(canvases, self.networks))
+
+    def _choose_starts(self, characters: list["_Character"], memory: Memory) -> None:
+        last_ends = floats([character.last_end for character in characters], self.networks)
+        mixtures = self.networks.location(memory, rows(range(len(characters)), self.networks), last_ends)
+        for character, mixture in zip(characters, _mixtures(mixtures), strict=True):
+            character.controls = [character.point("start", mixture)]
+
+    def _choose_shapes(self, characters: list["_Character"], memory: Memory) -> None:
+        active, state = list(range(len(characters))), None
+        while active:
+            moments = floats([characters[row].pen() for row in active], self.networks)
+            pen = Pen(rows(active, self.networks), *moments.unbind(1))
+            prediction, state = self.networks.stroke.step(memory, pen, state)
+            attention = prediction.attention.double().numpy().reshape(-1, COARSE, COARSE)
+            end_logits, moving = prediction.end_logit.tolist(), []
+            for index, mixture in enumerate(_mixtures(prediction.offset)):
+                character = characters[active[index]]
+                full = len(character.controls) == MAX_CONTROLS
+                if not character.flag("end", Bernoulli(end_logits[index]), full, attention[index]):
+                    offset = character.point("offset", mixture, attention[index])
+                    character.controls.append(character.controls[-1] + offset)
+                    moving.append(index)
+            active, state = [active[index] for index in moving], state[:, :, moving]
+
+    def _choose_to_go_on(self, characters: list["_Character"], memory: Memory) -> list[int]:
+        logits = self.networks.termination(memory.summary).tolist()
+        return [
+            row
+            for row, character in enumerate(characters)
+            if not character.flag("stop", Bernoulli(logits[row]), len(character.strokes) == MAX_STROKES)
+        ]
+
+
+class _Character:
+    """A type being drawn. It makes and records its own random choices."""
+
+    def __init__(self, rng: np.random.Generator, temperature: float) -> None:
+        self._rng, self._temperature = rng, temperature
+        self.canvas = np.zeros((CELLS, CELLS))
+        self.strokes: list[Stroke] = []
+        self.controls: list[Floats] = []
+        self.choices: list[Choice] = []
+
+    @property
+    def last_end(self) -> Floats:
+        return self.strokes[-1].controls[-1] if self.strokes else PEN_AT_REST
+
+    def pen(self) -> list[Floats]:
+        """The start, position and last offset of the stroke under way."""
+        recent = self.controls[-2:]
+        return [self.controls[0], recent[-1], recent[-1] - recent[0]]
+
+    def point(
+        self, name: Literal["start", "offset"], mixture: Mixture, attention: Floats | None = None
+    ) -> Floats:
+        value = mixture.sample(self._rng, self._temperature)
+        self.choices.append(Choice(name, value, mixture, mixture.log_prob(value), self.canvas, attention))
+        return value
+
+    def flag(
+        self, name: Literal["end", "stop"], coin: Bernoulli, forced: bool, attention: Floats | None = None
+    ) -> bool:
+        value = forced or coin.sample(self._rng, self._temperature)
+        self.choices.append(Choice(name, value, coin, coin.log_prob(value), self.canvas, attention))
+        return value
+
+    def render_stroke(self) -> None:
+        self.strokes.append(Stroke(np.array(self.controls)))
+        self.canvas = self.canvas + stroke_ink(self.strokes[-1])
+
+
+class _Canvases:
+    """The `Canvases` of a GNS prior."""
+
+    def __init__(self, networks: Networks, memory: Memory) -> None:
+        self._networks, self._memory = networks, memory
+
+    @torch.inference_mode()
+    def log_stop(self) -> Floats:
+        logits = self._networks.termination(self._memory.summary)
+        return _joined([functional.logsigmoid(torch.stack([-logits, logits], 1))])
+
+    @torch.inference_mode()
+    def log_start(self, canvas: Ints, last_end: Points, query: Ints, start: Points) -> Floats:
+        networks, result = self._networks, np.empty(len(query))
+        for part in _chunks(len(canvas), _CHUNK):
+            mixtures = networks.location(self._memory, rows(canvas[part], networks), floats(last_end[part], networks))
+            (asking,) = np.nonzero((part.start <= query) & (query < part.stop))
+            for piece in _chunks(len(asking), _CHUNK):
+                which = rows(query[asking[piece]] - part.start, networks)
+                chosen = Gaussians(*(field.index_select(0, which) for field in mixtures))
+                result[asking[piece]] = chosen.log_prob(floats(start[asking[piece]], networks)).numpy()
+        return result
+
+    @torch.inference_mode()
+    def log_shape(self, canvas: Ints, strokes: Sequence[Stroke]) -> Floats:
+        parts = _chunks(len(strokes), _CHUNK)
+        return _joined([log_shapes(self._networks, self._memory, canvas[part], strokes[part]) for part in parts])
+
+
+def _chunks(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def _joined(parts: list[torch.Tensor]) -> Floats:
+    return torch.cat(parts).double().numpy()
+
+
+def _mixtures(batch: Gaussians) -> list[Mixture]:
+    return [Mixture(*fields) for fields in zip(*(field.double().numpy() for field in batch), strict=True)]
