@@ -49,6 +49,12 @@ def minimal_spline(path: Points, tolerance: float = TOLERANCE) -> Stroke:
     return Stroke(controls)
 
 
+def fitted_spline(path: Points, controls: int) -> Stroke:
+    """The least-squares spline with this many control points, or with one for each pixel of a shorter path."""
+    points = resample(path)
+    return Stroke(_least_squares(points, min(controls, len(points)))[0])
+
+
 @kernel
 def basis(controls: int, samples: int) -> Floats:
     """Weights of the control points at evenly spaced parameters: shape (samples, controls), rows sum to 1.

@@ -34,10 +34,11 @@ class TrainingSettings:
     epochs: int = 40
     seed: int = 0
     batch: int = 48
-    learning_rate: float = 3e-3
-    weight_decay: float = 0.05
-    warp: float = 1.0
-    """Strength of the random warp of each pen path before its spline is fitted; 0 turns it off."""
+    learning_rate: float = 6e-3
+    weight_decay: float = 0.3
+    first_warp: float = 3.0
+    last_warp: float = 0.5
+    """Each drawing is warped at random, with a strength that goes from the first to the last; 0 is none."""
     architecture: Architecture = field(default_factory=Architecture)
 
 
@@ -86,8 +87,10 @@ def fit_networks(
         torch.manual_seed(int(rng.integers(2**63)))
         total, done = 0.0, 0
         for index, chosen in enumerate(np.array_split(rng.permutation(len(training)), batches)):
-            types = [as_type(_warped(training[i], settings.warp, rng)) for i in chosen]
-            total += len(types) * run.descend(types, ((epoch - 1) * batches + index + 0.5) / steps)
+            progress = ((epoch - 1) * batches + index + 0.5) / steps
+            warp = float(np.interp(progress, (0, 1), (settings.first_warp, settings.last_warp)))
+            types = [as_type(_warped(training[i], warp, rng)) for i in chosen]
+            total += len(types) * run.descend(types, progress)
             average(list(run.averaged.parameters()), list(run.networks.parameters()), 0)
             done += len(types)
             yield Batch(epoch, done, len(training), total / done)

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from gns_studio.ink.geometry import SIZE, Floats
+from gns_studio.ink.geometry import CENTRE, SIZE, Floats
 from gns_studio.ink.render import deposit, point_ink
 from gns_studio.ink.spline import Stroke
 
 CELLS = 28
 CELL = SIZE / CELLS
+PEN_AT_REST = np.array([CENTRE, CENTRE])
+"""Stands for the last stroke's end before the first stroke."""
 
 
 def stroke_ink(stroke: Stroke) -> Floats:

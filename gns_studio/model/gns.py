@@ -9,11 +9,11 @@ from torch.nn import functional
 
 from gns_studio.ink.geometry import Floats, Ints, Points
 from gns_studio.ink.spline import MAX_CONTROLS, Stroke
-from gns_studio.model.canvas import CELLS, stroke_ink
+from gns_studio.model.canvas import CELLS, PEN_AT_REST, stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.networks import COARSE, Gaussians, Memory, Networks, Pen
 from gns_studio.model.prior import Choice, Trace, Type
-from gns_studio.model.scoring import PEN_AT_REST, floats, log_priors, log_shapes, rows
+from gns_studio.model.scoring import floats, log_priors, log_shapes, rows
 
 MAX_STROKES = 40
 """Sampling stops here whatever the networks say. Omniglot's longest background drawing has 29."""

@@ -33,8 +33,6 @@ class Architecture:
     hidden: int = 192
     layers: int = 1
     components: int = 20
-    turning_components: int = 12
-    """How many of the offset's components are relative to the last offset's direction and length."""
     dropout: float = 0.1
 
 
@@ -136,8 +134,7 @@ class LocationNetwork(nn.Module):
         pen = torch.cat([away, distance, torch.exp(-distance), torch.exp(-8 * distance**2)], -1)
         hidden = self.from_map(memory.fine).index_select(0, canvas) + self.from_pen(pen)
         output = self.output(functional.silu(hidden))
-        spread = SIZE / FINE / 2
-        mixture = _gaussians(output, output.new_tensor(spread), output.new_tensor(0.0))
+        mixture = _gaussians(output, SIZE / FINE / 2, spread=SIZE / FINE / 2)
         return mixture._replace(means=mixture.means + self.centres)
 
 
@@ -145,13 +142,10 @@ class StrokeNetwork(nn.Module):
     """A stroke's shape: an LSTM that reads the fine map under the pen and attends over the coarse one."""
 
     centres: Tensor
-    turning: Tensor
 
     def __init__(self, sizes: Architecture) -> None:
         super().__init__()
         self.register_buffer("centres", _cell_centres(COARSE), persistent=False)
-        turning = torch.arange(sizes.components) < sizes.turning_components
-        self.register_buffer("turning", turning, persistent=False)
         embedding = sizes.hidden // 2
         self.embed = nn.Linear(13 + sizes.channels + sizes.summary, embedding)
         self.lstm = nn.LSTM(embedding, sizes.hidden, sizes.layers)
@@ -206,11 +200,7 @@ class StrokeNetwork(nn.Module):
         attention = (content + functional.softplus(sharpness) * nearness).softmax(-1)
         attended = [(attention[:, None] @ cells)[:, 0], attention @ centres - position]
         output = self.output(torch.cat([self.dropout(hidden), inputs, *attended], -1))
-        # A turning component is stretched and rotated as the last offset was; the rest keep the page's axes.
-        turning = self.turning & (pen.offset != 0).any(-1, keepdim=True)
-        cosine = torch.where(turning, pen.offset[:, :1], UNIT)
-        sine = torch.where(turning, pen.offset[:, 1:], 0.0)
-        offset = _gaussians(output[:, 1:].unflatten(1, (-1, _PARAMETERS)), cosine, sine, log_spread=-1.0)
+        offset = _gaussians(output[:, 1:].unflatten(1, (-1, _PARAMETERS)), UNIT, spread=7.5)
         return Prediction(output[:, 0], offset, attention)
 
 
@@ -228,20 +218,13 @@ class Networks(nn.Module):
         )
 
 
-def _gaussians(output: Tensor, cosine: Tensor, sine: Tensor, log_spread: float = 0.0) -> Gaussians:
-    """Mixtures from raw outputs (N, K, 6), each component mapped by [[cosine, -sine], [sine, cosine]]."""
+def _gaussians(output: Tensor, reach: float, spread: float) -> Gaussians:
+    """Mixtures from raw outputs (N, K, 6), with means in units of `reach` and widths in units of `spread`."""
     logit, x, y, log_a, b, log_c = output.unbind(-1)
-    a, c = (log_a + log_spread).clamp(max=2).exp(), (log_c + log_spread).clamp(max=2).exp()
-    b = b * math.exp(log_spread)
-    # The columns of the mapped factor [[a, 0], [b, c]].
-    first_x, first_y, second_x, second_y = cosine * a - sine * b, sine * a + cosine * b, -sine * c, cosine * c
-    covariances = [
-        first_x**2 + second_x**2 + MIN_VARIANCE,
-        first_x * first_y + second_x * second_y,
-        first_y**2 + second_y**2 + MIN_VARIANCE,
-    ]
-    means = [cosine * x - sine * y, sine * x + cosine * y]
-    return Gaussians(logit.log_softmax(-1), torch.stack(means, -1), torch.stack(covariances, -1))
+    # The covariance is the square of the factor [[a, 0], [b, c]], plus the floor.
+    a, b, c = spread * log_a.clamp(max=3).exp(), spread * b, spread * log_c.clamp(max=3).exp()
+    covariances = torch.stack([a * a + MIN_VARIANCE, a * b, b * b + c * c + MIN_VARIANCE], -1)
+    return Gaussians(logit.log_softmax(-1), reach * torch.stack([x, y], -1), covariances)
 
 
 def _by_cell(maps: Tensor) -> Tensor:

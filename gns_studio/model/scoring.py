@@ -8,14 +8,12 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn import functional
 
-from gns_studio.ink.geometry import CENTRE, Ints
+from gns_studio.ink.geometry import Ints
 from gns_studio.ink.spline import Stroke
-from gns_studio.model.canvas import CELLS, stroke_ink
+from gns_studio.model.canvas import CELLS, PEN_AT_REST, stroke_ink
 from gns_studio.model.networks import Memory, Networks, Pen
 from gns_studio.model.prior import Type
 
-PEN_AT_REST = np.array([CENTRE, CENTRE])
-"""Stands for the last stroke's end before the first stroke."""
 
 
 def floats(values: ArrayLike, networks: Networks) -> Tensor:

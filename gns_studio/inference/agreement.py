@@ -1,0 +1,56 @@
+"""Whether two sets of strokes are the same, to the eye."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from gns_studio.ink.geometry import Bitmap, Floats, Points, length, points_at
+
+SHORTEST = 10.0
+"""Shorter strokes are left out of a comparison, unless there are no others."""
+WITHIN = 6.0
+"""Two strokes match if their points lie this close on average, in pixels."""
+_POINTS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """Strokes in the model's frame, made ready to compare."""
+
+    points: Floats
+    """Shape (strokes, 20, 2), evenly spaced along each stroke."""
+
+    @classmethod
+    def of(cls, curves: Sequence[Points]) -> "Outline":
+        kept = compress(curves, counted(curves))
+        return cls(np.array([points_at(curve, np.linspace(0, length(curve), _POINTS)) for curve in kept]))
+
+    def same_program(self, other: "Outline") -> bool:
+        """The strokes match in order and direction."""
+        return len(self.points) == len(other.points) and bool(_match(self.points, other.points).all())
+
+    def same_strokes(self, other: "Outline") -> bool:
+        """The strokes match one to one, in any order and direction."""
+        if len(self.points) != len(other.points):
+            return False
+        mine = self.points[:, None]
+        matches = _match(mine, other.points) | _match(mine, other.points[:, ::-1])
+        return bool(matches[linear_sum_assignment(matches, maximize=True)].all())
+
+
+def counted(curves: Sequence[Points]) -> list[bool]:
+    """Which strokes take part in a comparison."""
+    long = [length(curve) >= SHORTEST for curve in curves]
+    return long if any(long) else [True] * len(curves)
+
+
+def overlap(first: Bitmap, second: Bitmap) -> float:
+    """Intersection over union of two images' ink."""
+    return float((first & second).sum() / max((first | second).sum(), 1))
+
+
+def _match(first: Floats, second: Floats) -> Bitmap:
+    return np.linalg.norm(first - second, axis=-1).mean(-1) <= WITHIN

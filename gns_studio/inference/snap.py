@@ -1,0 +1,62 @@
+"""Find the walk on a skeleton graph that a pen path follows."""
+
+import numpy as np
+
+from gns_studio.inference.graph import Graph, Walk
+from gns_studio.ink.compiled import kernel
+from gns_studio.ink.geometry import Floats, Ints, Points, resample
+
+# The path is sampled more closely than the arcs, so that it can keep up with them by single steps.
+_PATH_SPACING, _ARC_SPACING = 0.7, 2.0
+_TOO_FAR = 8.0
+"""Root mean square distance, in pixels, beyond which a path follows no walk."""
+_ARC_COST = 1.0
+"""In px² of misfit. It keeps a walk from darting in and out of short edges."""
+
+
+def snap(graph: Graph, paths: tuple[Points, ...]) -> list[Walk]:
+    """The closest walk to each path. It is empty where none is close, as for a dot on a line."""
+    arcs = [resample(graph.arc(arc), _ARC_SPACING) for arc in range(len(graph.origins))]
+    bounds = np.cumsum([0, *map(len, arcs)], dtype=np.int64)
+    stations = np.concatenate(arcs)
+    walks = []
+    for path in paths:
+        costs = ((resample(path, _PATH_SPACING)[:, None] - stations) ** 2).sum(-1)
+        walks.append(tuple(_viterbi(costs, bounds, graph.origins).tolist()))
+    return walks
+
+
+@kernel
+def _viterbi(costs: Floats, bounds: Ints, origins: Ints) -> Ints:
+    """The cheapest run of whole arcs, where each step of the path stays at its station or takes the next."""
+    steps, stations = costs.shape
+    total = np.full((steps, stations), np.inf)
+    came_from = np.zeros((steps, stations), dtype=np.int64)
+    for arc in range(len(origins)):
+        total[0, bounds[arc]] = costs[0, bounds[arc]]
+    for step in range(1, steps):
+        last = total[step - 1]
+        arrival = np.full(len(origins), -1)  # For each node, the best station that ends there.
+        for arc in range(len(origins)):
+            node, end = origins[arc ^ 1], bounds[arc + 1] - 1
+            if arrival[node] < 0 or last[end] < last[arrival[node]]:
+                arrival[node] = end
+        for arc in range(len(origins)):
+            for station in range(bounds[arc], bounds[arc + 1]):
+                entering = station == bounds[arc]
+                source = arrival[origins[arc]] if entering else station - 1
+                moved = last[source] + (_ARC_COST if entering else 0.0)
+                came_from[step, station] = source if moved < last[station] else station
+                total[step, station] = min(moved, last[station]) + costs[step, station]
+
+    ends = bounds[1:] - 1
+    station = ends[np.argmin(total[-1][ends])]
+    if total[-1, station] > steps * _TOO_FAR**2:
+        return np.empty(0, dtype=np.int64)
+    walk = [np.searchsorted(ends, station)]
+    for step in range(steps - 1, 0, -1):
+        source = came_from[step, station]
+        if source != station and station == bounds[walk[-1]]:
+            walk.append(np.searchsorted(ends, source))
+        station = source
+    return np.array(walk[::-1])
