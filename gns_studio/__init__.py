@@ -1,1 +1,35 @@
-"""GNS Studio."""
+"""GNS Studio: generative neuro-symbolic modelling of handwritten characters.
+
+The public API is what `__all__` names. Every module below this one may change without notice.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gns_studio.errors import GNSError
+
+if TYPE_CHECKING:
+    from gns_studio.ink.drawing import Drawing
+    from gns_studio.model.weights import load_model
+    from gns_studio.tasks.concepts import sample
+    from gns_studio.tasks.parsing import parse
+
+__all__ = ["Drawing", "GNSError", "load_model", "parse", "sample"]
+
+# Imported on first use, because torch takes a second or more and the window must not wait for it.
+_HOMES = {
+    "Drawing": "ink.drawing",
+    "load_model": "model.weights",
+    "parse": "tasks.parsing",
+    "sample": "tasks.concepts",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

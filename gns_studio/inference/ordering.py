@@ -91,6 +91,13 @@ class _Search:
         self.ends = np.array([*(move.controls[-1] for move in self.moves), PEN_AT_REST])
         self._keep(np.zeros(1, np.int64), np.full((1, 1), len(self.moves)), np.zeros(1), np.zeros(1, np.int64))
 
+    def _keep(self, masks: Ints, programs: Ints, scores: Floats, looks: Ints) -> None:
+        """Each program opens with the row of `ends` at which the pen rests."""
+        self._programs, self._scores, self._looks = programs, scores, looks
+        self.sets, set_of_program = np.unique(masks, return_inverse=True)
+        states, self._state = np.unique(set_of_program * len(self.ends) + programs[:, -1], return_inverse=True)
+        self.state_set, self.state_last = np.divmod(states, len(self.ends))
+
     @property
     def finished(self) -> bool:
         return self._programs.shape[1] > len(self._ink)
@@ -136,16 +143,12 @@ class _Search:
         best = np.argsort(-self._scores, kind="stable")
         best = best[_ranks(self._looks[best]) == 0][: self._count]
         return [
-            Order(tuple((move // 2, bool(move % 2)) for move in self._programs[row, 1:].tolist()), float(self._scores[row]))
+            Order(
+                tuple((move // 2, bool(move % 2)) for move in self._programs[row, 1:].tolist()),
+                float(self._scores[row]),
+            )
             for row in best
         ]
-
-    def _keep(self, masks: Ints, programs: Ints, scores: Floats, looks: Ints) -> None:
-        """Each program opens with the row of `ends` at which the pen rests."""
-        self._programs, self._scores, self._looks = programs, scores, looks
-        self.sets, set_of_program = np.unique(masks, return_inverse=True)
-        states, self._state = np.unique(set_of_program * len(self.ends) + programs[:, -1], return_inverse=True)
-        self.state_set, self.state_last = np.divmod(states, len(self.ends))
 
     def _members(self, masks: Ints) -> Ints:
         return masks[:, None] >> np.arange(len(self._ink)) & 1

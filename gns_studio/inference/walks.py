@@ -5,12 +5,13 @@ slot, which slot at the same node the pen passes to, or that the pen lifts there
 """
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from gns_studio.inference.graph import Graph, Walk, reverse
-from gns_studio.inference.odds import LIFT, RETRACE
+from gns_studio.inference.odds import LIFT, RETRACE, entries
 from gns_studio.ink.compiled import kernel
 from gns_studio.ink.geometry import Floats, Ints
 
@@ -35,15 +36,14 @@ def segmentations(graph: Graph, table: Floats, count: int, rng: np.random.Genera
     anneals = int(np.clip(_ANNEALS * 30 / len(table), 4, _ANNEALS))
     schedule = np.tile(np.geomspace(_HOT, _COLD, _SWEEPS), anneals)
     coverings, log_odds = _wander(table, graph.origins, _apart(len(table)), schedule, rng)
-    found: dict[tuple[Walk, ...], float] = {}
-    seen = set()
-    for index in np.argsort(-log_odds, kind="stable"):
-        if (key := coverings[index].tobytes()) not in seen:
-            seen.add(key)
-            found.setdefault(_walks(coverings[index].tolist()), float(log_odds[index]))
-            if len(found) == count:
-                break
-    return [Segmentation(walks, odds) for walks, odds in found.items()]
+    visits = {coverings[index].tobytes(): index for index in np.argsort(-log_odds, kind="stable")}
+    found: dict[tuple[Walk, ...], None] = {}
+    for index in visits.values():
+        found[_without_hidden(_walks(coverings[index].tolist()))] = None
+        if len(found) == count:
+            break
+    scored = [Segmentation(walks, float(table[entries(walks)].sum())) for walks in found]
+    return sorted(scored, key=lambda segmentation: -segmentation.log_odds)
 
 
 def expected_entries(origins: Ints, table: Floats, sweeps: int, rng: np.random.Generator) -> Floats:
@@ -77,6 +77,19 @@ def _walks(covering: list[int]) -> tuple[Walk, ...]:
     return tuple(sorted(walks))
 
 
+def _without_hidden(walks: tuple[Walk, ...]) -> tuple[Walk, ...]:
+    """Drop walks that lie wholly under others: nothing in the image speaks for them, and no one could see them."""
+    passes = Counter(edge for walk in walks for edge in {arc // 2 for arc in walk})
+    kept = []
+    for walk in sorted(walks, key=len):
+        edges = {arc // 2 for arc in walk}
+        if all(passes[edge] > 1 for edge in edges):
+            passes.subtract(edges)
+        else:
+            kept.append(walk)
+    return tuple(sorted(kept))
+
+
 @kernel
 def _wander(
     table: Floats, origins: Ints, covering: Ints, temperatures: Floats, rng: np.random.Generator
@@ -108,6 +121,7 @@ def _wander(
             else:
                 _reconnect(proposal, slot, other, touched)
             gain = _gain(table, covering, proposal, touched)
+            # Most proposals change nothing, and are not worth a random number.
             accept = gain != 0 and rng.random() < math.exp(min(gain / temperatures[sweep] + log_hastings, 0.0))
             if accept and not _closes_a_ring(proposal, touched):
                 total += gain

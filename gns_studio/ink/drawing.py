@@ -10,25 +10,29 @@ from gns_studio.errors import InputError
 from gns_studio.ink.geometry import Floats, Points, Transform
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Drawing:
-    """Pen paths in the order drawn, in their source's own units, with y down."""
+    """Pen paths in the order drawn, each a list of [x, y] points in the source's own units, with y down."""
 
-    paths: tuple[Points, ...] = ()
-    times: tuple[Floats, ...] | None = None
+    paths: tuple[Points, ...]
+    times: tuple[Floats, ...] | None
     """Milliseconds at each point of each path, where the source has them."""
+    pen_width: float
+    """In the source's units; 0 where it is not known."""
 
-    @classmethod
-    def from_paths(cls, paths: Sequence[ArrayLike]) -> "Drawing":
-        """Check and copy strokes that are each a list of [x, y] points."""
+    def __init__(
+        self, paths: Sequence[ArrayLike] = (), times: Sequence[Floats] | None = None, pen_width: float = 0.0
+    ) -> None:
         advice = "Each stroke must be a list of one or more [x, y] points, all finite."
         try:
-            arrays = tuple(np.array(path, dtype=np.float64) for path in paths)
+            arrays = tuple(np.asarray(path, dtype=np.float64) for path in paths)
         except (TypeError, ValueError) as error:
             raise InputError(advice) from error
         if not all(path.shape[1:] == (2,) and len(path) and np.isfinite(path).all() for path in arrays):
             raise InputError(advice)
-        return cls(arrays)
+        object.__setattr__(self, "paths", arrays)
+        object.__setattr__(self, "times", None if times is None else tuple(times))
+        object.__setattr__(self, "pen_width", pen_width)
 
     def transformed(self, transform: Transform) -> "Drawing":
-        return Drawing(tuple(map(transform, self.paths)), self.times)
+        return Drawing([transform(path) for path in self.paths], self.times, self.pen_width * transform.scale)

@@ -19,6 +19,7 @@ from gns_studio.model import tensor_file
 from gns_studio.model.networks import Architecture, Networks
 from gns_studio.model.prior import Type
 from gns_studio.model.scoring import log_priors
+from gns_studio.tasks.settings import EPOCHS
 
 _WARM_UP = 0.02
 """The share of training over which the learning rate rises; it then falls as a cosine."""
@@ -31,13 +32,13 @@ _LINEAR, _SHIFT, _BEND = 0.07, 2.0, 0.0008
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    epochs: int = 40
+    epochs: int = EPOCHS
     seed: int = 0
     batch: int = 48
     learning_rate: float = 6e-3
-    weight_decay: float = 0.3
+    weight_decay: float = 0.35
     first_warp: float = 3.0
-    last_warp: float = 0.5
+    last_warp: float = 1.0
     """Each drawing is warped at random, with a strength that goes from the first to the last; 0 is none."""
     architecture: Architecture = field(default_factory=Architecture)
 
@@ -77,6 +78,8 @@ def fit_networks(
     run = _Run(settings, _usable(device), _fingerprint([*training, *validation]))
     if checkpoint.exists():
         run.restore(checkpoint)
+    else:
+        run.save(checkpoint)
     held_out = [as_type(drawing) for drawing in validation]
     batches = math.ceil(len(training) / settings.batch)
     steps = batches * settings.epochs
@@ -156,7 +159,7 @@ class _Run:
             self.networks.load_state_dict(tensor_file.under("networks", tensors))
             self.averaged.load_state_dict(tensor_file.under("averaged", tensors))
             saved = self.optimiser.state_dict()
-            indices = saved["param_groups"][0]["params"]
+            indices = saved["param_groups"][0]["params"] if header["epochs_done"] else []
             saved["state"] = {index: tensor_file.under(f"optimiser.{index}", tensors) for index in indices}
             self.optimiser.load_state_dict(saved)
             self.epochs_done, self.best_loss = header["epochs_done"], header["best_loss"]

@@ -107,9 +107,7 @@ class _Character:
         recent = self.controls[-2:]
         return [self.controls[0], recent[-1], recent[-1] - recent[0]]
 
-    def point(
-        self, name: Literal["start", "offset"], mixture: Mixture, attention: Floats | None = None
-    ) -> Floats:
+    def point(self, name: Literal["start", "offset"], mixture: Mixture, attention: Floats | None = None) -> Floats:
         value = mixture.sample(self._rng, self._temperature)
         self.choices.append(Choice(name, value, mixture, mixture.log_prob(value), self.canvas, attention))
         return value

@@ -35,6 +35,10 @@ class Architecture:
     components: int = 20
     dropout: float = 0.1
 
+    def __post_init__(self) -> None:
+        if max(self.channels, self.summary, self.hidden, self.components) > 2048 or self.layers > 8:
+            raise ValueError(f"its networks are too large: {self}")
+
 
 class Gaussians(NamedTuple):
     """N mixtures of K Gaussians, laid out as in `Mixture` behind a leading N."""

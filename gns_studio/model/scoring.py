@@ -15,7 +15,6 @@ from gns_studio.model.networks import Memory, Networks, Pen
 from gns_studio.model.prior import Type
 
 
-
 def floats(values: ArrayLike, networks: Networks) -> Tensor:
     return torch.as_tensor(np.asarray(values, dtype=np.float32), device=networks.encoder.place.device)
 

@@ -1,0 +1,11 @@
+"""The example characters that ship with the program."""
+
+import json
+
+from gns_studio.ink.drawing import Drawing
+from gns_studio.paths import RESOURCES
+
+
+def example_drawings() -> dict[str, Drawing]:
+    lines = (RESOURCES / "examples.jsonl").read_text(encoding="utf-8").splitlines()
+    return {example["name"]: Drawing(example["strokes"]) for example in map(json.loads, lines)}

@@ -1,0 +1,104 @@
+"""How well parses fit the ink and recover what people did, and whether samples are as complex as their drawings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import binomtest
+
+from gns_studio.errors import InputError
+from gns_studio.files.omniglot import Item, Omniglot
+from gns_studio.inference.agreement import Outline
+from gns_studio.ink.render import bitmap
+from gns_studio.lab.records import Measurement, Progress
+from gns_studio.lab.trainer import as_type
+from gns_studio.model.weights import Model
+from gns_studio.tasks.concepts import sample
+from gns_studio.tasks.parsing import parse
+
+_BINS = 10
+_GROUPS = {"1": (1, 1), "2": (2, 2), "3": (3, 3), "4_or_more": (4, np.inf)}
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """A drawing that the parser refuses has no fit, and nothing right."""
+
+    strokes: int
+    fit: float = 0.0
+    same_strokes: bool = False
+    right: tuple[bool, ...] = (False,)
+    weights: tuple[float, ...] = (1.0,)
+
+
+def evaluate_parsing(
+    model: Model, data: Omniglot, items: Sequence[Item], seed: int, redraw: bool = False, plain: bool = False
+) -> Iterator[Progress | Measurement]:
+    """With `redraw`, each drawing is framed and inked from its strokes, as if it were drawn in the window."""
+    outcomes = []
+    for index, item in enumerate(items):
+        outcomes.append(_outcome(model, data, item, seed, redraw, plain))
+        yield Progress("Parsing", (index + 1) / len(items))
+
+    yield Measurement("drawings", "Drawings", len(outcomes))
+    yield Measurement("fit", "Fit of the best parse", float(np.mean([each.fit for each in outcomes])), "IoU")
+    yield _rate("same_strokes", "Best parse has the drawer's strokes", [each.same_strokes for each in outcomes])
+    yield _rate("same_program", "Best parse is the drawer's program", [each.right[0] for each in outcomes])
+    yield _rate("same_program_top_5", "One of the five is", [any(each.right) for each in outcomes])
+    for name, (fewest, most) in _GROUPS.items():
+        hits = [each.right[0] for each in outcomes if fewest <= each.strokes <= most]
+        label = f"Best parse is, with {name.replace('_', ' ')} drawn ({len(hits)} drawings)"
+        yield _rate(f"same_program_strokes_{name}", label, hits)
+
+    found = [each for each in outcomes if any(each.right)]
+    for name, label, shown in (("all", "every parse", slice(None)), ("best", "the best parse", slice(1))):
+        weights = [weight for each in found for weight in each.weights[shown]]
+        error = calibration_error(weights, [right for each in found for right in each.right[shown]])
+        yield Measurement(f"calibration_error_{name}", f"Expected calibration error, {label}", error)
+    yield from _compare_samples(model, data, items, seed)
+
+
+def calibration_error(weights: Sequence[float], right: Sequence[bool]) -> float | None:
+    """The mean gap between weight and hit rate, over ten bins of equal width."""
+    if not weights:
+        return None
+    bins = np.minimum(np.multiply(weights, _BINS).astype(int), _BINS - 1)
+    return float(np.abs(np.bincount(bins, np.subtract(weights, right))).sum() / len(weights))
+
+
+def _outcome(model: Model, data: Omniglot, item: Item, seed: int, redraw: bool, plain: bool) -> _Outcome:
+    drawing = data.drawing(item)
+    strokes = len(Outline.of(drawing.paths).points)
+    try:
+        result = parse(drawing if redraw else data.image(item), seed=seed, model=model, plain=plain)
+    except InputError:
+        return _Outcome(strokes)
+    truth = Outline.of(drawing.transformed(result.to_source.inverse()).paths)
+    best = result.parses[0]
+    return _Outcome(
+        strokes,
+        fit=best.fit,
+        same_strokes=best.outline.same_strokes(truth),
+        right=tuple(each.outline.same_program(truth) for each in result.parses),
+        weights=tuple(each.weight for each in result.parses),
+    )
+
+
+def _rate(measure: str, label: str, hits: Sequence[bool]) -> Measurement:
+    if not hits:
+        return Measurement(measure, label, None)
+    low, high = binomtest(sum(hits), len(hits)).proportion_ci(method="wilson")
+    return Measurement(measure, label, 100 * sum(hits) / len(hits), "%", (100 * low, 100 * high))
+
+
+def _compare_samples(model: Model, data: Omniglot, items: Sequence[Item], seed: int) -> Iterator[Measurement]:
+    """People's strokes are inked with the model's pen, from their minimal splines, as the samples are."""
+    people = [as_type(data.drawing(item)) for item in items]
+    samples = [concept.strokes for concept in sample(len(items), temperature=1.0, seed=seed, model=model)]
+    for name, label, types in (
+        ("people", "People", people),
+        ("samples", "Samples at temperature 1", samples),
+    ):
+        ink = [bitmap([stroke.curve for stroke in strokes]).sum() for strokes in types]
+        yield Measurement(f"{name}_strokes", f"{label}: mean strokes", float(np.mean(list(map(len, types)))))
+        yield Measurement(f"{name}_ink", f"{label}: mean ink", float(np.mean(ink)), "px")

@@ -1,0 +1,27 @@
+"""Which drawings are learned from, and which are held out."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from gns_studio.errors import DataError
+from gns_studio.files.omniglot import Item, Omniglot
+
+
+def split_background(data: Omniglot, validation: Collection[str]) -> tuple[list[Item], list[Item]]:
+    """Training and validation items. Whole alphabets are held out, as twenty people drew each character."""
+    items = data.drawn_items()
+    alphabets = {item.alphabet for item in items}
+    if missing := sorted(set(validation) - alphabets):
+        raise DataError(
+            f"These validation alphabets are not in the data: {', '.join(missing)}. "
+            f"Choose with --validate from: {', '.join(sorted(alphabets))}."
+        )
+    if alphabets <= set(validation):
+        raise DataError("Every alphabet is held out for validation. Leave at least one to train on.")
+    training = [item for item in items if item.alphabet not in validation]
+    return training, [item for item in items if item.alphabet in validation]
+
+
+def subset(items: Sequence[Item], count: int, seed: int) -> list[Item]:
+    return [items[index] for index in np.random.default_rng(seed).permutation(len(items))[:count]]

@@ -1,0 +1,88 @@
+"""A whole model, and its file."""
+
+import hashlib
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from gns_studio.errors import WeightsError
+from gns_studio.model import tensor_file
+from gns_studio.model.calibration import Calibration
+from gns_studio.model.gns import GNSPrior
+from gns_studio.model.junctions import JunctionOdds
+from gns_studio.model.networks import Architecture, Networks
+from gns_studio.paths import SHIPPED_WEIGHTS
+
+FORMAT_VERSION = 1
+_KIND = "gns"
+_REMEDY = "Choose another weights file, or install GNS Studio again to restore the one that it ships with."
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    prior: GNSPrior
+    junctions: JunctionOdds
+    calibration: Calibration
+    calibrated: bool
+    """False while `calibration` is inherited from the weights of another prior."""
+    history: dict[str, Any] = field(default_factory=dict)
+    """How the model was trained and calibrated, as JSON values."""
+
+
+def load_model(path: str | PathLike[str] | None = None) -> Model:
+    """Read a weights file: by default, the one that ships with GNS Studio."""
+    return _shipped_model() if path is None else _read(Path(path))
+
+
+def save_model(model: Model, path: Path) -> None:
+    tensors = tensor_file.prefixed("prior", model.prior.networks.state_dict())
+    tensors |= tensor_file.prefixed("junctions", model.junctions.state_dict())
+    header = {
+        "format_version": FORMAT_VERSION,
+        "kind": _KIND,
+        "architecture": asdict(model.prior.networks.sizes),
+        "calibration": asdict(model.calibration),
+        "calibrated": model.calibrated,
+        "history": model.history,
+        "sha256": _digest(tensors),
+    }
+    tensor_file.write(path, tensors, header)
+
+
+@cache
+def _shipped_model() -> Model:
+    return _read(SHIPPED_WEIGHTS)
+
+
+def _read(path: Path) -> Model:
+    if not path.is_file():
+        raise WeightsError(f"There is no weights file at {path}. {_REMEDY}")
+    try:
+        tensors, header = tensor_file.read(path)
+        if "format_version" not in header:
+            raise ValueError("it has no format version; a training checkpoint is not a weights file")
+        if header["format_version"] > FORMAT_VERSION or header["kind"] != _KIND:
+            raise WeightsError(f"{path} was made by a newer GNS Studio. Update this one to use it.")
+        if header["sha256"] != _digest(tensors):
+            raise ValueError("its numbers do not match their checksum")
+        with torch.random.fork_rng(devices=[]):  # Making a network draws numbers that are the caller's.
+            networks, junctions = Networks(Architecture(**header["architecture"])), JunctionOdds()
+        networks.load_state_dict(tensor_file.under("prior", tensors))
+        junctions.load_state_dict(tensor_file.under("junctions", tensors))
+        calibration = Calibration(**header["calibration"])
+        return Model(GNSPrior(networks), junctions, calibration, header["calibrated"], dict(header["history"]))
+    except tensor_file.UNREADABLE as error:
+        cause = str(error).partition("\n")[0]
+        raise WeightsError(f"{path} is damaged or is not a GNS Studio weights file ({cause}). {_REMEDY}") from error
+
+
+def _digest(tensors: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(name.encode() + tensors[name].numpy().tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,75 @@
+"""Parse a character."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from gns_studio.errors import InputError
+from gns_studio.files.images import read_image
+from gns_studio.inference.parse import Parse, best_parses
+from gns_studio.inference.search import Search, finish
+from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.framing import Framed, frame_drawing, frame_picture
+from gns_studio.ink.geometry import Bitmap, Transform
+from gns_studio.model.calibration import Calibration
+from gns_studio.model.weights import Model, load_model
+from gns_studio.tasks.settings import MAX_PARSES, MAX_SEED, PARSES, check_range
+
+Source: TypeAlias = str | PathLike[str] | np.ndarray | Drawing
+
+
+@dataclass(frozen=True, eq=False)
+class ParseResult:
+    parses: tuple[Parse, ...]
+    """Best first."""
+    image: Bitmap
+    """What the model saw: shape (105, 105), true where there is ink."""
+    to_source: Transform
+    """Takes points in the model's frame back to the source's own coordinates."""
+    refined: bool
+    """False for the draft that the window shows while the search goes on."""
+
+
+def parse(
+    source: Source, *, k: int = PARSES, seed: int = 0, model: Model | None = None, plain: bool = False
+) -> ParseResult:
+    """Find up to `k` visibly different ways to draw a character.
+
+    `source` is an image file, a 2-D array of brightness or a `Drawing`. Only a drawing's ink is used, never its
+    stroke order. With `plain`, the weights are the model's own posterior, without calibration.
+    """
+    framed, search, calibration = _begin(source, k, seed, model or load_model(), plain)
+    parses = best_parses(finish(search.refined()), calibration, k)
+    return ParseResult(parses, framed.image, framed.to_source, refined=True)
+
+
+def parse_in_steps(
+    source: Source, model: Model, k: int = PARSES, seed: int = 0, plain: bool = False
+) -> Generator[ParseResult | None, None, None]:
+    """A draft and then the result of `parse`, with None wherever the work may be paused or dropped."""
+    framed, search, calibration = _begin(source, k, seed, model, plain)
+    for stage, refined in ((search.draft, False), (search.refined, True)):
+        programs = yield from stage()
+        yield ParseResult(best_parses(programs, calibration, k), framed.image, framed.to_source, refined)
+
+
+def _begin(source: Source, k: int, seed: int, model: Model, plain: bool) -> tuple[Framed, Search, Calibration]:
+    check_range("k", k, 1, MAX_PARSES)
+    check_range("The seed", seed, 0, MAX_SEED)
+    framed = _framed(source)
+    search = Search(model, framed.image, k, np.random.default_rng(seed))
+    return framed, search, Calibration() if plain else model.calibration
+
+
+def _framed(source: Source) -> Framed:
+    if isinstance(source, Drawing):
+        return frame_drawing(source)
+    if isinstance(source, np.ndarray):
+        return frame_picture(source)
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"Give a path, a 2-D array or a Drawing to parse, not a {type(source).__name__}.")
+    return frame_picture(read_image(Path(source)))
