@@ -1,0 +1,55 @@
+"""Results go to standard output, and progress to standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import click
+from tqdm import tqdm
+
+from gns_studio.lab.records import Measurement, Progress
+
+if TYPE_CHECKING:
+    from gns_studio.ink.spline import Stroke
+
+
+def progress_bar(description: str, total: float | None, **options: Any) -> Any:
+    """Quick work shows no bar, and a log file gets a line every ten seconds."""
+    interval = 0.1 if sys.stderr.isatty() else 10
+    return tqdm(desc=description, total=total, leave=False, delay=1, mininterval=interval, **options)
+
+
+def print_line(text: str) -> None:
+    with tqdm.external_write_mode():
+        click.echo(text)
+
+
+def print_json(fields: dict[str, Any]) -> None:
+    print_line(json.dumps(fields, allow_nan=False))
+
+
+def curves(strokes: Sequence["Stroke"]) -> list[list[list[float]]]:
+    return [stroke.curve.round(3).tolist() for stroke in strokes]
+
+
+def report(records: Iterable[Progress | Measurement], as_json: bool) -> None:
+    for stage, group in groupby(records, lambda record: record.stage if isinstance(record, Progress) else None):
+        with progress_bar(stage or "", 1, disable=not stage, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+            for record in group:
+                if isinstance(record, Progress):
+                    bar.update(record.share - bar.n)
+                elif as_json:
+                    print_json(asdict(record))
+                else:
+                    print_line(_row(record))
+
+
+def _row(measurement: Measurement) -> str:
+    if measurement.value is None:
+        return f"{measurement.label:<58}{'-':>8}"
+    digits = 0 if isinstance(measurement.value, int) else 1 if measurement.unit in ("%", "px", "ms", "MB") else 3
+    interval = " (95%: {:.1f} to {:.1f})".format(*measurement.interval) if measurement.interval else ""
+    return f"{measurement.label:<58}{measurement.value:>8.{digits}f} {measurement.unit}{interval}".rstrip()

@@ -1,0 +1,85 @@
+"""A character laid out for display, free of any toolkit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gns_studio.ink.geometry import CENTRE, SIZE, Floats, Points, arc_lengths, length, points_at, resample
+
+# From the colour-blind-safe sets of Okabe & Ito and of Paul Tol: those that show on both white and dark grey.
+STROKE_COLOURS = ("#1F83C4", "#E8690B", "#009E73", "#CC79A7", "#E0AA00", "#56B4E9", "#AA4499", "#999933")
+
+_PEN_LIFT = 0.15
+"""The pause between strokes in a replay, as the share of the view that the pen could have crossed in it."""
+_LANE = 0.014
+"""How far a retraced line is moved aside, as a share of the view."""
+_MAX_LANE_POINTS = 1000
+
+
+def stroke_colour(index: int) -> str:
+    return STROKE_COLOURS[index % len(STROKE_COLOURS)]
+
+
+@dataclass(frozen=True)
+class View:
+    """A square of the plane."""
+
+    x: float = CENTRE
+    y: float = CENTRE
+    side: float = SIZE
+
+    @classmethod
+    def around(cls, paths: Sequence[Points], smallest: float) -> "View":
+        """With room for the numbers and arrows at the ends of the strokes."""
+        points = np.concatenate(paths)
+        x, y = (points.min(0) + points.max(0)) / 2
+        return cls(x, y, max(1.4 * np.ptp(points, axis=0).max(), smallest))
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Strokes in order, over the ink that they explain. Coordinates run from 0 to 1 across the view."""
+
+    strokes: tuple[Points, ...]
+    ink: tuple[Points, ...] = ()
+
+    @classmethod
+    def of(cls, strokes: Sequence[Points], view: View, ink: Sequence[Points] = ()) -> "Picture":
+        def scaled(path: Points) -> Points:
+            return (path - (view.x, view.y)) / view.side + 0.5
+
+        return cls(tuple(_in_lanes(scaled(stroke)) for stroke in strokes), tuple(map(scaled, ink)))
+
+    @cached_property
+    def stroke_ends(self) -> Floats:
+        """The moment at which each stroke is complete. A pen crosses the view in one unit of time."""
+        return np.cumsum([_PEN_LIFT + length(stroke) for stroke in self.strokes])
+
+    def until(self, moment: float) -> list[Points]:
+        """The strokes as far as the pen has got."""
+        drawn = []
+        for stroke, end in zip(self.strokes, self.stroke_ends, strict=True):
+            if moment >= end:
+                drawn.append(stroke)
+                continue
+            along = arc_lengths(stroke)
+            if (reached := along[-1] - (end - moment)) >= 0:
+                drawn.append(np.vstack([stroke[along < reached], points_at(stroke, np.array([reached]))]))
+            break
+        return drawn
+
+
+def _in_lanes(stroke: Points) -> Points:
+    """Where a stroke goes back over itself, move each pass to its own right, so that both can be seen."""
+    points = resample(stroke, _LANE / 2)
+    if not 8 <= len(points) <= _MAX_LANE_POINTS:
+        return stroke
+    places = points @ (1, 1j)
+    headings = np.exp(1j * np.angle(np.gradient(places)))
+    opposed = (headings[:, None] * headings.conj()).real < -0.8
+    retraced = (opposed & (np.abs(places[:, None] - places) < 1.5 * _LANE)).any(1)
+    ease = np.hanning(7) / np.hanning(7).sum()
+    moved = places + _LANE * np.convolve(1j * headings * retraced, ease, mode="same")
+    return np.column_stack([moved.real, moved.imag])

@@ -1,0 +1,82 @@
+"""Start Qt and open the window."""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+
+if sys.platform == "win32":  # There, torch's libraries can fail to load after Qt's.
+    import torch  # noqa: F401
+
+from PySide6.QtCore import QMessageLogContext, QSize, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from gns_studio.gui.system import libraries_advice
+from gns_studio.gui.window import MainWindow
+
+_SIZE = QSize(1280, 720)
+_COLLECTION_MS = 2000
+
+
+def run(weights: Path | None = None) -> int:
+    application = start_qt()
+    window = open_window(weights)
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    try:
+        return application.exec()
+    finally:
+        window.close()
+
+
+def start_qt() -> QApplication:
+    """Where Qt cannot reach a display it aborts, which nothing can catch. Say what to do and exit instead."""
+    complaints: list[str] = []
+
+    def on_message(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+        complaints.append(message)
+        if kind == QtMsgType.QtFatalMsg:
+            print(f"Error: {_advice(complaints)}", file=sys.stderr, flush=True)
+            os._exit(1)
+
+    previous = qInstallMessageHandler(on_message)
+    application = QApplication(["gns-studio"])
+    qInstallMessageHandler(previous)
+    application.setApplicationName("GNS Studio")
+    application.setStyle("Fusion")
+    return application
+
+
+def open_window(weights: Path | None) -> MainWindow:
+    # The window's thread asks for the GIL many times a frame, and by default would wait 5 ms for it each time.
+    sys.setswitchinterval(0.0005)
+    window = MainWindow(weights)
+    _collect_garbage_on_this_thread(window)
+    window.resize(_SIZE.boundedTo(window.screen().availableSize()))
+    window.show()
+    return window
+
+
+def _collect_garbage_on_this_thread(window: MainWindow) -> None:
+    """Python collects on whichever thread allocates, and a widget freed on the worker brings Qt down."""
+    gc.disable()
+    timer = QTimer(window, interval=_COLLECTION_MS)
+    timer.timeout.connect(lambda: gc.collect())
+    timer.start()
+    window.load_ended.connect(_freeze_survivors)
+
+
+def _freeze_survivors() -> None:
+    """The modules just imported hold most of the objects, and live for ever. Walking them would drop frames."""
+    gc.collect()
+    gc.freeze()
+
+
+def _advice(complaints: list[str]) -> str:
+    headless = not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+    if headless or any("could not connect to display" in complaint for complaint in complaints):
+        return (
+            "There is no display to open the window on. Run GNS Studio from a desktop, or connect with `ssh -X`. "
+            "`gns-studio parse` and `gns-studio sample` need no display."
+        )
+    return f"Qt cannot open the window ({complaints[0].splitlines()[0]}). {libraries_advice()}"

@@ -1,0 +1,104 @@
+"""The page that the user draws on, with a mouse, a pen or a finger."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QElapsedTimer, QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QEventPoint, QPainter, QPaintEvent, QPointerEvent, QSinglePointEvent
+from PySide6.QtWidgets import QWidget
+
+from gns_studio.figures.picture import stroke_colour
+from gns_studio.gui.painting import blend, paint_line, paint_sheet, square_in
+from gns_studio.ink.geometry import SIZE, Points
+from gns_studio.session.sketch import PEN_WIDTH
+
+_Type = QEvent.Type
+_PRESSES = {_Type.MouseButtonPress, _Type.MouseButtonDblClick, _Type.TabletPress, _Type.TouchBegin}
+_MOVES = {_Type.MouseMove, _Type.TabletMove, _Type.TouchUpdate}
+_RELEASES = {_Type.MouseButtonRelease, _Type.TabletRelease, _Type.TouchEnd, _Type.TouchCancel}
+
+
+class Canvas(QWidget):
+    """Coordinates are those of `Sketch`: a page of 105x105 units."""
+
+    pen_down = Signal()
+    pen_up = Signal(object, object)
+    """The stroke's points, and their times in milliseconds."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Drawing canvas")
+        self.setAttribute(Qt.WidgetAttribute.WA_AcceptTouchEvents)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setMinimumSize(200, 200)
+        self._paths: Sequence[Points] = ()
+        self._parse: Sequence[Points] = ()
+        self._hint = ""
+        self._stroke: list[tuple[float, float, float]] = []
+        self._pointer = (0, 0)
+        self._clock = QElapsedTimer()
+        self._clock.start()
+
+    @property
+    def page(self) -> QRectF:
+        return square_in(QRectF(self.rect()))
+
+    def show_ink(self, paths: Sequence[Points], hint: str = "") -> None:
+        self._paths, self._parse, self._hint = paths, (), hint
+        self.update()
+
+    def show_parse(self, strokes: Sequence[Points]) -> None:
+        self._parse = strokes
+        self.update()
+
+    def event(self, event: QEvent) -> bool:
+        if not (isinstance(event, QPointerEvent) and event.type() in _PRESSES | _MOVES | _RELEASES):
+            return super().event(event)
+        self._follow(event)
+        event.accept()  # Or a pen or a finger would arrive a second time, as a mouse.
+        return True
+
+    def _follow(self, event: QPointerEvent) -> None:
+        """One pointer draws at a time, so that a palm or a second finger leaves no ink."""
+        device = event.device().systemId()
+        # A mouse or a pen reports all its buttons alike, and only the first one draws.
+        button = event.button() if isinstance(event, QSinglePointEvent) else Qt.MouseButton.LeftButton
+        if event.type() not in _MOVES and button != Qt.MouseButton.LeftButton:
+            return
+        if not self._stroke:
+            if event.type() in _PRESSES and self.page.contains(event.point(0).position()):
+                self._pointer = (device, event.point(0).id())
+                self._add(event.point(0))
+                self.pen_down.emit()
+            return
+        point = next((point for point in event.points() if (device, point.id()) == self._pointer), None)
+        if point is not None:
+            self._add(point)
+        if event.type() == _Type.TouchCancel or (point is not None and point.state() == QEventPoint.State.Released):
+            stroke, self._stroke = np.array(self._stroke), []
+            self.pen_up.emit(stroke[:, :2], stroke[:, 2])
+
+    def _add(self, point: QEventPoint) -> None:
+        place = (point.position() - self.page.topLeft()) * SIZE / self.page.width()
+        x, y = np.clip((place.x() - 0.5, place.y() - 0.5), 0, SIZE - 1).tolist()
+        if not self._stroke or self._stroke[-1][:2] != (x, y):
+            self._stroke.append((x, y, self._clock.elapsed()))
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        page = self.page
+        with QPainter(self) as painter:
+            paint_sheet(painter, page, self.palette())
+            painter.setPen(blend(self.palette(), 0.6))
+            place = Qt.AlignmentFlag.AlignBottom if self._paths else Qt.AlignmentFlag.AlignVCenter
+            if not self._stroke:
+                flags = place | Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(page.adjusted(10, 10, -10, -10), flags, self._hint)
+            painter.translate(page.topLeft())
+            painter.scale(page.width() / SIZE, page.width() / SIZE)
+            painter.translate(0.5, 0.5)
+            under_way = [np.array(self._stroke)[:, :2]] if self._stroke else []
+            for path in (*self._paths, *under_way):
+                paint_line(painter, path, blend(self.palette(), 0.88), PEN_WIDTH)
+            for index, stroke in enumerate(() if self._stroke else self._parse):
+                paint_line(painter, stroke, QColor(stroke_colour(index)), 0.55 * PEN_WIDTH)

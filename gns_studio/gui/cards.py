@@ -1,0 +1,56 @@
+"""A small picture of one program, which can be chosen."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy
+
+from gns_studio.figures.picture import Picture
+from gns_studio.gui.painting import blend, paint_picture, paint_sheet
+
+_MARGIN = 9
+
+
+class Card(QAbstractButton):
+    def __init__(self, name: str) -> None:
+        super().__init__(checkable=True)
+        self.setAccessibleName(name)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(110, 120)
+        self.show_picture(None)
+
+    def sizeHint(self) -> QSize:
+        return QSize(180, 170)
+
+    def show_picture(self, picture: Picture | None, note: str = "", weight: float | None = None) -> None:
+        """The heading is the button's text; a weight is shown as a bar beneath it."""
+        self.picture, self.note, self._weight = picture, note, weight
+        self.setAccessibleDescription(note)
+        self.setEnabled(picture is not None)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        rect, palette = QRectF(self.rect()), self.palette()
+        with QPainter(self) as painter:
+            if self.picture is None:
+                painter.setOpacity(0.45)
+                paint_sheet(painter, rect, palette)
+                return
+            paint_sheet(painter, rect, palette, self.isChecked(), self.underMouse() or self.hasFocus())
+            line = self.fontMetrics().height()
+            footer = QRectF(_MARGIN, rect.bottom() - line - _MARGIN - 4, rect.width() - 2 * _MARGIN, line)
+            paint_picture(painter, QRectF(4, 4, rect.width() - 8, footer.top() - 4), self.picture, palette)
+            if self._weight is not None:
+                bar = QRectF(footer.left(), footer.bottom() + 2, footer.width(), 3)
+                painter.fillRect(bar, blend(palette, 0.1))
+                painter.fillRect(bar.adjusted(0, 0, (self._weight - 1) * bar.width(), 0), palette.highlight())
+            font = self.font()
+            font.setBold(True)
+            painter.setFont(font)
+            painter.setPen(palette.text().color())
+            painter.drawText(footer, Qt.AlignmentFlag.AlignLeft, self.text())
+            room = int(footer.width() - painter.fontMetrics().horizontalAdvance(self.text()) - _MARGIN)
+            painter.setFont(self.font())
+            painter.setPen(blend(palette, 0.65))
+            note = self.fontMetrics().elidedText(self.note, Qt.TextElideMode.ElideRight, room)
+            painter.drawText(footer, Qt.AlignmentFlag.AlignRight, note)

@@ -1,0 +1,64 @@
+"""A grid of small characters, from which one can be chosen."""
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QResizeEvent
+from PySide6.QtWidgets import QFrame, QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from gns_studio.figures.picture import Picture
+from gns_studio.gui.painting import paint_picture, paint_sheet
+
+_CELL = 104
+
+
+class ConceptGrid(QListWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pictures: list[Picture] = []
+        self.setAccessibleName("New concepts")
+        self.setItemDelegate(_Cell(self))
+        self.setViewMode(QListWidget.ViewMode.IconMode)
+        self.setMovement(QListWidget.Movement.Static)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.viewport().setAutoFillBackground(False)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
+
+    def add(self, picture: Picture) -> None:
+        self.pictures.append(picture)
+        self.addItem(f"Concept {len(self.pictures)}")
+
+    def clear(self) -> None:
+        super().clear()
+        self.pictures.clear()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Stretch the cells to fill each row."""
+        width = self.viewport().width() - 2
+        side = width // max(width // _CELL, 1)
+        self.setGridSize(QSize(side, side))
+        super().resizeEvent(event)
+
+
+class _Cell(QStyledItemDelegate):
+    def __init__(self, grid: ConceptGrid) -> None:
+        super().__init__(grid)
+        self._grid = grid
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        return self._grid.gridSize()
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        rect, palette, state = (
+            QRectF(option.rect).adjusted(1, 1, -1, -1),
+            self._grid.palette(),
+            QStyle.StateFlag,
+        )
+        painter.save()
+        chosen, lit = (bool(option.state & flag) for flag in (state.State_Selected, state.State_MouseOver))
+        paint_sheet(painter, rect, palette, chosen, lit)
+        paint_picture(painter, rect, self._grid.pictures[index.row()], palette)
+        painter.restore()

@@ -1,0 +1,148 @@
+"""The background thread that owns the model and runs jobs."""
+
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum
+from typing import TYPE_CHECKING, Any
+
+from gns_studio.errors import GNSError, WeightsError
+
+if TYPE_CHECKING:
+    from gns_studio.model.weights import Model
+
+_log = logging.getLogger(__name__)
+
+
+class Lane(IntEnum):
+    """A lane holds one job, and a newer one replaces it. Lower lanes are more urgent."""
+
+    LOAD = 0
+    PARSE = 1
+    IMAGINE = 2
+
+
+class Outcome(Enum):
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+@dataclass
+class Workbench:
+    """What jobs share. Only the worker touches it."""
+
+    loaded: "Model | None" = None
+
+    @property
+    def model(self) -> "Model":
+        if self.loaded is None:
+            raise WeightsError("No model is loaded. Choose File > Open Weights.")
+        return self.loaded
+
+
+@dataclass(eq=False)
+class Job:
+    """`work` runs on the worker and yields records, or None to give way. The callbacks run in `Engine.deliver`."""
+
+    work: Callable[[Workbench], Generator[Any, None, None]]
+    on_record: Callable[[Any], None]
+    on_end: Callable[[Outcome, str], None]
+    """Called exactly once, with a sentence for the user if the job failed."""
+    cancelled: bool = field(default=False, init=False)
+
+
+class Engine:
+    """All methods are for the window's thread."""
+
+    def __init__(self) -> None:
+        self._lanes: dict[Lane, Job] = {}
+        self._changed = threading.Condition()
+        self._closing = False
+        self._buffer: deque[tuple[Job, Any]] = deque()
+        self._worker = threading.Thread(target=self._serve, name="gns-engine")
+        self._worker.start()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._lanes)
+
+    def submit(self, lane: Lane, job: Job) -> None:
+        self.cancel(lane)
+        with self._changed:
+            self._lanes[lane] = job
+            self._changed.notify()
+
+    def cancel(self, lane: Lane) -> None:
+        """End the lane's job now. Nothing more of it is delivered, though it may be waiting in the buffer."""
+        with self._changed:
+            job = self._lanes.pop(lane, None)
+        if job is not None:
+            job.cancelled = True
+            job.on_end(Outcome.CANCELLED, "")
+
+    def deliver(self) -> None:
+        """Pass on what the worker has produced. The window calls this from a timer."""
+        while self._buffer:
+            job, item = self._buffer.popleft()
+            if job.cancelled:
+                continue
+            if isinstance(item, _End):
+                with self._changed:
+                    self._lanes = {lane: other for lane, other in self._lanes.items() if other is not job}
+                job.on_end(item.outcome, item.message)
+            else:
+                job.on_record(item)
+
+    def close(self) -> None:
+        """Cancel everything, and wait for the worker to finish the step that it is in."""
+        for lane in Lane:
+            self.cancel(lane)
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        self._worker.join()
+
+    def _serve(self) -> None:
+        bench = Workbench()
+        # A job whose generator is None has ended, and stays in its lane until that has been delivered.
+        running: dict[Job, Generator[Any, None, None] | None] = {}
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._closing or self._next(running))
+                job = self._next(running)
+            if job is None:
+                return
+            steps = running[job] = running.get(job) or _guarded(job, bench)
+            item = next(steps)
+            if isinstance(item, _End):
+                running[job] = None
+            if item is not None:
+                self._buffer.append((job, item))
+
+    def _next(self, running: dict[Job, Generator[Any, None, None] | None]) -> Job | None:
+        """The most urgent job with work left. Jobs that have left their lanes are dropped."""
+        for job in running.keys() - self._lanes.values():
+            del running[job]
+        waiting = (self._lanes[lane] for lane in sorted(self._lanes))
+        return next((job for job in waiting if running.get(job, True) is not None), None)
+
+
+@dataclass(frozen=True)
+class _End:
+    outcome: Outcome
+    message: str = ""
+
+
+def _guarded(job: Job, bench: Workbench) -> Generator[Any, None, None]:
+    try:
+        yield from job.work(bench)
+        end = _End(Outcome.DONE)
+    except GNSError as error:
+        end = _End(Outcome.FAILED, str(error))
+    except Exception as error:  # A fault of ours must not take the user's drawing with it.
+        _log.exception("A job failed")
+        end = _End(Outcome.FAILED, f"Something went wrong inside GNS Studio ({error!r}). Please report it.")
+    yield end

@@ -1,0 +1,48 @@
+"""Icons, drawn in the palette's colours so that they suit light and dark."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QIcon, QPainter, QPalette, QPixmap
+
+from gns_studio.gui.painting import paint_line
+from gns_studio.ink.geometry import SIZE, Points
+
+_SIDE = 64
+# Polygons in a 16x16 square.
+_SYMBOLS: dict[str, list[list[tuple[float, float]]]] = {
+    "play": [[(4, 2), (14, 8), (4, 14)]],
+    "pause": [[(3, 2), (7, 2), (7, 14), (3, 14)], [(9, 2), (13, 2), (13, 14), (9, 14)]],
+    "start": [[(2, 3), (4, 3), (4, 13), (2, 13)], [(13, 3), (4, 8), (13, 13)]],
+    "end": [[(12, 3), (14, 3), (14, 13), (12, 13)], [(3, 3), (12, 8), (3, 13)]],
+    "back": [[(10, 2.5), (11.5, 4), (7.5, 8), (11.5, 12), (10, 13.5), (4.5, 8)]],
+    "forward": [[(6, 2.5), (4.5, 4), (8.5, 8), (4.5, 12), (6, 13.5), (11.5, 8)]],
+}
+
+
+def symbol_icon(name: str, palette: QPalette) -> QIcon:
+    pixmap = _blank()
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.scale(_SIDE / 16, _SIDE / 16)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.ButtonText))
+        for polygon in _SYMBOLS[name]:
+            painter.drawPolygon([QPointF(x, y) for x, y in polygon])
+    return QIcon(pixmap)
+
+
+def drawing_icon(paths: Sequence[Points], palette: QPalette) -> QIcon:
+    pixmap = _blank()
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for path in paths:
+            points = (path - SIZE / 2) * 1.25 * _SIDE / SIZE + _SIDE / 2
+            paint_line(painter, points, palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.ButtonText), 4.5)
+    return QIcon(pixmap)
+
+
+def _blank() -> QPixmap:
+    pixmap = QPixmap(_SIDE, _SIDE)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    return pixmap
