@@ -16,6 +16,7 @@ _PEN_LIFT = 0.15
 _LANE = 0.014
 """How far a retraced line is moved aside, as a share of the view."""
 _MAX_LANE_POINTS = 1000
+_EASE = np.hanning(31) / np.hanning(31).sum()
 
 
 def stroke_colour(index: int) -> str:
@@ -47,10 +48,13 @@ class Picture:
 
     @classmethod
     def of(cls, strokes: Sequence[Points], view: View, ink: Sequence[Points] = ()) -> "Picture":
+        """Over ink, which shows where they really lie, the passes of a retraced line are moved apart."""
+
         def scaled(path: Points) -> Points:
             return (path - (view.x, view.y)) / view.side + 0.5
 
-        return cls(tuple(_in_lanes(scaled(stroke)) for stroke in strokes), tuple(map(scaled, ink)))
+        placed = map(scaled, strokes)
+        return cls(tuple(map(_in_lanes, placed) if ink else placed), tuple(map(scaled, ink)))
 
     @cached_property
     def stroke_ends(self) -> Floats:
@@ -74,12 +78,14 @@ class Picture:
 def _in_lanes(stroke: Points) -> Points:
     """Where a stroke goes back over itself, move each pass to its own right, so that both can be seen."""
     points = resample(stroke, _LANE / 2)
-    if not 8 <= len(points) <= _MAX_LANE_POINTS:
+    if not len(_EASE) <= len(points) <= _MAX_LANE_POINTS:
         return stroke
     places = points @ (1, 1j)
-    headings = np.exp(1j * np.angle(np.gradient(places)))
-    opposed = (headings[:, None] * headings.conj()).real < -0.8
+    ahead = np.minimum(np.arange(len(places)) + 3, len(places) - 1)
+    headings = np.exp(1j * np.angle(places[ahead] - places[np.maximum(ahead - 6, 0)]))
+    opposed = (headings[:, None] * headings.conj()).real < -0.9
     retraced = (opposed & (np.abs(places[:, None] - places) < 1.5 * _LANE)).any(1)
-    ease = np.hanning(7) / np.hanning(7).sum()
-    moved = places + _LANE * np.convolve(1j * headings * retraced, ease, mode="same")
+    # Smoothed and squared, the few such points at the tip of a V come to next to nothing.
+    share = np.convolve(np.pad(retraced, len(_EASE) // 2, mode="edge"), _EASE, mode="valid") ** 2
+    moved = places + _LANE * share * 1j * headings
     return np.column_stack([moved.real, moved.imag])

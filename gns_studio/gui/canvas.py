@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QEventPoint, QPainter, QPaintEvent, QPointerEv
 from PySide6.QtWidgets import QWidget
 
 from gns_studio.figures.picture import stroke_colour
-from gns_studio.gui.painting import blend, paint_line, paint_sheet, square_in
-from gns_studio.ink.geometry import SIZE, Points
+from gns_studio.gui.painting import blend, paint_line, paint_sheet
+from gns_studio.ink.geometry import CENTRE, SIZE, Points
 from gns_studio.session.sketch import PEN_WIDTH
 
 _Type = QEvent.Type
@@ -41,7 +41,10 @@ class Canvas(QWidget):
 
     @property
     def page(self) -> QRectF:
-        return square_in(QRectF(self.rect()))
+        """Where the page lies on screen. Ink may stray beside it, and then still shows in a narrower window."""
+        reach = np.abs(np.concatenate([[(0, 0)], *self._paths]) - CENTRE).max(0) + 0.5
+        side = SIZE * min(self.width() / reach[0], self.height() / reach[1]) / 2
+        return QRectF((self.width() - side) / 2, (self.height() - side) / 2, side, side)
 
     def show_ink(self, paths: Sequence[Points], hint: str = "") -> None:
         self._paths, self._parse, self._hint = paths, (), hint
@@ -66,7 +69,7 @@ class Canvas(QWidget):
         if event.type() not in _MOVES and button != Qt.MouseButton.LeftButton:
             return
         if not self._stroke:
-            if event.type() in _PRESSES and self.page.contains(event.point(0).position()):
+            if event.type() in _PRESSES:
                 self._pointer = (device, event.point(0).id())
                 self._add(event.point(0))
                 self.pen_down.emit()
@@ -79,21 +82,22 @@ class Canvas(QWidget):
             self.pen_up.emit(stroke[:, :2], stroke[:, 2])
 
     def _add(self, point: QEventPoint) -> None:
-        place = (point.position() - self.page.topLeft()) * SIZE / self.page.width()
-        x, y = np.clip((place.x() - 0.5, place.y() - 0.5), 0, SIZE - 1).tolist()
+        page, position = self.page, point.position()
+        inside = np.clip((position.x(), position.y()), 0, (self.width(), self.height()))
+        x, y = ((inside - (page.left(), page.top())) * SIZE / page.width() - 0.5).tolist()
         if not self._stroke or self._stroke[-1][:2] != (x, y):
             self._stroke.append((x, y, self._clock.elapsed()))
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        page = self.page
+        sheet, page = QRectF(self.rect()), self.page
         with QPainter(self) as painter:
-            paint_sheet(painter, page, self.palette())
+            paint_sheet(painter, sheet, self.palette())
             painter.setPen(blend(self.palette(), 0.6))
             place = Qt.AlignmentFlag.AlignBottom if self._paths else Qt.AlignmentFlag.AlignVCenter
             if not self._stroke:
                 flags = place | Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(page.adjusted(10, 10, -10, -10), flags, self._hint)
+                painter.drawText(sheet.adjusted(10, 10, -10, -10), flags, self._hint)
             painter.translate(page.topLeft())
             painter.scale(page.width() / SIZE, page.width() / SIZE)
             painter.translate(0.5, 0.5)

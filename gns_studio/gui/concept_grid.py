@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from gns_studio.figures.picture import Picture
-from gns_studio.gui.painting import paint_picture, paint_sheet
+from gns_studio.gui.painting import paint_ink, paint_picture, paint_sheet
 
 _CELL = 104
 
@@ -14,6 +14,7 @@ class ConceptGrid(QListWidget):
     def __init__(self) -> None:
         super().__init__()
         self.pictures: list[Picture] = []
+        self.shows_order = True
         self.setAccessibleName("New concepts")
         self.setItemDelegate(_Cell(self))
         self.setViewMode(QListWidget.ViewMode.IconMode)
@@ -28,6 +29,10 @@ class ConceptGrid(QListWidget):
     def add(self, picture: Picture) -> None:
         self.pictures.append(picture)
         self.addItem(f"Concept {len(self.pictures)}")
+
+    def show_order(self, shown: bool) -> None:
+        self.shows_order = shown
+        self.viewport().update()
 
     def clear(self) -> None:
         super().clear()
@@ -60,5 +65,6 @@ class _Cell(QStyledItemDelegate):
         painter.save()
         chosen, lit = (bool(option.state & flag) for flag in (state.State_Selected, state.State_MouseOver))
         paint_sheet(painter, rect, palette, chosen, lit)
-        paint_picture(painter, rect, self._grid.pictures[index.row()], palette)
+        paint = paint_picture if self._grid.shows_order else paint_ink
+        paint(painter, rect, self._grid.pictures[index.row()], palette)
         painter.restore()

@@ -11,7 +11,7 @@ from gns_studio.gui import jobs
 from gns_studio.gui.concept_grid import ConceptGrid
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
 from gns_studio.gui.replay import Replay
-from gns_studio.gui.widgets import action, button, described, label, nats_text, strokes_text
+from gns_studio.gui.widgets import action, button, check_box, described, label, nats_text, strokes_text
 from gns_studio.ink.drawing import Drawing
 from gns_studio.tasks import settings
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _TEMPERATURE_TIP = "Low gives tidy, typical characters; 1 is the prior as it was learned; higher is wilder"
 _SEED_TIP = "The same seed and temperature always give the same concepts"
+_ORDER_TIP = "Colour and number the strokes in the grid, or show plain ink"
 _STEP = 0.05
 
 
@@ -38,6 +39,9 @@ class ImagineTab(QWidget):
         self.grid.itemActivated.connect(self._send)
         self.send = action(self, "&Send to Parse", self._send, "Ctrl+Return", "Parse this concept's image")
         self.more = action(self, "&New Concepts", lambda: self.seed.stepUp(), "Ctrl+R", "Go on to the next seed")
+        self.order = action(self, "Stroke &Order", lambda: self.grid.show_order(self.order.isChecked()), tip=_ORDER_TIP)
+        self.order.setCheckable(True)
+        self.order.setChecked(True)
         self._title = label(bold=True)
         self._score = label(tip="Log density of this concept under the type prior at temperature 1, in nats")
 
@@ -72,12 +76,14 @@ class ImagineTab(QWidget):
         controls.addWidget(label("Seed", _SEED_TIP))
         controls.addWidget(self.seed)
         controls.addWidget(button(self.more))
+        controls.addSpacing(16)
+        controls.addWidget(check_box(self.order))
         heading = QHBoxLayout()
         heading.addWidget(self._title)
         heading.addWidget(self._score, 1)
         heading.addWidget(button(self.send))
         layout = QGridLayout(self)
-        layout.setHorizontalSpacing(14)
+        layout.setSpacing(8)
         layout.addLayout(controls, 0, 0)
         layout.addWidget(self.grid, 1, 0)
         layout.addLayout(heading, 0, 1)

@@ -54,12 +54,20 @@ def paint_picture(
         paint_line(painter, stroke, colour, 1.7 * width if is_dot else width)
         if not is_dot:
             _paint_arrow(painter, stroke, colour, 2.9 * width)
-    radius = 4.5 + side / 55
+    radius = 4 + side / 55
     everything = np.concatenate(picture.strokes) * side + corner
     taken: list[Points] = []
     for index in range(len(strokes)):
         taken.append(_free_place(picture.strokes[index][0] * side + corner, radius + width, everything, taken))
         _paint_number(painter, taken[-1], index, radius)
+
+
+def paint_ink(painter: QPainter, rect: QRectF, picture: Picture, palette: QPalette) -> None:
+    """The character as plain writing, with nothing to show how it was drawn."""
+    square = square_in(rect)
+    for stroke in picture.strokes:
+        points = stroke * square.width() + (square.left(), square.top())
+        paint_line(painter, points, blend(palette, 0.88), square.width() / 36)
 
 
 def _paint_arrow(painter: QPainter, stroke: Points, colour: QColor, size: float) -> None:

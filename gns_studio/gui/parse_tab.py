@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QSize, Signal
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QButtonGroup, QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
 
 from gns_studio.figures.picture import Picture
 from gns_studio.files.examples import example_drawings
@@ -16,7 +16,7 @@ from gns_studio.gui.engine import Engine, Job, Lane, Outcome
 from gns_studio.gui.icons import drawing_icon
 from gns_studio.gui.replay import Replay
 from gns_studio.gui.score_panel import ScorePanel
-from gns_studio.gui.widgets import action, button, described, label, strokes_text
+from gns_studio.gui.widgets import action, button, check_box, label, strokes_text
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Floats, Points
 from gns_studio.session.sketch import Sketch
@@ -91,15 +91,12 @@ class ParseTab(QWidget):
             example.setIconSize(QSize(32, 32))
             examples.addWidget(example)
         examples.addStretch()
-        plain = described(QCheckBox("Plain posterior"), "Plain posterior", _PLAIN_TIP)
-        plain.clicked.connect(self.plain.trigger)
-        self.plain.toggled.connect(plain.setChecked)
         scores = QVBoxLayout()
         scores.addWidget(self.scores, 1)
-        scores.addWidget(plain)
+        scores.addWidget(check_box(self.plain))
 
         top = QGridLayout()
-        top.setHorizontalSpacing(14)
+        top.setSpacing(8)
         top.addWidget(label("Try", "Example characters", bold=True), 0, 0)
         top.addLayout(examples, 1, 0)
         top.addLayout(tools, 0, 1)

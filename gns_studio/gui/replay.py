@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from gns_studio.figures.picture import Picture
-from gns_studio.gui.painting import blend, paint_picture, paint_sheet, square_in
+from gns_studio.gui.painting import blend, paint_picture, paint_sheet
 
 _SECONDS_PER_VIEW = 0.9
 """How long the pen takes to cross the view at normal speed."""
@@ -83,7 +83,7 @@ class Replay(QWidget):
         self.changed.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        sheet = square_in(QRectF(self.rect()))
+        sheet = QRectF(self.rect())
         with QPainter(self) as painter:
             paint_sheet(painter, sheet, self.palette())
             if self.picture:

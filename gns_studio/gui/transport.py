@@ -72,8 +72,9 @@ class Transport(QWidget):
 
     def _show(self) -> None:
         replay = self._replay
-        for control in (self.slider, *self.commands.values()):
-            control.setEnabled(replay.picture is not None)
+        self.slider.setEnabled(replay.picture is not None)
+        for command in self.commands.values():
+            command.setEnabled(replay.picture is not None)
         self.commands["play"].setIcon(self._play_icons[replay.playing])
         if replay.picture is None:
             self.slider.setValue(0)

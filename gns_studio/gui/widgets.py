@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QToolButton, QWidget
 
 _Widget = TypeVar("_Widget", bound=QWidget)
 
@@ -47,6 +47,15 @@ def button(does: QAction) -> QToolButton:
     widget.setDefaultAction(does)
     widget.setAccessibleName(does.iconText())
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return widget
+
+
+def check_box(does: QAction) -> QCheckBox:
+    """A box that mirrors a checkable menu entry."""
+    widget = described(QCheckBox(does.iconText()), does.iconText(), does.toolTip())
+    widget.setChecked(does.isChecked())
+    widget.clicked.connect(does.trigger)
+    does.toggled.connect(widget.setChecked)
     return widget
 
 

@@ -94,7 +94,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(page)
         layout = QVBoxLayout(page)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
+        layout.setSpacing(6)
         layout.addWidget(self._banner)
         layout.addWidget(self.tabs, 1)
         layout.addLayout(transport)
@@ -117,7 +117,7 @@ class MainWindow(QMainWindow):
         menus = {
             "&File": [self._open, action(self, "&Quit", self.close, "Ctrl+Q")],
             "&Edit": [parse.undo, parse.redo, parse.clear],
-            "&View": views,
+            "&View": [*views, imagine.order],
             "&Model": [parse.plain, imagine.more, imagine.send],
             "&Replay": list(self.transport.commands.values()),
             "E&xamples": list(parse.examples),
