@@ -38,7 +38,7 @@ def parsing(
     from gns_studio.lab.splits import split_background, subset
 
     data, loaded = Omniglot(root, "background" if validation else "evaluation"), load(model)
-    items = split_background(data, loaded.history["validation_alphabets"])[1] if validation else data.drawn_items()
+    items = split_background(data, loaded.validation_alphabets)[1] if validation else data.drawn_items()
     report(evaluate_parsing(loaded, data, subset(items, n, seed), seed, redraw, plain), as_json)
 
 

@@ -27,51 +27,21 @@ class Order:
 
 
 def best_orders(
-    prior: CanvasPrior, stroke_sets: Sequence[Sequence[Stroke]], count: int, beam: int
-) -> Generator[None, None, list[list[Order]]]:
-    """The `count` best orders of each set of strokes, best first. It yields after each stroke placed.
+    prior: CanvasPrior, strokes: Sequence[Stroke], count: int, beam: int
+) -> Generator[None, None, list[Order]]:
+    """The `count` best orders, best first. It yields after each stroke placed.
 
     At most `beam` sets of strokes drawn so far are kept. Of orders that differ only in strokes too short to
     count in a comparison, only the best is given.
     """
-    searches = [_Search(strokes, count, beam) for strokes in stroke_sets]
-    unfinished = searches
-    while unfinished:
-        # One pass through the networks serves all the searches.
-        first_rows = _firsts([search.sets for search in unfinished])
-        canvases = prior.look(np.concatenate([search.canvases() for search in unfinished]))
-        stops = np.split(canvases.log_stop(), first_rows[1:])
-        for search, own_stops in zip(unfinished, stops, strict=True):
-            search.decide_to_stop(own_stops)
-        going_on = [index for index, search in enumerate(unfinished) if not search.finished]
-        unfinished = [unfinished[index] for index in going_on]
-        if unfinished:
-            _place_a_stroke(canvases, unfinished, first_rows[going_on])
+    search = _Search(strokes, count, beam)
+    canvases = prior.look(search.canvases())
+    for placed in range(1, len(strokes) + 1):
+        search.place_a_stroke(canvases)
+        canvases = prior.look(search.canvases())
+        search.add_to_each_set(canvases.log_stop()[:, int(placed == len(strokes))])
         yield
-    return [search.orders() for search in searches]
-
-
-def _place_a_stroke(canvases: Canvases, searches: list["_Search"], first_rows: Ints) -> None:
-    options = [search.options() for search in searches]
-    shape_rows, strokes, state_rows, queries, starts = [], [], [], [], []
-    first_states = _firsts([search.state_set for search in searches])
-    for search, free, first_row, first_state in zip(searches, options, first_rows, first_states, strict=True):
-        sets, moves = np.nonzero(free)
-        shape_rows.append(first_row + sets)
-        strokes += [search.moves[move] for move in moves]
-        states, moves = np.nonzero(free[search.state_set])
-        state_rows.append(first_row + search.state_set)
-        queries.append(first_state + states)
-        starts.append(search.starts[moves])
-    last_ends = np.concatenate([search.ends[search.state_last] for search in searches])
-    log_shapes = canvases.log_shape(np.concatenate(shape_rows), strokes)
-    log_starts = canvases.log_start(
-        np.concatenate(state_rows), last_ends, np.concatenate(queries), np.concatenate(starts)
-    )
-    own_shapes = np.split(log_shapes, _firsts(shape_rows)[1:])
-    own_starts = np.split(log_starts, _firsts(queries)[1:])
-    for search, shapes, start_scores in zip(searches, own_shapes, own_starts, strict=True):
-        search.extend(shapes, start_scores)
+    return search.orders()
 
 
 class _Search:
@@ -86,46 +56,30 @@ class _Search:
         self._ink = np.array([stroke_ink(stroke) for stroke in strokes])
         self._counted = np.repeat(counted([stroke.curve for stroke in strokes]), 2)
         self._blank_scores = np.zeros(len(strokes))
-        self.moves = [move for stroke in strokes for move in (stroke, stroke.reversed())]
-        self.starts = np.array([move.controls[0] for move in self.moves])
-        self.ends = np.array([*(move.controls[-1] for move in self.moves), PEN_AT_REST])
-        self._keep(np.zeros(1, np.int64), np.full((1, 1), len(self.moves)), np.zeros(1), np.zeros(1, np.int64))
+        self._moves = [move for stroke in strokes for move in (stroke, stroke.reversed())]
+        self._starts = np.array([move.controls[0] for move in self._moves])
+        self._ends = np.array([*(move.controls[-1] for move in self._moves), PEN_AT_REST])
+        self._keep(np.zeros(1, np.int64), np.full((1, 1), len(self._moves)), np.zeros(1), np.zeros(1, np.int64))
 
     def _keep(self, masks: Ints, programs: Ints, scores: Floats, looks: Ints) -> None:
         """Each program opens with the row of `ends` at which the pen rests."""
         self._programs, self._scores, self._looks = programs, scores, looks
-        self.sets, set_of_program = np.unique(masks, return_inverse=True)
-        states, self._state = np.unique(set_of_program * len(self.ends) + programs[:, -1], return_inverse=True)
-        self.state_set, self.state_last = np.divmod(states, len(self.ends))
-
-    @property
-    def finished(self) -> bool:
-        return self._programs.shape[1] > len(self._ink)
+        self._sets, set_of_program = np.unique(masks, return_inverse=True)
+        states, self._state = np.unique(set_of_program * len(self._ends) + programs[:, -1], return_inverse=True)
+        self._state_set, self._state_last = np.divmod(states, len(self._ends))
 
     def canvases(self) -> Floats:
-        return np.tensordot(self._members(self.sets), self._ink, 1)
+        return np.tensordot(self._members(self._sets), self._ink, 1)
 
-    def options(self) -> np.ndarray:
-        """For each set and move, whether that stroke is still to be drawn."""
-        return np.repeat(self._members(self.sets) == 0, 2, axis=1)
+    def add_to_each_set(self, scores: Floats) -> None:
+        self._scores = self._scores + scores[self._state_set[self._state]]
 
-    def decide_to_stop(self, log_stop: Floats) -> None:
-        if self._programs.shape[1] > 1:
-            self._scores = self._scores + log_stop[self.state_set[self._state], int(self.finished)]
-
-    def extend(self, log_shapes: Floats, log_starts: Floats) -> None:
-        """Add each possible move to each program, given the scores of `options` by set and by state."""
-        free = self.options()
-        shapes = np.zeros(free.shape)
-        shapes[free] = log_shapes
-        if self._programs.shape[1] == 1:
-            self._blank_scores = shapes.reshape(-1, 2).max(1)
-        gains, free = shapes[self.state_set], free[self.state_set]
-        gains[free] += log_starts
-
-        parent, move = np.nonzero(free[self._state])
+    def place_a_stroke(self, canvases: Canvases) -> None:
+        """Extend each program by each move that is left, and keep the best."""
+        gains = self._gains(canvases)
+        parent, move = np.nonzero(np.isfinite(gains)[self._state])
         scores = self._scores[parent] + gains[self._state[parent], move]
-        masks = self.sets[self.state_set[self._state[parent]]] | 1 << move // 2
+        masks = self._sets[self._state_set[self._state[parent]]] | 1 << move // 2
         # A number for the sequence of strokes that count. It may wrap round, as a hash does.
         looks = np.where(self._counted[move], self._looks[parent] * 1_000_003 + move + 1, self._looks[parent])
 
@@ -150,13 +104,23 @@ class _Search:
             for row in best
         ]
 
+    def _gains(self, canvases: Canvases) -> Floats:
+        """The log density of each move from each state, or minus infinity where its stroke is already drawn."""
+        free = np.repeat(self._members(self._sets) == 0, 2, axis=1)
+        shapes = np.full(free.shape, -np.inf)
+        sets, moves = np.nonzero(free)
+        shapes[free] = canvases.log_shape(sets, [self._moves[move] for move in moves])
+        if self._sets[0] == 0:
+            self._blank_scores = shapes.reshape(-1, 2).max(1)
+        gains = shapes[self._state_set]
+        states, moves = np.nonzero(free[self._state_set])
+        gains[states, moves] += canvases.log_start(
+            self._state_set, self._ends[self._state_last], states, self._starts[moves]
+        )
+        return gains
+
     def _members(self, masks: Ints) -> Ints:
         return masks[:, None] >> np.arange(len(self._ink)) & 1
-
-
-def _firsts(parts: Sequence[np.ndarray]) -> Ints:
-    """Where each part would begin if they were joined."""
-    return np.cumsum([0, *map(len, parts[:-1])])
 
 
 def _ranks(*keys: Ints) -> Ints:

@@ -62,7 +62,7 @@ class Search:
         """Something to show at once: the likeliest segmentation, unrefined, ordered with a narrow beam."""
         first = self._segmentations[0]
         fitted = _Fitted.of(first, [self._fits[walk] for walk in first.walks], self._image)
-        (orders,) = yield from best_orders(self._model.prior, [fitted.concept], self._count, beam=2)
+        orders = yield from best_orders(self._model.prior, fitted.concept, self._count, beam=2)
         return [fitted.program(order) for order in orders]
 
     def refined(self) -> Generator[None, None, list[Program]]:
@@ -72,7 +72,7 @@ class Search:
             strokes = refine([self._fits[walk] for walk in segmentation.walks], self._image)
             fitted = _Fitted.of(segmentation, strokes, self._image)
             beam = EXACT_BEAM if len(strokes) <= _EXACT_STROKES else max(_BEAM_BUDGET // len(strokes) ** 2, 1)
-            (orders,) = yield from best_orders(self._model.prior, [fitted.concept], max(self._count, 5), beam)
+            orders = yield from best_orders(self._model.prior, fitted.concept, max(self._count, 5), beam)
             programs += [fitted.program(order) for order in orders]
         return programs
 

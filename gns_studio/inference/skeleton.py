@@ -31,8 +31,8 @@ def skeleton_graph(image: Bitmap) -> Graph:
     _merge_junctions(edges)
     fresh = max(node for edge in edges for node in edge.nodes) + 1
     pieces: list[Line] = []
-    for edge, is_bare_loop in zip(edges, _bare_loops(edges), strict=True):
-        cuts = _corners(edge.points, is_bare_loop)
+    for edge in edges:
+        cuts = _corners(edge.points, is_loop=edge.nodes[0] == edge.nodes[1])
         nodes = [edge.nodes[0], *range(fresh, fresh + len(cuts)), edge.nodes[1]]
         fresh += len(cuts)
         for ends, (first, last) in zip(pairwise(nodes), pairwise([0, *cuts, len(edge.points) - 1]), strict=True):
@@ -71,13 +71,8 @@ def _merge_junctions(edges: list[Line]) -> None:
             other.points = np.vstack([other.points, middle] if end else [middle, other.points])
 
 
-def _bare_loops(edges: list[Line]) -> list[bool]:
-    incident = _incident(edges)
-    return [edge.nodes[0] == edge.nodes[1] and len(incident[edge.nodes[0]]) == 2 for edge in edges]
-
-
-def _corners(points: Points, is_bare_loop: bool) -> list[int]:
-    """Indices at which a pen may have lifted: sharp turns, and anywhere round a loop that has no node."""
+def _corners(points: Points, is_loop: bool) -> list[int]:
+    """Indices at which a pen may have lifted: sharp turns, and anywhere round a loop."""
     along = arc_lengths(points)
     turn = _turning(points, along)
     inner = (along > _CORNER_ARM - 1) & (along < along[-1] - _CORNER_ARM + 1)
@@ -86,7 +81,7 @@ def _corners(points: Points, is_bare_loop: bool) -> list[int]:
     for index in np.flatnonzero(inner & sharpest & (turn > _CORNER_ANGLE)):
         if not cuts or along[index] - along[cuts[-1]] > _CORNER_ARM - 1:
             cuts.append(int(index))
-    if is_bare_loop:
+    if is_loop:
         for first, last in pairwise([0, *cuts, len(points) - 1]):
             parts = max(round((along[last] - along[first]) / _LOOP_NODE_SPACING), 1)
             cuts += np.searchsorted(along, np.linspace(along[first], along[last], parts + 1)[1:-1]).tolist()

@@ -7,19 +7,23 @@ slot, which slot at the same node the pen passes to, or that the pen lifts there
 import math
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
+from gns_studio.inference.agreement import SHORTEST
 from gns_studio.inference.graph import Graph, Walk, reverse
 from gns_studio.inference.odds import LIFT, RETRACE, entries
 from gns_studio.ink.compiled import kernel
-from gns_studio.ink.geometry import Floats, Ints
+from gns_studio.ink.geometry import Floats, Ints, length
 
 _FREE, _UNUSED = -1, -2
 _RETRACE_SHARE = 0.3
 """The share of moves that add or drop a retrace; the others reconnect slots."""
 _HOT, _COLD = 2.5, 0.5
 _ANNEALS, _SWEEPS = 60, 60
+_MOST_READ = 30
+"""Coverings read for each one that is asked for. Many turn out to be the same, and reading is slow."""
 
 
 @dataclass(frozen=True)
@@ -31,19 +35,26 @@ class Segmentation:
 
 
 def segmentations(graph: Graph, table: Floats, count: int, rng: np.random.Generator) -> list[Segmentation]:
-    """Up to `count` different coverings with the highest odds that repeated annealing finds, best first."""
+    """Up to `count` different coverings with the highest odds that repeated annealing finds, best first.
+
+    Of coverings that differ only in walks too short to count in a comparison, only the best is given.
+    """
     # A large graph needs slower cooling, and gets fewer runs for the same work.
     anneals = int(np.clip(_ANNEALS * 30 / len(table), 4, _ANNEALS))
     schedule = np.tile(np.geomspace(_HOT, _COLD, _SWEEPS), anneals)
     coverings, log_odds = _wander(table, graph.origins, _apart(len(table)), schedule, rng)
     visits = {coverings[index].tobytes(): index for index in np.argsort(-log_odds, kind="stable")}
-    found: dict[tuple[Walk, ...], None] = {}
-    for index in visits.values():
-        found[_without_hidden(_walks(coverings[index].tolist()))] = None
-        if len(found) == count:
+    edge_lengths = [length(edge) for edge in graph.edges]
+    best: dict[tuple[Walk, ...], Segmentation] = {}
+    for index in islice(visits.values(), _MOST_READ * count):
+        if sum(each.log_odds > log_odds[index] for each in best.values()) >= count:
             break
-    scored = [Segmentation(walks, float(table[entries(walks)].sum())) for walks in found]
-    return sorted(scored, key=lambda segmentation: -segmentation.log_odds)
+        walks = _without_hidden(_walks(coverings[index].tolist()))
+        found = Segmentation(walks, float(table[entries(walks)].sum()))
+        long = tuple(walk for walk in walks if sum(edge_lengths[arc // 2] for arc in walk) >= SHORTEST)
+        if long not in best or found.log_odds > best[long].log_odds:
+            best[long] = found
+    return sorted(best.values(), key=lambda each: -each.log_odds)[:count]
 
 
 def expected_entries(origins: Ints, table: Floats, sweeps: int, rng: np.random.Generator) -> Floats:

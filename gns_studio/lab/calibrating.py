@@ -40,7 +40,7 @@ def calibrate(
     With `junctions`, first fit the junction odds afresh on the alphabets that the prior was trained on.
     """
     data = Omniglot(root, "background")
-    training, validation = split_background(data, model.history["validation_alphabets"])
+    training, validation = split_background(data, model.validation_alphabets)
     if junctions:
         model = replace(model, junctions=(yield from _fit_junctions(data, training, seed)))
     items, cases = subset(validation, drawings, seed), []

@@ -20,6 +20,8 @@ _BATCH = 32
 _LEARNING_RATE = 3e-3
 _WEIGHT_DECAY = 0.1
 _SWEEPS = 30
+_SHRINKAGE = 0.003
+"""A penalty on the table's squares. Without it a sampler that sticks drives the odds apart, and sticks faster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,7 @@ def _gradient(item: Example, table: Floats, rng: np.random.Generator) -> Floats:
     """Of the negative log likelihood, by the table: the entries that it expects, less those that were used."""
     gradient = expected_entries(item.origins, table, _SWEEPS, rng)
     np.subtract.at(gradient, item.drawn, 1)
-    return gradient
+    return gradient + _SHRINKAGE * table
 
 
 def _side_by_side(graphs: list[Junctions]) -> Junctions:

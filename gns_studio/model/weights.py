@@ -1,6 +1,7 @@
 """A whole model, and its file."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from os import PathLike
@@ -10,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gns_studio.errors import WeightsError
+from gns_studio.errors import InputError, WeightsError
 from gns_studio.model import tensor_file
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.gns import GNSPrior
@@ -33,10 +34,23 @@ class Model:
     history: dict[str, Any] = field(default_factory=dict)
     """How the model was trained and calibrated, as JSON values."""
 
+    @property
+    def validation_alphabets(self) -> Sequence[str]:
+        """The background alphabets that the prior never trained on."""
+        if "validation_alphabets" not in self.history:
+            raise WeightsError("These weights do not say which alphabets were held out. Use `gns-studio train`.")
+        return self.history["validation_alphabets"]
+
 
 def load_model(path: str | PathLike[str] | None = None) -> Model:
     """Read a weights file: by default, the one that ships with GNS Studio."""
     return _shipped_model() if path is None else _read(Path(path))
+
+
+def model_or_shipped(model: Model | None) -> Model:
+    if not isinstance(model, Model | None):
+        raise InputError(f"A model must come from gns_studio.load_model, and {model!r} did not.")
+    return model or load_model()
 
 
 def save_model(model: Model, path: Path) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gns_studio.ink.spline import Stroke
-from gns_studio.model.weights import Model, load_model
+from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks import settings
 from gns_studio.tasks.settings import check_range
 
@@ -29,7 +29,7 @@ def sample(
     model: Model | None = None,
 ) -> list[Concept]:
     """Draw `n` concepts from the type prior. A lower temperature gives tidier, more typical ones."""
-    return [concept for batch in sample_in_steps(model or load_model(), n, temperature, seed) for concept in batch]
+    return [concept for batch in sample_in_steps(model_or_shipped(model), n, temperature, seed) for concept in batch]
 
 
 def sample_in_steps(model: Model, n: int, temperature: float, seed: int) -> Generator[list[Concept], None, None]:

@@ -16,7 +16,7 @@ from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import Framed, frame_drawing, frame_picture
 from gns_studio.ink.geometry import Bitmap, Transform
 from gns_studio.model.calibration import Calibration
-from gns_studio.model.weights import Model, load_model
+from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks.settings import MAX_PARSES, MAX_SEED, PARSES, check_range
 
 Source: TypeAlias = str | PathLike[str] | np.ndarray | Drawing
@@ -42,7 +42,7 @@ def parse(
     `source` is an image file, a 2-D array of brightness or a `Drawing`. Only a drawing's ink is used, never its
     stroke order. With `plain`, the weights are the model's own posterior, without calibration.
     """
-    framed, search, calibration = _begin(source, k, seed, model or load_model(), plain)
+    framed, search, calibration = _begin(source, k, seed, model_or_shipped(model), plain)
     parses = best_parses(finish(search.refined()), calibration, k)
     return ParseResult(parses, framed.image, framed.to_source, refined=True)
 

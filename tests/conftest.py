@@ -1,0 +1,34 @@
+import os
+import threading
+
+import pytest
+import torch
+from hypothesis import settings
+
+from gns_studio.model.weights import load_model
+from tests.support import write_omniglot
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def model():
+    return load_model()
+
+
+@pytest.fixture(scope="session")
+def omniglot(tmp_path_factory):
+    """A folder laid out as Omniglot is, with drawings of our own."""
+    root = tmp_path_factory.mktemp("omniglot")
+    write_omniglot(root, "background", ["Alpha", "Beta"])
+    write_omniglot(root, "evaluation", ["Gamma"])
+    return root
+
+
+@pytest.fixture(autouse=True)
+def no_engine_left_running():
+    yield
+    assert "gns-engine" not in [thread.name for thread in threading.enumerate()]

@@ -1,0 +1,96 @@
+"""The installed program, on a real X server, driven from outside."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from PIL import ImageGrab
+
+from tests.support import PROGRAM, stroke_pixels
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
+HEADLESS = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
+HEADLESS["QT_QPA_PLATFORM"] = "xcb"
+BEST_PARSE = (235, 500, 430, 630)
+"""The first parse's card on a 1280x720 screen."""
+CANVAS = (60, 90, 520, 450)
+
+
+class Desktop:
+    def __init__(self, display):
+        self.display = display
+        self.environment = HEADLESS | {"DISPLAY": display}
+        self.program = subprocess.Popen([PROGRAM], env=self.environment, stderr=subprocess.PIPE, text=True)
+
+    def do(self, *words):
+        subprocess.run(["xdotool", *map(str, words)], env=self.environment, check=True, timeout=60, capture_output=True)
+
+    def drag(self, *points):
+        moves = [word for x, y in points[1:] for word in ("mousemove", x, y)]
+        self.do("mousemove", *points[0], "mousedown", 1, *moves, "mouseup", 1)
+
+    def wait_for_strokes(self, region, count):
+        """Another process sends no signals, so this polls the screen."""
+        deadline = time.monotonic() + 120
+        while time.monotonic() < deadline and self.program.poll() is None:
+            screenshot = ImageGrab.grab(region, xdisplay=self.display)
+            if [stroke_pixels(screenshot, stroke).sum() > 30 for stroke in range(4)] == [n < count for n in range(4)]:
+                return
+            time.sleep(0.05)
+        pytest.fail(f"Never saw {count} coloured strokes in {region}")
+
+    def assert_clean_exit(self):
+        errors = self.program.communicate(timeout=60)[1]
+        assert self.program.returncode == 0 and "Traceback" not in errors, errors
+
+
+@pytest.fixture
+def desktop():
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        desktop = Desktop(f":{server.stdout.readline().strip()}")
+        with desktop.program:
+            try:
+                desktop.do("search", "--sync", "--onlyvisible", "--name", "GNS Studio", "windowfocus")
+                yield desktop
+            finally:
+                desktop.program.kill()
+                server.terminate()
+
+
+def test_draw_see_it_parsed_and_quit_during_a_job(desktop):
+    desktop.drag((300, 150), (300, 250), (300, 400))
+    desktop.wait_for_strokes(BEST_PARSE, 1)
+    desktop.drag((180, 270), (300, 270), (420, 270))
+    desktop.wait_for_strokes(BEST_PARSE, 2)
+    desktop.wait_for_strokes(CANVAS, 2)
+    for step in range(5):  # A grid of twelve strokes keeps the parser busy for a second or more.
+        desktop.drag((180, 160 + 55 * step), (420, 160 + 55 * step))
+        desktop.drag((190 + 50 * step, 150), (190 + 50 * step, 400))
+    desktop.do("key", "ctrl+q")
+    desktop.assert_clean_exit()
+
+
+def test_an_interrupt_while_the_model_loads_closes_the_window(desktop):
+    desktop.program.send_signal(signal.SIGINT)
+    desktop.assert_clean_exit()
+
+
+def test_without_a_display_there_is_a_sentence():
+    result = subprocess.run([PROGRAM], env=HEADLESS, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 1 and result.stderr.startswith("Error: There is no display")
+
+
+def test_without_qts_libraries_the_command_to_install_them_is_given(tmp_path):
+    (tmp_path / "libEGL.so.1").write_bytes(b"")
+    environment = HEADLESS | {"LD_LIBRARY_PATH": str(tmp_path)}
+    result = subprocess.run([PROGRAM], env=environment, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 1 and "sudo apt-get install libegl1" in result.stderr
+
+
+def test_the_window_opens_without_the_slow_imports():
+    code = "import sys, gns_studio.cli.main, gns_studio.gui.app; print({'torch', 'numba', 'scipy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

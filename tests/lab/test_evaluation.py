@@ -1,0 +1,47 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from gns_studio.cli.main import main
+from gns_studio.files.omniglot import Omniglot
+from gns_studio.ink.drawing import Drawing
+from gns_studio.lab.evaluate_parsing import calibration_error, evaluate_parsing
+from gns_studio.lab.records import Measurement
+
+
+def evaluate(*arguments):
+    result = CliRunner().invoke(main, ["evaluate", *map(str, arguments), "--json"])
+    assert result.exit_code == 0, result.output
+    return {row["measure"]: row for row in map(json.loads, result.stdout.splitlines())}
+
+
+def test_calibration_error_by_hand():
+    assert calibration_error([0.75] * 4, [True, True, True, False]) == 0
+    assert calibration_error([1.0, 1.0, 0.15, 0.15], [True, False, True, False]) == pytest.approx((1 + 0.7) / 4)
+
+
+@pytest.mark.parametrize("flags", [[], ["--redraw"]])
+def test_parsing_is_measured(omniglot, flags):
+    rows = evaluate("parsing", "--data", omniglot, *flags)
+    assert rows["drawings"]["value"] == 8 and rows["people_strokes"]["value"] == 2
+    assert rows["fit"]["value"] > 0.89
+    assert 50 <= rows["same_program_top_5"]["value"] >= rows["same_program"]["value"]
+    low, high = rows["same_program"]["interval"]
+    assert low <= rows["same_program"]["value"] <= high
+
+
+def test_strokes_that_are_not_the_images_never_agree(omniglot, model, monkeypatch):
+    data = Omniglot(omniglot, "evaluation")
+    monkeypatch.setattr(data, "drawing", lambda item: Drawing([np.array([[0, 0], [0, 100]])]))
+    rows = [row for row in evaluate_parsing(model, data, data.drawn_items()[:2], 0) if isinstance(row, Measurement)]
+    values = {row.measure: row.value for row in rows}
+    assert values["same_program_top_5"] == values["same_strokes"] == 0 and values["calibration_error_all"] is None
+
+
+def test_speed_is_measured_in_a_real_window(omniglot):
+    values = {name: row["value"] for name, row in evaluate("speed", "--data", omniglot, "-n", 2).items()}
+    assert all(value > 0 for value in values.values())
+    assert values["window_visible"] < values["window_ready"]
+    assert values["window_first_parse_median"] <= values["window_refined_parses_median"]

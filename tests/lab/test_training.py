@@ -1,0 +1,90 @@
+import json
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from gns_studio.errors import GNSError
+from gns_studio.files.omniglot import Omniglot
+from gns_studio.lab.trainer import Epoch, TrainingSettings, as_type, mean_loss
+from gns_studio.lab.training import checkpoint_path, train
+from gns_studio.model.networks import Architecture
+from gns_studio.model.weights import load_model
+from tests.support import PROGRAM
+
+SMALL = TrainingSettings(epochs=6, batch=4, architecture=Architecture(channels=8, summary=8, hidden=16))
+
+
+def epochs(root, out, settings=SMALL, validation=("Beta",), device="cpu"):
+    return (record for record in train(root, out, settings, validation, device) if isinstance(record, Epoch))
+
+
+def test_training_learns_and_keeps_the_weights_that_validate_best(omniglot, tmp_path, model):
+    losses = [epoch.validation_loss for epoch in epochs(omniglot, tmp_path / "out")]
+    trained, data = load_model(tmp_path / "out"), Omniglot(omniglot, "background")
+    held_out = [as_type(data.drawing(item)) for item in data.drawn_items() if item.alphabet == "Beta"]
+    assert min(losses) < losses[0] - 5
+    assert mean_loss(trained.prior.networks, held_out) == pytest.approx(min(losses))
+    assert not trained.calibrated and trained.calibration == model.calibration
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_a_worse_epoch_does_not_replace_a_better_one(omniglot, tmp_path, monkeypatch):
+    losses = iter([9.0, 5.0, 7.0])
+    monkeypatch.setattr("gns_studio.lab.trainer.mean_loss", lambda *_: next(losses))
+    list(epochs(omniglot, tmp_path / "out", replace(SMALL, epochs=3)))
+    assert load_model(tmp_path / "out").history["epoch"] == 2
+
+
+@pytest.mark.parametrize("stop_at", [1, 4])
+def test_a_resumed_run_ends_as_an_unbroken_one(omniglot, tmp_path, stop_at):
+    list(epochs(omniglot, tmp_path / "whole"))
+    next(epoch for epoch in epochs(omniglot, tmp_path / "broken") if epoch.epoch == stop_at)
+    assert [epoch.epoch for epoch in epochs(omniglot, tmp_path / "broken")] == list(range(stop_at, 7))
+    assert (tmp_path / "broken").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_the_command_resumes_after_a_kill(omniglot, tmp_path):
+    command = [PROGRAM, "train", "--data", omniglot, "--out", tmp_path / "out", "--validate", "Beta", "--json"]
+    command += ["--epochs", "25", "--device", "cpu"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as first:
+        seen = [json.loads(first.stdout.readline())["epoch"] for _ in range(3)]
+        first.kill()
+    second = subprocess.run(command, capture_output=True, check=True)
+    resumed = [json.loads(line)["epoch"] for line in second.stdout.splitlines()]
+    assert seen == [1, 2, 3] and resumed[0] >= 3 and resumed[-1] == 25
+    assert load_model(tmp_path / "out").history["training_drawings"] == 8
+
+
+def test_a_checkpoint_of_another_run_or_a_damaged_one_is_left_alone(omniglot, tmp_path):
+    out = tmp_path / "out"
+    next(epochs(omniglot, out))
+    for other in ({"settings": replace(SMALL, seed=1)}, {"validation": ("Alpha",)}):
+        with pytest.raises(GNSError, match="other settings or data"):
+            next(epochs(omniglot, out, **other))
+    with pytest.raises(GNSError, match="checkpoint is not a weights file"):
+        load_model(checkpoint_path(out))
+    checkpoint_path(out).write_bytes(b"junk")
+    with pytest.raises(GNSError, match="cannot be resumed"):
+        next(epochs(omniglot, out))
+
+
+def test_finished_weights_are_not_overwritten(omniglot, tmp_path):
+    (tmp_path / "out").write_bytes(b"mine")
+    with pytest.raises(GNSError, match="already exists"):
+        next(epochs(omniglot, tmp_path / "out"))
+    assert (tmp_path / "out").read_bytes() == b"mine"
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"device": "cuda:99"}, "--device cpu"),
+        ({"device": "abacus"}, "--device cpu"),
+        ({"validation": ("Gamma",)}, "Alpha, Beta"),
+        ({"validation": ("Alpha", "Beta")}, "at least one"),
+    ],
+)
+def test_a_run_that_cannot_start_says_why(omniglot, tmp_path, options, words):
+    with pytest.raises(GNSError, match=words):
+        next(epochs(omniglot, tmp_path / "out", **options))

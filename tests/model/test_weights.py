@@ -1,0 +1,59 @@
+import pytest
+import safetensors.torch
+import torch
+
+from gns_studio.errors import WeightsError
+from gns_studio.model import tensor_file
+from gns_studio.model.weights import load_model, save_model
+from gns_studio.paths import SHIPPED_WEIGHTS
+
+SHIPPED = SHIPPED_WEIGHTS.read_bytes()
+
+
+def test_the_shipped_weights_are_small_and_calibrated(model):
+    assert len(SHIPPED) <= 4_000_000 and model.calibrated
+
+
+def test_loading_and_saving_changes_nothing(tmp_path):
+    state = torch.get_rng_state()
+    save_model(load_model(SHIPPED_WEIGHTS), tmp_path / "copy")
+    assert (tmp_path / "copy").read_bytes() == SHIPPED
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "damaged"),
+        (SHIPPED[: len(SHIPPED) // 2], "damaged"),
+        (SHIPPED[:-1] + bytes([SHIPPED[-1] ^ 1]), "checksum"),
+        (safetensors.torch.save({"a": torch.zeros(1)}), "another program"),
+    ],
+    ids=["empty", "cut short", "one bit", "foreign"],
+)
+def test_a_bad_file_is_named_with_a_remedy(tmp_path, content, words):
+    (tmp_path / "bad.safetensors").write_bytes(content)
+    with pytest.raises(WeightsError, match=rf"bad\.safetensors.*{words}.*Choose another"):
+        load_model(tmp_path / "bad.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"format_version": 2}, "newer"),
+        ({"kind": "other"}, "newer"),
+        ({"architecture": {"hidden": 10**9}}, "too large"),
+        ({"architecture": {"hidden": 8}}, "damaged"),
+        ({"calibration": {"prior_temperature": 0}}, "impossible"),
+    ],
+)
+def test_a_header_that_cannot_be_used_says_why(tmp_path, change, words):
+    tensors, header = tensor_file.read(SHIPPED_WEIGHTS)
+    tensor_file.write(tmp_path / "changed", tensors, header | change)
+    with pytest.raises(WeightsError, match=words):
+        load_model(tmp_path / "changed")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(WeightsError, match=r"no weights file at .*gone"):
+        load_model(tmp_path / "gone")
