@@ -1,11 +1,22 @@
 """`evaluate` and its experiments."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from gns_studio.cli.options import data_option, json_option, load, model_option, seed_option
+from gns_studio.cli.options import chain_options, data_option, json_option, load, model_option, seed_option
 from gns_studio.cli.output import report
+from gns_studio.inference.mcmc.kinds import Move
+from gns_studio.tasks.settings import ChainSettings
+
+if TYPE_CHECKING:
+    from gns_studio.files.omniglot import Item, Omniglot
+    from gns_studio.model.weights import Model
+
+_validation_option = click.option(
+    "--validation", is_flag=True, help="Use the model's validation alphabets, as tuning must."
+)
 
 
 @click.group()
@@ -16,7 +27,7 @@ def evaluate() -> None:
 @evaluate.command()
 @data_option
 @click.option("-n", type=click.IntRange(1), default=1000, help="Drawings to parse, chosen at random.")
-@click.option("--validation", is_flag=True, help="Use the model's validation alphabets, as tuning must.")
+@_validation_option
 @click.option("--redraw", is_flag=True, help="Ink each drawing from its strokes, as the window does.")
 @click.option("--plain", is_flag=True, help="Weigh by the model's own posterior, without calibration.")
 @seed_option
@@ -33,13 +44,38 @@ def parsing(
     as_json: bool,
 ) -> None:
     """Fit, agreement with the drawer and calibration, on the evaluation alphabets."""
-    from gns_studio.files.omniglot import Omniglot
     from gns_studio.lab.evaluate_parsing import evaluate_parsing
-    from gns_studio.lab.splits import split_background, subset
 
-    data, loaded = Omniglot(root, "background" if validation else "evaluation"), load(model)
-    items = split_background(data, loaded.validation_alphabets)[1] if validation else data.drawn_items()
-    report(evaluate_parsing(loaded, data, subset(items, n, seed), seed, redraw, plain), as_json)
+    loaded = load(model)
+    report(evaluate_parsing(loaded, *_drawings(root, loaded, validation, n, seed), seed, redraw, plain), as_json)
+
+
+@evaluate.command()
+@data_option
+@click.option("-n", type=click.IntRange(1), default=100, help="Images to run chains on, chosen at random.")
+@_validation_option
+@chain_options
+@seed_option
+@model_option
+@json_option
+def chains(
+    root: Path,
+    n: int,
+    validation: bool,
+    chains: int,
+    steps: int,
+    beta: float | None,
+    moves: frozenset[Move],
+    seed: int,
+    model: Path | None,
+    as_json: bool,
+) -> None:
+    """How well and how fast parse chains mix, on the evaluation alphabets."""
+    from gns_studio.lab.evaluate_chains import evaluate_chains
+
+    chosen, loaded = ChainSettings(chains, seed, beta, moves), load(model)
+    data, items = _drawings(root, loaded, validation, n, seed)
+    report(evaluate_chains(loaded, [data.image(item) for item in items], chosen, steps), as_json)
 
 
 @evaluate.command()
@@ -50,11 +86,18 @@ def parsing(
 @json_option
 def speed(root: Path, n: int, seed: int, model: Path | None, as_json: bool) -> None:
     """Time parsing and sampling, then open the window and time that."""
-    from gns_studio.files.omniglot import Omniglot
     from gns_studio.lab.evaluate_speed import time_engine, time_window
-    from gns_studio.lab.splits import subset
 
-    data = Omniglot(root, "evaluation")
-    items = subset(data.drawn_items(), n, seed)
-    report(time_engine(load(model), [data.image(item) for item in items]), as_json)
+    loaded = load(model)
+    data, items = _drawings(root, loaded, False, n, seed)
+    report(time_engine(loaded, [data.image(item) for item in items]), as_json)
     report(time_window(model, [data.drawing(item) for item in items]), as_json)
+
+
+def _drawings(root: Path, model: "Model", validation: bool, n: int, seed: int) -> tuple["Omniglot", list["Item"]]:
+    from gns_studio.files.omniglot import Omniglot
+    from gns_studio.lab.splits import split_background, subset
+
+    data = Omniglot(root, "background" if validation else "evaluation")
+    items = split_background(data, model.validation_alphabets)[1] if validation else data.drawn_items()
+    return data, subset(items, n, seed)

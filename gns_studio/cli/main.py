@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from gns_studio.cli import evaluate, model_commands, training_commands
+from gns_studio.cli import evaluate, parse_command, sample_command, training_commands
 from gns_studio.cli.options import model_option
 from gns_studio.errors import GNSError
 
@@ -49,8 +49,8 @@ def _open_window(model: Path | None) -> int:
 
 
 for command in (
-    model_commands.parse,
-    model_commands.sample,
+    parse_command.parse,
+    sample_command.sample,
     evaluate.evaluate,
     training_commands.data,
     training_commands.train,

@@ -50,6 +50,6 @@ def report(records: Iterable[Progress | Measurement], as_json: bool) -> None:
 def _row(measurement: Measurement) -> str:
     if measurement.value is None:
         return f"{measurement.label:<58}{'-':>8}"
-    digits = 0 if isinstance(measurement.value, int) else 1 if measurement.unit in ("%", "px", "ms", "MB") else 3
+    digits = 0 if isinstance(measurement.value, int) else 1 if measurement.unit in ("%", "px", "ms", "MB", "/s") else 3
     interval = " (95%: {:.1f} to {:.1f})".format(*measurement.interval) if measurement.interval else ""
     return f"{measurement.label:<58}{measurement.value:>8.{digits}f} {measurement.unit}{interval}".rstrip()

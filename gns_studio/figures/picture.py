@@ -10,6 +10,9 @@ from gns_studio.ink.geometry import CENTRE, SIZE, Floats, Points, arc_lengths, l
 
 # From the colour-blind-safe sets of Okabe & Ito and of Paul Tol: those that show on both white and dark grey.
 STROKE_COLOURS = ("#1F83C4", "#E8690B", "#009E73", "#CC79A7", "#E0AA00", "#56B4E9", "#AA4499", "#999933")
+# Not the hues of the first strokes, so that a chain is not taken for a stroke.
+CHAIN_COLOURS = ("#7B5CD6", "#EE3377", "#33BBEE", "#999933", "#44AA99", "#CC3311", "#888888", "#DDCC77")
+OUTCOME_COLOURS = {"accepted": "#009E73", "rejected": "#E8690B", "impossible": "#B8B8B8"}
 
 _PEN_LIFT = 0.15
 """The pause between strokes in a replay, as the share of the view that the pen could have crossed in it."""

@@ -30,15 +30,15 @@ class Outline:
 
     def same_program(self, other: "Outline") -> bool:
         """The strokes match in order and direction."""
-        return len(self.points) == len(other.points) and bool(_match(self.points, other.points).all())
+        return len(self.points) == len(other.points) and bool(matches(self.points, other.points).all())
 
     def same_strokes(self, other: "Outline") -> bool:
         """The strokes match one to one, in any order and direction."""
         if len(self.points) != len(other.points):
             return False
         mine = self.points[:, None]
-        matches = _match(mine, other.points) | _match(mine, other.points[:, ::-1])
-        return bool(matches[linear_sum_assignment(matches, maximize=True)].all())
+        alike = matches(mine, other.points) | matches(mine, other.points[:, ::-1])
+        return bool(alike[linear_sum_assignment(alike, maximize=True)].all())
 
 
 def counted(curves: Sequence[Points]) -> list[bool]:
@@ -52,5 +52,6 @@ def overlap(first: Bitmap, second: Bitmap) -> float:
     return float((first & second).sum() / max((first | second).sum(), 1))
 
 
-def _match(first: Floats, second: Floats) -> Bitmap:
+def matches(first: Floats, second: Floats) -> Bitmap:
+    """Whether strokes, as rows of `Outline.points`, lie along each other in the same direction."""
     return np.linalg.norm(first - second, axis=-1).mean(-1) <= WITHIN

@@ -14,7 +14,7 @@ from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.calibration import Calibration
 
-_SLACK = 3.0
+SLACK = 1.5
 """How far, in pixels, a control point may wander where the image does not hold it, as along its own line."""
 
 
@@ -56,7 +56,7 @@ class Program:
 
     def weighed(self, calibration: Calibration) -> Terms:
         """Mass, not peak density: densities over different numbers of control points do not compare."""
-        precisions = calibration.beta * self.curvatures + 1 / _SLACK**2
+        precisions = calibration.beta * self.curvatures + 1 / SLACK**2
         return Terms(
             prior=self.log_prior / calibration.prior_temperature,
             image=calibration.beta * self.log_likelihood,

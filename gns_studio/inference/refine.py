@@ -6,15 +6,20 @@ import numpy as np
 from scipy.sparse import block_diag
 
 from gns_studio.ink.geometry import Bitmap, Floats
-from gns_studio.ink.render import blur_taps, log_likelihood_and_gradient, render_points, stack
+from gns_studio.ink.render import blur_taps, log_likelihood_and_gradient, stack
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.image import BLUR, EPSILON
 
 _STAGES = ((1.0, 0.5, 12), (BLUR, 0.5, 36))
 """Blur (px), first step (px) and steps, from coarse to fine."""
 _MOMENTUM, _SCALE_MEMORY = 0.7, 0.95
-_NUDGE = 0.25
-"""The finite difference for the renderer's Jacobian, in pixels."""
+_STIFFNESS = 5.5
+"""The second derivative of the log likelihood as one pixel's length of line moves sideways, in nats per px².
+
+Measured with the renderer, on people's strokes, for shifts of up to a pixel.
+"""
+_TIP = 3.0
+"""The end of a line resists moving along it as this many pixels of line resist moving sideways."""
 
 
 def refine(strokes: Sequence[Stroke], image: Bitmap) -> list[Stroke]:
@@ -35,17 +40,17 @@ def refine(strokes: Sequence[Stroke], image: Bitmap) -> list[Stroke]:
     return [Stroke(own) for own in np.split(controls, firsts[1:-1])]
 
 
-def curvatures(stroke: Stroke) -> Floats:
-    """Eigenvalues, per px², of the Gauss-Newton Hessian of the log likelihood in this stroke's control points.
+def hessian(stroke: Stroke) -> Floats:
+    """The Gauss-Newton Hessian of minus the log likelihood, per px², in the stroke's flattened control points.
 
-    The stroke is rendered alone, so that the cost grows only in step with the number of strokes.
+    The image holds each point of a line across it, and only the ends along it.
     """
-    points, bounds = stack([stroke.curve])
-    taps = blur_taps(BLUR)
-    shade = render_points(points, bounds, taps)
-    inked = shade > 0
-    nudges = [weights[:, None] * axis * _NUDGE for weights in stroke.basis.T for axis in np.eye(2)]
-    moved = np.array([render_points(points + nudge, bounds, taps)[inked] for nudge in nudges])
-    chance = EPSILON + (1 - 2 * EPSILON) * shade[inked]
-    jacobian = (1 - 2 * EPSILON) * (moved - shade[inked]) / _NUDGE / np.sqrt(chance * (1 - chance))
-    return np.linalg.eigvalsh(jacobian @ jacobian.T).clip(min=0)
+    if len(stroke.controls) == 1 or len(stroke.curve) == 1:
+        return _STIFFNESS * _TIP * np.eye(stroke.controls.size)
+    steps = np.gradient(stroke.curve, axis=0)
+    spacing = np.hypot(*steps.T)[:, None] + 1e-9
+    along = steps / spacing
+    held = np.vstack([np.sqrt(spacing) * along[:, ::-1] * (1, -1), np.sqrt(_TIP) * along[[0, -1]]])
+    weights = np.vstack([stroke.basis, stroke.basis[[0, -1]]])
+    jacobian = (weights[:, :, None] * held[:, None]).reshape(len(held), -1)
+    return _STIFFNESS * jacobian.T @ jacobian

@@ -12,7 +12,7 @@ from gns_studio.inference.graph import reverse
 from gns_studio.inference.odds import odds_table
 from gns_studio.inference.ordering import EXACT_BEAM, Order, best_orders
 from gns_studio.inference.parse import Program
-from gns_studio.inference.refine import curvatures, refine
+from gns_studio.inference.refine import hessian, refine
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.walks import Segmentation, segmentations
 from gns_studio.ink.geometry import Bitmap, Floats
@@ -27,7 +27,7 @@ _ALWAYS = 4
 """This many segmentations are kept however poor their odds, so that a simple character has alternatives."""
 _WITHIN = 7.0
 """The others are kept if their log odds are this close to the best."""
-_PATH_TOLERANCE = 0.3
+PATH_TOLERANCE = 0.3
 """In px². The pen's path is fitted more finely than a minimal spline, which cannot follow the ink closely."""
 _EXACT_STROKES = 6
 _BEAM_BUDGET = 400
@@ -56,12 +56,12 @@ class Search:
                 "Try fewer strokes, or one character at a time."
             )
         walks = {walk for segmentation in self._segmentations for walk in segmentation.walks}
-        self._fits = {walk: minimal_spline(graph.path(walk), _PATH_TOLERANCE) for walk in walks}
+        self._fits = {walk: minimal_spline(graph.path(walk), PATH_TOLERANCE) for walk in walks}
 
     def draft(self) -> Generator[None, None, list[Program]]:
         """Something to show at once: the likeliest segmentation, unrefined, ordered with a narrow beam."""
         first = self._segmentations[0]
-        fitted = _Fitted.of(first, [self._fits[walk] for walk in first.walks], self._image)
+        fitted = Fitted.of(first, [self._fits[walk] for walk in first.walks], self._image)
         orders = yield from best_orders(self._model.prior, fitted.concept, self._count, beam=2)
         return [fitted.program(order) for order in orders]
 
@@ -70,7 +70,7 @@ class Search:
         programs = []
         for segmentation in self._segmentations:
             strokes = refine([self._fits[walk] for walk in segmentation.walks], self._image)
-            fitted = _Fitted.of(segmentation, strokes, self._image)
+            fitted = Fitted.of(segmentation, strokes, self._image)
             beam = EXACT_BEAM if len(strokes) <= _EXACT_STROKES else max(_BEAM_BUDGET // len(strokes) ** 2, 1)
             orders = yield from best_orders(self._model.prior, fitted.concept, max(self._count, 5), beam)
             programs += [fitted.program(order) for order in orders]
@@ -87,7 +87,7 @@ def finish(steps: Generator[None, None, _Result]) -> _Result:
 
 
 @dataclass(frozen=True, eq=False)
-class _Fitted:
+class Fitted:
     """Strokes with the scores that depend on neither their order nor their direction."""
 
     segmentation: Segmentation
@@ -98,9 +98,9 @@ class _Fitted:
     fit: float
 
     @classmethod
-    def of(cls, segmentation: Segmentation, strokes: Sequence[Stroke], image: Bitmap) -> "_Fitted":
+    def of(cls, segmentation: Segmentation, strokes: Sequence[Stroke], image: Bitmap) -> "Fitted":
         concept = [minimal_spline(stroke.curve) for stroke in strokes]
-        held = np.concatenate([curvatures(stroke) for stroke in concept])
+        held = np.concatenate([np.linalg.eigvalsh(hessian(stroke)) for stroke in concept])
         fit = overlap(bitmap([stroke.curve for stroke in strokes]), image)
         return cls(segmentation, strokes, concept, log_likelihood(strokes, image), held, fit)
 

@@ -1,8 +1,12 @@
 """Find the walk on a skeleton graph that a pen path follows."""
 
+from collections import Counter
+from itertools import groupby
+
 import numpy as np
 
 from gns_studio.inference.graph import Graph, Walk
+from gns_studio.inference.walks import without_hidden
 from gns_studio.ink.compiled import kernel
 from gns_studio.ink.geometry import Floats, Ints, Points, resample
 
@@ -24,6 +28,21 @@ def snap(graph: Graph, paths: tuple[Points, ...]) -> list[Walk]:
         costs = ((resample(path, _PATH_SPACING)[:, None] - stations) ** 2).sum(-1)
         walks.append(tuple(_viterbi(costs, bounds, graph.origins).tolist()))
     return walks
+
+
+def snap_to_cover(graph: Graph, paths: tuple[Points, ...]) -> list[Walk]:
+    """The closest walks that make a parse: each edge is inked once or twice, and no walk is hidden.
+
+    A walk is cut where it would ink an edge a third time, and an edge that no path follows comes last, alone.
+    """
+    passes: Counter[int] = Counter()
+
+    def has_room(arc: int) -> bool:
+        passes[arc // 2] += 1
+        return passes[arc // 2] <= 2
+
+    walks = [tuple(arcs) for walk in snap(graph, paths) for kept, arcs in groupby(walk, has_room) if kept]
+    return without_hidden(walks + [(2 * edge,) for edge in range(len(graph.edges)) if not passes[edge]])
 
 
 @kernel

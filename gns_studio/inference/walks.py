@@ -6,6 +6,7 @@ slot, which slot at the same node the pen passes to, or that the pen lifts there
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -47,9 +48,9 @@ def segmentations(graph: Graph, table: Floats, count: int, rng: np.random.Genera
     edge_lengths = [length(edge) for edge in graph.edges]
     best: dict[tuple[Walk, ...], Segmentation] = {}
     for index in islice(visits.values(), _MOST_READ * count):
-        if sum(each.log_odds > log_odds[index] for each in best.values()) >= count:
+        if len(best) >= count and sum(each.log_odds > log_odds[index] for each in best.values()) >= count:
             break
-        walks = _without_hidden(_walks(coverings[index].tolist()))
+        walks = tuple(without_hidden(_walks(coverings[index].tolist())))
         found = Segmentation(walks, float(table[entries(walks)].sum()))
         long = tuple(walk for walk in walks if sum(edge_lengths[arc // 2] for arc in walk) >= SHORTEST)
         if long not in best or found.log_odds > best[long].log_odds:
@@ -88,17 +89,16 @@ def _walks(covering: list[int]) -> tuple[Walk, ...]:
     return tuple(sorted(walks))
 
 
-def _without_hidden(walks: tuple[Walk, ...]) -> tuple[Walk, ...]:
+def without_hidden(walks: Sequence[Walk]) -> list[Walk]:
     """Drop walks that lie wholly under others: nothing in the image speaks for them, and no one could see them."""
     passes = Counter(edge for walk in walks for edge in {arc // 2 for arc in walk})
-    kept = []
+    kept = list(walks)
     for walk in sorted(walks, key=len):
         edges = {arc // 2 for arc in walk}
         if all(passes[edge] > 1 for edge in edges):
             passes.subtract(edges)
-        else:
-            kept.append(walk)
-    return tuple(sorted(kept))
+            kept.remove(walk)
+    return kept
 
 
 @kernel

@@ -84,6 +84,14 @@ def log_likelihood_and_gradient(
 
 
 @kernel
+def image_log_likelihood(points: Points, bounds: Ints, image: Bitmap, taps: Floats, epsilon: float) -> float:
+    """The first result of `log_likelihood_and_gradient`, for half the work."""
+    left, top, right, bottom = _window(points, taps)
+    ink = deposit(_moved(points, left, top), point_ink(points, bounds), bottom - top, right - left)
+    return _bernoulli(_blur(_clip(_broaden(ink)), taps), image, left, top, epsilon)[0]
+
+
+@kernel
 def point_ink(points: Points, bounds: Ints) -> Floats:
     """The ink that each point carries."""
     amounts = np.empty(len(points))

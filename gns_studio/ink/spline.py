@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gns_studio.ink.compiled import kernel
+from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Floats, Points, length, resample
 
 MAX_CONTROLS = 49
@@ -49,10 +50,9 @@ def minimal_spline(path: Points, tolerance: float = TOLERANCE) -> Stroke:
     return Stroke(controls)
 
 
-def fitted_spline(path: Points, controls: int) -> Stroke:
-    """The least-squares spline with this many control points, or with one for each pixel of a shorter path."""
-    points = resample(path)
-    return Stroke(_least_squares(points, min(controls, len(points)))[0])
+def as_type(drawing: Drawing) -> tuple[Stroke, ...]:
+    """A drawing in the model's frame, as the prior scores it."""
+    return tuple(map(minimal_spline, drawing.paths))
 
 
 @kernel

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import binomtest
 
 from gns_studio.errors import InputError
 from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.inference.agreement import Outline
 from gns_studio.ink.render import bitmap
+from gns_studio.ink.spline import as_type
 from gns_studio.lab.records import Measurement, Progress
-from gns_studio.lab.trainer import as_type
+from gns_studio.lab.statistics import rate
 from gns_studio.model.weights import Model
 from gns_studio.tasks.concepts import sample
 from gns_studio.tasks.parsing import parse
@@ -42,13 +42,13 @@ def evaluate_parsing(
 
     yield Measurement("drawings", "Drawings", len(outcomes))
     yield Measurement("fit", "Fit of the best parse", float(np.mean([each.fit for each in outcomes])), "IoU")
-    yield _rate("same_strokes", "Best parse has the drawer's strokes", [each.same_strokes for each in outcomes])
-    yield _rate("same_program", "Best parse is the drawer's program", [each.right[0] for each in outcomes])
-    yield _rate("same_program_top_5", "One of the five is", [any(each.right) for each in outcomes])
+    yield rate("same_strokes", "Best parse has the drawer's strokes", [each.same_strokes for each in outcomes])
+    yield rate("same_program", "Best parse is the drawer's program", [each.right[0] for each in outcomes])
+    yield rate("same_program_top_5", "One of the five is", [any(each.right) for each in outcomes])
     for name, (fewest, most) in _GROUPS.items():
         hits = [each.right[0] for each in outcomes if fewest <= each.strokes <= most]
         label = f"Best parse is, with {name.replace('_', ' ')} drawn ({len(hits)} drawings)"
-        yield _rate(f"same_program_strokes_{name}", label, hits)
+        yield rate(f"same_program_strokes_{name}", label, hits)
 
     found = [each for each in outcomes if any(each.right)]
     for name, label, shown in (("all", "every parse", slice(None)), ("best", "the best parse", slice(1))):
@@ -82,13 +82,6 @@ def _outcome(model: Model, data: Omniglot, item: Item, seed: int, redraw: bool, 
         right=tuple(each.outline.same_program(truth) for each in result.parses),
         weights=tuple(each.weight for each in result.parses),
     )
-
-
-def _rate(measure: str, label: str, hits: Sequence[bool]) -> Measurement:
-    if not hits:
-        return Measurement(measure, label, None)
-    low, high = binomtest(sum(hits), len(hits)).proportion_ci(method="wilson")
-    return Measurement(measure, label, 100 * sum(hits) / len(hits), "%", (100 * low, 100 * high))
 
 
 def _compare_samples(model: Model, data: Omniglot, items: Sequence[Item], seed: int) -> Iterator[Measurement]:

@@ -14,7 +14,7 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from gns_studio.errors import InputError, WeightsError
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import CENTRE
-from gns_studio.ink.spline import minimal_spline
+from gns_studio.ink.spline import as_type
 from gns_studio.model import tensor_file
 from gns_studio.model.networks import Architecture, Networks
 from gns_studio.model.prior import Type
@@ -102,10 +102,6 @@ def fit_networks(
         yield Epoch(epoch, total / done, loss, best)
         run.epochs_done, run.best_loss = epoch, min(run.best_loss, loss)
         run.save(checkpoint)
-
-
-def as_type(drawing: Drawing) -> Type:
-    return tuple(map(minimal_spline, drawing.paths))
 
 
 @torch.no_grad()

@@ -7,6 +7,9 @@ import numpy as np
 
 from gns_studio.ink.geometry import Floats, Points
 
+_NEGLIGIBLE = math.log(1e-4)
+"""The log weight of a component that no picture would show."""
+
 
 @dataclass(frozen=True)
 class Bernoulli:
@@ -20,6 +23,12 @@ class Bernoulli:
 
     def log_prob(self, value: bool) -> float:
         return -float(np.logaddexp(0, -self.logit if value else self.logit))
+
+    def tempered(self, temperature: float) -> "Bernoulli":
+        return Bernoulli(self.logit / temperature)
+
+    def entropy(self) -> float:
+        return -sum(math.exp(self.log_prob(value)) * self.log_prob(value) for value in (False, True))
 
     def sample(self, rng: np.random.Generator, temperature: float) -> bool:
         return rng.logistic() < self.logit / temperature
@@ -37,12 +46,38 @@ class Mixture:
     """Shape (K, 3): the xx, xy and yy entries."""
 
     def log_prob(self, value: Floats) -> float:
-        dx, dy = (value - self.means).T
-        xx, xy, yy = self.covariances.T
-        determinant = xx * yy - xy * xy
-        distance = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / determinant
-        terms = self.log_weights - 0.5 * (distance + np.log(determinant))
-        return float(np.logaddexp.reduce(terms)) - math.log(2 * math.pi)
+        return float(np.logaddexp.reduce(self._log_terms(value - self.means)))
+
+    def tempered(self, temperature: float) -> "Mixture":
+        """The mixture that `sample` draws from at this temperature."""
+        logits = self.log_weights / temperature
+        return Mixture(logits - np.logaddexp.reduce(logits), self.means, temperature * self.covariances)
+
+    def entropy(self) -> float:
+        """By cubature, at four points of each component. That is exact for components that do not overlap."""
+        main = self._main_components()
+        xx, xy, yy = main.covariances.T
+        axes = np.array([[np.sqrt(xx), xy / np.sqrt(xx)], [0 * xx, np.sqrt(yy - xy * xy / xx)]]).transpose(0, 2, 1)
+        points = main.means + math.sqrt(2) * np.concatenate([axes, -axes])
+        log_probs = np.log(np.exp(main._log_terms(points[:, :, None] - main.means)).sum(-1))
+        return -float(np.average(log_probs.mean(0), weights=np.exp(main.log_weights)))
+
+    def on_grid(self, xs: Floats, ys: Floats) -> Floats:
+        """The density at [y, x] for rising `xs` and `ys`, leaving out what lies past four standard deviations."""
+        main, density = self._main_components(), np.zeros((len(ys), len(xs)))
+        for log_weight, (x, y), (xx, xy, yy) in zip(main.log_weights, main.means, main.covariances, strict=True):
+            columns = slice(*np.searchsorted(xs, (x - 4 * math.sqrt(xx), x + 4 * math.sqrt(xx))))
+            rows = slice(*np.searchsorted(ys, (y - 4 * math.sqrt(yy), y + 4 * math.sqrt(yy))))
+            density[rows, columns] += np.exp(log_weight + _log_normal(xs[columns] - x, ys[rows, None] - y, xx, xy, yy))
+        return density
+
+    def _main_components(self) -> "Mixture":
+        kept = self.log_weights > _NEGLIGIBLE
+        return Mixture(self.log_weights[kept], self.means[kept], self.covariances[kept])
+
+    def _log_terms(self, away: Floats) -> Floats:
+        """Each component's share of the density, where `away` (..., K, 2) is measured from its mean."""
+        return self.log_weights + _log_normal(away[..., 0], away[..., 1], *self.covariances.T)
 
     def sample(self, rng: np.random.Generator, temperature: float) -> Floats:
         """Temperature divides the logits and multiplies the variances."""
@@ -51,3 +86,9 @@ class Mixture:
         first, second = rng.standard_normal(2)
         x = math.sqrt(xx) * first
         return self.means[component] + (x, x * xy / xx + math.sqrt(yy - xy * xy / xx) * second)
+
+
+def _log_normal(dx: Floats, dy: Floats, xx: Floats, xy: Floats, yy: Floats) -> Floats:
+    determinant = xx * yy - xy * xy
+    distance = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / determinant
+    return -0.5 * (distance + np.log(determinant)) - math.log(2 * math.pi)

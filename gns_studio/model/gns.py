@@ -12,7 +12,7 @@ from gns_studio.ink.spline import MAX_CONTROLS, Stroke
 from gns_studio.model.canvas import CELLS, PEN_AT_REST, stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.networks import COARSE, Gaussians, Memory, Networks, Pen
-from gns_studio.model.prior import Choice, Trace, Type
+from gns_studio.model.prior import Choice, Trace, Type, Value
 from gns_studio.model.scoring import floats, log_priors, log_shapes, rows
 
 MAX_STROKES = 40
@@ -28,9 +28,11 @@ class GNSPrior:
         self.networks = networks.eval()
 
     @torch.inference_mode()
-    def sample(self, rngs: Sequence[np.random.Generator], temperature: float) -> list[Trace]:
+    def sample(
+        self, rngs: Sequence[np.random.Generator], temperature: float, given: Sequence[Value] = ()
+    ) -> list[Trace]:
         """GenerateType, with all the characters in step so that the networks see batches."""
-        characters = [_Character(rng, temperature) for rng in rngs]
+        characters = [_Character(rng, temperature, given) for rng in rngs]
         unfinished = characters
         memory = self._encode([character.canvas for character in unfinished])
         while unfinished:
@@ -42,7 +44,7 @@ class GNSPrior:
             going_on = self._choose_to_go_on(unfinished, memory)
             unfinished = [unfinished[row] for row in going_on]
             memory = Memory(*(part[going_on] for part in memory))
-        return [Trace(tuple(character.strokes), tuple(character.choices)) for character in characters]
+        return [Trace(tuple(character.strokes), tuple(character.choices), temperature) for character in characters]
 
     @torch.inference_mode()
     def score(self, types: Sequence[Type]) -> Floats:
@@ -91,8 +93,8 @@ class GNSPrior:
 class _Character:
     """A type being drawn. It makes and records its own random choices."""
 
-    def __init__(self, rng: np.random.Generator, temperature: float) -> None:
-        self._rng, self._temperature = rng, temperature
+    def __init__(self, rng: np.random.Generator, temperature: float, given: Sequence[Value]) -> None:
+        self._rng, self._temperature, self._given = rng, temperature, iter(given)
         self.canvas = np.zeros((CELLS, CELLS))
         self.strokes: list[Stroke] = []
         self.controls: list[Floats] = []
@@ -108,15 +110,18 @@ class _Character:
         return [self.controls[0], recent[-1], recent[-1] - recent[0]]
 
     def point(self, name: Literal["start", "offset"], mixture: Mixture, attention: Floats | None = None) -> Floats:
-        value = mixture.sample(self._rng, self._temperature)
-        self.choices.append(Choice(name, value, mixture, mixture.log_prob(value), self.canvas, attention))
+        given = next(self._given, None)
+        value = mixture.sample(self._rng, self._temperature) if given is None else np.asarray(given, dtype=float)
+        log_prob = mixture.log_prob(value)
+        self.choices.append(Choice(name, value, mixture, log_prob, given is not None, self.canvas, attention))
         return value
 
     def flag(
         self, name: Literal["end", "stop"], coin: Bernoulli, forced: bool, attention: Floats | None = None
     ) -> bool:
-        value = forced or coin.sample(self._rng, self._temperature)
-        self.choices.append(Choice(name, value, coin, coin.log_prob(value), self.canvas, attention))
+        given = next(self._given, None)
+        value = (forced or coin.sample(self._rng, self._temperature)) if given is None else bool(given)
+        self.choices.append(Choice(name, value, coin, coin.log_prob(value), given is not None, self.canvas, attention))
         return value
 
     def render_stroke(self) -> None:

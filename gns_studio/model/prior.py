@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, islice
 from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
 from gns_studio.ink.geometry import Floats, Ints, Points
 from gns_studio.ink.spline import Stroke
+from gns_studio.model.canvas import CELLS, PEN_AT_REST, stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
 
 Type: TypeAlias = tuple[Stroke, ...]
 """A concept: strokes in the order drawn."""
+Value: TypeAlias = Floats | bool
+"""What a choice came to: a point, an offset or a flag."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +24,12 @@ class Choice:
 
     name: Literal["start", "end", "offset", "stop"]
     """A stroke is a start, then an end flag before each offset; a stop flag follows it."""
-    value: Floats | bool
+    value: Value
     distribution: Mixture | Bernoulli
     log_prob: float
     """At temperature 1, whatever the temperature of the draw; densities are per px²."""
+    given: bool = False
+    """True if the value was handed to the sampler, and not drawn."""
     canvas: Floats | None = None
     """The memory that the choice was made from, as a square over the frame."""
     attention: Floats | None = None
@@ -36,17 +42,31 @@ class Trace:
 
     strokes: Type
     choices: tuple[Choice, ...]
+    temperature: float
 
     @property
     def log_prior(self) -> float:
         return sum(choice.log_prob for choice in self.choices)
 
 
+def values_of(concept: Type, stop: bool = True) -> list[Value]:
+    """The choices that draw these strokes, and then stop or go on."""
+    values: list[Value] = []
+    for stroke in concept:
+        values.append(stroke.controls[0])
+        for offset in np.diff(stroke.controls, axis=0):
+            values += [False, offset]
+        values += [True, False]
+    return [*values[:-1], stop]
+
+
 class Prior(Protocol):
     """The least that a prior does: it samples."""
 
-    def sample(self, rngs: Sequence[np.random.Generator], temperature: float) -> list[Trace]:
-        """One trace from each generator."""
+    def sample(
+        self, rngs: Sequence[np.random.Generator], temperature: float, given: Sequence[Value] = ()
+    ) -> list[Trace]:
+        """One trace from each generator. Each opens with the `given` values, which are scored but not drawn."""
         ...
 
 
@@ -80,3 +100,34 @@ class CanvasPrior(ScoringPrior, Protocol):
     def look(self, canvases: Floats) -> Canvases:
         """Each canvas is a sum of `stroke_ink`."""
         ...
+
+
+def stroke_log_priors(prior: CanvasPrior, types: Sequence[Type], firsts: Sequence[int]) -> list[tuple[float, ...]]:
+    """Each stroke's share of its type's log density, from the stroke that `firsts` names onwards.
+
+    A share is the stroke's start, its shape, and the choice to stop or go on after it.
+    """
+    rows: dict[Type, int] = {(): 0}
+    canvases = [np.zeros((CELLS, CELLS))]
+    for concept, first in zip(types, firsts, strict=True):
+        for count, canvas in enumerate(accumulate(map(stroke_ink, concept)), 1):
+            if count >= first and rows.setdefault(concept[:count], len(canvases)) == len(canvases):
+                canvases.append(canvas)
+    asked = [
+        (concept, index) for concept, first in zip(types, firsts, strict=True) for index in range(first, len(concept))
+    ]
+    if not asked:
+        return [() for _ in types]
+    strokes = [concept[index] for concept, index in asked]
+    before, after = (np.array([rows[concept[: index + drawn]] for concept, index in asked]) for drawn in (0, 1))
+    ends = np.array([concept[index - 1].controls[-1] if index else PEN_AT_REST for concept, index in asked])
+    seen = prior.look(np.array(canvases))
+    # Proposals share openings, and a start's distribution depends on the opening alone.
+    openings, one_of_each, opening = np.unique(before, return_index=True, return_inverse=True)
+    shares = (
+        seen.log_start(openings, ends[one_of_each], opening, np.array([stroke.controls[0] for stroke in strokes]))
+        + seen.log_shape(before, strokes)
+        + seen.log_stop()[after, [int(index == len(concept) - 1) for concept, index in asked]]
+    )
+    each = iter(shares.tolist())
+    return [tuple(islice(each, len(concept) - first)) for concept, first in zip(types, firsts, strict=True)]

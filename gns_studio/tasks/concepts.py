@@ -1,11 +1,16 @@
 """Imagine new concepts."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from gns_studio.ink.spline import Stroke
+from gns_studio.errors import InputError
+from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.geometry import Points
+from gns_studio.ink.spline import Stroke, as_type
+from gns_studio.model.gns import MAX_STROKES
+from gns_studio.model.prior import Trace, Type, Value, values_of
 from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks import settings
 from gns_studio.tasks.settings import check_range
@@ -29,16 +34,53 @@ def sample(
     model: Model | None = None,
 ) -> list[Concept]:
     """Draw `n` concepts from the type prior. A lower temperature gives tidier, more typical ones."""
-    return [concept for batch in sample_in_steps(model_or_shipped(model), n, temperature, seed) for concept in batch]
+    batches = sample_in_steps(model_or_shipped(model), n, temperature, seed)
+    return [Concept(trace.strokes, trace.log_prior) for batch in batches for trace in batch]
 
 
-def sample_in_steps(model: Model, n: int, temperature: float, seed: int) -> Generator[list[Concept], None, None]:
-    """The concepts of `sample`, a batch at a time. Concept i depends on the seed and i, and not on `n`."""
+def sample_in_steps(
+    model: Model, n: int, temperature: float, seed: int, given: Sequence[Value] = ()
+) -> Generator[list[Trace], None, None]:
+    """The traces behind `sample`, a batch at a time. Trace i depends on the seed and i, and not on `n`.
+
+    Each opens with the `given` choices.
+    """
     check_range("n", n, 1, settings.MAX_CONCEPTS)
     check_range("The temperature", temperature, settings.MIN_TEMPERATURE, settings.MAX_TEMPERATURE)
     check_range("The seed", seed, 0, settings.MAX_SEED)
+    # Futures get numbers of their own, or the future with a concept's index would repeat the start of its luck.
+    salt = [len(given)] if given else []
     for first in range(0, n, _BATCH):
         # Always a full batch: the networks round differently in a smaller one.
-        rngs = [np.random.default_rng([seed, index]) for index in range(first, first + _BATCH)]
-        traces = model.prior.sample(rngs, temperature)[: n - first]
-        yield [Concept(trace.strokes, trace.log_prior) for trace in traces]
+        rngs = [np.random.default_rng([seed, index, *salt]) for index in range(first, first + _BATCH)]
+        yield model.prior.sample(rngs, temperature, given)[: n - first]
+
+
+def replay(model: Model, concept: Type) -> Trace:
+    """The choices by which the prior would have drawn `concept`."""
+    return model.prior.sample([np.random.default_rng(0)], 1.0, values_of(concept))[0]
+
+
+def branching(trace: Trace, step: int) -> list[Value]:
+    """The choices to keep so that `step` and all after it are drawn again."""
+    return [choice.value for choice in trace.choices[:step]]
+
+
+def steering(trace: Trace, step: int, start: Points) -> list[Value]:
+    """The choices that put the next stroke's start, from `step` on, at `start`. In the last stroke, one is added."""
+    for index, choice in enumerate(trace.choices[step:], step):
+        if choice.name == "start":
+            return [*branching(trace, index), start]
+    _check_room(len(trace.strokes))
+    return [*branching(trace, len(trace.choices) - 1), False, start]
+
+
+def finishing(drawing: Drawing) -> list[Value]:
+    """The choices that draw an unfinished character, given in the model's frame, and then go on."""
+    _check_room(len(drawing.paths))
+    return values_of(as_type(drawing), stop=False)
+
+
+def _check_room(strokes: int) -> None:
+    if strokes >= MAX_STROKES:
+        raise InputError(f"A character can have at most {MAX_STROKES} strokes, so no more can be added to this one.")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from gns_studio.inference.agreement import Outline, overlap
-from gns_studio.inference.parse import Program, best_parses
-from gns_studio.inference.refine import curvatures, refine
+from gns_studio.inference.parse import SLACK, Program, best_parses
+from gns_studio.inference.refine import hessian, refine
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import Stroke, minimal_spline
 from gns_studio.model.calibration import Calibration
@@ -43,13 +43,19 @@ def test_lookalikes_pool_their_mass_and_can_overtake():
 
 def test_the_volume_term_is_the_gaussian_integral():
     x = np.linspace(-30, 30, 6001)
-    integral = np.trapezoid(np.exp(-0.5 * (0.1 * 7 * x**2 + (x / 3) ** 2)), x)
+    integral = np.trapezoid(np.exp(-0.5 * (0.1 * 7 * x**2 + (x / SLACK) ** 2)), x)
     assert program(TEE, 0, held=7).weighed(Calibration(beta=0.1)).volume == pytest.approx(np.log(integral))
 
 
-def test_the_image_holds_a_line_across_but_hardly_along():
-    held = curvatures(Stroke(np.linspace((20, 50.3), (85, 50.3), 6)))
-    assert len(held) == 12 and held[6] > 5 * held[3]
+def test_the_hessian_predicts_what_a_nudge_costs():
+    image, rng = bitmap(LOLLIPOP), np.random.default_rng(0)
+    ring, stem = refine(list(map(minimal_spline, LOLLIPOP)), image)
+    nudges = rng.normal(0, 0.5, (200, *ring.controls.shape))
+    nudged = [log_likelihood([Stroke(ring.controls + nudge), stem], image) for nudge in nudges]
+    costs = log_likelihood([ring, stem], image) - np.array(nudged)
+    predicted = np.array([nudge.ravel() @ hessian(ring) @ nudge.ravel() / 2 for nudge in nudges])
+    assert costs.mean() == pytest.approx(predicted.mean(), rel=0.35)
+    assert np.corrcoef(costs, predicted)[0, 1] > 0.7
 
 
 def test_refinement_pulls_strokes_onto_the_ink():

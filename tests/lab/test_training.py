@@ -6,7 +6,8 @@ import pytest
 
 from gns_studio.errors import GNSError
 from gns_studio.files.omniglot import Omniglot
-from gns_studio.lab.trainer import Epoch, TrainingSettings, as_type, mean_loss
+from gns_studio.ink.spline import as_type
+from gns_studio.lab.trainer import Epoch, TrainingSettings, mean_loss
 from gns_studio.lab.training import checkpoint_path, train
 from gns_studio.model.networks import Architecture
 from gns_studio.model.weights import load_model

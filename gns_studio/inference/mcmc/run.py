@@ -1,0 +1,172 @@
+"""The records of a run of chains, in columns: about 130 bytes a step."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gns_studio.inference.graph import Walk
+from gns_studio.inference.mcmc.kinds import MOVES, Move, Ratio
+from gns_studio.inference.mcmc.shapes import Placed
+from gns_studio.inference.mcmc.steps import Step
+from gns_studio.inference.mcmc.target import State
+from gns_studio.ink.geometry import Ints
+from gns_studio.ink.spline import Stroke
+
+STEP = np.dtype(
+    [
+        ("move", np.int8),  # Its place in MOVES, or -1 for a chain's start.
+        ("accepted", np.bool_),
+        ("ratio", np.float32, len(Ratio._fields)),
+        ("first", np.uint32),  # The proposal is `count` rows of `members` from here; none if it was impossible.
+        ("count", np.uint8),
+        ("state", np.uint32),  # The step whose proposal the chain holds after this one.
+        ("log_joint", np.float32),  # Of that state.
+    ]
+)
+STROKE = np.dtype([("walk", np.uint32), ("first", np.uint32), ("count", np.uint8)])
+"""A row of `walks`, and `count` rows of `controls` from `first`."""
+_GROWTH = 1.2
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """One step of one chain. Strokes are rows of `Run.strokes`, so those that the move left alone are in both."""
+
+    move: Move | None
+    """None at step 0, which is where the chain starts."""
+    before: tuple[int, ...]
+    proposal: tuple[int, ...]
+    """Empty where the move was impossible."""
+    ratio: Ratio | None
+    accepted: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A stroke is stored once, however many states share it."""
+
+    steps: NDArray[np.void]
+    """`STEP`, indexed [step, chain]."""
+    members: NDArray[np.uint32]
+    """Rows of `strokes`."""
+    strokes: NDArray[np.void]
+    """`STROKE`."""
+    controls: NDArray[np.float32]
+    walks: tuple[Walk, ...]
+
+    @property
+    def length(self) -> int:
+        """Steps taken by each chain."""
+        return len(self.steps) - 1
+
+    @property
+    def chains(self) -> int:
+        return int(self.steps.shape[1])
+
+    @property
+    def nbytes(self) -> int:
+        arrays = (getattr(self, field.name) for field in fields(self) if field.name != "walks")
+        return sum(array.nbytes for array in arrays) + 4 * sum(map(len, self.walks))
+
+    def stroke_counts(self) -> Ints:
+        """Of the state after each step, indexed [step, chain]."""
+        return np.take_along_axis(self.steps["count"], self.steps["state"], 0).astype(np.int64)
+
+    def accepted_steps(self, chain: int, moves: Iterable[Move] = MOVES) -> Ints:
+        own = self.steps[:, chain]
+        return np.flatnonzero(own["accepted"] & np.isin(own["move"], list(map(MOVES.index, moves))))
+
+    def best(self) -> tuple[int, int]:
+        """The step and chain that reached the highest log joint."""
+        return divmod(int(self.steps["log_joint"].argmax()), self.chains)
+
+    def record(self, step: int, chain: int) -> Record:
+        row, proposal = self.steps[step, chain], self._proposal(step, chain)
+        if step == 0:
+            return Record(None, proposal, proposal, None, True)
+        ratio = Ratio(*row["ratio"].tolist()) if proposal else None
+        return Record(MOVES[row["move"]], self.state(step - 1, chain), proposal, ratio, bool(row["accepted"]))
+
+    def state(self, step: int, chain: int) -> tuple[int, ...]:
+        """The strokes that the chain holds after this step."""
+        return self._proposal(self.steps["state"][step, chain], chain)
+
+    def stroke(self, row: int) -> Stroke:
+        _, first, count = self.strokes[row].item()
+        return Stroke(self.controls[first : first + count].astype(np.float64))
+
+    def walk(self, row: int) -> Walk:
+        return self.walks[self.strokes["walk"][row]]
+
+    def _proposal(self, step: int, chain: int) -> tuple[int, ...]:
+        first, count = int(self.steps["first"][step, chain]), int(self.steps["count"][step, chain])
+        return tuple(self.members[first : first + count].tolist())
+
+
+class Recorder:
+    """It only appends, so a `Run` that it has handed out never changes, and another thread may read it."""
+
+    def __init__(self, states: Sequence[State], earlier: Run | None = None) -> None:
+        """`states` are where the chains start, or where those of `earlier` stand."""
+        self._steps = _Column(earlier.steps if earlier else np.empty((0, len(states)), STEP))
+        self._members = _Column(earlier.members if earlier else np.empty(0, np.uint32))
+        self._strokes = _Column(earlier.strokes if earlier else np.empty(0, STROKE))
+        self._controls = _Column(earlier.controls if earlier else np.empty((0, 2), np.float32))
+        self._walks = {walk: row for row, walk in enumerate(earlier.walks if earlier else ())}
+        self._held: list[dict[Placed, int]] = [{} for _ in states]
+        self._standing = [(0, sum(state.joint)) for state in states]
+        if earlier is None:
+            self._steps.extend([[self._row(chain, -1, state, None, True) for chain, state in enumerate(states)]])
+            return
+        self._standing = earlier.steps[-1][["state", "log_joint"]].tolist()
+        for chain, state in enumerate(states):
+            self._held[chain] = dict(zip(state.strokes, earlier.state(earlier.length, chain), strict=True))
+
+    def add(self, steps: Sequence[Step]) -> None:
+        """One step of each chain."""
+        rows = [
+            self._row(chain, MOVES.index(step.move), step.proposal, step.ratio, step.accepted)
+            for chain, step in enumerate(steps)
+        ]
+        self._steps.extend([rows])
+
+    def run(self) -> Run:
+        columns = (self._steps, self._members, self._strokes, self._controls)
+        steps, members, strokes, controls = (column.values[: column.size] for column in columns)
+        return Run(steps, members, strokes, controls, tuple(self._walks))
+
+    def _row(
+        self, chain: int, move: int, proposal: State | None, ratio: Ratio | None, accepted: bool
+    ) -> tuple[object, ...]:
+        first, held = self._members.size, self._held[chain]
+        strokes = proposal.strokes if proposal else ()
+        rows = {placed: held[placed] if placed in held else self._store(placed) for placed in strokes}
+        self._members.extend(list(rows.values()))
+        if proposal and accepted:
+            self._held[chain], self._standing[chain] = rows, (self._steps.size, sum(proposal.joint))
+        return (move, accepted, ratio or 0.0, first, len(rows), *self._standing[chain])
+
+    def _store(self, placed: Placed) -> int:
+        walk = self._walks.setdefault(placed.walk, len(self._walks))
+        self._strokes.extend([(walk, self._controls.size, len(placed.stroke.controls))])
+        self._controls.extend(placed.stroke.controls)
+        return self._strokes.size - 1
+
+
+class _Column:
+    """An array that grows. It moves when it is full, so views of the old one stay good."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values, self.size = values, len(values)
+
+    def extend(self, rows: Sequence[object] | np.ndarray) -> None:
+        end = self.size + len(rows)
+        if end > len(self.values):
+            grown = np.empty((int(_GROWTH * end) + 1024, *self.values.shape[1:]), self.values.dtype)
+            grown[: self.size] = self.values[: self.size]
+            self.values = grown
+        if end > self.size:
+            self.values[self.size : end] = rows
+        self.size = end

@@ -1,0 +1,87 @@
+"""How well and how fast chains mix."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gns_studio.errors import InputError
+from gns_studio.inference.mcmc.diagnostics import APART, GOOD_RHAT, Diagnosis
+from gns_studio.inference.mcmc.kinds import MOVES
+from gns_studio.ink.geometry import Bitmap
+from gns_studio.lab.records import Measurement, Progress
+from gns_studio.lab.statistics import median, percentile, rate
+from gns_studio.model.weights import Model
+from gns_studio.tasks.chains import chains_in_steps, diagnosis_of, run_chains
+from gns_studio.tasks.parsing import parse
+from gns_studio.tasks.settings import ChainSettings
+
+_TIMED_STEPS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    diagnosis: Diagnosis
+    seconds: float
+    seconds_to_timed_steps: float | None
+    bytes_a_step: float
+
+
+def evaluate_chains(
+    model: Model, images: Sequence[Bitmap], chosen: ChainSettings, steps: int
+) -> Iterator[Progress | Measurement]:
+    """An image that the parser refuses counts as not mixed. Times leave out the search that comes first."""
+    outcomes = []
+    for index, image in enumerate(images):
+        with suppress(InputError):
+            outcomes.append(_outcome(model, image, chosen, steps, warm=index == 0))
+        yield Progress("Running chains", (index + 1) / len(images))
+    diagnoses = [each.diagnosis for each in outcomes]
+    refused = [False] * (len(images) - len(outcomes))
+
+    yield Measurement("images", f"Images, each with {chosen.chains} chains of {steps} steps", len(images))
+    yield rate(
+        "mixed", f"Mixed: each R-hat under {GOOD_RHAT}, none stuck apart", [d.mixed for d in diagnoses] + refused
+    )
+    for name in ("log_joint", "stroke_count"):
+        values = [value for each in diagnoses if (value := each.rhat[name]) is not None]
+        label = f"R-hat of the {name.replace('_', ' ')} under {GOOD_RHAT} ({len(values)} vary)"
+        yield rate(f"rhat_{name}", label, [value < GOOD_RHAT for value in values])
+    gaps = [each.disagreement for each in diagnoses if each.disagreement is not None]
+    yield rate("stuck_apart", "Stuck in different structures", [gap >= APART for gap in gaps])
+    yield median("disagreement", "Visits to segmentations: widest gap of two chains, median", gaps)
+    yield percentile("disagreement_p90", "The same, 90th percentile", gaps, 90)
+    for name in ("log_joint", "stroke_count"):
+        speeds = [ess / each.seconds for each in outcomes if (ess := each.diagnosis.ess[name]) is not None]
+        yield median(
+            f"ess_{name}_per_second", f"Effective samples of the {name.replace('_', ' ')}, median", speeds, "/s"
+        )
+    timed = [each.seconds_to_timed_steps for each in outcomes if each.seconds_to_timed_steps is not None]
+    yield median("seconds_1000", f"{chosen.chains} chains of {_TIMED_STEPS} steps, median", timed, "s")
+    yield median("seconds", "The whole run, median", [each.seconds for each in outcomes], "s")
+    sizes = [each.bytes_a_step / 10 for each in outcomes]
+    yield median("records", "Records of 100,000 steps, median", sizes, "MB")
+    yield Measurement("records_most", "The same, at most", max(sizes, default=None), "MB")
+    yield from _acceptance(diagnoses)
+
+
+def _outcome(model: Model, image: Bitmap, chosen: ChainSettings, steps: int, warm: bool) -> _Outcome:
+    result = parse(image, seed=chosen.seed, model=model, plain=chosen.plain)
+    if warm:  # Load the kernels before the clock starts.
+        run_chains(model, result, chosen, 1)
+    start, timed = time.perf_counter(), None
+    for run in chains_in_steps(model, result, chosen, steps):
+        if timed is None and run.length >= _TIMED_STEPS:
+            timed = time.perf_counter() - start
+    seconds = time.perf_counter() - start
+    return _Outcome(diagnosis_of(model, result, run), seconds, timed, run.nbytes / run.steps.size)
+
+
+def _acceptance(diagnoses: Sequence[Diagnosis]) -> Iterator[Measurement]:
+    both = [sum(bool(tally.accepted and tally.rejected) for tally in each.moves.values()) for each in diagnoses]
+    yield median("moves_both_ways", "Kinds of move both accepted and rejected in a run, median", both)
+    for move in MOVES:
+        accepted = sum(each.moves[move].accepted for each in diagnoses)
+        possible = accepted + sum(each.moves[move].rejected for each in diagnoses)
+        share = 100 * accepted / possible if possible else None
+        yield Measurement(f"acceptance_{move.value}", f"{move.label}: accepted, when possible", share, "%")
