@@ -133,7 +133,7 @@ def _chains_fields(run: "Run", diagnosis: "Diagnosis") -> dict[str, Any]:
         "verdict": diagnosis.sentence,
         "count": run.chains,
         "steps": run.length,
-        "warm_up": diagnosis.warm_up,
+        "warm_up": run.warm_up,
         "programs": [
             {"share": each.share, "search_weight": each.search_weight, "strokes": curves(each.strokes)}
             for each in diagnosis.programs

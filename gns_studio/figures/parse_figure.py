@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
-from gns_studio.figures.picture import CHAIN_COLOURS, OUTCOME_COLOURS, stroke_colour
+from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour, stroke_colour
 from gns_studio.files.atomic import replacing
 from gns_studio.inference.mcmc.diagnostics import Diagnosis
 from gns_studio.inference.mcmc.run import Run
@@ -50,7 +50,8 @@ def _draw_program(axes: Axes, image: Bitmap, strokes: Type, title: str) -> None:
             arrow = {"arrowstyle": "-|>", "color": colour, "shrinkA": 0, "shrinkB": 0}
             axes.annotate("", tuple(2 * curve[-1] - behind), tuple(behind), arrowprops=arrow)
         disc = {"boxstyle": "circle,pad=0.18", "color": colour}
-        axes.text(*curve[0], str(index + 1), color="white", size=6, weight="bold", ha="center", va="center", bbox=disc)
+        x, y = curve[0]
+        axes.text(x, y, str(index + 1), color="white", size=6, weight="bold", ha="center", va="center", bbox=disc)
     axes.set_title(title, size=9)
     axes.set_axis_off()
 
@@ -61,16 +62,16 @@ def _draw_traces(figure: SubFigure, run: Run, diagnosis: Diagnosis) -> None:
         plot, rhat = axes[name], diagnosis.rhat[name]
         for chain in range(run.chains):
             apart = 0.3 * ((chain + 0.5) / run.chains - 0.5) * (name == "stroke_count")
-            colour = CHAIN_COLOURS[chain % len(CHAIN_COLOURS)]
+            colour = chain_colour(chain)
             plot.step(range(run.length + 1), trace[:, chain] + apart, where="post", color=colour, linewidth=0.5)
-        plot.axvspan(0, diagnosis.warm_up, color="0.93", zorder=0)
+        plot.axvspan(0, run.warm_up, color="0.93", zorder=0)
         plot.set_title("R-hat undefined" if rhat is None else f"R-hat {rhat:.2f}", size=9, loc="right")
         plot.set(xlim=(0, run.length), ylabel=name.replace("_", " ").capitalize())
     axes["stroke_count"].set_xlabel("Step (warm-up shaded; one colour a chain)")
     axes["stroke_count"].yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
     labels, left = [move.label for move in diagnosis.moves], np.zeros(len(diagnosis.moves))
-    for (outcome, colour), shares in zip(OUTCOME_COLOURS.items(), diagnosis.outcome_shares().T, strict=True):
+    for (outcome, colour), shares in zip(OUTCOME_COLOURS.items(), run.outcome_shares().T, strict=True):
         axes["moves"].barh(labels, shares, left=left, color=colour, label=outcome)
         left += shares
     axes["moves"].set(xlim=(0, 1), xlabel="Share of tries")

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from gns_studio.ink.geometry import CENTRE, SIZE, Floats, Points, arc_lengths, length, points_at, resample
+from gns_studio.ink.geometry import CENTRE, SIZE, Floats, Points, Transform, arc_lengths, length, points_at, resample
 
 # From the colour-blind-safe sets of Okabe & Ito and of Paul Tol: those that show on both white and dark grey.
 STROKE_COLOURS = ("#1F83C4", "#E8690B", "#009E73", "#CC79A7", "#E0AA00", "#56B4E9", "#AA4499", "#999933")
 # Not the hues of the first strokes, so that a chain is not taken for a stroke.
-CHAIN_COLOURS = ("#7B5CD6", "#EE3377", "#33BBEE", "#999933", "#44AA99", "#CC3311", "#888888", "#DDCC77")
+_CHAIN_COLOURS = ("#7B5CD6", "#EE3377", "#33BBEE", "#999933", "#44AA99", "#CC3311", "#888888", "#DDCC77")
 OUTCOME_COLOURS = {"accepted": "#009E73", "rejected": "#E8690B", "impossible": "#B8B8B8"}
 
 _PEN_LIFT = 0.15
@@ -24,6 +24,10 @@ _EASE = np.hanning(31) / np.hanning(31).sum()
 
 def stroke_colour(index: int) -> str:
     return STROKE_COLOURS[index % len(STROKE_COLOURS)]
+
+
+def chain_colour(index: int) -> str:
+    return _CHAIN_COLOURS[index % len(_CHAIN_COLOURS)]
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,14 @@ class View:
         x, y = (points.min(0) + points.max(0)) / 2
         return cls(x, y, max(1.4 * np.ptp(points, axis=0).max(), smallest))
 
+    @property
+    def transform(self) -> Transform:
+        """To coordinates that run from 0 to 1 across the view."""
+        return Transform(1 / self.side, (0.5 - self.x / self.side, 0.5 - self.y / self.side))
+
+    def scaled(self, paths: Sequence[Points]) -> tuple[Points, ...]:
+        return tuple(map(self.transform, paths))
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:
@@ -48,16 +60,6 @@ class Picture:
 
     strokes: tuple[Points, ...]
     ink: tuple[Points, ...] = ()
-
-    @classmethod
-    def of(cls, strokes: Sequence[Points], view: View, ink: Sequence[Points] = ()) -> "Picture":
-        """Over ink, which shows where they really lie, the passes of a retraced line are moved apart."""
-
-        def scaled(path: Points) -> Points:
-            return (path - (view.x, view.y)) / view.side + 0.5
-
-        placed = map(scaled, strokes)
-        return cls(tuple(map(_in_lanes, placed) if ink else placed), tuple(map(scaled, ink)))
 
     @cached_property
     def stroke_ends(self) -> Floats:
@@ -78,7 +80,7 @@ class Picture:
         return drawn
 
 
-def _in_lanes(stroke: Points) -> Points:
+def in_lanes(stroke: Points) -> Points:
     """Where a stroke goes back over itself, move each pass to its own right, so that both can be seen."""
     points = resample(stroke, _LANE / 2)
     if not len(_EASE) <= len(points) <= _MAX_LANE_POINTS:

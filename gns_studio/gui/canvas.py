@@ -7,8 +7,8 @@ from PySide6.QtCore import QElapsedTimer, QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QEventPoint, QPainter, QPaintEvent, QPointerEvent, QSinglePointEvent
 from PySide6.QtWidgets import QWidget
 
-from gns_studio.figures.picture import stroke_colour
-from gns_studio.gui.painting import blend, paint_line, paint_sheet
+from gns_studio.figures.picture import View, stroke_colour
+from gns_studio.gui.painting import blend, paint_frame, paint_line, paint_sheet
 from gns_studio.ink.geometry import CENTRE, SIZE, Points
 from gns_studio.session.sketch import PEN_WIDTH
 
@@ -25,8 +25,11 @@ class Canvas(QWidget):
     pen_up = Signal(object, object)
     """The stroke's points, and their times in milliseconds."""
 
-    def __init__(self) -> None:
+    def __init__(self, framed: bool = False) -> None:
+        """With `framed`, the edge of the page shows: for drawings that are not rescaled, it is the model's frame."""
         super().__init__()
+        self._framed = framed
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setAccessibleName("Drawing canvas")
         self.setAttribute(Qt.WidgetAttribute.WA_AcceptTouchEvents)
         self.setCursor(Qt.CursorShape.CrossCursor)
@@ -43,7 +46,7 @@ class Canvas(QWidget):
     def page(self) -> QRectF:
         """Where the page lies on screen. Ink may stray beside it, and then still shows in a narrower window."""
         reach = np.abs(np.concatenate([[(0, 0)], *self._paths]) - CENTRE).max(0) + 0.5
-        side = SIZE * min(self.width() / reach[0], self.height() / reach[1]) / 2
+        side = SIZE * min(self.width() / reach[0], self.height() / reach[1]) / 2 - 14 * self._framed
         return QRectF((self.width() - side) / 2, (self.height() - side) / 2, side, side)
 
     def show_ink(self, paths: Sequence[Points], hint: str = "") -> None:
@@ -93,6 +96,8 @@ class Canvas(QWidget):
         sheet, page = QRectF(self.rect()), self.page
         with QPainter(self) as painter:
             paint_sheet(painter, sheet, self.palette())
+            if self._framed:
+                paint_frame(painter, page, View(), self.palette())
             painter.setPen(blend(self.palette(), 0.6))
             place = Qt.AlignmentFlag.AlignBottom if self._paths else Qt.AlignmentFlag.AlignVCenter
             if not self._stroke:

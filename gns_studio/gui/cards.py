@@ -1,5 +1,7 @@
 """A small picture of one program, which can be chosen."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
@@ -22,9 +24,9 @@ class Card(QAbstractButton):
     def sizeHint(self) -> QSize:
         return QSize(180, 170)
 
-    def show_picture(self, picture: Picture | None, note: str = "", weight: float | None = None) -> None:
-        """The heading is the button's text; a weight is shown as a bar beneath it."""
-        self.picture, self.note, self._weight = picture, note, weight
+    def show_picture(self, picture: Picture | None, note: str = "", weights: Sequence[float] = ()) -> None:
+        """The heading is the button's text. Up to two weights are shown as bars beneath it, the second in grey."""
+        self.picture, self.note, self._weights = picture, note, weights
         self.setAccessibleDescription(note)
         self.setEnabled(picture is not None)
         self.update()
@@ -40,10 +42,11 @@ class Card(QAbstractButton):
             line = self.fontMetrics().height()
             footer = QRectF(_MARGIN, rect.bottom() - line - _MARGIN - 4, rect.width() - 2 * _MARGIN, line)
             paint_picture(painter, QRectF(4, 4, rect.width() - 8, footer.top() - 4), self.picture, palette)
-            if self._weight is not None:
-                bar = QRectF(footer.left(), footer.bottom() + 2, footer.width(), 3)
+            for index, weight in enumerate(self._weights):
+                bar = QRectF(footer.left(), footer.bottom() + 1 + 4 * index, footer.width(), 3)
+                colour = blend(palette, 0.5) if index else palette.highlight().color()
                 painter.fillRect(bar, blend(palette, 0.1))
-                painter.fillRect(bar.adjusted(0, 0, (self._weight - 1) * bar.width(), 0), palette.highlight())
+                painter.fillRect(bar.adjusted(0, 0, (weight - 1) * bar.width(), 0), colour)
             font = self.font()
             font.setBold(True)
             painter.setFont(font)

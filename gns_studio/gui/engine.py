@@ -21,7 +21,13 @@ class Lane(IntEnum):
 
     LOAD = 0
     PARSE = 1
-    IMAGINE = 2
+    EDIT = 2
+    SCORE = 3
+    FUTURES = 4
+    FINISH = 5
+    IMAGINE = 6
+    CHAINS = 7
+    WARM_UP = 8
 
 
 class Outcome(Enum):

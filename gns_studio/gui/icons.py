@@ -10,13 +10,17 @@ from gns_studio.ink.geometry import SIZE, Points
 
 _SIDE = 64
 # Polygons in a 16x16 square.
+_CHEVRON: list[tuple[float, float]] = [(10, 2.5), (11.5, 4), (7.5, 8), (11.5, 12), (10, 13.5), (4.5, 8)]
 _SYMBOLS: dict[str, list[list[tuple[float, float]]]] = {
     "play": [[(4, 2), (14, 8), (4, 14)]],
     "pause": [[(3, 2), (7, 2), (7, 14), (3, 14)], [(9, 2), (13, 2), (13, 14), (9, 14)]],
     "start": [[(2, 3), (4, 3), (4, 13), (2, 13)], [(13, 3), (4, 8), (13, 13)]],
     "end": [[(12, 3), (14, 3), (14, 13), (12, 13)], [(3, 3), (12, 8), (3, 13)]],
-    "back": [[(10, 2.5), (11.5, 4), (7.5, 8), (11.5, 12), (10, 13.5), (4.5, 8)]],
-    "forward": [[(6, 2.5), (4.5, 4), (8.5, 8), (4.5, 12), (6, 13.5), (11.5, 8)]],
+    "backwards": [[(12, 2), (2, 8), (12, 14)]],
+    "leap_back": [[(x + shift, y) for x, y in _CHEVRON] for shift in (-3, 3)],
+    "leap": [[(16 - x + shift, y) for x, y in _CHEVRON] for shift in (-3, 3)],
+    "back": [_CHEVRON],
+    "forward": [[(16 - x, y) for x, y in _CHEVRON]],
 }
 
 

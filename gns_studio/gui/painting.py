@@ -1,20 +1,27 @@
 """Paint strokes with Qt."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPalette, QPen, QPolygonF
+from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QPen, QPolygonF
 
-from gns_studio.figures.picture import Picture, stroke_colour
-from gns_studio.ink.geometry import Points, length, points_at
+from gns_studio.figures.picture import Picture, View, stroke_colour
+from gns_studio.ink.geometry import SIZE, Floats, Points, length, points_at
+
+DENSITY = QColor("#7B5CD6")
+"""For where a choice could fall or a network looks."""
 
 
 def blend(palette: QPalette, share: float) -> QColor:
     """A colour this far from the paper's to the text's, so that it suits light and dark alike."""
-    paper, text = (np.array(brush.color().getRgbF()) for brush in (palette.base(), palette.text()))
-    return QColor.fromRgbF(*(paper + share * (text - paper)))
+    return _between(palette.base().color(), palette.text().color(), share)
+
+
+def on_screen(points: Points, square: QRectF) -> Points:
+    """From a picture's coordinates."""
+    return points * square.width() + (square.left(), square.top())
 
 
 def square_in(rect: QRectF) -> QRectF:
@@ -40,34 +47,71 @@ def paint_line(painter: QPainter, points: Points, colour: QColor, width: float) 
 
 
 def paint_picture(
-    painter: QPainter, rect: QRectF, picture: Picture, palette: QPalette, moment: float = math.inf
+    painter: QPainter,
+    rect: QRectF,
+    picture: Picture,
+    palette: QPalette,
+    moment: float = math.inf,
+    faded: Collection[int] = (),
+    ghost: bool = False,
 ) -> None:
-    """The strokes up to `moment`, each with a number at its start and an arrow at its end."""
+    """The strokes up to `moment`, each with a number at its start and an arrow at its end.
+
+    In a `ghost`, the strokes that are not faded are hollow.
+    """
     square = square_in(rect)
-    side, corner = square.width(), np.array([square.left(), square.top()])
-    width = 1.4 + side / 80
+    width, radius = 1.4 + square.width() / 80, 4 + square.width() / 55
     for path in picture.ink:
-        paint_line(painter, path * side + corner, blend(palette, 0.1), 2.6 * width)
-    strokes = [stroke * side + corner for stroke in picture.until(moment)]
-    for index, stroke in enumerate(strokes):
-        colour, is_dot = QColor(stroke_colour(index)), length(stroke) < 2 * width
-        paint_line(painter, stroke, colour, 1.7 * width if is_dot else width)
+        paint_line(painter, on_screen(path, square), blend(palette, 0.1), 2.6 * width)
+    strokes = [on_screen(stroke, square) for stroke in picture.until(moment)]
+    colours = [QColor(stroke_colour(index)) for index in range(len(strokes))]
+    for index in faded:
+        colours[index] = _between(palette.base().color(), colours[index], 0.3)
+    for index in sorted(range(len(strokes)), key=lambda index: index not in faded):
+        is_dot = length(strokes[index]) < 2 * width
+        hollow = ghost and index not in faded
+        paint_line(painter, strokes[index], colours[index], (1.7 if is_dot else 1.4 if hollow else 1) * width)
+        if hollow:
+            paint_line(painter, strokes[index], palette.base().color(), 0.5 * width)
         if not is_dot:
-            _paint_arrow(painter, stroke, colour, 2.9 * width)
-    radius = 4 + side / 55
-    everything = np.concatenate(picture.strokes) * side + corner
+            _paint_arrow(painter, strokes[index], colours[index], 2.9 * width)
+    everything = on_screen(np.concatenate([np.empty((0, 2)), *picture.strokes]), square)
     taken: list[Points] = []
-    for index in range(len(strokes)):
-        taken.append(_free_place(picture.strokes[index][0] * side + corner, radius + width, everything, taken))
-        _paint_number(painter, taken[-1], index, radius)
+    for index, stroke in enumerate(strokes):
+        taken.append(_free_place(stroke[0], radius + width, everything, taken))
+        _paint_number(painter, taken[-1], index, colours[index], radius)
+
+
+def paint_controls(painter: QPainter, points: Points, colour: QColor, palette: QPalette) -> None:
+    """A spline's control points, given on screen, and the polygon through them."""
+    painter.setPen(QPen(blend(palette, 0.55), 1, Qt.PenStyle.DashLine))
+    painter.drawPolyline(_polygon(points))
+    painter.setPen(QPen(colour, 1.6))
+    painter.setBrush(palette.base())
+    for x, y in points.tolist():
+        painter.drawEllipse(QPointF(x, y), 4, 4)
+
+
+def paint_frame(painter: QPainter, square: QRectF, view: View, palette: QPalette) -> None:
+    """The edge of the model's frame, in a square that shows `view`."""
+    corners = on_screen(view.transform(np.array([[-0.5, -0.5], [SIZE - 0.5, SIZE - 0.5]])), square)
+    painter.setPen(QPen(blend(palette, 0.25), 1, Qt.PenStyle.DashLine))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(QRectF(QPointF(*corners[0]), QPointF(*corners[1])))
+
+
+def tinted(opacity: Floats, colour: QColor) -> QImage:
+    """An image of one colour, with an opacity from 0 to 1 at [y, x]."""
+    pixels = (255 * opacity.clip(0, 1)).astype(np.uint32) << 24 | colour.rgb() & 0xFFFFFF
+    height, width = opacity.shape
+    return QImage(pixels.tobytes(), width, height, QImage.Format.Format_ARGB32).copy()
 
 
 def paint_ink(painter: QPainter, rect: QRectF, picture: Picture, palette: QPalette) -> None:
     """The character as plain writing, with nothing to show how it was drawn."""
     square = square_in(rect)
     for stroke in picture.strokes:
-        points = stroke * square.width() + (square.left(), square.top())
-        paint_line(painter, points, blend(palette, 0.88), square.width() / 36)
+        paint_line(painter, on_screen(stroke, square), blend(palette, 0.88), square.width() / 36)
 
 
 def _paint_arrow(painter: QPainter, stroke: Points, colour: QColor, size: float) -> None:
@@ -89,8 +133,7 @@ def _free_place(start: Points, distance: float, lines: Points, taken: Sequence[P
     return places[np.argmax(clearance.round(1))]
 
 
-def _paint_number(painter: QPainter, centre: Points, index: int, radius: float) -> None:
-    colour = QColor(stroke_colour(index))
+def _paint_number(painter: QPainter, centre: Points, index: int, colour: QColor, radius: float) -> None:
     disc = QRectF(centre[0] - radius, centre[1] - radius, 2 * radius, 2 * radius)
     painter.save()
     painter.setPen(Qt.PenStyle.NoPen)
@@ -103,6 +146,11 @@ def _paint_number(painter: QPainter, centre: Points, index: int, radius: float) 
     painter.setPen(Qt.GlobalColor.white)
     painter.drawText(disc, Qt.AlignmentFlag.AlignCenter, str(index + 1))
     painter.restore()
+
+
+def _between(first: QColor, second: QColor, share: float) -> QColor:
+    one, other = np.array([first.getRgbF(), second.getRgbF()])
+    return QColor.fromRgbF(*(one + share * (other - one)))
 
 
 def _polygon(points: Points) -> QPolygonF:

@@ -34,19 +34,19 @@ class Probe(QObject):
         self._window, self._tab = window, window.parse_tab
         self._frames: list[float] = []
         self._parses_painted: dict[bool, float] = {}
-        self._tab.canvas.installEventFilter(self)
+        self._tab.pad.canvas.installEventFilter(self)
         self._tab.cards[1].installEventFilter(self)
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._tab.canvas.update)
+        self._timer.timeout.connect(self._tab.pad.canvas.update)
         self._timer.start()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Paint:
-            if watched is self._tab.canvas:
+            if watched is self._tab.pad.canvas:
                 self._frames.append(time.time())
             elif self._tab.shown:
                 # A timer fires once this frame has been painted to its end and sent to the screen.
-                refined = self._tab.shown.refined
+                refined = self._tab.shown.result.refined
                 QTimer.singleShot(0, lambda: self._parses_painted.setdefault(refined, time.time()))
         return False
 
@@ -55,8 +55,8 @@ class Probe(QObject):
         return {"visible": self._frames[0], "ready": self._parses_painted.get(True, time.time())}
 
     def draw(self, paths: list[list[list[float]]], imagine: bool) -> dict[str, Any]:
-        self._tab.clear.trigger()
-        page = self._tab.canvas.page
+        self._tab.pad.clear.trigger()
+        page = self._tab.pad.canvas.page
         for path in paths:
             points = [page.topLeft() + QPointF(x, y) * page.width() / SIZE for x, y in np.clip(path, 1, SIZE - 1)]
             self._mouse(QEvent.Type.MouseButtonPress, points[0])
@@ -91,7 +91,7 @@ class Probe(QObject):
         button = none if kind == QEvent.Type.MouseMove else left
         held = none if kind == QEvent.Type.MouseButtonRelease else left
         QApplication.sendEvent(
-            self._tab.canvas, QMouseEvent(kind, point, point, button, held, Qt.KeyboardModifier.NoModifier)
+            self._tab.pad.canvas, QMouseEvent(kind, point, point, button, held, Qt.KeyboardModifier.NoModifier)
         )
 
 

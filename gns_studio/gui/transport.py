@@ -1,55 +1,62 @@
-"""The one transport bar, which plays whichever replay is in front."""
+"""The one transport bar, which plays whichever view is in front."""
 
-import numpy as np
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSlider, QWidget
 
 from gns_studio.gui.icons import symbol_icon
-from gns_studio.gui.replay import Replay
-from gns_studio.gui.widgets import action, button, described, label
+from gns_studio.gui.playhead import Playhead
+from gns_studio.gui.widgets import action, button, described, label, rename
 
-_SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0)
-_TICKS = 200
+_SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 16.0)
+_SMOOTH_TICKS = 200
 
 
 class Transport(QWidget):
-    def __init__(self, replay: Replay) -> None:
+    def __init__(self, playhead: Playhead) -> None:
         super().__init__()
-        self._replay = replay
+        self._playhead = playhead
         self.commands = {
-            "start": action(self, "To the Start", lambda: self._replay.seek(0), "Home"),
-            "back": action(self, "Back One Stroke", lambda: self._replay.step(-1), ","),
+            "start": action(self, "To the Start", lambda: self._playhead.seek(0), "Home"),
+            "leap_back": action(self, "", lambda: self._playhead.leap(-1), "Shift+Left"),
+            "back": action(self, "", lambda: self._playhead.step(-1), "Left"),
+            "backwards": action(self, "Play Backwards", lambda: self._playhead.play(-1), "Shift+Space"),
             "play": action(self, "Play or Pause", self._toggle, "Space"),
-            "forward": action(self, "Forward One Stroke", lambda: self._replay.step(1), "."),
-            "end": action(self, "To the End", lambda: self._replay.seek(self._replay.duration), "End"),
+            "forward": action(self, "", lambda: self._playhead.step(1), "Right"),
+            "leap": action(self, "", lambda: self._playhead.leap(1), "Shift+Right"),
+            "end": action(self, "To the End", lambda: self._playhead.seek(self._playhead.end), "End"),
         }
+        self._name_steps("Step", "Stroke")
         self.slider = described(QSlider(Qt.Orientation.Horizontal), "Place in the replay")
-        self.slider.setMaximum(_TICKS)
         self.slider.actionTriggered.connect(self._scrub)
-        self.caption = label(tip="What is playing, and how far the pen has got")
-        self.caption.setMinimumWidth(self.fontMetrics().horizontalAdvance("Concept 100: stroke 10 of 10"))
+        self.caption = label(tip="What is playing, and how far it has got")
+        self.caption.setFixedWidth(self.fontMetrics().horizontalAdvance("Completion 24: stroke 10, choice 100 of 100"))
         self._speed = described(QComboBox(), "Replay speed")
+        self._speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._speed.addItems([f"{speed:g}\N{MULTIPLICATION SIGN}" for speed in _SPEEDS])
         self._speed.setCurrentIndex(_SPEEDS.index(1.0))
-        self._speed.currentIndexChanged.connect(lambda index: self._replay.set_speed(_SPEEDS[index]))
+        self._speed.currentIndexChanged.connect(self._set_speed)
 
         layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setContentsMargins(10, 0, 10, 0)
+        layout.setSpacing(3)
         for command in self.commands.values():
             layout.addWidget(button(command))
+        layout.addSpacing(6)
         layout.addWidget(self.slider, 1)
+        layout.addSpacing(6)
         layout.addWidget(self.caption)
         layout.addWidget(self._speed)
         self._paint_icons()
-        replay.changed.connect(self._show)
+        playhead.changed.connect(self._show)
 
-    def attach(self, replay: Replay) -> None:
-        self._replay.changed.disconnect(self._show)
-        self._replay.seek(self._replay.moment)
-        self._replay = replay
-        replay.set_speed(_SPEEDS[self._speed.currentIndex()])
-        replay.changed.connect(self._show)
-        self._show()
+    def attach(self, playhead: Playhead) -> None:
+        if playhead is not self._playhead:
+            self._playhead.changed.disconnect(self._show)
+            self._playhead.pause()
+            self._playhead = playhead
+            self._set_speed()
+            playhead.changed.connect(self._show)
+            self._show()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
@@ -58,28 +65,43 @@ class Transport(QWidget):
     def _paint_icons(self) -> None:
         for name, command in self.commands.items():
             command.setIcon(symbol_icon(name, self.palette()))
-        self._play_icons = [symbol_icon(name, self.palette()) for name in ("play", "pause")]
+        self._shows_pause = False
         self._show()
 
+    def _name_steps(self, step: str, leap: str) -> None:
+        self._names = (step, leap)
+        for back, forward, name in (("back", "forward", step), ("leap_back", "leap", leap)):
+            rename(self.commands[back], f"Previous {name}")
+            rename(self.commands[forward], f"Next {name}")
+
+    def _set_speed(self) -> None:
+        self._playhead.speed = _SPEEDS[self._speed.currentIndex()]
+
     def _toggle(self) -> None:
-        if self._replay.playing:
-            self._replay.seek(self._replay.moment)
+        if self._playhead.playing:
+            self._playhead.pause()
         else:
-            self._replay.play()
+            self._playhead.play()
 
     def _scrub(self) -> None:
-        self._replay.seek(self.slider.sliderPosition() / _TICKS * self._replay.duration)
+        self._playhead.seek(self.slider.sliderPosition() * self._playhead.end / max(self.slider.maximum(), 1))
 
     def _show(self) -> None:
-        replay = self._replay
-        self.slider.setEnabled(replay.picture is not None)
+        playhead, timeline = self._playhead, self._playhead.timeline
+        self.slider.setEnabled(timeline is not None)
         for command in self.commands.values():
-            command.setEnabled(replay.picture is not None)
-        self.commands["play"].setIcon(self._play_icons[replay.playing])
-        if replay.picture is None:
+            command.setEnabled(timeline is not None)
+        if self._shows_pause != playhead.playing:
+            self._shows_pause = playhead.playing
+            self.commands["play"].setIcon(symbol_icon("pause" if playhead.playing else "play", self.palette()))
+        if timeline is None:
             self.slider.setValue(0)
             self.caption.setText("Nothing to replay")
             return
-        ends = replay.picture.stroke_ends
-        self.slider.setValue(round(_TICKS * replay.moment / replay.duration))
-        self.caption.setText(f"{replay.title}: stroke {np.searchsorted(ends[:-1], replay.moment) + 1} of {len(ends)}")
+        if self._names != (timeline.step_name, timeline.leap_name):
+            self._name_steps(timeline.step_name, timeline.leap_name)
+        ticks = _SMOOTH_TICKS if timeline.smooth else int(timeline.end)
+        self.slider.setMaximum(ticks)
+        self.slider.setPageStep(max(ticks // 10, 1))
+        self.slider.setValue(round(ticks * playhead.position / (timeline.end or 1)))
+        self.caption.setText(timeline.caption(playhead.position))

@@ -1,13 +1,16 @@
 """Small pieces that the tabs share."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QCheckBox, QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QGridLayout, QLabel, QLayout, QToolButton, QWidget
 
 _Widget = TypeVar("_Widget", bound=QWidget)
+_Part: TypeAlias = QWidget | QLayout | tuple[QWidget | QLayout, int] | int
+
+NO_VALUE = "\N{EN DASH}"
 
 
 def label(text: str = "", tip: str = "", bold: bool = False) -> QLabel:
@@ -36,16 +39,20 @@ def action(
 ) -> QAction:
     made = QAction(text, parent)
     made.setShortcuts(keys if isinstance(keys, QKeySequence.StandardKey) else [QKeySequence(keys)])
-    shortcut = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-    made.setToolTip((tip or made.iconText()) + (f" ({shortcut})" if shortcut else ""))
+    rename(made, text, tip)
     made.triggered.connect(lambda: slot())
     return made
+
+
+def rename(command: QAction, text: str, tip: str = "") -> None:
+    command.setText(text)
+    shortcut = command.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    command.setToolTip((tip or command.iconText()) + (f" ({shortcut})" if shortcut else ""))
 
 
 def button(does: QAction) -> QToolButton:
     widget = QToolButton()
     widget.setDefaultAction(does)
-    widget.setAccessibleName(does.iconText())
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return widget
 
@@ -59,9 +66,55 @@ def check_box(does: QAction) -> QCheckBox:
     return widget
 
 
+def row(*parts: _Part, spacing: int = 6, margin: int = 0) -> QBoxLayout:
+    """Each part is a widget or a layout, alone or with its stretch; or a stretch alone, for empty space."""
+    return _box(QBoxLayout.Direction.LeftToRight, parts, spacing, margin)
+
+
+def column(*parts: _Part, spacing: int = 6, margin: int = 0) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, spacing, margin)
+
+
+def holding(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def _box(direction: QBoxLayout.Direction, parts: tuple[_Part, ...], spacing: int, margin: int) -> QBoxLayout:
+    layout = QBoxLayout(direction)
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        item, stretch = part if isinstance(part, tuple) else (part, 0)
+        if isinstance(item, int):
+            layout.addStretch(item)
+        elif isinstance(item, QWidget):
+            layout.addWidget(item, stretch)
+        else:
+            layout.addLayout(item, stretch)
+    return layout
+
+
+def value_row(grid: QGridLayout, name: str, tip: str, columns: int = 1, bold: bool = False) -> list[QLabel]:
+    """Add a row that has a name and some numbers, and give the numbers' labels."""
+    line = grid.rowCount()
+    grid.addWidget(label(name, tip, bold), line, 0)
+    cells = [label(NO_VALUE, tip, bold) for _ in range(columns)]
+    for index, cell in enumerate(cells, 1):
+        cell.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        cell.setMinimumWidth(cell.fontMetrics().horizontalAdvance("-0000.0"))
+        grid.addWidget(cell, line, index)
+    return cells
+
+
 def strokes_text(count: int) -> str:
     return f"{count} stroke{'s' * (count != 1)}"
 
 
-def nats_text(value: float, sign: str = "") -> str:
-    return f"{value:{sign}z.1f}".replace("-", "\N{MINUS SIGN}")
+def nats_text(value: float, sign: str = "", digits: int = 1) -> str:
+    return f"{value:{sign}z.{digits}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def percent_text(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

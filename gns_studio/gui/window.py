@@ -3,28 +3,31 @@
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QKeySequence
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import (
     QFileDialog,
     QFrame,
-    QHBoxLayout,
     QMainWindow,
+    QMenu,
     QMessageBox,
     QProgressBar,
     QTabWidget,
-    QVBoxLayout,
-    QWidget,
 )
 
 from gns_studio.gui import jobs
+from gns_studio.gui.chains.jobs import warm_up
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
-from gns_studio.gui.imagine_tab import ImagineTab
-from gns_studio.gui.parse_tab import ParseTab
+from gns_studio.gui.imagine.tab import ImagineTab
+from gns_studio.gui.parse.tab import ParseTab
 from gns_studio.gui.transport import Transport
-from gns_studio.gui.widgets import action, button, described, label
+from gns_studio.gui.widgets import action, button, column, described, holding, label, row
 from gns_studio.ink.drawing import Drawing
+
+if TYPE_CHECKING:
+    from gns_studio.model.prior import Type
 
 _DELIVERY_MS = 10
 _LOADING = "Loading the model… The first launch also compiles its kernels, which takes half a minute. You can draw now."
@@ -46,7 +49,7 @@ class MainWindow(QMainWindow):
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.parse_tab, "Parse")
         self.tabs.addTab(self.imagine_tab, "Imagine")
-        self.transport = Transport(self.parse_tab.replay)
+        self.transport = Transport(self.parse_tab.playhead)
         self._open = action(self, "&Open Weights…", self._choose_weights, QKeySequence.StandardKey.Open)
         self.notice, self.status = label(), label()
         self._banner = QFrame(frameShape=QFrame.Shape.StyledPanel)
@@ -56,13 +59,15 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self._add_menus()
 
-        self.tabs.currentChanged.connect(self._on_tab_changed)
+        for signal in (self.tabs.currentChanged, self.parse_tab.view_changed, self.imagine_tab.view_changed):
+            signal.connect(self._on_view_changed)
+        self.parse_tab.score_asked.connect(self._score)
         self.parse_tab.status.connect(self._say)
         self.imagine_tab.sent.connect(self._parse_concept)
         self._timer = QTimer(self, interval=_DELIVERY_MS)
         self._timer.timeout.connect(self._deliver)
         self._timer.start()
-        self._on_tab_changed()
+        self._on_view_changed()
         self.load(weights)
 
     def load(self, weights: Path | None) -> None:
@@ -74,6 +79,7 @@ class MainWindow(QMainWindow):
         self._say("")
         self.parse_tab.parse()
         self.imagine_tab.imagine()
+        self.engine.submit(Lane.WARM_UP, Job(warm_up, lambda _: None, lambda *_: None))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """The order matters: nothing may be delivered to a widget once Qt starts to destroy them."""
@@ -84,61 +90,65 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         self.notice.setWordWrap(True)
-        banner = QHBoxLayout(self._banner)
-        banner.addWidget(self.notice, 1)
-        banner.addWidget(button(self._open))
-        transport = QHBoxLayout()
-        transport.setContentsMargins(10, 0, 10, 0)
-        transport.addWidget(self.transport)
-        page = QWidget()
-        self.setCentralWidget(page)
-        layout = QVBoxLayout(page)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(6)
-        layout.addWidget(self._banner)
-        layout.addWidget(self.tabs, 1)
-        layout.addLayout(transport)
+        self._banner.setLayout(row((self.notice, 1), button(self._open), margin=9))
+        self.setCentralWidget(holding(column(self._banner, (self.tabs, 1), self.transport, spacing=2)))
         self.status.setMinimumWidth(1)
         self.status.setIndent(8)
         self.statusBar().addWidget(self.status, 1)
         self.statusBar().addPermanentWidget(self._busy)
 
     def _add_menus(self) -> None:
-        parse, imagine = self.parse_tab, self.imagine_tab
+        parse, imagine, chains = self.parse_tab, self.imagine_tab, self.parse_tab.chains
         views = [
-            action(
-                self,
-                f"&{self.tabs.tabText(index)}",
-                partial(self.tabs.setCurrentIndex, index),
-                f"Ctrl+{index + 1}",
-            )
-            for index in range(self.tabs.count())
+            action(self, f"&{inner.tabText(index)}", partial(self._show_view, tab, inner, index))
+            for tab, inner in ((parse, parse.views), (imagine, imagine.pages))
+            for index in range(inner.count())
         ]
-        menus = {
-            "&File": [self._open, action(self, "&Quit", self.close, "Ctrl+Q")],
-            "&Edit": [parse.undo, parse.redo, parse.clear],
-            "&View": [*views, imagine.order],
-            "&Model": [parse.plain, imagine.more, imagine.send],
-            "&Replay": list(self.transport.commands.values()),
-            "E&xamples": list(parse.examples),
-            "&Help": [action(self, "&About GNS Studio", self._about)],
-        }
-        for title, commands in menus.items():
-            self.menuBar().addMenu(title).addActions(commands)
-        # A command brings its own tab to the front, so that nothing changes out of sight.
-        for command in (parse.undo, parse.redo, parse.clear, parse.plain, *parse.examples):
-            command.triggered.connect(views[0].trigger)
-        imagine.more.triggered.connect(views[1].trigger)
+        for number, view in enumerate(views, 1):
+            view.setShortcut(f"Ctrl+{number}")
+        self._add_menu("&File", [self._open, action(self, "&Quit", self.close, "Ctrl+Q")])
+        self._edit_menu = self._add_menu("&Edit")
+        self._add_menu("&View", views[:3], views[3:], [imagine.order])
+        self._add_menu("&Parse", [parse.plain, parse.score], parse.edit.commands)
+        self._add_menu("&Chains", chains.commands, chains.player.commands).addMenu(chains.settings.menu)
+        self._add_menu("&Imagine", [imagine.more, imagine.branch, imagine.surprise, imagine.send])
+        self._add_menu("&Replay", list(self.transport.commands.values()))
+        self._add_menu("E&xamples", list(parse.examples))
+        self._add_menu("&Help", [action(self, "&About GNS Studio", self._about)])
+        # A command brings its own view to the front, so that nothing changes out of sight.
+        for command in (*parse.pad.commands, parse.plain, *parse.examples):
+            command.triggered.connect(partial(self.tabs.setCurrentWidget, parse))
+        for command in (imagine.more, imagine.branch, imagine.surprise):
+            command.triggered.connect(partial(self.tabs.setCurrentWidget, imagine))
+        for command in (chains.run, chains.extend):
+            command.triggered.connect(views[1].trigger)
+
+    def _add_menu(self, title: str, *groups: list[QAction]) -> QMenu:
+        menu = self.menuBar().addMenu(title)
+        for group in groups:
+            menu.addSeparator()
+            menu.addActions(group)
+        return menu
+
+    def _show_view(self, tab: ParseTab | ImagineTab, views: QTabWidget, index: int) -> None:
+        views.setCurrentIndex(index)
+        self.tabs.setCurrentWidget(tab)
 
     def _deliver(self) -> None:
         self.engine.deliver()
         self._busy.setVisible(self.engine.busy)
 
-    def _on_tab_changed(self) -> None:
-        tab = self.tabs.currentWidget()
-        assert isinstance(tab, ParseTab | ImagineTab)
-        self.transport.attach(tab.replay)
-        self.status.setVisible(tab is self.parse_tab)
+    def _on_view_changed(self) -> None:
+        parse, imagine = self.parse_tab, self.imagine_tab
+        parsing = self.tabs.currentWidget() is parse
+        self.transport.attach(parse.playhead if parsing else imagine.playhead)
+        self.status.setVisible(parsing)
+        self._edit_menu.clear()
+        self._edit_menu.addActions((imagine.pad if imagine.pad.isVisible() else parse.pad).commands)
+
+    def _score(self, character: "Drawing | Type", title: str) -> None:
+        self.imagine_tab.score(character, title)
+        self.tabs.setCurrentWidget(self.imagine_tab)
 
     def _parse_concept(self, drawing: Drawing) -> None:
         self.tabs.setCurrentWidget(self.parse_tab)

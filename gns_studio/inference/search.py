@@ -100,7 +100,7 @@ class Fitted:
     @classmethod
     def of(cls, segmentation: Segmentation, strokes: Sequence[Stroke], image: Bitmap) -> "Fitted":
         concept = [minimal_spline(stroke.curve) for stroke in strokes]
-        held = np.concatenate([np.linalg.eigvalsh(hessian(stroke)) for stroke in concept])
+        held: Floats = np.concatenate([np.linalg.eigvalsh(hessian(stroke)) for stroke in concept])
         fit = overlap(bitmap([stroke.curve for stroke in strokes]), image)
         return cls(segmentation, strokes, concept, log_likelihood(strokes, image), held, fit)
 

@@ -30,6 +30,10 @@ class Transform:
     def __call__(self, points: Points) -> Points:
         return self.scale * points + self.shift
 
+    def then(self, other: "Transform") -> "Transform":
+        x, y = other(np.array(self.shift)).tolist()
+        return Transform(self.scale * other.scale, (x, y))
+
     def inverse(self) -> "Transform":
         return Transform(1 / self.scale, (-self.shift[0] / self.scale, -self.shift[1] / self.scale))
 

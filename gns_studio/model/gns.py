@@ -5,20 +5,20 @@ from typing import Literal
 
 import numpy as np
 import torch
-from torch.nn import functional
 
-from gns_studio.ink.geometry import Floats, Ints, Points
+from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import MAX_CONTROLS, Stroke
 from gns_studio.model.canvas import CELLS, PEN_AT_REST, stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
+from gns_studio.model.fast_scoring import FastCanvases, Layers
 from gns_studio.model.networks import COARSE, Gaussians, Memory, Networks, Pen
-from gns_studio.model.prior import Choice, Trace, Type, Value
-from gns_studio.model.scoring import floats, log_priors, log_shapes, rows
+from gns_studio.model.prior import Choice, Trace, Type, Value, stroke_log_priors
+from gns_studio.model.scoring import floats, rows
 
 MAX_STROKES = 40
 """Sampling stops here whatever the networks say. Omniglot's longest background drawing has 29."""
-_CHUNK = 256
-"""Rows given to a network at once. Larger batches are no faster, and their memory would have no bound."""
+_CHUNK = 64
+"""Types scored at once. Larger batches are no faster, and their memory would have no bound."""
 
 
 class GNSPrior:
@@ -26,6 +26,7 @@ class GNSPrior:
 
     def __init__(self, networks: Networks) -> None:
         self.networks = networks.eval()
+        self._layers = Layers(networks)
 
     @torch.inference_mode()
     def sample(
@@ -46,14 +47,12 @@ class GNSPrior:
             memory = Memory(*(part[going_on] for part in memory))
         return [Trace(tuple(character.strokes), tuple(character.choices), temperature) for character in characters]
 
-    @torch.inference_mode()
     def score(self, types: Sequence[Type]) -> Floats:
-        return _joined([log_priors(self.networks, types[part]) for part in _chunks(len(types), _CHUNK // 4)])
+        parts = (types[first : first + _CHUNK] for first in range(0, len(types), _CHUNK))
+        return np.array([sum(shares) for part in parts for shares in stroke_log_priors(self, part, [0] * len(part))])
 
-    @torch.inference_mode()
-    def look(self, canvases: Floats) -> "_Canvases":
-        parts = [self._encode(canvases[part]) for part in _chunks(len(canvases), _CHUNK)]
-        return _Canvases(self.networks, Memory(*map(torch.cat, zip(*parts, strict=True))))
+    def look(self, canvases: Floats) -> FastCanvases:
+        return FastCanvases(self._layers, canvases)
 
     def _encode(self, canvases: Floats | list[Floats]) -> Memory:
         return self.networks.encoder(floats(canvases, self.networks))
@@ -127,43 +126,6 @@ class _Character:
     def render_stroke(self) -> None:
         self.strokes.append(Stroke(np.array(self.controls)))
         self.canvas = self.canvas + stroke_ink(self.strokes[-1])
-
-
-class _Canvases:
-    """The `Canvases` of a GNS prior."""
-
-    def __init__(self, networks: Networks, memory: Memory) -> None:
-        self._networks, self._memory = networks, memory
-
-    @torch.inference_mode()
-    def log_stop(self) -> Floats:
-        logits = self._networks.termination(self._memory.summary)
-        return _joined([functional.logsigmoid(torch.stack([-logits, logits], 1))])
-
-    @torch.inference_mode()
-    def log_start(self, canvas: Ints, last_end: Points, query: Ints, start: Points) -> Floats:
-        networks, result = self._networks, np.empty(len(query))
-        for part in _chunks(len(canvas), _CHUNK):
-            mixtures = networks.location(self._memory, rows(canvas[part], networks), floats(last_end[part], networks))
-            (asking,) = np.nonzero((part.start <= query) & (query < part.stop))
-            for piece in _chunks(len(asking), _CHUNK):
-                which = rows(query[asking[piece]] - part.start, networks)
-                chosen = Gaussians(*(field.index_select(0, which) for field in mixtures))
-                result[asking[piece]] = chosen.log_prob(floats(start[asking[piece]], networks)).numpy()
-        return result
-
-    @torch.inference_mode()
-    def log_shape(self, canvas: Ints, strokes: Sequence[Stroke]) -> Floats:
-        parts = _chunks(len(strokes), _CHUNK)
-        return _joined([log_shapes(self._networks, self._memory, canvas[part], strokes[part]) for part in parts])
-
-
-def _chunks(count: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, count, size)]
-
-
-def _joined(parts: list[torch.Tensor]) -> Floats:
-    return torch.cat(parts).double().numpy()
 
 
 def _mixtures(batch: Gaussians) -> list[Mixture]:

@@ -20,6 +20,8 @@ MIN_VARIANCE = 0.25
 """A floor of 0.5 px: many offsets are exactly axis-aligned, and the density there must stay finite."""
 FINE, COARSE = 14, 7
 """Cells along a side of the two feature maps."""
+START_REACH, OFFSET_SPREAD = SIZE / FINE / 2, 7.5
+"""The scales, in pixels, of the location network's outputs and of the widths of offsets."""
 _PARAMETERS = 6
 """Outputs per Gaussian: a logit, a mean, and a triangular factor of the covariance."""
 
@@ -138,7 +140,7 @@ class LocationNetwork(nn.Module):
         pen = torch.cat([away, distance, torch.exp(-distance), torch.exp(-8 * distance**2)], -1)
         hidden = self.from_map(memory.fine).index_select(0, canvas) + self.from_pen(pen)
         output = self.output(functional.silu(hidden))
-        mixture = _gaussians(output, SIZE / FINE / 2, spread=SIZE / FINE / 2)
+        mixture = _gaussians(output, START_REACH, spread=START_REACH)
         return mixture._replace(means=mixture.means + self.centres)
 
 
@@ -204,7 +206,7 @@ class StrokeNetwork(nn.Module):
         attention = (content + functional.softplus(sharpness) * nearness).softmax(-1)
         attended = [(attention[:, None] @ cells)[:, 0], attention @ centres - position]
         output = self.output(torch.cat([self.dropout(hidden), inputs, *attended], -1))
-        offset = _gaussians(output[:, 1:].unflatten(1, (-1, _PARAMETERS)), UNIT, spread=7.5)
+        offset = _gaussians(output[:, 1:].unflatten(1, (-1, _PARAMETERS)), UNIT, spread=OFFSET_SPREAD)
         return Prediction(output[:, 0], offset, attention)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, islice
 from typing import Literal, Protocol, TypeAlias
 
@@ -102,6 +103,10 @@ class CanvasPrior(ScoringPrior, Protocol):
         ...
 
 
+_recent_ink = lru_cache(maxsize=512)(stroke_ink)
+"""A chain scores the same strokes again and again."""
+
+
 def stroke_log_priors(prior: CanvasPrior, types: Sequence[Type], firsts: Sequence[int]) -> list[tuple[float, ...]]:
     """Each stroke's share of its type's log density, from the stroke that `firsts` names onwards.
 
@@ -110,7 +115,7 @@ def stroke_log_priors(prior: CanvasPrior, types: Sequence[Type], firsts: Sequenc
     rows: dict[Type, int] = {(): 0}
     canvases = [np.zeros((CELLS, CELLS))]
     for concept, first in zip(types, firsts, strict=True):
-        for count, canvas in enumerate(accumulate(map(stroke_ink, concept)), 1):
+        for count, canvas in enumerate(accumulate(map(_recent_ink, concept)), 1):
             if count >= first and rows.setdefault(concept[:count], len(canvases)) == len(canvases):
                 canvases.append(canvas)
     asked = [

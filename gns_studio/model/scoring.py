@@ -1,6 +1,7 @@
 """The networks' log densities for given strokes. Training and inference share these."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn import functional
 
-from gns_studio.ink.geometry import Ints
+from gns_studio.ink.geometry import Bitmap, Floats, Ints
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.canvas import CELLS, PEN_AT_REST, stroke_ink
 from gns_studio.model.networks import Memory, Networks, Pen
@@ -27,26 +28,37 @@ def log_flag(logit: Tensor, value: Tensor) -> Tensor:
     return functional.logsigmoid(torch.where(value, logit, -logit))
 
 
-def log_shapes(networks: Networks, memory: Memory, canvas: Ints, strokes: Sequence[Stroke]) -> Tensor:
-    """The log density of each stroke's offsets and end flags, given its start and its row of `memory`."""
+class Moments(NamedTuple):
+    """Each control point of some strokes, in packed order: step by step, and within a step the longest first."""
+
+    owner: Ints
+    """The index of its stroke."""
+    points: Floats
+    """Shape (4, moments, 2): the stroke's start, this point, the offset that led here and the one that follows."""
+    moving: Bitmap
+    """False at a stroke's last point."""
+    batch_sizes: Ints
+
+
+def packed(strokes: Sequence[Stroke]) -> Moments:
     counts = np.array([len(stroke.controls) for stroke in strokes])
     controls = np.concatenate([stroke.controls for stroke in strokes])
     firsts = np.cumsum(counts) - counts
-    # Packed order: step by step, and within a step the longest strokes first. Nothing is padded.
     by_length = np.argsort(-counts, kind="stable")
     step, rank = np.nonzero(np.arange(counts.max())[:, None] < counts[by_length])
     owner = by_length[rank]
-    here = firsts[owner] + step
-    moving = step < counts[owner] - 1
-    pen = Pen(
-        canvas=rows(canvas[owner], networks),
-        start=floats(controls[firsts[owner]], networks),
-        position=floats(controls[here], networks),
-        offset=floats(controls[here] - controls[here - (step > 0)], networks),
-    )
-    prediction = networks.stroke(memory, pen, torch.from_numpy(np.bincount(step)))
+    here, moving = firsts[owner] + step, step < counts[owner] - 1
+    start, last, position, following = controls[[firsts[owner], here - (step > 0), here, here + moving]]
+    return Moments(owner, np.array([start, position, position - last, following - position]), moving, np.bincount(step))
+
+
+def log_shapes(networks: Networks, memory: Memory, canvas: Ints, strokes: Sequence[Stroke]) -> Tensor:
+    """The log density of each stroke's offsets and end flags, given its start and its row of `memory`."""
+    owner, points, moving, batch_sizes = packed(strokes)
+    start, position, offset, offsets = floats(points, networks)
+    pen = Pen(rows(canvas[owner], networks), start, position, offset)
+    prediction = networks.stroke(memory, pen, torch.from_numpy(batch_sizes))
     moves = floats(moving, networks)
-    offsets = floats(controls[here + moving] - controls[here], networks)
     terms = log_flag(prediction.end_logit, moves == 0) + moves * prediction.offset.log_prob(offsets)
     return terms.new_zeros(len(strokes)).index_add(0, rows(owner, networks), terms)
 

@@ -34,6 +34,9 @@ class Model:
     history: dict[str, Any] = field(default_factory=dict)
     """How the model was trained and calibrated, as JSON values."""
 
+    def weighing(self, plain: bool) -> Calibration:
+        return Calibration() if plain else self.calibration
+
     @property
     def validation_alphabets(self) -> Sequence[str]:
         """The background alphabets that the prior never trained on."""

@@ -1,22 +1,43 @@
-"""The character on the canvas, with its undo history."""
+"""The character on the canvas and any parse of it edited by hand, with their undo history."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import CENTRE, SIZE, Floats, Points, Transform
 
+if TYPE_CHECKING:
+    from gns_studio.model.prior import Type
+
 PEN_WIDTH = 1.8
 """The canvas is a page of 105x105 units, whatever its size on screen, and this is its pen."""
 
 
+@dataclass(frozen=True, eq=False)
+class HandEdit:
+    """Strokes are in the model's frame."""
+
+    source: str
+    """What was edited, such as "Parse 2"."""
+    original: "Type"
+    strokes: "Type"
+    selected: int = 0
+
+
 class Sketch:
     def __init__(self) -> None:
-        self._states = [Drawing(pen_width=PEN_WIDTH)]
+        self._states: list[tuple[Drawing, HandEdit | None]] = [(Drawing(pen_width=PEN_WIDTH), None)]
         self._current = 0
 
     @property
     def drawing(self) -> Drawing:
-        return self._states[self._current]
+        return self._states[self._current][0]
+
+    @property
+    def edit(self) -> HandEdit | None:
+        return self._states[self._current][1]
 
     @property
     def can_undo(self) -> bool:
@@ -44,12 +65,16 @@ class Sketch:
         if self.drawing.paths:
             self._push(Drawing(pen_width=PEN_WIDTH))
 
+    def set_edit(self, edit: HandEdit | None) -> None:
+        if edit is not self.edit:
+            self._push(self.drawing, edit)
+
     def undo(self) -> None:
         self._current -= self.can_undo
 
     def redo(self) -> None:
         self._current += self.can_redo
 
-    def _push(self, drawing: Drawing) -> None:
+    def _push(self, drawing: Drawing, edit: HandEdit | None = None) -> None:
         self._current += 1
-        self._states[self._current :] = [drawing]
+        self._states[self._current :] = [(drawing, edit)]

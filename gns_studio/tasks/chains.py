@@ -17,7 +17,6 @@ from gns_studio.inference.mcmc.steps import take_steps
 from gns_studio.inference.mcmc.target import Strokes, Target
 from gns_studio.inference.mcmc.visits import Looks
 from gns_studio.inference.walks import segmentations
-from gns_studio.model.calibration import Calibration
 from gns_studio.model.gns import MAX_STROKES
 from gns_studio.model.prior import Type
 from gns_studio.model.weights import Model
@@ -47,7 +46,7 @@ def chains_in_steps(
     """
     done = earlier.length if earlier else 0
     check_range("The number of steps", steps, 1, settings.MAX_STEPS - done)
-    calibration = Calibration() if chosen.plain else model.calibration
+    calibration = model.weighing(chosen.plain)
     if chosen.beta is not None:
         calibration = replace(calibration, beta=chosen.beta)
     graph, table = graph_and_odds(model, result)

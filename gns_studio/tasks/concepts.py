@@ -58,6 +58,8 @@ def sample_in_steps(
 
 def replay(model: Model, concept: Type) -> Trace:
     """The choices by which the prior would have drawn `concept`."""
+    if len(concept) > MAX_STROKES:
+        raise InputError(f"A character can have at most {MAX_STROKES} strokes, and this one has {len(concept)}.")
     return model.prior.sample([np.random.default_rng(0)], 1.0, values_of(concept))[0]
 
 

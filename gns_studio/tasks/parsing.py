@@ -62,7 +62,7 @@ def _begin(source: Source, k: int, seed: int, model: Model, plain: bool) -> tupl
     check_range("The seed", seed, 0, MAX_SEED)
     framed = _framed(source)
     search = Search(model, framed.image, k, np.random.default_rng(seed))
-    return framed, search, Calibration() if plain else model.calibration
+    return framed, search, model.weighing(plain)
 
 
 def _framed(source: Source) -> Framed:

@@ -27,7 +27,7 @@ def graph_and_odds(model: Model, result: ParseResult) -> tuple[Graph, Floats]:
 def walks_of(model: Model, result: ParseResult, strokes: Type) -> list[Walk]:
     """A parse's own walks if these are its strokes, in any order and direction; otherwise the closest that cover."""
     for parse in result.parses:
-        known = {}
+        known: dict[bytes, Walk] = {}
         for stroke, walk in zip(parse.strokes, parse.walks, strict=True):
             known |= {stroke.reversed().controls.tobytes(): reverse(walk), stroke.controls.tobytes(): walk}
         keys = [stroke.controls.tobytes() for stroke in strokes]

@@ -2,21 +2,20 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
-from arviz_stats.base import array_stats
+from arviz_stats.base.array import array_stats
 
 from gns_studio.inference.mcmc.kinds import MOVES, Move
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.inference.mcmc.visits import Looks, Visited, Visits
-from gns_studio.ink.geometry import Floats, Ints
+from gns_studio.ink.geometry import Ints
 
 GOOD_RHAT = 1.1
 APART = 0.9
 """Chains whose visits to segmentations differ by this much are stuck in different structures."""
 _DIFFER = 0.35
-_WARM_UP = 0.2
 _FEWEST_STEPS = 20
 _PROGRAMS = 12
 
@@ -38,7 +37,6 @@ class Tally:
 class Diagnosis:
     """All but `moves` leave out the warm-up. `rhat` and `ess` are None where they are undefined."""
 
-    warm_up: int
     rhat: dict[str, float | None]
     """Rank-normalised and split, for "log_joint" and "stroke_count"."""
     ess: dict[str, float | None]
@@ -50,15 +48,9 @@ class Diagnosis:
     moves: dict[Move, Tally]
     programs: tuple[Visited, ...]
 
-    def outcome_shares(self) -> Floats:
-        """For each move, the shares of its tries that were accepted, rejected and impossible."""
-        counts = np.array([astuple(tally) for tally in self.moves.values()])
-        return counts / np.maximum(counts.sum(1, keepdims=True), 1)
-
 
 def diagnose(run: Run, looks: Looks) -> Diagnosis:
-    warm_up = int(_WARM_UP * run.length)
-    first = min(warm_up + 1, run.length)
+    first = min(run.warm_up + 1, run.length)
     traces = {"log_joint": run.steps["log_joint"][first:].T, "stroke_count": run.stroke_counts()[first:].T}
     # Where no chain moves, the formulas give NaN, 1e16 or a perfect ESS.
     moving = {name: run.length >= _FEWEST_STEPS and bool(np.ptp(trace, axis=1).any()) for name, trace in traces.items()}
@@ -69,14 +61,8 @@ def diagnose(run: Run, looks: Looks) -> Diagnosis:
     visits = Visits(run, first, looks)
     disagreement = visits.disagreement()
     mixed, sentence = _verdict(run.length, traces["stroke_count"], rhat, ess, disagreement)
-    return Diagnosis(warm_up, rhat, ess, disagreement, mixed, sentence, tallies(run), visits.programs(_PROGRAMS))
-
-
-def tallies(run: Run) -> dict[Move, Tally]:
-    steps = run.steps[1:].ravel()
-    outcomes = np.where(steps["accepted"], 0, np.where(steps["count"] > 0, 1, 2))
-    counts = np.bincount(3 * steps["move"].astype(int) + outcomes, minlength=3 * len(MOVES)).reshape(-1, 3)
-    return {move: Tally(*row) for move, row in zip(MOVES, counts.tolist(), strict=True)}
+    tallies = {move: Tally(*row) for move, row in zip(MOVES, run.outcomes().tolist(), strict=True)}
+    return Diagnosis(rhat, ess, disagreement, mixed, sentence, tallies, visits.programs(_PROGRAMS))
 
 
 def _finite(measure: Callable[[np.ndarray], float], trace: np.ndarray) -> float | None:

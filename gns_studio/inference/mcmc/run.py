@@ -11,7 +11,7 @@ from gns_studio.inference.mcmc.kinds import MOVES, Move, Ratio
 from gns_studio.inference.mcmc.shapes import Placed
 from gns_studio.inference.mcmc.steps import Step
 from gns_studio.inference.mcmc.target import State
-from gns_studio.ink.geometry import Ints
+from gns_studio.ink.geometry import Floats, Ints
 from gns_studio.ink.spline import Stroke
 
 STEP = np.dtype(
@@ -27,6 +27,7 @@ STEP = np.dtype(
 )
 STROKE = np.dtype([("walk", np.uint32), ("first", np.uint32), ("count", np.uint8)])
 """A row of `walks`, and `count` rows of `controls` from `first`."""
+_WARM_UP = 0.2
 _GROWTH = 1.2
 
 
@@ -66,6 +67,11 @@ class Run:
         return int(self.steps.shape[1])
 
     @property
+    def warm_up(self) -> int:
+        """The steps that estimates leave out."""
+        return int(_WARM_UP * self.length)
+
+    @property
     def nbytes(self) -> int:
         arrays = (getattr(self, field.name) for field in fields(self) if field.name != "walks")
         return sum(array.nbytes for array in arrays) + 4 * sum(map(len, self.walks))
@@ -73,6 +79,16 @@ class Run:
     def stroke_counts(self) -> Ints:
         """Of the state after each step, indexed [step, chain]."""
         return np.take_along_axis(self.steps["count"], self.steps["state"], 0).astype(np.int64)
+
+    def outcomes(self) -> Ints:
+        """For each of `MOVES`, how often it was accepted, rejected and impossible."""
+        steps = self.steps[1:].ravel()
+        outcomes = np.where(steps["accepted"], 0, np.where(steps["count"] > 0, 1, 2))
+        return np.bincount(3 * steps["move"].astype(int) + outcomes, minlength=3 * len(MOVES)).reshape(-1, 3)
+
+    def outcome_shares(self) -> Floats:
+        counts = self.outcomes()
+        return counts / np.maximum(counts.sum(1, keepdims=True), 1)
 
     def accepted_steps(self, chain: int, moves: Iterable[Move] = MOVES) -> Ints:
         own = self.steps[:, chain]

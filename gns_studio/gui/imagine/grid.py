@@ -11,11 +11,12 @@ _CELL = 104
 
 
 class ConceptGrid(QListWidget):
-    def __init__(self) -> None:
+    def __init__(self, noun: str) -> None:
         super().__init__()
+        self._noun = noun
         self.pictures: list[Picture] = []
         self.shows_order = True
-        self.setAccessibleName("New concepts")
+        self.setAccessibleName(f"{noun}s")
         self.setItemDelegate(_Cell(self))
         self.setViewMode(QListWidget.ViewMode.IconMode)
         self.setMovement(QListWidget.Movement.Static)
@@ -28,7 +29,7 @@ class ConceptGrid(QListWidget):
 
     def add(self, picture: Picture) -> None:
         self.pictures.append(picture)
-        self.addItem(f"Concept {len(self.pictures)}")
+        self.addItem(f"{self._noun} {len(self.pictures)}")
 
     def show_order(self, shown: bool) -> None:
         self.shows_order = shown

@@ -1,0 +1,1 @@
+"""The Chains view of the Parse tab."""

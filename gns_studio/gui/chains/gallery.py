@@ -1,0 +1,59 @@
+"""The programs that the chains visited, with their share of the visits beside the search's weights."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QScrollArea
+
+from gns_studio.gui.cards import Card
+from gns_studio.gui.chains.jobs import Diagnosed
+from gns_studio.gui.widgets import holding, percent_text, row
+
+_TIP = (
+    "In bold and colour: the share of the chains' steps, after the warm-up, spent in programs that look like this. "
+    "In grey: its weight among the few parses that the search offers. Click to go to its best visit."
+)
+_EMPTY_CARDS = 7
+_CARD_WIDTH = 168
+
+
+class Gallery(QScrollArea):
+    chosen = Signal(int, int)
+    """A step and a chain."""
+
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAccessibleName("Programs that the chains visited")
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.cards: list[Card] = []
+        self._places: dict[Card, tuple[int, int] | None] = {}
+        self._row = row()
+        self.setWidget(holding(self._row))
+        self.show_programs(None)
+
+    def show_programs(self, diagnosed: Diagnosed | None) -> None:
+        shown = list(zip(diagnosed.diagnosis.programs, diagnosed.pictures, strict=True)) if diagnosed else []
+        while len(self.cards) < max(len(shown), _EMPTY_CARDS):
+            self._add_card()
+        for index, card in enumerate(self.cards):
+            card.setVisible(index < max(len(shown), _EMPTY_CARDS))
+            card.show_picture(None)
+        for card, (program, picture) in zip(self.cards, shown, strict=False):
+            weight = program.search_weight
+            card.setText(percent_text(program.share))
+            note = "not in search" if weight is None else f"search {percent_text(weight)}"
+            card.show_picture(picture, note, (program.share, weight or 0))
+            self._places[card] = program.at
+
+    def _on_click(self, card: Card) -> None:
+        if place := self._places[card]:
+            self.chosen.emit(*place)
+
+    def _add_card(self) -> None:
+        card = Card(f"Program {len(self.cards) + 1}")
+        card.setCheckable(False)
+        card.setMinimumSize(_CARD_WIDTH, 90)
+        card.setToolTip(_TIP)
+        card.clicked.connect(lambda: self._on_click(card))
+        self.cards.append(card)
+        self._row.addWidget(card)

@@ -1,0 +1,61 @@
+"""The Chains view's work for the engine. The heavy imports happen here, on the worker."""
+
+import time
+from collections.abc import Generator
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gns_studio.figures.picture import Picture
+from gns_studio.gui.engine import Workbench
+from gns_studio.gui.parse.jobs import ShownParses
+from gns_studio.tasks.settings import ChainSettings
+
+if TYPE_CHECKING:
+    from gns_studio.inference.mcmc.diagnostics import Diagnosis
+    from gns_studio.inference.mcmc.run import Run
+    from gns_studio.model.prior import Type
+
+_REDRAW_SECONDS, _DIAGNOSE_SECONDS = 0.25, 1.5
+_STEPS_A_SECOND_OF_WAIT = 20_000
+"""Redrawing and diagnosing cost more as a run grows, so they come less often."""
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosed:
+    diagnosis: "Diagnosis"
+    pictures: list[Picture]
+    """One for each of its programs."""
+
+
+def warm_up(bench: Workbench) -> Generator[None, None, None]:
+    """So that the first run does not pause for it."""
+    yield None
+    import_module("gns_studio.inference.mcmc.diagnostics")
+
+
+def run(
+    shown: ShownParses, chosen: ChainSettings, steps: int, start: "Type | None", earlier: "Run | None", bench: Workbench
+) -> Generator["Run | Diagnosed | None", None, None]:
+    from gns_studio.tasks.chains import chains_in_steps
+
+    redraw_at, diagnose_at = 0.0, time.monotonic() + _DIAGNOSE_SECONDS / 2
+    for latest in chains_in_steps(bench.model, shown.result, chosen, steps, start, earlier):
+        now, slower = time.monotonic(), 1 + latest.steps.size / _STEPS_A_SECOND_OF_WAIT
+        if now < redraw_at:
+            yield None
+            continue
+        redraw_at = now + _REDRAW_SECONDS * slower * bool(latest.length)
+        yield latest
+        if now >= diagnose_at:
+            diagnose_at = now + _DIAGNOSE_SECONDS * slower
+            yield from diagnose(shown, latest, bench)
+    yield latest
+    yield from diagnose(shown, latest, bench)
+
+
+def diagnose(shown: ShownParses, run: "Run", bench: Workbench) -> Generator[Diagnosed, None, None]:
+    from gns_studio.tasks.chains import diagnosis_of
+
+    diagnosis = diagnosis_of(bench.model, shown.result, run)
+    yield Diagnosed(diagnosis, [shown.scene.picture([s.curve for s in each.strokes]) for each in diagnosis.programs])

@@ -1,0 +1,127 @@
+"""Step through a run: the step in view, the plots, and the ways to move between steps."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPixmap
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from gns_studio.figures.picture import chain_colour
+from gns_studio.figures.scene import Scene
+from gns_studio.gui.chains.step_panel import StepPanel
+from gns_studio.gui.playhead import Playhead, Timeline
+from gns_studio.gui.widgets import action, button, column, described, row
+from gns_studio.inference.mcmc.kinds import MOVES, Move
+
+if TYPE_CHECKING:
+    from gns_studio.gui.chains.plots import Plots
+    from gns_studio.inference.mcmc.run import Run
+
+_STRUCTURAL = tuple(move for move in MOVES if move.restructures)
+_STOPS = {"Every step": "Step", "Accepted moves": "Accepted Move", "Changes of structure": "Change of Structure"}
+_STEPS_A_SECOND = 3.0
+
+
+class Player(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.run: Run | None = None
+        self.plots: Plots | None = None
+        self._scene: Scene | None = None
+        self._span = 0
+        self.panel, self.playhead = StepPanel(), Playhead(self)
+        self.chain = described(QComboBox(), "Chain", "The chain to step through")
+        self.stops = described(QComboBox(), "Play", "Which steps Play and the arrow keys stop at")
+        self.stops.addItems(list(_STOPS))
+        self.chain.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        for box in (self.chain, self.stops):
+            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            box.activated.connect(self._update_timeline)
+        self.next_accepted = action(
+            self, "Next &Accepted", lambda: self._go_to_next(MOVES), "A", "Go to the next accepted move"
+        )
+        self.next_structure = action(
+            self,
+            "Next S&tructure",
+            lambda: self._go_to_next(_STRUCTURAL),
+            "T",
+            "Go to the next accepted move that divides the ink differently",
+        )
+        self.best = action(self, "&Best", self._go_to_best, "B", "Go to the state with the highest log joint")
+        self.commands = [self.next_accepted, self.next_structure, self.best]
+        self.beneath_plots = column()
+        left = column(row(self.chain, self.stops, 1, *map(button, self.commands)), (self.panel, 1))
+        self.setLayout(row((left, 1), (self.beneath_plots, 1), spacing=8))
+        self.playhead.changed.connect(self._show_step)
+
+    def add_plots(self) -> None:
+        if self.plots is None:
+            from gns_studio.gui.chains.plots import Plots
+
+            self.plots = Plots()
+            self.plots.step_chosen.connect(self.go_to)
+            self.plots.move_chosen.connect(lambda move: self._go_to_next([move]))
+            self.beneath_plots.insertWidget(0, self.plots, 1)
+            self.plots.show_run(self.run, self._span)
+
+    def clear(self, message: str) -> None:
+        self.run = None
+        self.chain.clear()
+        self.playhead.load(None)
+        self.panel.clear(message)
+        if self.plots:
+            self.plots.show_run(None)
+        self.enable()
+
+    def show_run(self, scene: Scene, run: "Run", span: int) -> None:
+        """A new run, after `clear`; or more of the one in view. `span` is the length that it will reach."""
+        self._scene, self.run, self._span = scene, run, span
+        for chain in range(self.chain.count(), run.chains):
+            swatch = QPixmap(10, 10)
+            swatch.fill(QColor(chain_colour(chain)))
+            self.chain.addItem(swatch, f"Chain {chain + 1}")
+        if self.plots:
+            self.plots.show_run(run, span)
+        self._update_timeline()
+        self.enable()
+
+    def go_to(self, step: int, chain: int) -> None:
+        self.chain.setCurrentIndex(chain)
+        self._update_timeline()
+        self.playhead.seek(step)
+
+    def enable(self) -> None:
+        """The keys are single letters, so they work only while this view is in front."""
+        for command in self.commands:
+            command.setEnabled(self.run is not None and self.isVisible())
+
+    def _update_timeline(self) -> None:
+        if (run := self.run) is None:
+            return
+        chain = self.chain.currentIndex()
+        structures = run.accepted_steps(chain, _STRUCTURAL)
+        steps = (np.arange(run.length + 1), run.accepted_steps(chain), structures)[self.stops.currentIndex()]
+
+        def caption(step: float) -> str:
+            return f"Chain {chain + 1}: step {step:,.0f} of {run.length:,}"
+
+        name, leap = _STOPS[self.stops.currentText()], _STOPS["Changes of structure"]
+        self.playhead.update(Timeline(run.length, steps, name, structures, leap, _STEPS_A_SECOND, caption))
+
+    def _go_to_next(self, moves: Sequence[Move]) -> None:
+        """After the last comes the first."""
+        if self.run and len(steps := self.run.accepted_steps(self.chain.currentIndex(), moves)):
+            self.playhead.seek(steps[np.searchsorted(steps, self.playhead.position, "right") % len(steps)])
+
+    def _go_to_best(self) -> None:
+        if self.run:
+            self.go_to(*self.run.best())
+
+    def _show_step(self) -> None:
+        if self.run and self._scene:
+            place = round(self.playhead.position), self.chain.currentIndex()
+            self.panel.show_step(self._scene, self.run, *place)
+            if self.plots:
+                self.plots.show_place(*place)

@@ -1,0 +1,157 @@
+"""A run's traces and its acceptance by move. Importing pyqtgraph is slow, so this is imported when first shown."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QGraphicsItem
+
+from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour
+from gns_studio.gui.painting import blend
+from gns_studio.inference.mcmc.kinds import MOVES
+
+if TYPE_CHECKING:
+    from gns_studio.inference.mcmc.run import Run
+
+_AXIS_WIDTH = 38
+_OTHERS = 90
+"""The opacity, out of 255, of the chains that are not being stepped through."""
+_TIPS = (
+    "Each chain's log joint after each step; the warm-up is shaded. Click to go there, scroll to zoom, drag to pan.",
+    "Each chain's number of strokes, moved a little apart. Click to go there.",
+    "Of each move's tries: accepted (green), rejected (orange), impossible (grey). Click for the next one accepted.",
+)
+
+
+class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
+    step_chosen = Signal(int, int)
+    """A step and a chain."""
+    move_chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Traces of the chains")
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.ci.setContentsMargins(2, 4, 8, 2)
+        self.ci.setSpacing(2)
+        self.traces = [self.addPlot(row, 0, enableMenu=False) for row in range(2)]
+        self.moves = self.addPlot(0, 1, rowspan=2, enableMenu=False)
+        self.ci.layout.setRowStretchFactor(0, 3)
+        self.ci.layout.setRowStretchFactor(1, 2)
+        self.ci.layout.setColumnFixedWidth(1, self.fontMetrics().horizontalAdvance("Drop retrace") + 85)
+        self._values: list[np.ndarray] = []
+        self._curves: list[list[Any]] = [[], []]
+        self._chain = self._span = 0
+        self._cursors = [pg.InfiniteLine() for _ in self.traces]
+        self._warm_ups = [pg.LinearRegionItem((0, 0), movable=False, pen=pg.mkPen(None)) for _ in self.traces]
+        for plot, cursor, warm_up in zip(self.traces, self._cursors, self._warm_ups, strict=True):
+            plot.setMouseEnabled(x=True, y=False)
+            plot.getAxis("left").setWidth(_AXIS_WIDTH)
+            plot.addItem(warm_up, ignoreBounds=True)
+            plot.addItem(cursor, ignoreBounds=True)
+            cursor.setZValue(10)
+        self.traces[0].hideAxis("bottom")
+        self.traces[1].setXLink(self.traces[0])
+        self._bars = [
+            pg.BarGraphItem(x0=0, width=0, y=np.arange(len(MOVES)), height=0.7, pen=pg.mkPen(None), brush=colour)
+            for colour in OUTCOME_COLOURS.values()
+        ]
+        for bars in self._bars:
+            self.moves.addItem(bars)
+        self.moves.setMouseEnabled(x=False, y=False)
+        self.moves.invertY()
+        self.moves.setRange(xRange=(0, 1), yRange=(-0.5, len(MOVES) - 0.5), padding=0)
+        self.moves.hideAxis("bottom")
+        self.moves.getAxis("left").setTicks([[(index, move.label) for index, move in enumerate(MOVES)]])
+        self.moves.getAxis("left").setStyle(tickLength=0)
+        for plot, tip in zip((*self.traces, self.moves), _TIPS, strict=True):
+            plot.hideButtons()
+            plot.setToolTip(tip)
+        self.scene().sigMouseClicked.connect(self._on_click)
+        self._use_palette()
+
+    def show_run(self, run: "Run | None", span: int = 0) -> None:
+        """`span` is the length that it will reach. The user's zoom is kept while that stays the same."""
+        chains = run.chains if run else 0
+        for plot, curves in zip(self.traces, self._curves, strict=True):
+            while len(curves) > chains:
+                plot.removeItem(curves.pop())
+            while len(curves) < chains:
+                curves.append(plot.plot(autoDownsample=True, downsampleMethod="peak", skipFiniteCheck=True))
+                curves[-1].setClipToView(True)
+                # Moving the cursor then copies pixels, and draws no curve.
+                curves[-1].curve.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        for item in (*self._cursors, *self._warm_ups, *self._bars):
+            item.setVisible(run is not None)
+        if span != self._span:
+            self._span = span
+            for plot in self.traces:
+                plot.setLimits(xMin=0, xMax=max(span, 1))
+            self.traces[0].setXRange(0, max(span, 1), padding=0)
+        if run is None:
+            self._values = []
+            return
+        counts = run.stroke_counts()
+        self._values = [run.steps["log_joint"], counts + 0.4 * ((np.arange(chains) + 0.5) / chains - 0.5)]
+        for curves, values in zip(self._curves, self._values, strict=True):
+            for curve, own in zip(curves, values.T, strict=True):
+                curve.setData(np.arange(len(own)), np.ascontiguousarray(own))
+        self.traces[0].setYRange(self._values[0].min() - 0.5, self._values[0].max() + 0.5)
+        self.traces[1].setYRange(counts.min() - 0.4, counts.max() + 0.4, padding=0)
+        self.traces[1].getAxis("left").setTickSpacing(levels=[(1 + np.ptp(counts) // 5, 0)])
+        for warm_up in self._warm_ups:
+            warm_up.setRegion((0, run.warm_up))
+        shares = run.outcome_shares()
+        for bars, left, width in zip(self._bars, (shares.cumsum(1) - shares).T, shares.T, strict=True):
+            bars.setOpts(x0=left, width=width)
+        self._colour_curves()
+
+    def show_place(self, step: int, chain: int) -> None:
+        for cursor in self._cursors:
+            cursor.setValue(step)
+        if chain != self._chain:
+            self._chain = chain
+            self._colour_curves()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_bars"):
+            self._use_palette()
+
+    def _use_palette(self) -> None:
+        palette = self.palette()
+        self.setBackground(palette.base().color())
+        for plot, title in zip((*self.traces, self.moves), ("Log joint", "Strokes", "Acceptance"), strict=True):
+            plot.setTitle(title, color=blend(palette, 0.75), size=f"{self.font().pointSize()}pt")
+            plot.titleLabel.setMaximumHeight(self.fontMetrics().height() + 2)
+            plot.layout.setRowFixedHeight(0, self.fontMetrics().height() + 2)
+            for side in ("left", "bottom"):
+                plot.getAxis(side).setPen(blend(palette, 0.3))
+                plot.getAxis(side).setTextPen(blend(palette, 0.75))
+        for cursor, warm_up in zip(self._cursors, self._warm_ups, strict=True):
+            cursor.setPen(pg.mkPen(blend(palette, 0.9)))
+            warm_up.setBrush(blend(palette, 0.06))
+            warm_up.setZValue(-10)
+
+    def _colour_curves(self) -> None:
+        for curves in self._curves:
+            for chain, curve in enumerate(curves):
+                colour = QColor(chain_colour(chain))
+                colour.setAlpha(255 if chain == self._chain else _OTHERS)
+                if curve.opts["pen"] != pg.mkPen(colour):
+                    curve.setPen(colour)
+                curve.setZValue(chain == self._chain)
+
+    def _on_click(self, event: Any) -> None:
+        place = event.scenePos()
+        if self._values and self.moves.sceneBoundingRect().contains(place):
+            self.move_chosen.emit(
+                MOVES[int(np.clip(round(self.moves.vb.mapSceneToView(place).y()), 0, len(MOVES) - 1))]
+            )
+        for plot, values in zip(self.traces, self._values, strict=False):
+            if plot.vb.sceneBoundingRect().contains(place):
+                point = plot.vb.mapSceneToView(place)
+                step = int(np.clip(round(point.x()), 0, len(values) - 1))
+                self.step_chosen.emit(step, int(np.abs(values[step] - point.y()).argmin()))

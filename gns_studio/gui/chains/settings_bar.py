@@ -1,0 +1,51 @@
+"""The settings of a run."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QSpinBox, QToolButton, QWidget
+
+from gns_studio.gui.widgets import described, label, row
+from gns_studio.inference.mcmc.kinds import MOVES
+from gns_studio.tasks import settings
+from gns_studio.tasks.settings import ChainSettings
+
+_BETA_TIP = (
+    "The power of the image likelihood. Auto is what the search uses; "
+    "at 1 a sub-pixel misfit outweighs all that the prior knows, and chains freeze"
+)
+
+
+class SettingsBar(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.chains = QSpinBox(minimum=1, maximum=settings.MAX_CHAINS, value=settings.CHAINS)
+        self.steps = QSpinBox(minimum=1, maximum=settings.MAX_STEPS, singleStep=500, value=settings.STEPS)
+        self.beta = QDoubleSpinBox(decimals=3, maximum=settings.MAX_BETA, singleStep=0.01)
+        self.beta.setSpecialValueText("auto")
+        self.seed = QSpinBox(maximum=settings.MAX_SEED)
+        self.seed.setFixedWidth(self.steps.sizeHint().width())
+        boxes = (
+            (self.chains, "Chains", "How many chains to run, each from another segmentation"),
+            (self.steps, "Steps", "How many steps each chain takes in a run, or adds in an extension"),
+            (self.beta, "Beta", _BETA_TIP),
+            (self.seed, "Seed", "The same seed and settings always give the same run"),
+        )
+        self.menu = QMenu("&Moves", self)
+        self.moves = {}
+        for move in MOVES:
+            # A move is accepted only if its inverse can be proposed, so the two go together.
+            if MOVES.index(move) <= MOVES.index(move.inverse):
+                names = dict.fromkeys((move.label, move.inverse.label))
+                self.moves[move] = self.menu.addAction(" / ".join(names))
+                self.moves[move].setCheckable(True)
+                self.moves[move].setChecked(True)
+        chooser = described(QToolButton(), "Moves", "The moves that the chains may try")
+        chooser.setText("Moves ")
+        chooser.setMenu(self.menu)
+        chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        chooser.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        parts = [part for box, name, tip in boxes for part in (label(name, tip), described(box, name, tip))]
+        self.setLayout(row(*parts, chooser))
+
+    def chosen(self, plain: bool) -> ChainSettings:
+        moves = {each for move, entry in self.moves.items() if entry.isChecked() for each in (move, move.inverse)}
+        return ChainSettings(self.chains.value(), self.seed.value(), self.beta.value() or None, frozenset(moves), plain)

@@ -1,0 +1,56 @@
+"""The large picture of one choice: the character so far, the distribution and the value drawn."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+
+from gns_studio.figures.picture import Picture, stroke_colour
+from gns_studio.gui.painting import DENSITY, blend, on_screen, paint_controls, paint_frame, paint_picture, tinted
+from gns_studio.gui.sheet import Sheet
+
+if TYPE_CHECKING:
+    from gns_studio.figures.story import Story
+
+_HINT = "Click to steer: the next stroke starts there"
+
+
+class Stage(Sheet):
+    clicked = Signal(object)
+    """A point in the model's frame."""
+
+    def __init__(self) -> None:
+        super().__init__("The character as far as this choice")
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self._story: Story | None = None
+
+    def show_step(self, story: "Story", step: int) -> None:
+        self._story, self._step = story, step
+        density = story.density(step)
+        # The square root lets the lesser modes show beside a sharp peak.
+        self._density = None if density is None else tinted(0.8 * np.sqrt(density / (density.max() or 1)), DENSITY)
+        self.show_message(None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._story and self.message is None and event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(self._story.view.transform.inverse()(self.in_picture(event)))
+
+    def paint(self, painter: QPainter) -> None:
+        assert self._story
+        story, step, square, palette = self._story, self._step, self.square, self.palette()
+        view, choice = story.view, story.trace.choices[step]
+        paint_frame(painter, square, view, palette)
+        paint_picture(painter, square, Picture((), view.scaled(story.curves)), palette)
+        if self._density:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(square, self._density)
+        paint_picture(painter, square, Picture(view.scaled(story.so_far(step))), palette)
+        if choice.name != "stop":
+            controls = on_screen(view.transform(story.controls(step)), square)
+            paint_controls(painter, controls, QColor(stroke_colour(story.strokes[step])), palette)
+            if choice.name != "end":
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.setPen(QPen(blend(palette, 0.95), 2))
+                painter.drawEllipse(QPointF(*controls[-1]), 8, 8)
+        self.paint_note(painter, _HINT, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter)

@@ -1,0 +1,161 @@
+"""Edit a parse by hand, and see its score change term by term."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome
+from gns_studio.gui.parse import jobs
+from gns_studio.gui.parse.stroke_editor import StrokeEditor
+from gns_studio.gui.parse.term_table import TermTable
+from gns_studio.gui.playhead import Playhead
+from gns_studio.gui.sketch_pad import SketchPad
+from gns_studio.gui.widgets import action, button, column, label, row
+from gns_studio.inference import editing
+from gns_studio.ink.geometry import Points
+from gns_studio.session.sketch import HandEdit
+
+if TYPE_CHECKING:
+    from gns_studio.inference.parse import Terms
+
+_HEADINGS = {"before": "The terms before any edit", "now": "The terms as edited", "change": "Now, less before"}
+_START_TIP = "Run chains, the first from this parse. It snaps to the nearest walks on the image's skeleton"
+
+
+class EditView(QWidget):
+    """Edits live in the pad's history, so that one Undo covers them and the drawing."""
+
+    chains_asked = Signal(object)
+    """The strokes to start from."""
+
+    def __init__(self, engine: Engine, pad: SketchPad) -> None:
+        super().__init__()
+        self._engine, self._pad = engine, pad
+        self._shown: jobs.ShownParses | None = None
+        self._unedited: HandEdit | None = None
+        self.edit: HandEdit | None = None
+        self._scoring: HandEdit | None = None
+        self.editor, self.terms = StrokeEditor(), TermTable(_HEADINGS, lookalikes=False)
+        self.title, self.problem = label(bold=True), label()
+        self.problem.setWordWrap(True)
+        self.playhead = Playhead(self)
+
+        self.reverse = action(self, "&Reverse", self._reverse, "R", "Draw the selected stroke the other way")
+        self.earlier = action(self, "&Earlier", partial(self._reorder, -1), "[", "Draw the selected stroke earlier")
+        self.later = action(self, "&Later", partial(self._reorder, 1), "]", "Draw the selected stroke later")
+        self.split = action(self, "S&plit", self._split, "S", "Lift the pen at the mark")
+        self.merge = action(self, "&Merge", self._merge, "M", "Join the end nearer the mark to the closest other end")
+        self.revert = action(self, "Start &Over", self.start_over, tip="Drop the edits")
+        self.start = action(self, "Start &Chains Here", self._start_chains, tip=_START_TIP)
+        self.commands = [self.reverse, self.earlier, self.later, self.split, self.merge, self.revert, self.start]
+
+        tools = row(*map(button, self.commands[:5]), 1)
+        side = column(
+            self.title, self.terms, self.problem, 1, row(button(self.revert), 1, button(self.start)), spacing=8
+        )
+        self.setLayout(row((column(tools, (self.editor, 1)), 1), side, spacing=8))
+        self.editor.marked.connect(self._enable)
+        self.editor.dragged.connect(self._drag)
+        self.editor.dropped.connect(self._drop)
+        pad.edited.connect(self._show_latest)
+
+    def offer(self, shown: jobs.ShownParses, unedited: HandEdit) -> None:
+        """What to edit, unless an edit is under way already."""
+        self._shown, self._unedited = shown, unedited
+        self._show_latest()
+
+    def clear(self, message: str) -> None:
+        self._shown = self._unedited = None
+        self._show(None)
+        self.editor.show_message(message)
+
+    def start_over(self) -> None:
+        self._pad.change(partial(self._pad.sketch.set_edit, None))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_latest()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._enable()
+
+    def _show_latest(self) -> None:
+        self.editor.let_go()
+        self._show((self._pad.sketch.edit or self._unedited) if self._shown else None)
+
+    def _show(self, edit: HandEdit | None) -> None:
+        self.edit = edit
+        self.title.setText(f"{edit.source}{', edited' * (edit.strokes is not edit.original)}" if edit else "")
+        if edit and self._shown:
+            self.editor.show_strokes(self._shown.scene, edit.strokes, edit.selected)
+            self._score()
+        else:
+            self._engine.cancel(Lane.EDIT)
+            self._show_terms([None, None])
+        self._enable()
+
+    def _enable(self) -> None:
+        """The keys are single letters, so they work only while this view is in front."""
+        for command in self.commands:
+            command.setEnabled(self.edit is not None and self.isVisible())
+        if self.edit and self.isVisible():
+            strokes, selected = self.edit.strokes, self.editor.selected
+            self.earlier.setEnabled(selected > 0)
+            self.later.setEnabled(selected < len(strokes) - 1)
+            self.split.setEnabled(0 < self.editor.place < len(strokes[selected].curve) - 1)
+            self.merge.setEnabled(len(strokes) > 1)
+            self.revert.setEnabled(self._pad.sketch.edit is not None)
+
+    def _score(self) -> None:
+        """One at a time: if each move of a drag cancelled the last, no score would arrive until it ended."""
+        if self.edit and self._shown and self.isVisible() and self._scoring is None:
+            self._scoring = self.edit
+            work = partial(jobs.score_edit, self._shown, self.edit)
+            self._engine.submit(Lane.EDIT, Job(work, self._show_terms, self._on_scored))
+
+    def _on_scored(self, outcome: Outcome, message: str) -> None:
+        scored, self._scoring = self._scoring, None
+        self.problem.setText(message)
+        if outcome is Outcome.FAILED:
+            self._show_terms([None, None])
+        if outcome is not Outcome.CANCELLED and scored is not self.edit:
+            self._score()
+
+    def _show_terms(self, terms: Sequence["Terms | None"]) -> None:
+        before, now = terms
+        self.terms.show_terms(0, before)
+        self.terms.show_terms(1, now)
+        self.terms.show_terms(2, now, less=before)
+
+    def _reverse(self) -> None:
+        self._commit(editing.reverse(self.editor.strokes, self.editor.selected))
+
+    def _reorder(self, by: int) -> None:
+        self._commit(editing.reorder(self.editor.strokes, self.editor.selected, by))
+
+    def _split(self) -> None:
+        self._commit(editing.split(self.editor.strokes, self.editor.selected, self.editor.place))
+
+    def _merge(self) -> None:
+        self._commit(editing.merge(self.editor.strokes, self.editor.selected, self.editor.place))
+
+    def _drag(self, point: int, to: Points) -> None:
+        self._show(self._with(editing.drag(self.editor.strokes, self.editor.selected, point, to)))
+
+    def _drop(self) -> None:
+        if self.edit is not (self._pad.sketch.edit or self._unedited):
+            self._pad.change(partial(self._pad.sketch.set_edit, self.edit))
+
+    def _commit(self, edited: editing.Edited) -> None:
+        self._pad.change(partial(self._pad.sketch.set_edit, self._with(edited)))
+
+    def _with(self, edited: editing.Edited) -> HandEdit:
+        assert self.edit
+        return replace(self.edit, strokes=edited[0], selected=edited[1])
+
+    def _start_chains(self) -> None:
+        self.chains_asked.emit(self.editor.strokes)

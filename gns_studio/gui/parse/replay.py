@@ -1,0 +1,43 @@
+"""A large view in which a character is drawn again, stroke by stroke."""
+
+import numpy as np
+from PySide6.QtGui import QPainter
+
+from gns_studio.figures.picture import Picture
+from gns_studio.gui.painting import paint_picture
+from gns_studio.gui.playhead import Playhead, Timeline
+from gns_studio.gui.sheet import Sheet
+
+_VIEWS_A_SECOND = 1.1
+"""The pen's pace at normal speed."""
+_STEP = 0.08
+
+
+class Replay(Sheet):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.picture: Picture | None = None
+        self.playhead = Playhead(self)
+        self.playhead.changed.connect(self.update)
+
+    def show_picture(self, picture: Picture, title: str) -> None:
+        """Show it whole."""
+        self.picture, ends = picture, picture.stroke_ends
+
+        def caption(moment: float) -> str:
+            return f"{title}: stroke {np.searchsorted(ends[:-1], moment) + 1} of {len(ends)}"
+
+        steps = np.union1d(np.arange(0, ends[-1], _STEP), ends)
+        self.playhead.load(
+            Timeline(ends[-1], steps, "Moment", ends, "Stroke", _VIEWS_A_SECOND, caption, True), ends[-1]
+        )
+        self.show_message(None)
+
+    def clear(self, message: str) -> None:
+        self.picture = None
+        self.playhead.load(None)
+        self.show_message(message)
+
+    def paint(self, painter: QPainter) -> None:
+        assert self.picture
+        paint_picture(painter, self.square, self.picture, self.palette(), self.playhead.position)

@@ -1,0 +1,93 @@
+"""A parse with handles: click a stroke to select it, and drag its control points."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+
+from gns_studio.figures.picture import Picture, stroke_colour
+from gns_studio.figures.scene import Scene
+from gns_studio.gui.painting import blend, on_screen, paint_controls, paint_picture
+from gns_studio.gui.sheet import Sheet
+from gns_studio.ink.geometry import Points
+
+if TYPE_CHECKING:
+    from gns_studio.model.prior import Type
+
+_GRAB = 7
+"""How near to a handle a press takes it, in screen pixels."""
+_HINT = "Click a stroke to select it and mark a place. Drag its control points."
+
+
+class StrokeEditor(Sheet):
+    marked = Signal()
+    dragged = Signal(int, object)
+    """A control point of the selected stroke, and its new place in the model's frame."""
+    dropped = Signal()
+
+    def __init__(self) -> None:
+        super().__init__("The parse being edited")
+        self.strokes: Type = ()
+        self.selected = 0
+        self._share = 0.5
+        self._held: int | None = None
+
+    @property
+    def place(self) -> int:
+        """The marked row of the selected stroke's curve."""
+        return round(self._share * (len(self.strokes[self.selected].curve) - 1))
+
+    def show_strokes(self, scene: Scene, strokes: "Type", selected: int) -> None:
+        if selected != self.selected:
+            self._share = 0.5
+        self._scene, self.strokes, self.selected = scene, strokes, selected
+        self.show_message(None)
+
+    def on_screen(self, points: Points) -> Points:
+        """From the model's frame."""
+        return on_screen(self._scene.to_view(points), self.square)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.message is not None or event.button() != Qt.MouseButton.LeftButton:
+            return
+
+        def distances(points: Points) -> np.ndarray:
+            return np.linalg.norm(self.on_screen(points) - event.position().toTuple(), axis=1)
+
+        to_handles = distances(self.strokes[self.selected].controls)
+        if to_handles.min() <= _GRAB:
+            self._held = int(to_handles.argmin())
+        else:
+            self.selected = int(np.argmin([distances(stroke.curve).min() for stroke in self.strokes]))
+        curve = self.strokes[self.selected].curve
+        self._share = int(distances(curve).argmin()) / max(len(curve) - 1, 1)
+        self.update()
+        self.marked.emit()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._held is not None and self.message is None:
+            self.dragged.emit(self._held, self._scene.to_view.inverse()(self.in_picture(event).clip(0, 1)))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._held is not None:
+            self._held = None
+            self.dropped.emit()
+
+    def let_go(self) -> None:
+        """The strokes have changed under the pointer."""
+        self._held = None
+
+    def paint(self, painter: QPainter) -> None:
+        scene, palette, stroke = self._scene, self.palette(), self.strokes[self.selected]
+        picture = Picture(tuple(scene.to_view(each.curve) for each in self.strokes), scene.ink)
+        others = [index for index in range(len(self.strokes)) if index != self.selected]
+        paint_picture(painter, self.square, picture, palette, faded=others)
+        paint_controls(painter, self.on_screen(stroke.controls), QColor(stroke_colour(self.selected)), palette)
+        before, mark, after = self.on_screen(
+            stroke.curve[np.clip(self.place + np.arange(-1, 2), 0, len(stroke.curve) - 1)]
+        )
+        across = 12 * np.exp(1j * np.angle((after - before) @ (1, 1j))) * 1j
+        painter.setPen(QPen(blend(palette, 0.95), 2))
+        painter.drawLine(QPointF(*(mark - (across.real, across.imag))), QPointF(*(mark + (across.real, across.imag))))
+        self.paint_note(painter, _HINT, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter)
