@@ -1,6 +1,8 @@
 import os
 import threading
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As the program sets it, before numpy is imported.
+
 import pytest
 import torch
 from hypothesis import settings

@@ -59,7 +59,9 @@ def write_omniglot(root, split, alphabets, drawers=2):
                     strokes.writestr(f"strokes_{name}.txt", stroke_text(paths))
 
 
+def coloured(screenshot, colour, within=4):
+    return np.abs(np.asarray(screenshot.convert("RGB"), dtype=int) - ImageColor.getrgb(colour)).max(-1) <= within
+
+
 def stroke_pixels(screenshot, stroke):
-    """Where a screenshot has the colour of this stroke."""
-    colour = ImageColor.getrgb(stroke_colour(stroke))
-    return np.abs(np.asarray(screenshot.convert("RGB"), dtype=int) - colour).max(-1) <= 4
+    return coloured(screenshot, stroke_colour(stroke))

@@ -8,7 +8,7 @@ import click
 from gns_studio.cli.options import chain_options, data_option, json_option, load, model_option, seed_option
 from gns_studio.cli.output import report
 from gns_studio.inference.mcmc.kinds import Move
-from gns_studio.tasks.settings import ChainSettings
+from gns_studio.tasks.settings import MAX_STEPS, ChainSettings
 
 if TYPE_CHECKING:
     from gns_studio.files.omniglot import Item, Omniglot
@@ -81,17 +81,23 @@ def chains(
 @evaluate.command()
 @data_option
 @click.option("-n", type=click.IntRange(1), default=200, help="Evaluation drawings to time, chosen at random.")
+@click.option(
+    "--long-run",
+    type=click.IntRange(1, MAX_STEPS),
+    default=100_000,
+    help="Steps, over all chains, of the run to scrub.",
+)
 @seed_option
 @model_option
 @json_option
-def speed(root: Path, n: int, seed: int, model: Path | None, as_json: bool) -> None:
+def speed(root: Path, n: int, long_run: int, seed: int, model: Path | None, as_json: bool) -> None:
     """Time parsing and sampling, then open the window and time that."""
     from gns_studio.lab.evaluate_speed import time_engine, time_window
 
     loaded = load(model)
     data, items = _drawings(root, loaded, False, n, seed)
     report(time_engine(loaded, [data.image(item) for item in items]), as_json)
-    report(time_window(model, [data.drawing(item) for item in items]), as_json)
+    report(time_window(model, [data.drawing(item) for item in items], long_run), as_json)
 
 
 def _drawings(root: Path, model: "Model", validation: bool, n: int, seed: int) -> tuple["Omniglot", list["Item"]]:

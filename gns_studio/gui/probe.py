@@ -1,29 +1,36 @@
 """Draw in the real window and time it, for `gns-studio evaluate speed`.
 
-Standard input is one JSON object, {"weights", "drawings"}. Standard output is a JSON line about the launch, and
-then one for each drawing.
+Standard input is one JSON object, {"weights", "drawings", "long_run"}. Standard output is JSON lines, each of which
+gives lists of readings by name: one line for the launch, one for each drawing, and one for the long run of chains.
 """
 
 import json
+import math
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QAbstractSlider, QApplication
 
 from gns_studio.gui.app import open_window, start_qt
 from gns_studio.gui.window import MainWindow
 from gns_studio.ink.geometry import SIZE
+from gns_studio.tasks.settings import CHAINS
 
 _FRAME_MS = 16
-_IMAGINE_EVERY = 10
-"""Every so many drawings a new grid of concepts is asked for too, so that the gaps cover sampling."""
+_EVERY = 10
+"""Every so many drawings, concepts are sampled and chains are run too, so that the gaps cover all kinds of work."""
+_SHORT_RUN, _SCRUBS = 200, 100
+_PASSES = 3
+"""Of the event loop, until all is painted: a plot asks for its repaint in one, and gets it in the next."""
+
+Readings: TypeAlias = dict[str, list[float]]
 
 
 class Probe(QObject):
@@ -34,8 +41,9 @@ class Probe(QObject):
         self._window, self._tab = window, window.parse_tab
         self._frames: list[float] = []
         self._parses_painted: dict[bool, float] = {}
-        self._tab.pad.canvas.installEventFilter(self)
-        self._tab.cards[1].installEventFilter(self)
+        self._steps_painted: list[float] = []
+        for watched in (self._tab.pad.canvas, self._tab.cards[1], self._tab.chains.player.panel.current):
+            watched.installEventFilter(self)
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tab.pad.canvas.update)
         self._timer.start()
@@ -44,17 +52,20 @@ class Probe(QObject):
         if event.type() == QEvent.Type.Paint:
             if watched is self._tab.pad.canvas:
                 self._frames.append(time.time())
+            elif watched is not self._tab.cards[1]:
+                if (run := self._tab.chains.player.run) and run.length and not self._steps_painted:
+                    QTimer.singleShot(0, lambda: self._steps_painted.append(time.time()))
             elif self._tab.shown:
                 # A timer fires once this frame has been painted to its end and sent to the screen.
                 refined = self._tab.shown.result.refined
                 QTimer.singleShot(0, lambda: self._parses_painted.setdefault(refined, time.time()))
         return False
 
-    def launch(self) -> dict[str, Any]:
+    def launch(self) -> Readings:
         self._wait(self._settled)
-        return {"visible": self._frames[0], "ready": self._parses_painted.get(True, time.time())}
+        return {"visible": self._frames[:1], "ready": [self._parses_painted.get(True, time.time())]}
 
-    def draw(self, paths: list[list[list[float]]], imagine: bool) -> dict[str, Any]:
+    def draw(self, paths: list[list[list[float]]], imagine: bool) -> Readings:
         self._tab.pad.clear.trigger()
         page = self._tab.pad.canvas.page
         for path in paths:
@@ -70,11 +81,34 @@ class Probe(QObject):
         self._wait(self._settled)
         waits = {refined: painted - lifted for refined, painted in self._parses_painted.items()}
         return {
-            "first_parse": min(waits.values(), default=None),
-            "refined_parses": waits.get(True),
+            "first_parse": sorted(waits.values())[:1],
+            "refined_parses": [waits[True]] if True in waits else [],
             "frame_gaps": np.diff(self._frames).tolist(),
-            "memory": psutil.Process().memory_info().rss,
+            "memory": _memory(),
         }
+
+    def run_chains(self, steps: int, scrubs: int = 0) -> Readings:
+        """Open the Chains view on the drawing that was parsed last, and then drag the slider about."""
+        view, slider, redraws = self._tab.chains, self._window.transport.slider, []
+        if self._tab.shown is None:
+            return {}
+        view.settings.steps.setValue(steps)
+        asked = time.time()
+        self._frames, self._steps_painted = [asked], []
+        self._tab.views.setCurrentWidget(view)
+        self._wait(lambda: not self._window.engine.busy and bool(self._steps_painted or view.player.run is None))
+        gaps = np.diff(self._frames).tolist()
+        for step in np.random.default_rng(0).integers(steps + 1, size=scrubs).tolist():
+            start = time.perf_counter()
+            slider.setSliderPosition(step)
+            slider.triggerAction(QAbstractSlider.SliderAction.SliderMove)
+            for _ in range(_PASSES):
+                QApplication.processEvents()
+            redraws.append(time.perf_counter() - start)
+        self._tab.views.setCurrentIndex(0)
+        QApplication.processEvents()
+        first = [painted - asked for painted in self._steps_painted[:1]]
+        return {"first_steps": first, "chain_frame_gaps": gaps, "scrub": redraws, "memory": _memory()}
 
     def _settled(self) -> bool:
         painted = self._tab.shown is None or True in self._parses_painted
@@ -95,6 +129,10 @@ class Probe(QObject):
         )
 
 
+def _memory() -> list[float]:
+    return [psutil.Process().memory_info().rss]
+
+
 def main() -> None:
     request = json.load(sys.stdin)
     start_qt()
@@ -103,7 +141,12 @@ def main() -> None:
         probe = Probe(window)
         print(json.dumps(probe.launch()), flush=True)
         for index, paths in enumerate(request["drawings"]):
-            print(json.dumps(probe.draw(paths, imagine=index % _IMAGINE_EVERY == 0)), flush=True)
+            readings = probe.draw(paths, imagine=index % _EVERY == 0)
+            if index % _EVERY == 0:
+                readings |= probe.run_chains(_SHORT_RUN)
+            print(json.dumps(readings), flush=True)
+        probe.draw(request["drawings"][0], imagine=False)
+        print(json.dumps(probe.run_chains(math.ceil(request["long_run"] / CHAINS), _SCRUBS)), flush=True)
     finally:
         window.close()
 

@@ -6,7 +6,7 @@ They ask for a few strokes at a time, thousands of times, and then torch spends 
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,12 +30,15 @@ class Layers:
     def __init__(self, networks: Networks) -> None:
         encoder, location, stroke = networks.encoder, networks.location, networks.stroke
         self.to_fine, self.to_coarse = _Convolution(encoder.to_fine, 2 * FINE), _Convolution(encoder.to_coarse, FINE)
-        self.shrink, self.mix = _Convolution(encoder.to_summary[0], COARSE), _Convolution(encoder.mix, COARSE)
+        self.shrink, self.mix = (
+            _Convolution(cast(nn.Conv2d, encoder.to_summary[0]), COARSE),
+            _Convolution(encoder.mix, COARSE),
+        )
         self.place = _array(encoder.place).reshape(FINE**2, -1)
-        summary, up = encoder.to_summary[4], encoder.from_coarse
+        summary, up = cast(nn.Linear, encoder.to_summary[4]), encoder.from_coarse
         self.to_summary = _Linear(summary.weight.unflatten(1, (-1, 16)).transpose(1, 2).flatten(1), summary.bias)
         self.from_summary = _Linear.of(encoder.from_summary)
-        self.from_coarse = _Linear(up.weight.permute(2, 3, 1, 0).flatten(0, 2), up.bias.repeat(4))
+        self.from_coarse = _Linear(up.weight.permute(2, 3, 1, 0).flatten(0, 2), up.get_parameter("bias").repeat(4))
         self.termination = [_Linear.of(networks.termination[index]) for index in (0, 2)]
         self.from_map, self.location = _Linear.of(location.from_map), _Linear.of(location.output)
         self.from_pen = _array(location.from_pen.weight.T)
@@ -53,9 +56,7 @@ class FastCanvases:
     def __init__(self, layers: Layers, canvases: Floats) -> None:
         self._layers = layers
         parts = [self._encode(canvases[first : first + _CHUNK]) for first in range(0, len(canvases), _CHUNK)]
-        self._fine, self._coarse, self._summary = (
-            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-        )
+        self._fine, self._coarse, self._summary = (np.concatenate(each) for each in zip(*parts, strict=True))
 
     def log_stop(self) -> Floats:
         first, second = self._layers.termination
@@ -111,7 +112,7 @@ class FastCanvases:
             output[:, 1:].reshape(len(output), -1, 6), following.T[..., None], UNIT, OFFSET_SPREAD
         )
         terms = np.where(moments.moving, log_expit(-output[:, 0]) + log_offset, log_expit(output[:, 0]))
-        return np.bincount(moments.owner, terms)
+        return cast(Floats, np.bincount(moments.owner, terms))
 
     def _embed(self, canvas: Ints, start: Singles, position: Singles, offset: Singles) -> Singles:
         offset, back = offset / UNIT, (start - position) / UNIT

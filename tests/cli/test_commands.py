@@ -4,12 +4,16 @@ import subprocess
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
-from gns_studio import sample
+from gns_studio import parse, sample
 from gns_studio.cli.main import main
+from gns_studio.figures.picture import chain_colour
 from gns_studio.inference.agreement import overlap
 from gns_studio.ink.render import bitmap
-from tests.support import CROSS, PROGRAM, TEE, png
+from gns_studio.tasks.chains import diagnosis_of, run_chains
+from gns_studio.tasks.settings import ChainSettings
+from tests.support import CROSS, PROGRAM, TEE, coloured, png, stroke_pixels
 
 
 def run(*arguments):
@@ -37,6 +41,24 @@ def test_parse_follows_the_contract(folder):
         assert each["log_prior"] < 0 and each["log_likelihood"] < 0
         assert overlap(bitmap([np.array(stroke) for stroke in each["strokes"]]), bitmap(TEE)) > 0.89
     assert run("parse", folder / "a tee.png", "-k", 3, "--json").stdout == result.stdout
+
+
+def test_parse_with_chains_gives_the_run_of_the_window_and_its_figure(folder, model):
+    image, figure = folder / "a tee.png", folder / "a $figure$.png"
+    (line,) = lines(run("parse", image, "--chains", 2, "--steps", 60, "--seed", 3, "--figure", figure, "--json"))
+    result = parse(image, seed=3)
+    expected = diagnosis_of(model, result, run_chains(model, result, ChainSettings(2, 3), 60))
+    assert line["chains"]["rhat"] == expected.rhat and list(expected.rhat) == ["log_joint", "stroke_count"]
+    assert line["chains"]["acceptance"] == {move.value: tally.rate for move, tally in expected.moves.items()}
+    with Image.open(figure) as drawn:
+        assert stroke_pixels(drawn, 1).any() and coloured(drawn, chain_colour(1), 70).any()
+
+
+def test_what_is_undefined_about_chains_is_null(folder):
+    (line,) = lines(run("parse", folder / "a tee.png", "--steps", 3, "--moves", "Nudge", "--json"))
+    assert line["chains"]["rhat"] == {"log_joint": None, "stroke_count": None}
+    assert line["chains"]["acceptance"]["split"] is None
+    assert "Too few steps" in run("parse", folder / "a tee.png", "--steps", 3).stdout
 
 
 def test_a_failed_input_gets_a_line_and_the_others_go_on(folder):
@@ -67,6 +89,9 @@ def test_sample_gives_the_concepts_of_the_api():
         (["sample", "--model", "gone.safetensors"], "no weights file at gone.safetensors"),
         (["sample", "--temperature", "nan"], "temperature must be"),
         (["sample", "-n", "0"], "range"),
+        (["parse", "a.png", "--moves", "split"], "needs merge"),
+        (["parse", "a.png", "--moves", "hop"], "'hop' is not one of"),
+        (["parse", "a.png", "--figure", "a.txt"], ".png, .svg, .pdf"),
         (["--model", "a", "sample"], "after the command"),
         (["evaluate", "parsing", "--data", "nowhere"], "gns-studio data"),
     ],

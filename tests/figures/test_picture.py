@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from gns_studio.figures.picture import Picture, View
+from gns_studio.figures.picture import Picture, View, in_lanes
 from gns_studio.ink.geometry import length
 from tests.support import TEE, line
 
 
 def test_a_replay_draws_the_strokes_in_turn():
-    picture = Picture.of(TEE, View())
+    picture = Picture(View().scaled(TEE))
     first, second = picture.stroke_ends
     assert picture.until(0) == []
     assert len(picture.until(first)) == 1
@@ -17,7 +17,7 @@ def test_a_replay_draws_the_strokes_in_turn():
 
 def test_the_passes_of_a_retrace_are_shown_apart_and_other_lines_stay():
     paths = [line(50, 10, 50, 90, 50, 10), line(10, 10, 30, 90, 45, 10)]
-    retrace, vee = Picture.of(paths, View(50, 50, 100), ink=paths).strokes
+    retrace, vee = map(in_lanes, View(50, 50, 100).scaled(paths))
     quarter = len(retrace) // 4
     assert abs(retrace[quarter, 0] - retrace[-quarter, 0]) > 0.02
     assert abs(vee[:, 1].max() - 0.9) < 0.01 and np.abs(vee[0] - 0.1).max() < 1e-9

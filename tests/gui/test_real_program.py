@@ -9,14 +9,16 @@ import time
 import pytest
 from PIL import ImageGrab
 
-from tests.support import PROGRAM, stroke_pixels
+from gns_studio.figures.picture import OUTCOME_COLOURS
+from tests.support import PROGRAM, coloured, stroke_pixels
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
 HEADLESS = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
 HEADLESS["QT_QPA_PLATFORM"] = "xcb"
 BEST_PARSE = (235, 500, 430, 630)
 """The first parse's card on a 1280x720 screen."""
-CANVAS = (60, 90, 520, 450)
+CANVAS = (60, 90, 480, 450)
+PLOTS = (1100, 130, 1280, 440)
 
 
 class Desktop:
@@ -33,14 +35,19 @@ class Desktop:
         self.do("mousemove", *points[0], "mousedown", 1, *moves, "mouseup", 1)
 
     def wait_for_strokes(self, region, count):
+        wanted = [stroke < count for stroke in range(4)]
+        self.wait_until(
+            lambda screenshot: [stroke_pixels(screenshot, n).sum() > 30 for n in range(4)] == wanted, region
+        )
+
+    def wait_until(self, condition, region):
         """Another process sends no signals, so this polls the screen."""
         deadline = time.monotonic() + 120
         while time.monotonic() < deadline and self.program.poll() is None:
-            screenshot = ImageGrab.grab(region, xdisplay=self.display)
-            if [stroke_pixels(screenshot, stroke).sum() > 30 for stroke in range(4)] == [n < count for n in range(4)]:
+            if condition(ImageGrab.grab(region, xdisplay=self.display)):
                 return
             time.sleep(0.05)
-        pytest.fail(f"Never saw {count} coloured strokes in {region}")
+        pytest.fail(f"It never showed in {region}")
 
     def assert_clean_exit(self):
         errors = self.program.communicate(timeout=60)[1]
@@ -71,6 +78,13 @@ def test_draw_see_it_parsed_and_quit_during_a_job(desktop):
         desktop.drag((180, 160 + 55 * step), (420, 160 + 55 * step))
         desktop.drag((190 + 50 * step, 150), (190 + 50 * step, 400))
     desktop.do("key", "ctrl+q")
+    desktop.assert_clean_exit()
+
+
+def test_quit_during_a_run_of_chains(desktop):
+    desktop.do("key", "ctrl+2")
+    desktop.wait_until(lambda screenshot: coloured(screenshot, OUTCOME_COLOURS["rejected"]).sum() > 200, PLOTS)
+    desktop.do("key", "F5", "key", "ctrl+q")
     desktop.assert_clean_exit()
 
 

@@ -1,26 +1,10 @@
 import numpy as np
-from PIL import ImageQt
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractSlider
 
 from gns_studio.paths import SHIPPED_WEIGHTS
-from tests.support import TEE, stroke_pixels
-
-LEFT = Qt.MouseButton.LeftButton
-
-
-def draw(qtbot, window, paths, scale=4, corner=(10, 10)):
-    canvas = window.parse_tab.canvas
-    for path in paths:
-        points = [QPoint(*(point * scale + corner).astype(int).tolist()) for point in path]
-        qtbot.mousePress(canvas, LEFT, pos=points[0])
-        for point in points[1:]:
-            qtbot.mouseMove(canvas, point)
-        qtbot.mouseRelease(canvas, LEFT, pos=points[-1])
-
-
-def pixels(widget, stroke):
-    return stroke_pixels(ImageQt.fromqimage(widget.grab().toImage()), stroke)
+from tests.gui.support import LEFT, draw, pixels
+from tests.support import TEE
 
 
 def test_the_first_screen_shows_a_parsed_example(window):
@@ -31,20 +15,20 @@ def test_the_first_screen_shows_a_parsed_example(window):
 
 def test_a_small_drawing_in_a_corner_is_parsed_where_it_lies(qtbot, window, settle):
     tab = window.parse_tab
-    draw(qtbot, window, TEE, scale=1, corner=(0, 0))
+    draw(qtbot, window.parse_tab, TEE, scale=1, corner=(0, 0))
     assert tab.shown is None and not pixels(tab.cards[1], 0).any()
     settle(window)
-    assert len(tab.sketch.drawing.paths) == 2 and tab.shown.refined
+    assert len(tab.pad.sketch.drawing.paths) == 2 and tab.shown.result.refined
     assert any(each.is_yours for each in tab.shown.parses) and "really drawn" in window.status.text()
     assert all(pixels(card, stroke).any() for card in tab.cards[:2] for stroke in (0, 1))
-    rows, columns = np.nonzero(pixels(tab.canvas, 0) | pixels(tab.canvas, 1))
+    rows, columns = np.nonzero(pixels(tab.pad.canvas, 0) | pixels(tab.pad.canvas, 1))
     np.testing.assert_allclose([columns.min(), columns.max(), rows.min(), rows.max()], [22, 82, 24, 84], atol=5)
 
 
 def test_undo_redo_and_clear_leave_no_stale_parse(qtbot, window, settle):
     tab = window.parse_tab
-    draw(qtbot, window, TEE)
-    for command, strokes in ((tab.undo, 1), (tab.redo, 2), (tab.clear, 0), (tab.undo, 2)):
+    draw(qtbot, window.parse_tab, TEE)
+    for command, strokes in ((tab.pad.undo, 1), (tab.pad.redo, 2), (tab.pad.clear, 0), (tab.pad.undo, 2)):
         command.trigger()
         settle(window)
         assert (len(tab.shown.parses[0].parse.strokes) if tab.shown else 0) == strokes
@@ -53,33 +37,33 @@ def test_undo_redo_and_clear_leave_no_stale_parse(qtbot, window, settle):
 
 def test_a_parse_replays_in_order_and_backwards(qtbot, window, settle):
     tab, transport = window.parse_tab, window.transport
-    draw(qtbot, window, TEE)
+    draw(qtbot, window.parse_tab, TEE)
     settle(window)
     qtbot.mouseClick(tab.cards[2], LEFT)
-    assert tab.replay.playing and tab.replay.picture is tab.cards[2].picture
-    qtbot.waitUntil(lambda: not tab.replay.playing)
+    assert tab.replay.playhead.playing and tab.replay.picture is tab.cards[2].picture
+    qtbot.waitUntil(lambda: not tab.replay.playhead.playing)
     seen = []
-    for name in ("play", "start", "forward", "forward", "back", "end"):
+    for name in ("play", "start", "leap", "leap", "leap_back", "end"):
         transport.commands[name].trigger()
         seen.append(sum(pixels(tab.replay, stroke).any() for stroke in (0, 1)))
     assert seen == [0, 0, 1, 2, 1, 2] and transport.caption.text() == "Parse 2: stroke 2 of 2"
     transport.slider.triggerAction(QAbstractSlider.SliderAction.SliderToMinimum)
-    assert tab.replay.moment == 0
+    assert tab.replay.playhead.position == 0
 
 
 def test_one_switch_gives_the_plain_posterior(window, settle):
     tab = window.parse_tab
-    assert tab.scores.terms[0][0].text() != tab.scores.figures[1].text()
+    assert tab.scores.terms.cells[0][0].text() != tab.scores.figures[1].text()
     tab.plain.trigger()
     settle(window)
-    assert tab.scores.terms[0][0].text() == tab.scores.figures[1].text()
+    assert tab.scores.terms.cells[0][0].text() == tab.scores.figures[1].text()
 
 
 def test_a_refused_drawing_gets_a_sentence_and_stays(qtbot, window, settle):
-    draw(qtbot, window, [np.array([[x, y]]) for x in range(10, 80, 10) for y in range(10, 80, 10)])
+    draw(qtbot, window.parse_tab, [np.array([[x, y]]) for x in range(10, 80, 10) for y in range(10, 80, 10)])
     settle(window)
     assert "Try fewer strokes" in window.parse_tab.replay.accessibleDescription()
-    assert len(window.parse_tab.sketch.drawing.paths) == 49
+    assert len(window.parse_tab.pad.sketch.drawing.paths) == 49
 
 
 def test_concepts_follow_the_seed_and_temperature_and_go_to_parse(window, settle):
@@ -89,22 +73,22 @@ def test_concepts_follow_the_seed_and_temperature_and_go_to_parse(window, settle
         tab.seed.setValue(seed)
         tab.temperature.setValue(temperature)
         settle(window)
-        grids.append(tuple(concept.log_prior for concept in tab.concepts))
-    assert len(set(grids)) == 3 and grids[0] == grids[3] and tab.grid.count() == len(grids[0]) == 100
-    assert pixels(tab.grid, 0).any()
+        grids.append(tuple(story.trace.log_prior for story in tab.concepts.stories))
+    assert len(set(grids)) == 3 and grids[0] == grids[3] and tab.concepts.grid.count() == len(grids[0]) == 100
+    assert pixels(tab.concepts.grid, 0).any()
     tab.order.trigger()
-    assert not pixels(tab.grid, 0).any()
-    tab.grid.setCurrentRow(7)
+    assert not pixels(tab.concepts.grid, 0).any()
+    tab.concepts.grid.setCurrentRow(7)
     tab.send.trigger()
     settle(window)
-    assert window.tabs.currentWidget() is window.parse_tab and window.parse_tab.shown.refined
-    assert list(map(len, window.parse_tab.sketch.drawing.paths)) == [len(s.curve) for s in tab.concepts[7].strokes]
+    assert window.tabs.currentWidget() is window.parse_tab and window.parse_tab.shown.result.refined
+    assert list(map(len, window.parse_tab.pad.sketch.drawing.paths)) == list(map(len, tab.concepts.stories[7].curves))
 
 
 def test_damaged_weights_get_a_sentence_and_the_drawing_waits_for_good_ones(qtbot, open_window, settle, tmp_path):
     (tmp_path / "<b>bad").write_bytes(b"junk")
     window = open_window(tmp_path / "<b>bad")
-    draw(qtbot, window, TEE)
+    draw(qtbot, window.parse_tab, TEE)
     settle(window)
     assert window.notice.isVisible() and "<b>bad is damaged" in window.notice.text()
     assert window.notice.textFormat() == Qt.TextFormat.PlainText
@@ -113,4 +97,4 @@ def test_damaged_weights_get_a_sentence_and_the_drawing_waits_for_good_ones(qtbo
     assert not window.notice.isVisible() and len(window.parse_tab.shown.parses[0].parse.strokes) == 2
     window.load(tmp_path / "gone")
     settle(window)
-    assert window.notice.isVisible() and window.parse_tab.shown.refined
+    assert window.notice.isVisible() and window.parse_tab.shown.result.refined

@@ -40,8 +40,19 @@ def test_strokes_that_are_not_the_images_never_agree(omniglot, model, monkeypatc
     assert values["same_program_top_5"] == values["same_strokes"] == 0 and values["calibration_error_all"] is None
 
 
+def test_chains_are_measured_and_too_short_a_run_counts_as_unmixed(omniglot):
+    values = {
+        name: row["value"] for name, row in evaluate("chains", "--data", omniglot, "-n", 2, "--steps", 80).items()
+    }
+    assert values["ess_log_joint_per_second"] > 0 and 0 <= values["disagreement"] <= 1
+    assert 0 < values["acceptance_nudge"] < 100 and values["seconds_1000"] is None
+    assert evaluate("chains", "--data", omniglot, "-n", 1, "--steps", 5)["mixed"]["value"] == 0
+
+
 def test_speed_is_measured_in_a_real_window(omniglot):
-    values = {name: row["value"] for name, row in evaluate("speed", "--data", omniglot, "-n", 2).items()}
+    values = {
+        name: row["value"] for name, row in evaluate("speed", "--data", omniglot, "-n", 2, "--long-run", 100).items()
+    }
     assert all(value > 0 for value in values.values())
     assert values["window_visible"] < values["window_ready"]
     assert values["window_first_parse_median"] <= values["window_refined_parses_median"]

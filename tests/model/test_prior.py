@@ -10,6 +10,7 @@ from gns_studio.model.canvas import stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.gns import MAX_STROKES, GNSPrior
 from gns_studio.model.networks import Architecture, Networks
+from gns_studio.model.scoring import log_priors
 from tests.support import TEE, line
 
 MIXTURE = Mixture(np.log([0.2, 0.8]), np.array([[-50.0, 0], [50, 3]]), np.array([[1.0, 0, 1], [4, -3, 9]]))
@@ -40,6 +41,14 @@ def test_a_traces_log_probabilities_sum_to_the_score_of_its_type(model, temperat
     traces = model.prior.sample(rngs(30), temperature)
     scores = model.prior.score([trace.strokes for trace in traces])
     np.testing.assert_allclose([trace.log_prior for trace in traces], scores, atol=0.01)
+
+
+@pytest.mark.parametrize("sizes", [None, Architecture(channels=6, summary=10, hidden=14, layers=2, components=3)])
+def test_the_numpy_scores_are_those_that_training_maximises(model, sizes):
+    torch.manual_seed(0)
+    prior = GNSPrior(Networks(sizes)) if sizes else model.prior
+    types = [trace.strokes for trace in model.prior.sample(rngs(150), 1.0)]
+    np.testing.assert_allclose(prior.score(types), log_priors(prior.networks, types).detach(), rtol=1e-4, atol=0.01)
 
 
 def test_a_trace_follows_the_program_and_shows_its_memory(model):

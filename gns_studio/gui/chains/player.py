@@ -35,7 +35,8 @@ class Player(QWidget):
         self.chain = described(QComboBox(), "Chain", "The chain to step through")
         self.stops = described(QComboBox(), "Play", "Which steps Play and the arrow keys stop at")
         self.stops.addItems(list(_STOPS))
-        self.chain.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.chain.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.chain.setMinimumContentsLength(len("Chain 16"))
         for box in (self.chain, self.stops):
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             box.activated.connect(self._update_timeline)
@@ -77,6 +78,7 @@ class Player(QWidget):
 
     def show_run(self, scene: Scene, run: "Run", span: int) -> None:
         """A new run, after `clear`; or more of the one in view. `span` is the length that it will reach."""
+        first_steps = run.length and not (self.run and self.run.length)
         self._scene, self.run, self._span = scene, run, span
         for chain in range(self.chain.count(), run.chains):
             swatch = QPixmap(10, 10)
@@ -86,6 +88,8 @@ class Player(QWidget):
             self.plots.show_run(run, span)
         self._update_timeline()
         self.enable()
+        if first_steps and self.isVisible():
+            self.playhead.play()
 
     def go_to(self, step: int, chain: int) -> None:
         self.chain.setCurrentIndex(chain)

@@ -44,9 +44,9 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self._values: list[np.ndarray] = []
         self._curves: list[list[Any]] = [[], []]
         self._chain = self._span = 0
-        self._cursors = [pg.InfiniteLine() for _ in self.traces]
+        self.cursors = [pg.InfiniteLine() for _ in self.traces]
         self._warm_ups = [pg.LinearRegionItem((0, 0), movable=False, pen=pg.mkPen(None)) for _ in self.traces]
-        for plot, cursor, warm_up in zip(self.traces, self._cursors, self._warm_ups, strict=True):
+        for plot, cursor, warm_up in zip(self.traces, self.cursors, self._warm_ups, strict=True):
             plot.setMouseEnabled(x=True, y=False)
             plot.getAxis("left").setWidth(_AXIS_WIDTH)
             plot.addItem(warm_up, ignoreBounds=True)
@@ -83,7 +83,7 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                 curves[-1].setClipToView(True)
                 # Moving the cursor then copies pixels, and draws no curve.
                 curves[-1].curve.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-        for item in (*self._cursors, *self._warm_ups, *self._bars):
+        for item in (*self.cursors, *self._warm_ups, *self._bars):
             item.setVisible(run is not None)
         if span != self._span:
             self._span = span
@@ -94,7 +94,7 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             self._values = []
             return
         counts = run.stroke_counts()
-        self._values = [run.steps["log_joint"], counts + 0.4 * ((np.arange(chains) + 0.5) / chains - 0.5)]
+        self._values = [run.steps["log_joint"].astype(float), counts + 0.4 * ((np.arange(chains) + 0.5) / chains - 0.5)]
         for curves, values in zip(self._curves, self._values, strict=True):
             for curve, own in zip(curves, values.T, strict=True):
                 curve.setData(np.arange(len(own)), np.ascontiguousarray(own))
@@ -109,7 +109,7 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self._colour_curves()
 
     def show_place(self, step: int, chain: int) -> None:
-        for cursor in self._cursors:
+        for cursor in self.cursors:
             cursor.setValue(step)
         if chain != self._chain:
             self._chain = chain
@@ -130,7 +130,7 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             for side in ("left", "bottom"):
                 plot.getAxis(side).setPen(blend(palette, 0.3))
                 plot.getAxis(side).setTextPen(blend(palette, 0.75))
-        for cursor, warm_up in zip(self._cursors, self._warm_ups, strict=True):
+        for cursor, warm_up in zip(self.cursors, self._warm_ups, strict=True):
             cursor.setPen(pg.mkPen(blend(palette, 0.9)))
             warm_up.setBrush(blend(palette, 0.06))
             warm_up.setZValue(-10)

@@ -50,11 +50,13 @@ class MindPanel(QWidget):
         self.memory = _Map("Canvas memory", "All that the networks know of earlier strokes: 28 by 28 cells")
         self.attention = _Map("Attention", "Where the stroke network looks on the canvas as it makes this choice")
         maps = (
-            column(label(each.accessibleName(), each.toolTip()), (each, 1), spacing=2)
+            column(label(each.accessibleName(), each.toolTip()), each, spacing=2)
             for each in (self.memory, self.attention)
         )
-        self.setLayout(column(self.program, self.headline, grid, (row(*maps), 1), spacing=8))
+        self.setLayout(column(self.program, self.headline, grid, row(*maps), 1, spacing=8))
         self.setFixedWidth(self.program.minimumWidth())
+        for each in (self.memory, self.attention):
+            each.setFixedHeight(self.program.minimumWidth() // 2 - 3)
 
     def clear(self) -> None:
         self.headline.setText(NO_VALUE)
@@ -79,6 +81,8 @@ class MindPanel(QWidget):
             cell.setText(text)
         if choice.canvas is None:
             self.memory.show_message("This prior has no canvas")
+        elif not choice.canvas.any():
+            self.memory.show_message("Blank until the first stroke ends")
         else:
             self.memory.show_map(tinted(choice.canvas, blend(self.palette(), 0.9)))
         if choice.attention is None:

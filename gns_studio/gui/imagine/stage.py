@@ -13,7 +13,7 @@ from gns_studio.gui.sheet import Sheet
 if TYPE_CHECKING:
     from gns_studio.figures.story import Story
 
-_HINT = "Click to steer: the next stroke starts there"
+_HINT = "Click to steer: place the next stroke's first control point"
 
 
 class Stage(Sheet):

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
-from gns_studio.figures.picture import Picture, stroke_colour
+from gns_studio.figures.picture import Picture, View, stroke_colour
 from gns_studio.figures.scene import Scene
 from gns_studio.gui.painting import blend, on_screen, paint_controls, paint_picture
 from gns_studio.gui.sheet import Sheet
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _GRAB = 7
 """How near to a handle a press takes it, in screen pixels."""
+_MARGIN = 0.16
 _HINT = "Click a stroke to select it and mark a place. Drag its control points."
 
 
@@ -41,12 +42,17 @@ class StrokeEditor(Sheet):
     def show_strokes(self, scene: Scene, strokes: "Type", selected: int) -> None:
         if selected != self.selected:
             self._share = 0.5
-        self._scene, self.strokes, self.selected = scene, strokes, selected
+        self.strokes, self.selected = strokes, selected
+        if self._held is None:
+            # A line's control points lie well beyond its ends, and every handle must be within reach.
+            reach = np.abs(scene.to_view(np.concatenate([stroke.controls for stroke in strokes])) - 0.5).max()
+            view = View(0.5, 0.5, max(1.0, 2 * reach + _MARGIN))
+            self._to_view, self._ink = scene.to_view.then(view.transform), view.scaled(scene.ink)
         self.show_message(None)
 
     def on_screen(self, points: Points) -> Points:
         """From the model's frame."""
-        return on_screen(self._scene.to_view(points), self.square)
+        return on_screen(self._to_view(points), self.square)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.message is not None or event.button() != Qt.MouseButton.LeftButton:
@@ -67,7 +73,7 @@ class StrokeEditor(Sheet):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._held is not None and self.message is None:
-            self.dragged.emit(self._held, self._scene.to_view.inverse()(self.in_picture(event).clip(0, 1)))
+            self.dragged.emit(self._held, self._to_view.inverse()(self.in_picture(event).clip(0, 1)))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._held is not None:
@@ -79,8 +85,8 @@ class StrokeEditor(Sheet):
         self._held = None
 
     def paint(self, painter: QPainter) -> None:
-        scene, palette, stroke = self._scene, self.palette(), self.strokes[self.selected]
-        picture = Picture(tuple(scene.to_view(each.curve) for each in self.strokes), scene.ink)
+        palette, stroke = self.palette(), self.strokes[self.selected]
+        picture = Picture(tuple(self._to_view(each.curve) for each in self.strokes), self._ink)
         others = [index for index in range(len(self.strokes)) if index != self.selected]
         paint_picture(painter, self.square, picture, palette, faded=others)
         paint_controls(painter, self.on_screen(stroke.controls), QColor(stroke_colour(self.selected)), palette)

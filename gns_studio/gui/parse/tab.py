@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Signal
-from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget, QTabWidget, QWidget
 
 from gns_studio.figures.scene import Scene
 from gns_studio.files.examples import example_drawings
@@ -123,6 +123,9 @@ class ParseTab(QWidget):
     def _on_view_changed(self) -> None:
         """The chains need the room, and have a gallery of their own."""
         chains = self.views.currentWidget() is self.chains
+        # A stack is as wide as its widest page, even a hidden one, unless that is told to ask for nothing.
+        policy = QSizePolicy.Policy.Preferred if chains else QSizePolicy.Policy.Ignored
+        self.chains.setSizePolicy(policy, policy)
         self._top.setStretchFactor(self.pad, 0 if chains else 3)
         self._whole.setStretchFactor(self._top, 7 if chains else 5)
         self._shelves.setCurrentIndex(int(chains))

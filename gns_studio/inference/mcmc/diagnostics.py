@@ -84,7 +84,7 @@ def _verdict(
     if rhat["log_joint"] is None:
         return False, "No chain has moved since the warm-up, so R-hat is undefined. Lower beta, or allow more moves."
     if (worst := max(value for value in rhat.values() if value is not None)) >= GOOD_RHAT:
-        return False, f"The chains have not mixed: R-hat is {worst:.2f}, and should be under {GOOD_RHAT}. Run longer."
+        return False, f"The chains need more steps to mix: R-hat is {worst:.2f}, and should be under {GOOD_RHAT}."
     worth = min(value for value in ess.values() if value is not None)
     sentence = f"The chains agree (R-hat under {GOOD_RHAT}), and are worth about {worth:.0f} independent samples."
     if disagreement > _DIFFER:

@@ -11,9 +11,9 @@ from gns_studio.inference.mcmc.kinds import Move, Ratio
 from gns_studio.inference.mcmc.moves import Proposal, Proposer
 from gns_studio.inference.mcmc.target import State, Target
 
-_BATCH = 12
+_BATCH = 8
 """Proposals given to the prior at once. A call costs as much as several of them, so it pays to look ahead."""
-_MOST_AHEAD = 4
+_MOST_AHEAD = 2
 _MOST_UNRECORDED = 100
 """A chain this many steps ahead of the slowest waits for it."""
 

@@ -1,0 +1,140 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF
+
+from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour
+from gns_studio.inference.mcmc.kinds import MOVES, Move
+from gns_studio.tasks.chains import run_chains
+from gns_studio.tasks.settings import MAX_STEPS, ChainSettings
+from tests.gui.support import LEFT, draw, pixels, screenshot
+from tests.support import BAR, coloured
+
+
+@pytest.fixture
+def start(qtbot, window):
+    def started(steps):
+        view = window.parse_tab.chains
+        view.settings.steps.setValue(steps)
+        window.parse_tab.views.setCurrentWidget(view)
+        qtbot.waitUntil(lambda: bool(view.player.plots and view.player.run and view.player.run.length), timeout=60_000)
+        return view
+
+    return started
+
+
+@pytest.fixture
+def view(start, window, settle):
+    view = start(200)
+    settle(window)
+    view.playhead.seek(0)
+    return view
+
+
+def test_the_view_shows_the_run_of_the_command_line_with_its_plots_and_gallery(view, window, model):
+    expected = run_chains(model, window.parse_tab.shown.result, ChainSettings(), 200)
+    assert view.player.run.steps.tobytes() == expected.steps.tobytes()
+    plots = screenshot(view.player.plots)
+    assert coloured(plots, chain_colour(0), 40).sum() > 100
+    assert all(coloured(plots, colour).sum() > 50 for colour in OUTCOME_COLOURS.values())
+    assert "R-hat" in view.figures.text() and view.verdict.text() == view.diagnosis.sentence
+    assert view.gallery.isVisible() and pixels(view.gallery.cards[0], 0).any()
+
+
+def test_the_view_fits_a_small_screen_and_gives_the_canvas_its_room_back(qtbot, start, window):
+    tab, width = window.parse_tab, window.parse_tab.pad.width()
+    start(5)
+    qtbot.waitUntil(lambda: tab.pad.width() < width)
+    assert window.minimumSizeHint().width() <= 1280 and window.minimumSizeHint().height() <= 680
+    tab.views.setCurrentIndex(0)
+    qtbot.waitUntil(lambda: tab.pad.width() == width)
+
+
+def test_each_step_shows_its_move_terms_and_verdict(view, window):
+    panel, verdicts = view.player.panel, set()
+    for step in range(1, 40):
+        window.transport.commands["forward"].trigger()
+        record = view.player.run.record(step, 0)
+        assert panel.headline.text().startswith(record.move.label)
+        assert window.transport.caption.text() == f"Chain 1: step {step} of 200"
+        if record.ratio:
+            shown = [float(cell.text().replace("\N{MINUS SIGN}", "-")) for cell in panel.terms]
+            assert shown == pytest.approx([*record.ratio, sum(record.ratio)], abs=0.051)
+            verdicts.add(verdict := "accepted" if record.accepted else "rejected")
+            assert verdict in panel.headline.text()
+            assert coloured(screenshot(panel.proposal), OUTCOME_COLOURS[verdict])[:4].any()
+    assert len(verdicts) == 2
+
+
+def test_playback_can_skip_to_what_matters(view):
+    player, run = view.player, view.player.run
+    player.next_accepted.trigger()
+    assert view.playhead.position == 1 + run.steps["accepted"][1:, 0].argmax()
+    restructured = run.steps["accepted"][1:] & np.array([move.restructures for move in MOVES])[run.steps["move"][1:]]
+    chain = int(restructured.sum(0).argmax())
+    player.go_to(0, chain)
+    player.next_structure.trigger()
+    assert view.playhead.position == 1 + restructured[:, chain].argmax()
+    player.best.trigger()
+    assert (
+        run.steps["log_joint"][int(view.playhead.position), player.chain.currentIndex()] == run.steps["log_joint"].max()
+    )
+
+
+def test_a_click_on_a_plot_or_a_program_goes_there_and_the_cursor_follows(qtbot, view):
+    plots, log_joints = view.player.plots, view.player.run.steps["log_joint"]
+    plots.grab()
+    chain = int(log_joints[120].argmax())
+    place = plots.traces[0].vb.mapViewToScene(QPointF(120, log_joints[120, chain]))
+    qtbot.mouseClick(plots.viewport(), LEFT, pos=plots.mapFromScene(place))
+    assert view.playhead.position == pytest.approx(120, abs=1) and plots.cursors[0].value() == view.playhead.position
+    qtbot.mouseClick(view.gallery.cards[0], LEFT)
+    assert (view.playhead.position, view.player.chain.currentIndex()) == view.diagnosis.programs[0].at
+
+
+def test_a_stopped_run_keeps_its_steps_and_can_be_extended(start, window, settle):
+    view = start(MAX_STEPS)
+    view.stop.trigger()
+    settle(window)
+    kept = view.player.run
+    assert 0 < kept.length < MAX_STEPS and view.diagnosis
+    view.settings.steps.setValue(30)
+    view.settings.chains.setValue(2)
+    view.extend.trigger()
+    settle(window)
+    assert view.player.run.steps.shape == (kept.length + 31, 4)
+    assert view.player.run.steps[: kept.length + 1].tobytes() == kept.steps.tobytes()
+
+
+def test_the_settings_reach_the_sampler(view, window, settle):
+    view.settings.chains.setValue(2)
+    view.settings.steps.setValue(20)
+    for entry in view.settings.moves.values():
+        entry.setChecked(False)
+    view.run.trigger()
+    assert "at least one move" in view.verdict.text() and view.player.run.length == 200
+    view.settings.moves[Move.NUDGE].setChecked(True)
+    view.run.trigger()
+    settle(window)
+    assert view.player.run.outcomes()[MOVES.index(Move.NUDGE)].sum() == 2 * 20
+
+
+def test_drawing_again_in_the_middle_of_a_run_leaves_nothing_of_it(qtbot, start, window, settle):
+    view = start(MAX_STEPS)
+    view.settings.steps.setValue(20)
+    draw(qtbot, window.parse_tab, BAR)
+    assert view.player.run is None and view.gallery.cards[0].picture is None and not view.verdict.text()
+    assert not pixels(view.player.panel, 0).any()
+    settle(window)
+    assert view.player.run.length == 20 and len(view.diagnosis.programs[0].strokes) == 1
+
+
+def test_other_tabs_work_during_a_run_and_closing_ends_it(qtbot, start, window):
+    view, imagine = start(MAX_STEPS), window.imagine_tab
+    window.tabs.setCurrentWidget(imagine)
+    first = imagine.concepts.stories[0]
+    imagine.more.trigger()
+    qtbot.waitUntil(lambda: imagine.concepts.stories[0] is not first)
+    assert window.transport.caption.text().startswith("Concept 1") and not view.playhead.playing
+    assert view.stop.isEnabled()
+    window.close()
+    assert not window.engine.busy

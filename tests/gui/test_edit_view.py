@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from tests.gui.support import drag, draw
+from tests.support import TEE
+
+
+@pytest.fixture
+def view(qtbot, window, settle):
+    tab = window.parse_tab
+    draw(qtbot, tab, TEE, scale=3)
+    settle(window)
+    tab.views.setCurrentWidget(tab.edit)
+    tab.cards[0].click()
+    settle(window)
+    return tab.edit
+
+
+def changes(view):
+    return [float(cells[2].text().replace("\N{MINUS SIGN}", "-")) for cells in view.terms.cells]
+
+
+def test_each_edit_changes_its_own_terms_and_undo_takes_it_back(view, window, settle):
+    pad, original = window.parse_tab.pad, view.editor.strokes
+    for command, strokes in ((view.reverse, 2), (view.later, 2), (view.split, 3), (view.merge, 1)):
+        command.trigger()
+        settle(window)
+        prior, image, *_ = changes(view)
+        assert len(view.editor.strokes) == strokes and prior != 0 and (image == 0 or strokes != 2)
+        assert changes(view)[-1] == pytest.approx(sum(changes(view)[:-1]), abs=0.35)
+        pad.undo.trigger()
+        settle(window)
+        assert view.editor.strokes is original and not any(changes(view)) and len(pad.sketch.drawing.paths) == 2
+
+
+def test_a_drag_is_one_edit_and_spoils_the_fit(qtbot, view, window, settle):
+    original = view.editor.strokes
+    handle = view.editor.on_screen(original[0].controls)[0]
+    assert view.editor.square.contains(*handle)
+    (target,) = view.editor.on_screen(original[0].controls[:1] + (0, 20))
+    drag(qtbot, view.editor, np.linspace(handle, target, 3))
+    settle(window)
+    np.testing.assert_allclose(view.editor.strokes[0].controls[0], original[0].controls[0] + (0, 20), atol=0.5)
+    assert changes(view)[1] < -1
+    window.parse_tab.pad.undo.trigger()
+    assert view.editor.strokes is original
+
+
+def test_chains_start_from_the_edit(view, window, settle):
+    chains = window.parse_tab.chains
+    chains.settings.steps.setValue(5)
+    view.split.trigger()
+    view.start.trigger()
+    settle(window)
+    assert chains.isVisible() and len(chains.player.run.state(0, 0)) == 3
