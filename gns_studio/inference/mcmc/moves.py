@@ -16,18 +16,21 @@ from gns_studio.inference.mcmc.rewrites import Covering, Origins, Rewrite, rewri
 from gns_studio.inference.mcmc.target import State, Strokes, Target
 
 _SHARES = {
-    Move.SPLIT: 5,
-    Move.MERGE: 5,
-    Move.RECONNECT: 5,
-    Move.ADD_RETRACE: 3,
-    Move.DROP_RETRACE: 3,
-    Move.LOOP_START: 3,
-    Move.REVERSE: 12,
-    Move.REORDER: 12,
-    Move.NUDGE: 27,
-    Move.JUMP: 25,
+    Move.SPLIT: 14,
+    Move.MERGE: 14,
+    Move.RECONNECT: 4,
+    Move.ADD_RETRACE: 5,
+    Move.DROP_RETRACE: 5,
+    Move.LOOP_START: 2,
+    Move.REVERSE: 7,
+    Move.REORDER: 7,
+    Move.NUDGE: 16,
+    Move.JUMP: 26,
 }
-"""How often each move is tried. A move and its inverse have equal shares, which so cancel in the ratio."""
+"""How often each move is tried, as tuned on validation alphabets: the stroke count is the slowest thing to mix.
+
+A move and its inverse have equal shares, which so cancel in the ratio.
+"""
 _REWRITES: dict[Move, Callable[[Covering, Origins], Iterator[Rewrite]]] = {
     Move.SPLIT: rewrites.splits,
     Move.MERGE: rewrites.merges,
@@ -36,7 +39,7 @@ _REWRITES: dict[Move, Callable[[Covering, Origins], Iterator[Rewrite]]] = {
     Move.DROP_RETRACE: rewrites.dropped_retraces,
     Move.LOOP_START: rewrites.loop_starts,
 }
-_LOCAL_TRUST, _JUMP_TRUST = 0.4, 0.7
+_LOCAL_TRUST, _JUMP_TRUST = 0.4, 0.5
 """A new covering is chosen in proportion to its junction odds, raised to this power."""
 _NUDGES = (0.3, 0.6, 1.0)
 

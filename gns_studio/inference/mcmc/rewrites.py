@@ -5,6 +5,7 @@ Each function lists every change of its kind, as the walks taken out and the wal
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations, product
 from typing import TypeAlias
 
@@ -17,6 +18,7 @@ Origins: TypeAlias = Sequence[int]
 """The node that each arc leaves."""
 
 
+@lru_cache(maxsize=2**12)
 def undirected(walk: Walk) -> Walk:
     return min(walk, reverse(walk))
 

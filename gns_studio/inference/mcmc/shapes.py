@@ -14,7 +14,7 @@ from gns_studio.ink.render import log_likelihood_and_gradient, stack
 from gns_studio.ink.spline import Stroke, minimal_spline
 from gns_studio.model.image import EPSILON, TAPS
 
-_NEWTON_STEPS = 2
+_NEWTON_STEPS = 5
 
 
 @dataclass(frozen=True, eq=False)
