@@ -8,7 +8,7 @@ import numpy as np
 
 from gns_studio.ink.compiled import kernel
 from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Floats, Points, length, resample
+from gns_studio.ink.geometry import Floats, Points, resample
 
 MAX_CONTROLS = 49
 TOLERANCE = 0.7
@@ -27,9 +27,7 @@ class Stroke:
     @cached_property
     def basis(self) -> Floats:
         """Shape (curve points, control points), such that `curve = basis @ controls`."""
-        count = len(self.controls)
-        rough = length(basis(count, 4 * count) @ self.controls)
-        return basis(count, math.ceil(rough / CURVE_SPACING) + 1 if count > 1 else 1)
+        return _even_basis(self.controls)
 
     @cached_property
     def curve(self) -> Points:
@@ -72,6 +70,20 @@ def basis(controls: int, samples: int) -> Floats:
         for index in range(first, last):
             weights[row, index] /= total
     return weights
+
+
+@kernel
+def _even_basis(controls: Points) -> Floats:
+    """With as many samples as a rough measure of the curve's length calls for."""
+    count = len(controls)
+    rough, total = basis(count, 4 * count), 0.0
+    for row in range(1, len(rough)):
+        x = y = 0.0
+        for index in range(count):
+            weight = rough[row, index] - rough[row - 1, index]
+            x, y = x + weight * controls[index, 0], y + weight * controls[index, 1]
+        total += math.hypot(x, y)
+    return basis(count, math.ceil(total / CURVE_SPACING) + 1)
 
 
 @kernel

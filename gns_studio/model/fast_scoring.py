@@ -6,19 +6,17 @@ They ask for a few strokes at a time, thousands of times, and then torch spends 
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias, cast
+from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import log_expit
 from torch import Tensor, nn
 
 from gns_studio.ink.geometry import CENTRE, SIZE, Floats, Ints, Points
 from gns_studio.ink.spline import Stroke
+from gns_studio.model.activations import Singles, lstm_step, silu
 from gns_studio.model.networks import COARSE, FINE, MIN_VARIANCE, OFFSET_SPREAD, START_REACH, UNIT, Networks
 from gns_studio.model.scoring import packed
-
-Singles: TypeAlias = NDArray[np.float32]
 
 _CHUNK = 32
 """Canvases worked on at once, so that their maps stay in the processor's cache."""
@@ -60,7 +58,7 @@ class FastCanvases:
 
     def log_stop(self) -> Floats:
         first, second = self._layers.termination
-        return log_expit(second(_silu(first(self._summary))) * (-1.0, 1.0))
+        return log_expit(second(silu(first(self._summary))) * (-1.0, 1.0))
 
     def log_start(self, canvas: Ints, last_end: Points, query: Ints, start: Points) -> Floats:
         layers, result = self._layers, np.empty(len(query))
@@ -72,7 +70,7 @@ class FastCanvases:
             hidden = layers.from_map(self._fine[canvas[part]])
             hidden += pen @ layers.from_pen
             (asking,) = np.nonzero((first <= query) & (query < part.stop))
-            output = layers.location(_silu(hidden))[query[asking] - first]
+            output = layers.location(silu(hidden))[query[asking] - first]
             away = start[asking].T[..., None].astype(np.float32) - layers.fine_centres.T[:, None]
             result[asking] = _log_mixture(output, away, START_REACH, START_REACH)
         return result
@@ -86,9 +84,9 @@ class FastCanvases:
         layers, count = self._layers, len(canvases)
         fine = layers.to_fine(np.minimum(canvases, 1, dtype=np.float32).reshape(count, -1, 1))
         fine += layers.place
-        coarse = _silu(layers.to_coarse(_silu(fine)))
-        summary = _silu(layers.to_summary(_silu(layers.shrink(coarse)).reshape(count, -1)))
-        coarse += _silu(layers.mix(coarse) + layers.from_summary(summary)[:, None])
+        coarse = silu(layers.to_coarse(silu(fine)))
+        summary = silu(layers.to_summary(silu(layers.shrink(coarse)).reshape(count, -1)))
+        coarse += silu(layers.mix(coarse) + layers.from_summary(summary)[:, None])
         quarters = fine.reshape(count, COARSE, 2, COARSE, -1)
         quarters += layers.from_coarse(coarse).reshape(count, COARSE, COARSE, 2, -1).swapaxes(2, 3)
         return fine, coarse, summary
@@ -107,7 +105,7 @@ class FastCanvases:
         attention = np.exp(np.maximum(logits - _log_sum_exp(logits)[:, None], -40))
         attended = [(attention[:, None] @ cells)[:, 0], attention @ centres - position]
         first, second, third = layers.output
-        output = third(_silu(second(_silu(first(np.concatenate([hidden, inputs, *attended], 1))))))
+        output = third(silu(second(silu(first(np.concatenate([hidden, inputs, *attended], 1))))))
         log_offset = _log_mixture(
             output[:, 1:].reshape(len(output), -1, 6), following.T[..., None], UNIT, OFFSET_SPREAD
         )
@@ -136,7 +134,7 @@ class FastCanvases:
             (shares[:, None] @ around)[:, 0],
             self._summary[canvas],
         ]
-        return _silu(self._layers.embed(np.column_stack(features)))
+        return silu(self._layers.embed(np.column_stack(features)))
 
 
 class _Linear:
@@ -185,9 +183,7 @@ def _lstm(gates: Singles, from_hidden: Singles, batch_sizes: Ints) -> Singles:
         now = gates[first : first + size]
         if first:
             now += hidden[last : last + size] @ from_hidden
-        sigmoid = 0.5 + 0.5 * np.tanh(0.5 * now)
-        cell = sigmoid[:, width : 2 * width] * cell[:size] + sigmoid[:, :width] * np.tanh(now[:, 2 * width : -width])
-        np.multiply(sigmoid[:, -width:], np.tanh(cell), out=hidden[first : first + size])
+        lstm_step(now, cell, hidden[first : first + size])
         first, last = first + size, first
     return hidden
 
@@ -207,15 +203,6 @@ def _log_sum_exp(values: Singles) -> Singles:
     top = values.max(-1)
     # The floor keeps out denormal numbers, which are slow.
     return top + np.log(np.exp(np.maximum(values - top[:, None], -60)).sum(-1))
-
-
-def _silu(values: Singles) -> Singles:
-    """In place."""
-    values *= 0.5
-    gate = np.tanh(values)
-    gate += 1
-    values *= gate
-    return values
 
 
 def _array(weights: Tensor) -> Singles:

@@ -1,6 +1,14 @@
+from functools import partial
+
 import pytest
 
 from gns_studio.gui.window import MainWindow
+
+
+@pytest.fixture(autouse=True)
+def patience(qtbot):
+    """No test is a benchmark, and the first window waits for the kernels to compile."""
+    qtbot.waitUntil = partial(qtbot.waitUntil, timeout=180_000)
 
 
 @pytest.fixture
@@ -18,8 +26,7 @@ def open_window(qtbot):
 
 @pytest.fixture
 def settle(qtbot):
-    """Wait for the engine. The first window also waits for the kernels to compile."""
-    return lambda window: qtbot.waitUntil(lambda: not window.engine.busy, timeout=120_000)
+    return lambda window: qtbot.waitUntil(lambda: not window.engine.busy)
 
 
 @pytest.fixture

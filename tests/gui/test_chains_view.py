@@ -16,7 +16,7 @@ def start(qtbot, window):
         view = window.parse_tab.chains
         view.settings.steps.setValue(steps)
         window.parse_tab.views.setCurrentWidget(view)
-        qtbot.waitUntil(lambda: bool(view.player.plots and view.player.run and view.player.run.length), timeout=60_000)
+        qtbot.waitUntil(lambda: bool(view.player.plots and view.player.run and view.player.run.length))
         return view
 
     return started

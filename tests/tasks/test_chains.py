@@ -5,7 +5,6 @@ import pytest
 
 from gns_studio import Drawing, GNSError, parse
 from gns_studio.inference import editing
-from gns_studio.inference.mcmc import steps
 from gns_studio.inference.mcmc.kinds import MOVES, Move
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.ink.spline import minimal_spline
@@ -47,11 +46,6 @@ def test_an_extended_run_is_the_longer_run_and_leaves_the_first_alone(model, res
     before = history(first)
     *_, extended = chains_in_steps(model, result, ChainSettings(), 90, earlier=first)
     assert history(extended) == history(run) and history(first) == before
-
-
-def test_looking_ahead_changes_no_step(model, result, run, monkeypatch):
-    monkeypatch.setattr(steps, "_MOST_AHEAD", 1)
-    assert history(run_chains(model, result, ChainSettings(), 150)) == history(run)
 
 
 def test_each_record_holds_the_true_scores_of_what_it_shows(model, result, run):

@@ -1,6 +1,5 @@
 """Metropolis-Hastings steps, for several chains at once."""
 
-import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,9 +10,6 @@ from gns_studio.inference.mcmc.kinds import Move, Ratio
 from gns_studio.inference.mcmc.moves import Proposal, Proposer
 from gns_studio.inference.mcmc.target import State, Target
 
-_BATCH = 8
-"""Proposals given to the prior at once. A call costs as much as several of them, so it pays to look ahead."""
-_MOST_AHEAD = 2
 _MOST_UNRECORDED = 100
 """A chain this many steps ahead of the slowest waits for it."""
 
@@ -30,7 +26,7 @@ class Step:
 @dataclass(frozen=True, eq=False)
 class _Try:
     move: Move
-    proposal: Proposal | None
+    proposal: Proposal
     log_uniform: float
 
 
@@ -39,19 +35,15 @@ def take_steps(
 ) -> Iterator[list[tuple[Step, ...]]]:
     """Step a chain from each state. After each batch, yield the rounds (a step of every chain) that it completes.
 
-    Most proposals are rejected, so a chain makes its next few from the same state, and all are scored in one
-    batch. Those after an accepted one are thrown away. Each step has its own random numbers, so the result is
-    that of taking the steps one by one.
+    A batch holds each chain's next possible proposal, so that the prior scores them together. Each step has its own
+    random numbers, so a run does not depend on where it was stopped and extended.
     """
     chains = [_Chain(state, (seed, index), numbers) for index, state in enumerate(states)]
     while active := [chain for chain in chains if chain.numbers and len(chain.steps) < _MOST_UNRECORDED]:
-        ahead = min(math.ceil(_BATCH / len(active)), _MOST_AHEAD)
-        tries = {chain: chain.look_ahead(proposer, ahead) for chain in active}
-        parents = {each.proposal: chain.state for chain in active for each in tries[chain] if each.proposal}
-        scored = target.score([proposal.strokes for proposal in parents], list(parents.values()))
-        proposed = dict(zip(parents, scored, strict=True))
-        for chain in active:
-            chain.decide(tries[chain], proposed)
+        tries = {chain: each for chain in active if (each := chain.propose(proposer))}
+        scored = target.score([each.proposal.strokes for each in tries.values()], [chain.state for chain in tries])
+        for (chain, each), proposed in zip(tries.items(), scored, strict=True):
+            chain.decide(each, proposed)
         complete = min(len(chain.steps) for chain in chains)
         yield [tuple(chain.steps.popleft() for chain in chains) for _ in range(complete)]
 
@@ -70,27 +62,19 @@ class _Chain:
         self.state, self._seed, self.numbers = state, seed, numbers
         self.steps: deque[Step] = deque()
 
-    def look_ahead(self, proposer: Proposer, possible: int) -> list[_Try]:
-        """The next steps' proposals, as far as the last of so many possible ones."""
-        tries = []
-        for number in self.numbers[:_MOST_UNRECORDED]:
-            rng = np.random.default_rng([*self._seed, number])
+    def propose(self, proposer: Proposer) -> _Try | None:
+        """Impossible moves on the way are taken as steps."""
+        while self.numbers and len(self.steps) < _MOST_UNRECORDED:
+            rng, self.numbers = np.random.default_rng([*self._seed, self.numbers[0]]), self.numbers[1:]
             move = proposer.choose(rng)
-            tries.append(_Try(move, proposer.propose(move, self.state, rng), -rng.exponential()))
-            possible -= tries[-1].proposal is not None
-            if not possible:
-                break
-        return tries
+            if proposal := proposer.propose(move, self.state, rng):
+                return _Try(move, proposal, -rng.exponential())
+            self.steps.append(Step(move))
+        return None
 
-    def decide(self, tries: Sequence[_Try], proposed: dict[Proposal, State]) -> None:
-        for each in tries:
-            self.numbers = self.numbers[1:]
-            if each.proposal is None:
-                self.steps.append(Step(each.move))
-                continue
-            ratio = log_ratio(self.state, each.proposal, proposed[each.proposal])
-            accepted = each.log_uniform < sum(ratio)
-            self.steps.append(Step(each.move, proposed[each.proposal], ratio, accepted))
-            if accepted:
-                self.state = proposed[each.proposal]
-                return
+    def decide(self, tried: _Try, proposed: State) -> None:
+        ratio = log_ratio(self.state, tried.proposal, proposed)
+        accepted = tried.log_uniform < sum(ratio)
+        self.steps.append(Step(tried.move, proposed, ratio, accepted))
+        if accepted:
+            self.state = proposed
