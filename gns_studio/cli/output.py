@@ -49,7 +49,7 @@ def report(records: Iterable[Progress | Measurement], as_json: bool) -> None:
 
 def _row(measurement: Measurement) -> str:
     if measurement.value is None:
-        return f"{measurement.label:<58}{'-':>8}"
+        return f"{measurement.label:<68}{'-':>8}"
     digits = 0 if isinstance(measurement.value, int) else 1 if measurement.unit in ("%", "px", "ms", "MB", "/s") else 3
     interval = " (95%: {:.1f} to {:.1f})".format(*measurement.interval) if measurement.interval else ""
-    return f"{measurement.label:<58}{measurement.value:>8.{digits}f} {measurement.unit}{interval}".rstrip()
+    return f"{measurement.label:<68}{measurement.value:>8.{digits}f} {measurement.unit}{interval}".rstrip()

@@ -92,5 +92,7 @@ def in_lanes(stroke: Points) -> Points:
     retraced = (opposed & (np.abs(places[:, None] - places) < 1.5 * _LANE)).any(1)
     # Smoothed and squared, the few such points at the tip of a V come to next to nothing.
     share = np.convolve(np.pad(retraced, len(_EASE) // 2, mode="edge"), _EASE, mode="valid") ** 2
+    if share.max() < 0.05:
+        return stroke  # It has fewer points to paint.
     moved = places + _LANE * share * 1j * headings
     return np.column_stack([moved.real, moved.imag])

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 if sys.platform == "win32":  # There, torch's libraries can fail to load after Qt's.
@@ -16,13 +17,15 @@ from gns_studio.gui.system import libraries_advice
 from gns_studio.gui.window import MainWindow
 
 _SIZE = QSize(1280, 720)
-_COLLECTION_MS = 2000
+_COLLECTIONS_MS = {1: 500, 2: 30_000}
+"""By the oldest generation collected. A full collection takes two frames."""
 
 
 def run(weights: Path | None = None) -> int:
     application = start_qt()
     window = open_window(weights)
-    signal.signal(signal.SIGINT, lambda *_: window.close())
+    # A handler runs between any two lines, where closing could wait for a lock that this thread holds.
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     try:
         return application.exec()
     finally:
@@ -60,9 +63,10 @@ def open_window(weights: Path | None) -> MainWindow:
 def _collect_garbage_on_this_thread(window: MainWindow) -> None:
     """Python collects on whichever thread allocates, and a widget freed on the worker brings Qt down."""
     gc.disable()
-    timer = QTimer(window, interval=_COLLECTION_MS)
-    timer.timeout.connect(lambda: gc.collect())
-    timer.start()
+    for generation, interval in _COLLECTIONS_MS.items():
+        timer = QTimer(window, interval=interval)
+        timer.timeout.connect(partial(gc.collect, generation))
+        timer.start()
     window.load_ended.connect(_freeze_survivors)
 
 

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from typing import TYPE_CHECKING, Any
@@ -74,6 +75,10 @@ class Engine:
     @property
     def busy(self) -> bool:
         return bool(self._lanes)
+
+    def paused(self) -> AbstractContextManager[object]:
+        """The worker starts no step meanwhile. Two threads that trade the GIL at every call are both slow."""
+        return self._changed
 
     def submit(self, lane: Lane, job: Job) -> None:
         self.cancel(lane)

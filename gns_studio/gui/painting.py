@@ -75,7 +75,7 @@ def paint_picture(
             paint_line(painter, strokes[index], palette.base().color(), 0.5 * width)
         if not is_dot:
             _paint_arrow(painter, strokes[index], colours[index], 2.9 * width)
-    everything = on_screen(np.concatenate([np.empty((0, 2)), *picture.strokes]), square)
+    everything = on_screen(np.concatenate([np.empty((0, 2)), *(stroke[::2] for stroke in picture.strokes)]), square)
     taken: list[Points] = []
     for index, stroke in enumerate(strokes):
         taken.append(_free_place(stroke[0], radius + width, everything, taken))
@@ -127,7 +127,7 @@ def _free_place(start: Points, distance: float, lines: Points, taken: Sequence[P
     """The place beside `start` that is furthest from the lines and from the numbers already placed."""
     angles = np.radians(np.arange(225, 585, 30))
     places = start + distance * np.column_stack([np.cos(angles), np.sin(angles)])
-    clearance = np.linalg.norm(places[:, None] - lines, axis=-1).min(1)
+    clearance = np.abs((places @ (1, 1j))[:, None] - lines @ (1, 1j)).min(1)
     for other in taken:
         clearance = np.minimum(clearance, np.linalg.norm(places - other, axis=-1) - distance)
     return places[np.argmax(clearance.round(1))]

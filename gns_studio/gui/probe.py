@@ -16,7 +16,7 @@ import numpy as np
 import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QAbstractSlider, QApplication
+from PySide6.QtWidgets import QApplication
 
 from gns_studio.gui.app import open_window, start_qt
 from gns_studio.gui.window import MainWindow
@@ -42,8 +42,8 @@ class Probe(QObject):
         self._frames: list[float] = []
         self._parses_painted: dict[bool, float] = {}
         self._steps_painted: list[float] = []
-        for watched in (self._tab.pad.canvas, self._tab.cards[1], self._tab.chains.player.panel.current):
-            watched.installEventFilter(self)
+        self._tab.pad.canvas.installEventFilter(self)
+        self._tab.cards[1].installEventFilter(self)
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tab.pad.canvas.update)
         self._timer.start()
@@ -96,12 +96,12 @@ class Probe(QObject):
         asked = time.time()
         self._frames, self._steps_painted = [asked], []
         self._tab.views.setCurrentWidget(view)
+        view.player.add_plots().viewport().installEventFilter(self)
         self._wait(lambda: not self._window.engine.busy and bool(self._steps_painted or view.player.run is None))
         gaps = np.diff(self._frames).tolist()
         for step in np.random.default_rng(0).integers(steps + 1, size=scrubs).tolist():
             start = time.perf_counter()
             slider.setSliderPosition(step)
-            slider.triggerAction(QAbstractSlider.SliderAction.SliderMove)
             for _ in range(_PASSES):
                 QApplication.processEvents()
             redraws.append(time.perf_counter() - start)

@@ -3,14 +3,29 @@
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QGridLayout, QLabel, QLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QGridLayout, QLabel, QLayout, QTabWidget, QToolButton, QWidget
 
 _Widget = TypeVar("_Widget", bound=QWidget)
 _Part: TypeAlias = QWidget | QLayout | tuple[QWidget | QLayout, int] | int
 
 NO_VALUE = "\N{EN DASH}"
+
+
+class Tabs(QTabWidget):
+    """A plain one repaints all that it holds whenever a label inside it changes, which drops frames."""
+
+    def __init__(self) -> None:
+        super().__init__(documentMode=True)
+        self._smallest = QSize()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            before, self._smallest = self._smallest, self.minimumSizeHint()
+            if self._smallest == before:
+                return True
+        return super().event(event)
 
 
 def label(text: str = "", tip: str = "", bold: bool = False) -> QLabel:

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import (
     QFileDialog,
@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QMenu,
     QMessageBox,
     QProgressBar,
-    QTabWidget,
 )
 
 from gns_studio.gui import jobs
@@ -23,7 +22,7 @@ from gns_studio.gui.engine import Engine, Job, Lane, Outcome
 from gns_studio.gui.imagine.tab import ImagineTab
 from gns_studio.gui.parse.tab import ParseTab
 from gns_studio.gui.transport import Transport
-from gns_studio.gui.widgets import action, button, column, described, holding, label, row
+from gns_studio.gui.widgets import Tabs, action, button, column, described, holding, label, row
 from gns_studio.ink.drawing import Drawing
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("GNS Studio")
         self.engine = Engine()
         self.parse_tab, self.imagine_tab = ParseTab(self.engine), ImagineTab(self.engine)
-        self.tabs = QTabWidget(documentMode=True)
+        self.tabs = Tabs()
         self.tabs.addTab(self.parse_tab, "Parse")
         self.tabs.addTab(self.imagine_tab, "Imagine")
         self.transport = Transport(self.parse_tab.playhead)
@@ -80,6 +79,12 @@ class MainWindow(QMainWindow):
         self.parse_tab.parse()
         self.imagine_tab.imagine()
         self.engine.submit(Lane.WARM_UP, Job(warm_up, lambda _: None, lambda *_: None))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.UpdateRequest:
+            return super().event(event)
+        with self.engine.paused():
+            return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """The order matters: nothing may be delivered to a widget once Qt starts to destroy them."""
@@ -130,12 +135,13 @@ class MainWindow(QMainWindow):
             menu.addActions(group)
         return menu
 
-    def _show_view(self, tab: ParseTab | ImagineTab, views: QTabWidget, index: int) -> None:
+    def _show_view(self, tab: ParseTab | ImagineTab, views: Tabs, index: int) -> None:
         views.setCurrentIndex(index)
         self.tabs.setCurrentWidget(tab)
 
     def _deliver(self) -> None:
-        self.engine.deliver()
+        with self.engine.paused():
+            self.engine.deliver()
         self._busy.setVisible(self.engine.busy)
 
     def _on_view_changed(self) -> None:

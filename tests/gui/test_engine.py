@@ -62,6 +62,14 @@ def test_nothing_of_a_replaced_job_is_delivered_even_if_it_had_finished(qtbot, e
     assert old == [(Outcome.CANCELLED, "")] and new == ["new", (Outcome.DONE, "")]
 
 
+def test_the_worker_starts_no_step_while_it_is_paused(engine):
+    started = threading.Event()
+    with engine.paused():
+        submit(engine, Lane.PARSE, lambda bench: (started.set() for _ in [0]))
+        assert not started.wait(0.1)
+    assert started.wait(60)
+
+
 def test_an_urgent_job_overtakes_and_closing_cancels_the_rest(qtbot, engine):
     slow = submit(engine, Lane.IMAGINE, endless)
     deliver_until(qtbot, engine, lambda: slow)

@@ -31,6 +31,7 @@ class Player(QWidget):
         self.plots: Plots | None = None
         self._scene: Scene | None = None
         self._span = 0
+        self._place: tuple[int, int] | None = None
         self.panel, self.playhead = StepPanel(), Playhead(self)
         self.chain = described(QComboBox(), "Chain", "The chain to step through")
         self.stops = described(QComboBox(), "Play", "Which steps Play and the arrow keys stop at")
@@ -57,7 +58,7 @@ class Player(QWidget):
         self.setLayout(row((left, 1), (self.beneath_plots, 1), spacing=8))
         self.playhead.changed.connect(self._show_step)
 
-    def add_plots(self) -> None:
+    def add_plots(self) -> "Plots":
         if self.plots is None:
             from gns_studio.gui.chains.plots import Plots
 
@@ -66,9 +67,10 @@ class Player(QWidget):
             self.plots.move_chosen.connect(lambda move: self._go_to_next([move]))
             self.beneath_plots.insertWidget(0, self.plots, 1)
             self.plots.show_run(self.run, self._span)
+        return self.plots
 
     def clear(self, message: str) -> None:
-        self.run = None
+        self.run = self._place = None
         self.chain.clear()
         self.playhead.load(None)
         self.panel.clear(message)
@@ -126,6 +128,8 @@ class Player(QWidget):
     def _show_step(self) -> None:
         if self.run and self._scene:
             place = round(self.playhead.position), self.chain.currentIndex()
-            self.panel.show_step(self._scene, self.run, *place)
+            if place != self._place:
+                self._place = place
+                self.panel.show_step(self._scene, self.run, *place)
             if self.plots:
                 self.plots.show_place(*place)

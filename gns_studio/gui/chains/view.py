@@ -128,8 +128,8 @@ class ChainsView(QWidget):
             self.figures.setText(_figures(record.diagnosis))
             self.verdict.setText("So far: " * self._unfinished() + record.diagnosis.sentence)
         else:
+            self._progress.setValue(record.length)  # First, because it paints at once whatever is waiting.
             self.player.show_run(self._shown.scene, record, self._progress.maximum())
-            self._progress.setValue(record.length)
 
     def _unfinished(self) -> bool:
         return self._running and self._progress.value() < self._progress.maximum()

@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QSlider, QSpinBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QSlider, QSpinBox, QWidget
 
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
 from gns_studio.gui.imagine import jobs
@@ -12,6 +12,7 @@ from gns_studio.gui.imagine.shelf import Shelf
 from gns_studio.gui.imagine.step_through import StepThrough
 from gns_studio.gui.sketch_pad import SketchPad
 from gns_studio.gui.widgets import (
+    Tabs,
     action,
     button,
     check_box,
@@ -57,7 +58,7 @@ class ImagineTab(QWidget):
         self.completions = Shelf(engine, Lane.FINISH, "Completion", _FUTURES, _NO_STROKES)
         self._shelves = (self.concepts, self.futures, self.completions)
         self.pad = SketchPad("Draw the first strokes", "Draw in the frame: size and place matter here", framed=True)
-        self.pages, self.steps = QTabWidget(documentMode=True), StepThrough()
+        self.pages, self.steps = Tabs(), StepThrough()
         self.playhead = self.steps.playhead
 
         self.send = action(self, "&Send to Parse", self._send, "Ctrl+Return", "Parse this character's image")

@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Signal
-from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget, QWidget
 
 from gns_studio.figures.scene import Scene
 from gns_studio.files.examples import example_drawings
@@ -18,7 +18,18 @@ from gns_studio.gui.parse.replay import Replay
 from gns_studio.gui.parse.score_panel import ScorePanel
 from gns_studio.gui.playhead import Playhead
 from gns_studio.gui.sketch_pad import SketchPad
-from gns_studio.gui.widgets import action, button, check_box, column, holding, label, percent_text, row, strokes_text
+from gns_studio.gui.widgets import (
+    Tabs,
+    action,
+    button,
+    check_box,
+    column,
+    holding,
+    label,
+    percent_text,
+    row,
+    strokes_text,
+)
 from gns_studio.ink.drawing import Drawing
 from gns_studio.session.sketch import HandEdit
 from gns_studio.tasks.settings import PARSES
@@ -49,7 +60,7 @@ class ParseTab(QWidget):
         self.pad = SketchPad("Draw", "Draw a character here")
         self.replay, self.scores = Replay("Replay of the chosen parse"), ScorePanel()
         self.chains, self.edit = ChainsView(engine), EditView(engine, self.pad)
-        self.views, self._shelves = QTabWidget(documentMode=True), QStackedWidget()
+        self.views, self._shelves = Tabs(), QStackedWidget()
         self.cards = [Card("Your strokes"), *(Card(f"Parse {rank}") for rank in range(1, PARSES + 1))]
         self.cards[0].setText("Yours")
         self.cards[0].setToolTip("The strokes as they were really drawn. The parser sees only the image.")
