@@ -98,7 +98,7 @@ class Probe(QObject):
         self._tab.views.setCurrentWidget(view)
         view.player.add_plots().viewport().installEventFilter(self)
         self._wait(lambda: not self._window.engine.busy and bool(self._steps_painted or view.player.run is None))
-        gaps = np.diff(self._frames).tolist()
+        gaps, pace = np.diff(self._frames).tolist(), CHAINS * steps / (time.time() - asked)
         for step in np.random.default_rng(0).integers(steps + 1, size=scrubs).tolist():
             start = time.perf_counter()
             slider.setSliderPosition(step)
@@ -108,7 +108,7 @@ class Probe(QObject):
         self._tab.views.setCurrentIndex(0)
         QApplication.processEvents()
         first = [painted - asked for painted in self._steps_painted[:1]]
-        return {"first_steps": first, "chain_frame_gaps": gaps, "scrub": redraws, "memory": _memory()}
+        return {"first_steps": first, "chain_frame_gaps": gaps, "pace": [pace], "scrub": redraws, "memory": _memory()}
 
     def _settled(self) -> bool:
         painted = self._tab.shown is None or True in self._parses_painted

@@ -78,6 +78,7 @@ def _window_figures(readings: dict[str, list[float]], launched: float, long_run:
         ("first_steps", "First steps of the chains on screen"),
     ):
         yield from _percentiles(f"window_{name}", label, readings[name])
+    yield median("window_steps", "Steps of short runs in the window, over all chains, median", readings["pace"], "/s")
     scrubs = [1000 * each for each in readings["scrub"]]
     yield from _percentiles("scrub", f"Redraw while scrubbing a run of {long_run:,} steps", scrubs, "ms")
     for name, label in (("frame_gap", "parsing and sampling"), ("chain_frame_gap", "running chains")):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gns_studio.inference.mcmc.run import Run
     from gns_studio.model.prior import Type
 
-_REDRAW_SECONDS, _DIAGNOSE_SECONDS = 0.25, 1.5
+_REDRAW_SECONDS, _DIAGNOSE_SECONDS = 0.4, 2.0
 _STEPS_A_SECOND_OF_WAIT = 20_000
 """Redrawing and diagnosing cost more as a run grows, so they come less often."""
 
