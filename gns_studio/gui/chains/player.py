@@ -55,7 +55,7 @@ class Player(QWidget):
         self.commands = [self.next_accepted, self.next_structure, self.best]
         self.beneath_plots = column()
         left = column(row(self.chain, self.stops, 1, *map(button, self.commands)), (self.panel, 1))
-        self.setLayout(row((left, 1), (self.beneath_plots, 1), spacing=8))
+        self.setLayout(row((left, 1), (self.beneath_plots, 1), spacing=14))
         self.playhead.changed.connect(self._show_step)
 
     def add_plots(self) -> "Plots":
