@@ -57,14 +57,9 @@ class Program:
     def weighed(self, calibration: Calibration) -> Terms:
         """Mass, not peak density: densities over different numbers of control points do not compare."""
         precisions = calibration.beta * self.curvatures + 1 / SLACK**2
-        return Terms(
-            prior=self.log_prior / calibration.prior_temperature,
-            image=calibration.beta * self.log_likelihood,
-            volume=0.5 * float(np.log(2 * math.pi / precisions).sum()),
-            strokes=calibration.per_stroke * len(self.concept),
-            points=calibration.per_point * sum(len(stroke.controls) for stroke in self.concept),
-            junctions=calibration.junction_weight * self.log_odds,
-        )
+        sizes = [len(stroke.controls) for stroke in self.concept]
+        shared = calibration.terms(self.log_prior, self.log_likelihood, self.log_odds, sizes)
+        return Terms(volume=0.5 * float(np.log(2 * math.pi / precisions).sum()), **shared)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """The constants that turn a parse's scores into a weight."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 
@@ -18,3 +19,13 @@ class Calibration:
     def __post_init__(self) -> None:
         if not all(map(math.isfinite, astuple(self))) or self.beta < 0 or self.prior_temperature <= 0:
             raise ValueError(f"its calibration is impossible: {self}")
+
+    def terms(self, log_prior: float, log_likelihood: float, log_odds: float, sizes: Sequence[int]) -> dict[str, float]:
+        """Those that a parse's weight and a chain's log joint share. `sizes` counts each stroke's control points."""
+        return {
+            "prior": log_prior / self.prior_temperature,
+            "image": self.beta * log_likelihood,
+            "strokes": self.per_stroke * len(sizes),
+            "points": self.per_point * sum(sizes),
+            "junctions": self.junction_weight * log_odds,
+        }

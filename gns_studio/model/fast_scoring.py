@@ -155,12 +155,8 @@ class _Convolution:
     """Of maps with shape (N, side * side, channels): gather each window, and multiply."""
 
     def __init__(self, layer: nn.Conv2d, side: int) -> None:
-        self._side, self._size, self._stride, self._pad = (
-            side,
-            layer.kernel_size[0],
-            layer.stride[0],
-            int(layer.padding[0]),
-        )
+        self._side, self._pad = side, int(layer.padding[0])
+        self._size, self._stride = layer.kernel_size[0], layer.stride[0]
         self._linear = _Linear(layer.weight.permute(0, 2, 3, 1).flatten(1), layer.get_parameter("bias"))
 
     def __call__(self, maps: Singles) -> Singles:

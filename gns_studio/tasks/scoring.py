@@ -36,6 +36,7 @@ def walks_of(model: Model, result: ParseResult, strokes: Type) -> list[Walk]:
     return snap_to_cover(graph_and_odds(model, result)[0], tuple(stroke.curve for stroke in strokes))
 
 
+@lru_cache(maxsize=2)  # A drag asks for the unedited strokes again at each move.
 def score(model: Model, result: ParseResult, strokes: Type) -> Program:
     """Exactly as the search scores its own. The program's walks need not match its strokes one to one."""
     if len(strokes) > MAX_STROKES:

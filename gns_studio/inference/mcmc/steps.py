@@ -8,7 +8,7 @@ import numpy as np
 
 from gns_studio.inference.mcmc.kinds import Move, Ratio
 from gns_studio.inference.mcmc.moves import Proposal, Proposer
-from gns_studio.inference.mcmc.target import State, Target
+from gns_studio.inference.mcmc.target import Joint, State, Target
 
 _MOST_UNRECORDED = 100
 """A chain this many steps ahead of the slowest waits for it."""
@@ -49,12 +49,10 @@ def take_steps(
 
 
 def log_ratio(state: State, proposal: Proposal, proposed: State) -> Ratio:
-    prior, image, tie, strokes, points, junctions = (
-        new - old for new, old in zip(proposed.joint, state.joint, strict=True)
-    )
+    changes = {name: new - old for name, new, old in zip(Joint._fields, proposed.joint, state.joint, strict=True)}
     # The densities of the strokes that both have cancel.
     shapes = sum(each.log_density for each in state.strokes) - sum(each.log_density for each in proposed.strokes)
-    return Ratio(prior, image, tie, strokes, points, junctions, proposal.log_backward - proposal.log_forward, shapes)
+    return Ratio(**changes, choice=proposal.log_backward - proposal.log_forward, shapes=shapes)
 
 
 class _Chain:

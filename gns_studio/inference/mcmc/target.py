@@ -76,16 +76,13 @@ class Target:
         return [self._state(*each) for each in zip(proposals, map(tuple.__add__, known, rest), strict=True)]
 
     def _state(self, strokes: Strokes, log_priors: tuple[float, ...]) -> State:
-        calibration = self._calibration
-        joint = Joint(
-            prior=sum(log_priors) / calibration.prior_temperature,
-            image=calibration.beta * log_likelihood([placed.stroke for placed in strokes], self._image),
-            tie=sum(placed.tie for placed in strokes),
-            strokes=calibration.per_stroke * len(strokes),
-            points=calibration.per_point * sum(len(placed.stroke.controls) for placed in strokes),
-            junctions=calibration.junction_weight * self.log_odds(tuple(placed.walk for placed in strokes)),
+        shared = self._calibration.terms(
+            sum(log_priors),
+            log_likelihood([placed.stroke for placed in strokes], self._image),
+            self.log_odds(tuple(placed.walk for placed in strokes)),
+            [len(placed.stroke.controls) for placed in strokes],
         )
-        return State(strokes, log_priors, joint)
+        return State(strokes, log_priors, Joint(tie=sum(placed.tie for placed in strokes), **shared))
 
     def _read_walk(self, walk: Walk) -> tuple[int, float]:
         """Its edges as a bit mask, and its log odds as if each edge had been inked once before."""
