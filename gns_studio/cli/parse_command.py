@@ -16,9 +16,9 @@ from gns_studio.tasks import settings
 if TYPE_CHECKING:
     from gns_studio.inference.mcmc.diagnostics import Diagnosis
     from gns_studio.inference.mcmc.run import Run
+    from gns_studio.inference.parse import ParseResult
     from gns_studio.model.prior import Type
     from gns_studio.model.weights import Model
-    from gns_studio.tasks.parsing import ParseResult
 
     _Chains: TypeAlias = tuple[Run, Diagnosis]
 
@@ -92,12 +92,13 @@ def parse(
 
 
 def _run(model: "Model", result: "ParseResult", chosen: settings.ChainSettings, steps: int) -> "_Chains":
-    from gns_studio.tasks.chains import chains_in_steps, diagnosis_of
+    from gns_studio.inference.mcmc.diagnostics import diagnosis_of
+    from gns_studio.tasks.chains import chains_in_steps
 
     with progress_bar("Chains", steps, unit=" steps") as bar:
         for run in chains_in_steps(model, result, chosen, steps):
             bar.update(run.length - bar.n)
-    return run, diagnosis_of(model, result, run)
+    return run, diagnosis_of(result, run)
 
 
 def _print(source: Path, fields: dict[str, Any], table: str, as_json: bool) -> None:

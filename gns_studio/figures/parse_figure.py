@@ -11,9 +11,9 @@ from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour, stroke_col
 from gns_studio.files.atomic import replacing
 from gns_studio.inference.mcmc.diagnostics import Diagnosis
 from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.parse import ParseResult
 from gns_studio.ink.geometry import Bitmap, length, points_at
 from gns_studio.model.prior import Type
-from gns_studio.tasks.parsing import ParseResult
 
 _COLUMNS, _INCHES = 5, 1.8
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from gns_studio.inference.agreement import Outline
 from gns_studio.inference.graph import Walk
-from gns_studio.ink.geometry import Floats
+from gns_studio.ink.geometry import Bitmap, Floats, Transform
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.calibration import Calibration
 
@@ -69,6 +69,18 @@ class Parse(Program):
     terms: Terms
     weight: float
     """The chance that this is how the image was drawn, given that one of the parses offered is."""
+
+
+@dataclass(frozen=True, eq=False)
+class ParseResult:
+    parses: tuple[Parse, ...]
+    """Best first."""
+    image: Bitmap
+    """What the model saw: shape (105, 105), true where there is ink."""
+    to_source: Transform
+    """Takes points in the model's frame back to the source's own coordinates."""
+    refined: bool
+    """False for the draft that the window shows while the search goes on."""
 
 
 def best_parses(programs: Sequence[Program], calibration: Calibration, count: int) -> tuple[Parse, ...]:

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from gns_studio.errors import InputError
-from gns_studio.inference.mcmc.diagnostics import APART, GOOD_RHAT, Diagnosis
+from gns_studio.inference.mcmc.diagnostics import APART, GOOD_RHAT, Diagnosis, diagnosis_of
 from gns_studio.inference.mcmc.kinds import MOVES
 from gns_studio.ink.geometry import Bitmap
 from gns_studio.lab.records import Measurement, Progress
 from gns_studio.lab.statistics import median, percentile, rate
 from gns_studio.model.weights import Model
-from gns_studio.tasks.chains import chains_in_steps, diagnosis_of, run_chains
+from gns_studio.tasks.chains import chains_in_steps, run_chains
 from gns_studio.tasks.parsing import parse
 from gns_studio.tasks.settings import ChainSettings
 
@@ -74,7 +74,7 @@ def _outcome(model: Model, image: Bitmap, chosen: ChainSettings, steps: int, war
         if timed is None and run.length >= _TIMED_STEPS:
             timed = time.perf_counter() - start
     seconds = time.perf_counter() - start
-    return _Outcome(diagnosis_of(model, result, run), seconds, timed, run.nbytes / run.steps.size)
+    return _Outcome(diagnosis_of(result, run), seconds, timed, run.nbytes / run.steps.size)
 
 
 def _acceptance(diagnoses: Sequence[Diagnosis]) -> Iterator[Measurement]:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,11 @@ class Model:
     history: dict[str, Any] = field(default_factory=dict)
     """How the model was trained and calibrated, as JSON values."""
 
+    @cached_property
+    def sha256(self) -> str:
+        """Of the tensors, so it is the same whatever file they are in."""
+        return _digest(_tensors(self))
+
     def weighing(self, plain: bool) -> Calibration:
         return Calibration() if plain else self.calibration
 
@@ -57,8 +62,7 @@ def model_or_shipped(model: Model | None) -> Model:
 
 
 def save_model(model: Model, path: Path) -> None:
-    tensors = tensor_file.prefixed("prior", model.prior.networks.state_dict())
-    tensors |= tensor_file.prefixed("junctions", model.junctions.state_dict())
+    tensors = _tensors(model)
     header = {
         "format_version": FORMAT_VERSION,
         "kind": _KIND,
@@ -96,6 +100,11 @@ def _read(path: Path) -> Model:
     except tensor_file.UNREADABLE as error:
         cause = str(error).partition("\n")[0]
         raise WeightsError(f"{path} is damaged or is not a GNS Studio weights file ({cause}). {_REMEDY}") from error
+
+
+def _tensors(model: Model) -> dict[str, Tensor]:
+    prior = tensor_file.prefixed("prior", model.prior.networks.state_dict())
+    return prior | tensor_file.prefixed("junctions", model.junctions.state_dict())
 
 
 def _digest(tensors: dict[str, Tensor]) -> str:

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from itertools import chain, cycle, islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,18 +14,14 @@ from gns_studio.inference.mcmc.rewrites import Covering, covering_of
 from gns_studio.inference.mcmc.run import Recorder, Run
 from gns_studio.inference.mcmc.steps import take_steps
 from gns_studio.inference.mcmc.target import Strokes, Target
-from gns_studio.inference.mcmc.visits import Looks
+from gns_studio.inference.parse import ParseResult
 from gns_studio.inference.walks import segmentations
 from gns_studio.model.gns import MAX_STROKES
 from gns_studio.model.prior import Type
 from gns_studio.model.weights import Model
 from gns_studio.tasks import settings
-from gns_studio.tasks.parsing import ParseResult
 from gns_studio.tasks.scoring import graph_and_odds, walks_of
 from gns_studio.tasks.settings import ChainSettings, check_range
-
-if TYPE_CHECKING:
-    from gns_studio.inference.mcmc.diagnostics import Diagnosis
 
 _POOL = 200
 """Segmentations that a jump can reach."""
@@ -75,12 +70,6 @@ def chains_in_steps(
 
 def run_chains(model: Model, result: ParseResult, chosen: ChainSettings, steps: int) -> Run:
     return deque(chains_in_steps(model, result, chosen, steps), maxlen=1)[0]
-
-
-def diagnosis_of(model: Model, result: ParseResult, run: Run) -> "Diagnosis":
-    from gns_studio.inference.mcmc.diagnostics import diagnose  # ArviZ takes most of a second to import.
-
-    return diagnose(run, Looks(graph_and_odds(model, result)[0], result.parses))
 
 
 def _starts(

@@ -1,7 +1,6 @@
 """Parse a character."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -10,28 +9,15 @@ import numpy as np
 
 from gns_studio.errors import InputError
 from gns_studio.files.images import read_image
-from gns_studio.inference.parse import Parse, best_parses
+from gns_studio.inference.parse import ParseResult, best_parses
 from gns_studio.inference.search import Search, finish
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import Framed, frame_drawing, frame_picture
-from gns_studio.ink.geometry import Bitmap, Transform
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks.settings import MAX_PARSES, MAX_SEED, PARSES, check_range
 
 Source: TypeAlias = str | PathLike[str] | np.ndarray | Drawing
-
-
-@dataclass(frozen=True, eq=False)
-class ParseResult:
-    parses: tuple[Parse, ...]
-    """Best first."""
-    image: Bitmap
-    """What the model saw: shape (105, 105), true where there is ink."""
-    to_source: Transform
-    """Takes points in the model's frame back to the source's own coordinates."""
-    refined: bool
-    """False for the draft that the window shows while the search goes on."""
 
 
 def parse(

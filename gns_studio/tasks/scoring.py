@@ -5,7 +5,7 @@ from functools import lru_cache
 from gns_studio.errors import InputError
 from gns_studio.inference.graph import Graph, Walk, reverse
 from gns_studio.inference.odds import entries, odds_table
-from gns_studio.inference.parse import Program
+from gns_studio.inference.parse import ParseResult, Program
 from gns_studio.inference.search import Fitted
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.snap import snap_to_cover
@@ -14,7 +14,6 @@ from gns_studio.ink.geometry import Floats
 from gns_studio.model.gns import MAX_STROKES
 from gns_studio.model.prior import Type
 from gns_studio.model.weights import Model
-from gns_studio.tasks.parsing import ParseResult
 
 
 @lru_cache(maxsize=1)

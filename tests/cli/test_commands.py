@@ -10,8 +10,9 @@ from gns_studio import parse, sample
 from gns_studio.cli.main import main
 from gns_studio.figures.picture import chain_colour
 from gns_studio.inference.agreement import overlap
+from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 from gns_studio.ink.render import bitmap
-from gns_studio.tasks.chains import diagnosis_of, run_chains
+from gns_studio.tasks.chains import run_chains
 from gns_studio.tasks.settings import ChainSettings
 from tests.support import CROSS, PROGRAM, TEE, coloured, png, stroke_pixels
 
@@ -47,7 +48,7 @@ def test_parse_with_chains_gives_the_run_of_the_window_and_its_figure(folder, mo
     image, figure = folder / "a tee.png", folder / "a $figure$.png"
     (line,) = lines(run("parse", image, "--chains", 2, "--steps", 60, "--seed", 3, "--figure", figure, "--json"))
     result = parse(image, seed=3)
-    expected = diagnosis_of(model, result, run_chains(model, result, ChainSettings(2, 3), 60))
+    expected = diagnosis_of(result, run_chains(model, result, ChainSettings(2, 3), 60))
     assert line["chains"]["rhat"] == expected.rhat and list(expected.rhat) == ["log_joint", "stroke_count"]
     assert line["chains"]["acceptance"] == {move.value: tally.rate for move, tally in expected.moves.items()}
     with Image.open(figure) as drawn:

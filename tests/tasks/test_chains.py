@@ -5,11 +5,12 @@ import pytest
 
 from gns_studio import Drawing, GNSError, parse
 from gns_studio.inference import editing
+from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 from gns_studio.inference.mcmc.kinds import MOVES, Move
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.ink.spline import minimal_spline
 from gns_studio.model.image import log_likelihood
-from gns_studio.tasks.chains import chains_in_steps, diagnosis_of, run_chains
+from gns_studio.tasks.chains import chains_in_steps, run_chains
 from gns_studio.tasks.scoring import score
 from gns_studio.tasks.settings import MAX_STEPS, ChainSettings
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, line
@@ -108,7 +109,7 @@ def test_a_parse_scores_by_hand_as_it_did_in_the_search(model, result):
 @pytest.mark.parametrize("options", [{}, {"chains": 1}, {"beta": 1.0}, {"beta": 0.0, "plain": True}])
 def test_the_simplest_characters_get_a_verdict(model, paths, options):
     result = parse(Drawing(paths))
-    diagnosis = diagnosis_of(model, result, run_chains(model, result, ChainSettings(**options), 40))
+    diagnosis = diagnosis_of(result, run_chains(model, result, ChainSettings(**options), 40))
     assert diagnosis.sentence and sum(each.share for each in diagnosis.programs) == pytest.approx(1)
 
 

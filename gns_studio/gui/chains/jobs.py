@@ -31,7 +31,7 @@ class Diagnosed:
 def warm_up(bench: Workbench) -> Generator[None, None, None]:
     """So that the first run does not pause for it."""
     yield None
-    import_module("gns_studio.inference.mcmc.diagnostics")
+    import_module("arviz_stats.base.array")
 
 
 def run(
@@ -55,7 +55,7 @@ def run(
 
 
 def diagnose(shown: ShownParses, run: "Run", bench: Workbench) -> Generator[Diagnosed, None, None]:
-    from gns_studio.tasks.chains import diagnosis_of
+    from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 
-    diagnosis = diagnosis_of(bench.model, shown.result, run)
+    diagnosis = diagnosis_of(shown.result, run)
     yield Diagnosed(diagnosis, [shown.scene.picture([s.curve for s in each.strokes]) for each in diagnosis.programs])

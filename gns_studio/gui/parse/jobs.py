@@ -12,9 +12,8 @@ from gns_studio.ink.geometry import Points
 from gns_studio.session.sketch import HandEdit
 
 if TYPE_CHECKING:
-    from gns_studio.inference.parse import Parse, Terms
+    from gns_studio.inference.parse import Parse, ParseResult, Terms
     from gns_studio.model.prior import Type
-    from gns_studio.tasks.parsing import ParseResult
 
 
 @dataclass(frozen=True, eq=False)

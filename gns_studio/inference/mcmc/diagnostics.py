@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from arviz_stats.base.array import array_stats
 
 from gns_studio.inference.mcmc.kinds import MOVES, Move
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.inference.mcmc.visits import Looks, Visited, Visits
+from gns_studio.inference.parse import ParseResult
+from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.ink.geometry import Ints
 
 GOOD_RHAT = 1.1
@@ -49,7 +50,13 @@ class Diagnosis:
     programs: tuple[Visited, ...]
 
 
+def diagnosis_of(result: ParseResult, run: Run) -> Diagnosis:
+    return diagnose(run, Looks(skeleton_graph(result.image), result.parses))
+
+
 def diagnose(run: Run, looks: Looks) -> Diagnosis:
+    from arviz_stats.base.array import array_stats  # It takes most of a second, and a saved diagnosis needs none of it.
+
     first = min(run.warm_up + 1, run.length)
     traces = {"log_joint": run.steps["log_joint"][first:].T, "stroke_count": run.stroke_counts()[first:].T}
     # Where no chain moves, the formulas give NaN, 1e16 or a perfect ESS.

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gns_studio.inference.graph import Walk
 from gns_studio.inference.mcmc.kinds import MOVES, Move, Ratio
-from gns_studio.inference.mcmc.shapes import Placed
-from gns_studio.inference.mcmc.steps import Step
-from gns_studio.inference.mcmc.target import State
 from gns_studio.ink.geometry import Floats, Ints
 from gns_studio.ink.spline import Stroke
+
+if TYPE_CHECKING:  # These bring torch, which a saved run can do without.
+    from gns_studio.inference.mcmc.shapes import Placed
+    from gns_studio.inference.mcmc.steps import Step
+    from gns_studio.inference.mcmc.target import State
 
 STEP = np.dtype(
     [
@@ -124,7 +127,7 @@ class Run:
 class Recorder:
     """It only appends, so a `Run` that it has handed out never changes, and another thread may read it."""
 
-    def __init__(self, states: Sequence[State], earlier: Run | None = None) -> None:
+    def __init__(self, states: Sequence["State"], earlier: Run | None = None) -> None:
         """`states` are where the chains start, or where those of `earlier` stand."""
         self._steps = _Column(earlier.steps if earlier else np.empty((0, len(states)), STEP))
         self._members = _Column(earlier.members if earlier else np.empty(0, np.uint32))
@@ -140,7 +143,7 @@ class Recorder:
         for chain, state in enumerate(states):
             self._held[chain] = dict(zip(state.strokes, earlier.state(earlier.length, chain), strict=True))
 
-    def add(self, steps: Sequence[Step]) -> None:
+    def add(self, steps: Sequence["Step"]) -> None:
         """One step of each chain."""
         rows = [
             self._row(chain, MOVES.index(step.move), step.proposal, step.ratio, step.accepted)
@@ -154,7 +157,7 @@ class Recorder:
         return Run(steps, members, strokes, controls, tuple(self._walks))
 
     def _row(
-        self, chain: int, move: int, proposal: State | None, ratio: Ratio | None, accepted: bool
+        self, chain: int, move: int, proposal: "State | None", ratio: Ratio | None, accepted: bool
     ) -> tuple[object, ...]:
         first, held = self._members.size, self._held[chain]
         strokes = proposal.strokes if proposal else ()
@@ -164,7 +167,7 @@ class Recorder:
             self._held[chain], self._standing[chain] = rows, (self._steps.size, sum(proposal.joint))
         return (move, accepted, ratio or 0.0, first, len(rows), *self._standing[chain])
 
-    def _store(self, placed: Placed) -> int:
+    def _store(self, placed: "Placed") -> int:
         walk = self._walks.setdefault(placed.walk, len(self._walks))
         self._strokes.extend([(walk, self._controls.size, len(placed.stroke.controls))])
         self._controls.extend(placed.stroke.controls)

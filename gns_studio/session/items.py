@@ -1,0 +1,149 @@
+"""What a session holds. Items never change, so a tuple of them is a snapshot that another thread may save.
+
+The window imports this as it opens, so nothing slow is imported here.
+"""
+
+import unicodedata
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from gns_studio.ink.adjustment import Adjustment
+from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.geometry import Points
+from gns_studio.model.calibration import Calibration
+from gns_studio.tasks.settings import ChainSettings
+
+if TYPE_CHECKING:
+    from gns_studio.inference.mcmc.diagnostics import Diagnosis
+    from gns_studio.inference.mcmc.run import Run
+    from gns_studio.inference.parse import ParseResult, Program, Terms
+    from gns_studio.model.prior import Trace, Type
+    from gns_studio.model.weights import Model
+
+MAX_NAME = 200
+SampleKind: TypeAlias = Literal["concepts", "futures", "completions", "scored"]
+
+_version = cache(version)
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What it takes to make a result again, besides its settings."""
+
+    version: str
+    weights: str
+    """The SHA-256 of the tensors, as in the header of their file."""
+    calibration: Calibration
+    seed: int
+
+    @classmethod
+    def of(cls, model: "Model", seed: int = 0) -> "Provenance":
+        return cls(_version("gns-studio"), model.sha256, model.calibration, seed)
+
+    def same_model(self, other: "Provenance") -> bool:
+        return (self.weights, self.calibration) == (other.weights, other.calibration)
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    result: "ParseResult"
+    k: int
+    plain: bool
+    provenance: Provenance
+
+
+@dataclass(frozen=True, eq=False)
+class HandEdit:
+    """Strokes are in the model's frame."""
+
+    source: str
+    """What was edited, such as "Parse 2"."""
+    original: "Type"
+    strokes: "Type"
+    selected: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Pinned:
+    """The parse that the user has settled on."""
+
+    origin: str
+    """Such as "Parse 2, edited"."""
+    program: "Program"
+    terms: "Terms"
+    provenance: Provenance
+
+
+@dataclass(frozen=True, eq=False)
+class ChainRun:
+    run: "Run"
+    diagnosis: "Diagnosis | None"
+    """None for a run that was cut short. `Character.diagnosis` then works it out."""
+    settings: ChainSettings
+    start: "Type"
+    """The strokes that the first chain was told to start from, if any."""
+    provenance: Provenance
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    """The picture is parsed if there is one, and otherwise the drawing's ink. An unreadable file has neither."""
+
+    name: str
+    notes: str = ""
+    source: str = ""
+    """Where it came from; empty if it was made in the window."""
+    picture: bytes | None = field(default=None, repr=False)
+    """An image file, unchanged. The characters of a page share one."""
+    adjustment: Adjustment = field(default_factory=Adjustment)
+    drawing: Drawing | None = None
+    """The strokes as they were really drawn, in the picture's pixels if there is one."""
+    parsed: Parsed | None = None
+    error: str = ""
+    """Why it cannot be parsed."""
+    edit: HandEdit | None = None
+    pinned: Pinned | None = None
+    runs: tuple[ChainRun, ...] = ()
+
+    @property
+    def program(self) -> "Program | None":
+        """The parse that tables, exports and chains go by: the pinned one, or else the best."""
+        if self.pinned:
+            return self.pinned.program
+        return self.parsed.result.parses[0] if self.parsed else None
+
+    @property
+    def waiting(self) -> bool:
+        """It is still to be parsed."""
+        return self.parsed is None and not self.error
+
+    def diagnosis(self, chains: ChainRun) -> "Diagnosis":
+        from gns_studio.inference.mcmc.diagnostics import diagnosis_of
+
+        assert self.parsed
+        return chains.diagnosis or diagnosis_of(self.parsed.result, chains.run)
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A grid from the prior, or the one trace of a character that was scored choice by choice."""
+
+    name: str
+    kind: SampleKind
+    traces: tuple["Trace", ...]
+    """One or more, all at one temperature."""
+    provenance: Provenance
+    own: tuple[Points, ...] = ()
+    """The user's own paths, in the model's frame, which stand for the first strokes of each trace."""
+    notes: str = ""
+
+
+Item: TypeAlias = Character | Samples
+
+
+def as_name(text: str) -> str:
+    """One short line, without control characters or the stray bytes of a file name."""
+    kept = (" " if unicodedata.category(each) in ("Cc", "Cs") else each for each in text[:MAX_NAME])
+    return "".join(kept).strip() or "Unnamed"
