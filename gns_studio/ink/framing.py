@@ -7,6 +7,7 @@ from PIL import Image
 from skimage.filters import threshold_otsu
 
 from gns_studio.errors import InputError
+from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.ink.centreline import pruned, thinned, trace
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import CENTRE, SIZE, Bitmap, Transform, length, resample
@@ -19,6 +20,7 @@ _MAX_INK = 100_000.0
 _WORKING_EXTENT = 248
 """The size at which a picture's centre lines are traced."""
 _MAX_LINES = 2000
+_GUESSED = Adjustment()
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class Framed:
     image: Bitmap
     """What the model sees."""
     to_source: Transform
+    used: Adjustment | None = None
+    """For a picture, the crop, threshold and polarity that were used, all filled in."""
 
 
 def frame_drawing(drawing: Drawing) -> Framed:
@@ -46,24 +50,28 @@ def frame_drawing(drawing: Drawing) -> Framed:
     return Framed(bitmap([resample(path) for path in paths]), to_model.inverse())
 
 
-def frame_picture(grey: np.ndarray) -> Framed:
+def frame_picture(grey: np.ndarray, adjustment: Adjustment = _GUESSED) -> Framed:
     """Frame a 2-D array of brightness, with dark or light ink. A two-tone 105x105 one passes unchanged."""
     if grey.ndim != 2 or grey.dtype.kind not in "buif" or not grey.size or not np.isfinite(grey).all():
         raise InputError("An image must be a 2-D array of finite numbers, one for each pixel.")
-    grey = grey.astype(np.float32)
-    low, high = grey.min(), grey.max()
-    if low == high:
+    whole = Box(0, 0, grey.shape[1], grey.shape[0])
+    crop = adjustment.crop or whole
+    grey = grey[crop.top : crop.bottom, crop.left : crop.right].astype(np.float32)
+    if not grey.size or grey.min() == grey.max():
         raise InputError("There is no ink to parse: the image is blank.")
+    low, high = grey.min(), grey.max()
     two_tone = bool(((grey == low) | (grey == high)).all())
     grey = (grey - low) / (high - low)
-    # Otsu's threshold hugs the darker tone of a clean picture; half-way between the two classes is steadier.
     light = grey > threshold_otsu(grey)
-    middle = (grey.mean(where=light) + grey.mean(where=~light)) / 2
     paper_is_light = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]]).mean() >= 0.5
-    inkiness = middle - grey if paper_is_light else grey - middle
-    if two_tone and grey.shape == (SIZE, SIZE):
-        return Framed(inkiness > 0, Transform())
-    return frame_drawing(_centre_lines(inkiness))
+    invert = not paper_is_light if adjustment.invert is None else adjustment.invert
+    threshold = 0.5 if adjustment.threshold is None else adjustment.threshold
+    inkiness = (grey if invert else 1 - grey) - threshold
+    used = Adjustment(crop, threshold, invert)
+    if two_tone and crop == whole == Box(0, 0, SIZE, SIZE):
+        return Framed(inkiness > 0, Transform(), used)
+    framed = frame_drawing(_centre_lines(inkiness))
+    return Framed(framed.image, framed.to_source.then(Transform(1, (crop.left, crop.top))), used)
 
 
 def _centre_lines(inkiness: np.ndarray) -> Drawing:
