@@ -1,0 +1,83 @@
+"""What can be exported. The window and `--help` import this as they start, so nothing slow is imported here."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from gns_studio.session.items import Item, Samples
+
+STILL = (".png", ".svg", ".pdf")
+MAX_CELLS = 1000
+"""In one grid."""
+CHAIN_STEPS, MAX_CHAIN_STEPS = 60, 1000
+"""In one animation."""
+
+
+class Product(Enum):
+    """The value is its name on the command line."""
+
+    PARSE = "parse"
+    PARSES = "parses"
+    TRACES = "traces"
+    GRID = "grid"
+    REPLAY = "replay"
+    CHAIN = "chain"
+    CHOICES = "choices"
+    STROKES = "strokes"
+    STIMULI = "stimuli"
+    TABLE = "table"
+    STEPS = "steps"
+
+    @property
+    def label(self) -> str:
+        return _OFFERS[self][0]
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        """Each has its dot. The first is the default."""
+        return _OFFERS[self][1]
+
+    def suits(self, item: Item, drawn: bool = False) -> bool:
+        """With `drawn`, as in `Focus`, a product that shows strokes needs those that were really drawn."""
+        if drawn and self in (Product.PARSE, Product.GRID, Product.REPLAY, Product.STROKES):
+            return not isinstance(item, Samples) and bool(item.drawing and item.drawing.paths)
+        if isinstance(item, Samples):
+            return self in (Product.GRID, Product.CHOICES, Product.STROKES, Product.STIMULI, Product.TABLE)
+        if self in (Product.TRACES, Product.CHAIN, Product.STEPS):
+            return bool(item.parsed and item.runs)
+        return self is Product.TABLE or (self is not Product.CHOICES and item.parsed is not None)
+
+
+_OFFERS = {
+    Product.PARSE: ("Figure of one parse", STILL),
+    Product.PARSES: ("Figure of all parses", STILL),
+    Product.TRACES: ("Figure of the chains", STILL),
+    Product.GRID: ("Figure of a grid", STILL),
+    Product.REPLAY: ("Animation of a parse", (".gif",)),
+    Product.CHAIN: ("Animation of a chain", (".gif",)),
+    Product.CHOICES: ("Animation of the prior's choices", (".gif",)),
+    Product.STROKES: ("Strokes", (".jsonl", ".txt")),
+    Product.STIMULI: ("Stimulus images", (".png",)),
+    Product.TABLE: ("Table of results", (".csv",)),
+    Product.STEPS: ("Table of chain steps", (".csv",)),
+}
+
+
+@dataclass(frozen=True)
+class Focus:
+    """Which part of an item to export. Indices count from 0, and a product ignores those that it has no use for."""
+
+    parse: int | None = None
+    """None for the pinned parse, or else the best."""
+    run: int = -1
+    """-1 for the latest."""
+    chain: int = 0
+    step: int = 0
+    """Where a chain's animation starts. Step 0 is the state before the first move."""
+    concept: int | None = None
+    """None for all, or for the first where only one can be shown."""
+    order: bool = True
+    """Coloured and numbered strokes, or else plain ink."""
+    drawn: bool = False
+    """A character's strokes as they were really drawn, in place of a parse."""
+    steps: int = CHAIN_STEPS
+    """The most steps that a chain's animation shows."""
