@@ -64,7 +64,7 @@ def parse(
     origins = {context.get_parameter_source(name) for name in ("chains", "steps", "beta", "moves")}
     chosen = settings.ChainSettings(chains, seed, beta, moves, plain) if origins != {ParameterSource.DEFAULT} else None
 
-    from gns_studio.files.images import expand
+    from gns_studio.files.inputs import expand
     from gns_studio.tasks import parsing
 
     loaded, sources, failed = load(model), list(expand(inputs)), False

@@ -2,10 +2,11 @@
 
 import json
 
+from gns_studio.files.json_lines import drawing_in
 from gns_studio.ink.drawing import Drawing
 from gns_studio.paths import RESOURCES
 
 
 def example_drawings() -> dict[str, Drawing]:
     lines = (RESOURCES / "examples.jsonl").read_text(encoding="utf-8").splitlines()
-    return {example["name"]: Drawing(example["strokes"]) for example in map(json.loads, lines)}
+    return {example["name"]: drawing_in(example) for example in map(json.loads, lines)}

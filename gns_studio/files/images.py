@@ -1,7 +1,6 @@
 """Read image files as brightness."""
 
 import warnings
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -34,19 +33,6 @@ def read_image(path: Path) -> np.ndarray:
     except (OSError, ValueError, SyntaxError) as error:  # Pillow calls a broken PNG a syntax error.
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"The file cannot be read: {cause}.") from error
-
-
-def expand(inputs: Iterable[Path]) -> Iterator[Path]:
-    """Each input, with a folder replaced by the images in and below it, by name. An empty folder stays."""
-    for path in inputs:
-        images = (
-            found
-            for found in path.rglob("*")
-            if found.suffix.lower() in SUFFIXES
-            and found.is_file()
-            and not any(part.startswith(".") for part in found.relative_to(path).parts)
-        )
-        yield from sorted(images) or [path]
 
 
 def _brightness(image: Image.Image) -> np.ndarray:

@@ -5,19 +5,22 @@ import re
 import zipfile
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from gns_studio.errors import DataError
+from gns_studio.errors import DataError, InputError
+from gns_studio.files.omniglot_text import read_omniglot_text
+from gns_studio.files.strokes import decoded
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import SIZE, Bitmap
 
 # Matching the end alone passes over macOS's "._" files and any folders that unpacking added.
 _MEMBER = re.compile(r"([^/]+)/character(\d+)/\d+_(\d+)\.(?:png|txt)$")
 _FETCH = "Run `gns-studio data` to download Omniglot, or point --data at a folder with its archives."
-_UNREADABLE = (OSError, ValueError, zipfile.BadZipFile, zlib.error)
+_UNREADABLE = (InputError, OSError, ValueError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True, order=True)
@@ -30,19 +33,39 @@ class Item:
 
 
 class Omniglot:
-    """One split, such as "background" or "evaluation", in the folder `root`."""
+    """One split, such as "background" or "evaluation", in the folder `root`. Its images are enough to browse it."""
 
     def __init__(self, root: Path, split: str) -> None:
         self._images = _Archive(root / f"images_{split}")
-        self._strokes = _Archive(root / f"strokes_{split}")
+        self._strokes_base = root / f"strokes_{split}"
+        self._images.require_members()
+
+    @cached_property
+    def _strokes(self) -> "_Archive":
+        return _Archive(self._strokes_base)
+
+    def items(self) -> list[Item]:
+        """The items that have an image, sorted."""
+        return sorted(self._images.members)
+
+    def has_strokes(self, item: Item) -> bool:
+        return item in self._strokes.members
 
     def drawn_items(self) -> list[Item]:
         """The items that have both an image and strokes, sorted."""
+        self._strokes.require_members()
         return sorted(self._images.members.keys() & self._strokes.members.keys())
+
+    def png(self, item: Item) -> bytes:
+        """The image's file, not yet decoded."""
+        try:
+            return self._images.read(item)
+        except _UNREADABLE as error:
+            raise self._images.damaged(item, error) from error
 
     def image(self, item: Item) -> Bitmap:
         try:
-            with Image.open(io.BytesIO(self._images.read(item))) as image:
+            with Image.open(io.BytesIO(self.png(item))) as image:
                 if image.size != (SIZE, SIZE):
                     raise ValueError(f"it is not {SIZE}x{SIZE} pixels")
                 return np.asarray(image.convert("L")) < 128
@@ -52,7 +75,7 @@ class Omniglot:
     def drawing(self, item: Item) -> Drawing:
         """The strokes, in the frame of the image."""
         try:
-            return _parse_strokes(self._strokes.read(item).decode("utf-8-sig"))
+            return read_omniglot_text(decoded(self._strokes.read(item)))
         except _UNREADABLE as error:
             raise self._strokes.damaged(item, error) from error
 
@@ -76,25 +99,18 @@ class _Archive:
             names = [path.relative_to(base).as_posix() for path in base.rglob("*.*")]
         matches = filter(None, map(_MEMBER.search, names))
         self.members = {Item(match[1], int(match[2]), int(match[3])): match.string for match in matches}
+
+    def require_members(self) -> None:
         if not self.members:
-            raise DataError(f"Found no Omniglot drawings in {base} or {zipped.name} beside it. {_FETCH}")
+            base = self._path.with_suffix("")
+            raise DataError(f"Found no Omniglot drawings in {base} or {base.name}.zip beside it. {_FETCH}")
 
     def read(self, item: Item) -> bytes:
+        if item not in self.members:
+            raise DataError(f"{self._path} lacks {item.alphabet}, character {item.character}, drawer {item.drawer}.")
         name = self.members[item]
         return self._zip.read(name) if self._zip else (self._path / name).read_bytes()
 
     def damaged(self, item: Item, cause: Exception) -> DataError:
-        return DataError(f"{self.members[item]} in {self._path} cannot be read ({cause}). {_FETCH}")
-
-
-def _parse_strokes(text: str) -> Drawing:
-    """`START`, then `x,y,milliseconds` lines with y up, and `BREAK` after each stroke."""
-    blocks = (block.strip() for block in text.strip().removeprefix("START").split("BREAK"))
-    tables = [
-        np.array([line.split(",") for line in block.splitlines() if line.strip()], dtype=np.float64)
-        for block in blocks
-        if block
-    ]
-    if not tables or any(table.shape[1] != 3 or not np.isfinite(table).all() for table in tables):
-        raise ValueError("expected lines of x,y,milliseconds")
-    return Drawing(tuple(table[:, :2] * (1, -1) for table in tables), tuple(table[:, 2] for table in tables))
+        reason = str(cause).removesuffix(".")
+        return DataError(f"{self.members[item]} in {self._path} cannot be read ({reason}). {_FETCH}")

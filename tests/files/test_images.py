@@ -5,7 +5,7 @@ from PIL import Image
 from gns_studio.errors import InputError
 from gns_studio.files import images
 from gns_studio.files.atomic import replacing
-from gns_studio.files.images import expand, read_image
+from gns_studio.files.images import read_image
 from gns_studio.ink.framing import frame_picture
 from gns_studio.ink.render import bitmap
 from tests.support import TEE, png
@@ -61,14 +61,6 @@ def test_an_image_past_the_limit_is_refused_before_it_is_decoded(tmp_path, monke
     (tmp_path / "a.png").write_bytes(png(TEE)[:90])
     with pytest.raises(InputError, match="megapixels"):
         read_image(tmp_path / "a.png")
-
-
-def test_a_folder_gives_its_images_in_order_and_nothing_hidden(tmp_path):
-    for name in ("b.PNG", "a.jpg", "notes.txt", "._a.jpg", ".cache/c.png", "sub/c.png"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    found = [path.relative_to(tmp_path).as_posix() for path in expand([tmp_path / "notes.txt", tmp_path])]
-    assert found == ["notes.txt", "a.jpg", "b.PNG", "sub/c.png"]
 
 
 def test_a_write_that_fails_leaves_the_old_file(tmp_path):

@@ -1,0 +1,163 @@
+"""Turn the paths and the text that a user gives into characters, or into the reasons why they hold none."""
+
+import io
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import BinaryIO
+
+from gns_studio.errors import InputError
+from gns_studio.files.json_lines import KEYS, drawing_in
+from gns_studio.files.json_records import Record, records
+from gns_studio.files.omniglot_text import read_omniglot_text
+from gns_studio.files.signatures import HEAD_BYTES, Kind, kind_of
+from gns_studio.files.strokes import MAX_TEXT_BYTES, decoded
+from gns_studio.files.svg import read_svg
+from gns_studio.ink.drawing import Drawing
+
+MAX_IMAGE_BYTES = 500_000_000
+"""An uncompressed colour TIFF of 100 megapixels has 300 MB."""
+PASTED = "Pasted"
+_KINDS = {
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp"), Kind.IMAGE),
+    ".svg": Kind.SVG,
+    **dict.fromkeys((".ndjson", ".jsonl", ".json"), Kind.JSON),
+    ".txt": Kind.OMNIGLOT,
+}
+SUFFIXES = tuple(_KINDS)
+_PHONE_PHOTOS = (".heic", ".heif", ".avif")
+"""We cannot read these, but a folder's photos must not go missing without a word."""
+_OFTEN_NOTES = (".txt", ".json")
+_STROKE_MARKS = re.compile(rf'(?i:START|BREAK)[,\s]++[-+.\de]++ *[,;\t] *[-+.\d]|"(?:{"|".join(KEYS)})"\s*:\s*\[')
+"""What tells a stroke file from notes, settings or a licence, where the suffix does not."""
+_READABLE = "image (PNG, JPEG, TIFF, BMP, GIF, WebP) or strokes (SVG, Omniglot text, Quick, Draw! ndjson, JSON lines)"
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """One character as it came: a picture, a drawing or else an error."""
+
+    source: str
+    """The file's path, as given or found."""
+    name: str
+    """For people: the character's own name, or the file's stem, numbered in a file of many."""
+    line: int | None = None
+    """Where it is in a file of many."""
+    picture: bytes | None = None
+    """An image file's bytes, not yet decoded."""
+    drawing: Drawing | None = None
+    error: str = ""
+    """The cause, in a sentence that leaves it to callers to name the source."""
+
+
+def expand(paths: Iterable[Path]) -> Iterator[Path]:
+    """Each path, with a folder replaced by the inputs in and below it, 2 before 10. A folder with none stays."""
+    for path in paths:
+        found = _below(path, frozenset())
+        yield next(found, path)
+        yield from found
+
+
+def read_file(path: Path) -> Iterator[Input]:
+    """At least one input. A file of many is streamed, and a fault in it becomes an input with an error."""
+    blank = Input(str(path), _printable(path.stem or str(path)))
+    try:
+        mode = path.stat().st_mode
+        if stat.S_ISDIR(mode):
+            next(path.iterdir(), None)  # A folder that we may not list is not an empty one.
+            raise InputError(f"This folder holds no {_READABLE}.")
+        if not stat.S_ISREG(mode):  # Opening a pipe can wait for ever.
+            raise InputError("This is a pipe or a device. Save its contents to a file first.")
+        with path.open("rb") as file:
+            yield from _read(file, blank, _KINDS.get(path.suffix.lower()))
+    except InputError as error:
+        yield replace(blank, error=str(error))
+    except (OSError, ValueError) as error:  # A path with a null in it is a ValueError.
+        yield replace(blank, error=f"The file cannot be read: {getattr(error, 'strerror', None) or error}.")
+
+
+def read_pasted(text: str) -> Iterator[Input]:
+    """As `read_file`, for text in any of the stroke formats."""
+    blank = Input(PASTED, PASTED)
+    try:
+        yield from _read(io.BytesIO(text.encode(errors="replace")), blank, None)
+    except InputError as error:
+        yield replace(blank, error=str(error))
+
+
+def _read(file: BinaryIO, blank: Input, named: Kind | None) -> Iterator[Input]:
+    kind = kind_of(file.read(HEAD_BYTES)) or named
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    if kind is None:
+        raise InputError(f"This is not an {_READABLE}.")
+    if kind is Kind.JSON:
+        yield from _characters(records(file), blank)
+        return
+    limit = MAX_IMAGE_BYTES if kind is Kind.IMAGE else MAX_TEXT_BYTES
+    if size > limit:
+        raise InputError(f"This is over {limit // 10**6} MB, which is too large for one character or page.")
+    data = file.read(size)
+    if kind is Kind.IMAGE:
+        yield replace(blank, picture=data)
+    else:
+        yield replace(blank, drawing=read_svg(data) if kind is Kind.SVG else read_omniglot_text(decoded(data)))
+
+
+def _characters(found: Iterator[Record], blank: Input) -> Iterator[Input]:
+    opening = list(islice(found, 2))
+    if not opening:
+        raise InputError("There is nothing in it.")
+    many = len(opening) > 1
+    for number, record in enumerate(chain(opening, found), 1):
+        name = _name(record.value, blank.name, f" {number}" if many else "")
+        named = replace(blank, name=_printable(name), line=record.line if many else None, error=record.error)
+        try:
+            yield named if record.error else replace(named, drawing=drawing_in(record.value))
+        except InputError as error:
+            yield replace(named, error=_printable(str(error)))
+
+
+def _name(value: object, stem: str, number: str) -> str:
+    match value:
+        case {"name": str() | int() | float() as name} if str(name).strip():
+            return str(name)
+        case {"word": str(word)} if word:
+            return word + number
+    return stem + number
+
+
+def _printable(text: str) -> str:
+    """File names and JSON can hold lone surrogates, which no terminal or file will take."""
+    return text.encode(errors="replace").decode()
+
+
+def _below(path: Path, above: frozenset[Path]) -> Iterator[Path]:
+    """The inputs at or under `path`. What cannot be examined counts as one, so that its error is seen."""
+    try:
+        if not path.is_dir():
+            if _is_input(path):
+                yield path
+        elif (real := path.resolve()) not in above:  # A link may lead back up.
+            for entry in sorted(path.iterdir(), key=_natural):
+                if not entry.name.startswith(".") and entry.name != "__MACOSX":
+                    yield from _below(entry, above | {real})
+    except OSError:
+        yield path
+
+
+def _is_input(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if suffix in _OFTEN_NOTES and path.is_file():
+        with path.open("rb") as file:
+            # Without its nulls UTF-16 matches too, and so gets its message.
+            return bool(_STROKE_MARKS.search(file.read(HEAD_BYTES).replace(b"\0", b"").decode("ascii", "ignore")))
+    return suffix in SUFFIXES or suffix in _PHONE_PHOTOS
+
+
+def _natural(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"(\d+)", path.stem.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name

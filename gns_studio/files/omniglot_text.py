@@ -1,0 +1,50 @@
+"""Omniglot's stroke files: `START`, then `x,y,milliseconds` lines with y up, and `BREAK` after each stroke."""
+
+import io
+
+import numpy as np
+
+from gns_studio.errors import InputError
+from gns_studio.files.strokes import check_counts, checked_drawing
+from gns_studio.ink.drawing import Drawing
+
+_QUOTED = 40
+"""Characters of a bad line that its error shows."""
+
+
+def read_omniglot_text(text: str) -> Drawing:
+    # A spreadsheet pads START and BREAK with commas, and pastes with tabs.
+    rows = (line.replace("\t", ",").strip(", \n") for line in io.StringIO(text, newline=None))
+    lines = ((number, row) for number, row in enumerate(rows, 1) if row)
+    if next(lines, (0, ""))[1].upper() != "START":
+        raise InputError("Omniglot text must begin with a line that says START.")
+    tables, stroke = [], []
+    for count, (number, line) in enumerate(lines):
+        check_counts(len(tables), count - len(tables))
+        if line.upper() != "BREAK":
+            stroke.append(_point(number, line))
+        elif stroke:
+            tables.append(np.array(stroke))
+            stroke = []
+    if stroke:
+        raise InputError("The last stroke has no BREAK after it, so the text may have been cut short.")
+    return checked_drawing([table[:, :2] * (1, -1) for table in tables], [table[:, 2] for table in tables])
+
+
+def omniglot_text(drawing: Drawing) -> str:
+    """The text of a stroke file. Times are 0 where they are not known."""
+    lines = ["START"]
+    for index, path in enumerate(drawing.paths):
+        times = drawing.times[index] if drawing.times else np.zeros(len(path))
+        table = np.column_stack([path * (1, -1), times]) + 0.0  # Adding 0 turns -0 into 0.
+        lines += [",".join(repr(number).removesuffix(".0") for number in row) for row in table.tolist()]
+        lines.append("BREAK")
+    return "\n".join(lines) + "\n"
+
+
+def _point(number: int, line: str) -> tuple[float, float, float]:
+    try:
+        x, y, time = line.split(",")
+        return float(x), float(y), float(time)
+    except ValueError as error:
+        raise InputError(f"Line {number} should be x,y,milliseconds or BREAK, but is {line[:_QUOTED]!r}.") from error
