@@ -15,3 +15,11 @@ class WeightsError(GNSError):
 
 class DataError(GNSError):
     """Omniglot is missing, damaged or could not be downloaded."""
+
+
+class SessionError(GNSError):
+    """A session cannot be opened or saved."""
+
+
+class ChangedOnDisk(SessionError):
+    """Saving would replace what another program has written."""

@@ -8,6 +8,7 @@ import torch
 from hypothesis import settings
 
 from gns_studio.model.weights import load_model
+from tests.sessions import make_items
 from tests.support import write_omniglot
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -19,6 +20,11 @@ torch.set_num_threads(1)
 @pytest.fixture(scope="session")
 def model():
     return load_model()
+
+
+@pytest.fixture(scope="session")
+def items(model):
+    return make_items(model)
 
 
 @pytest.fixture(scope="session")

@@ -52,6 +52,8 @@ class Parsed:
     k: int
     plain: bool
     provenance: Provenance
+    used: Adjustment = field(default_factory=Adjustment)
+    """How a picture was read, with what was guessed filled in."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +121,14 @@ class Character:
         """It is still to be parsed."""
         return self.parsed is None and not self.error
 
+    @property
+    def provenances(self) -> list[Provenance]:
+        return [result.provenance for result in (self.parsed, self.pinned, *self.runs) if result]
+
+    def same_input(self, other: "Character") -> bool:
+        """A parse of one is a parse of the other."""
+        return self.drawing is other.drawing and (self.picture, self.adjustment) == (other.picture, other.adjustment)
+
     def diagnosis(self, chains: ChainRun) -> "Diagnosis":
         from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 
@@ -138,6 +148,10 @@ class Samples:
     own: tuple[Points, ...] = ()
     """The user's own paths, in the model's frame, which stand for the first strokes of each trace."""
     notes: str = ""
+
+    @property
+    def provenances(self) -> list[Provenance]:
+        return [self.provenance]
 
 
 Item: TypeAlias = Character | Samples

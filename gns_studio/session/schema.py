@@ -1,0 +1,143 @@
+"""The tables of a session file. docs/sessions.md says what each column means.
+
+Any change here, or to the meaning of a column, is a new `FORMAT_VERSION`, and needs a migration from the old one.
+"""
+
+import numpy as np
+
+from gns_studio.ink.geometry import SIZE
+from gns_studio.session.columns import Column, Schema
+
+FORMAT = "GNS Studio session"
+FORMAT_VERSION = 1
+
+_TEXT, _FLAG, _WHOLE, _NUMBER = map(Column, (str, bool, np.int64, np.float64))
+_NUMBERS, _POINTS = Column(np.float64, ragged=True), Column(np.float64, (2,), ragged=True, dense=True)
+_NUMBER_OR_NONE = Column(np.float64, optional=True)
+_ADJUSTMENT = {
+    "crop": Column(np.int64, (4,), optional=True),
+    "threshold": _NUMBER_OR_NONE,
+    "invert": Column(np.int8, optional=True),
+}
+
+
+def _one(table: str, optional: bool = False) -> Column:
+    return Column(np.int64, table=table, optional=optional)
+
+
+def _many(table: str) -> Column:
+    return Column(np.int64, table=table, ragged=True)
+
+
+def _series(kind: type, *shape: int, dense: bool = False) -> Column:
+    return Column(kind, shape, ragged=True, dense=dense)
+
+
+SCHEMA: Schema = {
+    "provenance": {
+        "version": _TEXT,
+        "weights": _TEXT,
+        "seed": _WHOLE,
+        **dict.fromkeys(("beta", "prior_temperature", "per_stroke", "per_point", "junction_weight"), _NUMBER),
+    },
+    "pictures": {"file": _series(np.uint8, dense=True)},
+    "paths": {"points": _POINTS},
+    "times": {"milliseconds": _NUMBERS},
+    "drawings": {"paths": _many("paths"), "times": _many("times"), "pen_width": _NUMBER},
+    "splines": {"controls": _POINTS},
+    "walks": {"arcs": _series(np.int32)},
+    "parses": {
+        "strokes": _many("splines"),
+        "concept": _many("splines"),
+        "walks": _many("walks"),
+        "weight": _NUMBER_OR_NONE,
+        **dict.fromkeys(("log_prior", "log_likelihood", "log_odds", "fit"), _NUMBER),
+        "terms": Column(np.float64, (7,), optional=True),
+        "curvatures": _NUMBERS,
+    },
+    "searches": {
+        "parses": _many("parses"),
+        "image": Column(bool, (SIZE, SIZE)),
+        "scale": _NUMBER,
+        "shift": Column(np.float64, (2,)),
+        **_ADJUSTMENT,
+        "k": _WHOLE,
+        "plain": _FLAG,
+        "provenance": _one("provenance"),
+    },
+    "edits": {"source": _TEXT, "original": _many("splines"), "strokes": _many("splines"), "selected": _WHOLE},
+    "pins": {
+        "origin": _TEXT,
+        "program": _one("parses"),
+        "terms": Column(np.float64, (7,)),
+        "provenance": _one("provenance"),
+    },
+    "visited": {
+        "strokes": _many("splines"),
+        "share": _NUMBER,
+        "search_weight": _NUMBER_OR_NONE,
+        "at": Column(np.int64, (2,), optional=True),
+    },
+    "diagnoses": {
+        **dict.fromkeys(("rhat_log_joint", "rhat_stroke_count", "ess_log_joint", "ess_stroke_count"), _NUMBER_OR_NONE),
+        "disagreement": _NUMBER_OR_NONE,
+        "mixed": _FLAG,
+        "sentence": _TEXT,
+        "moves": _series(np.int64, 3),
+        "programs": _many("visited"),
+    },
+    "runs": {
+        "chains": _WHOLE,
+        "seed": _WHOLE,
+        "beta": _NUMBER_OR_NONE,
+        "moves": _TEXT,
+        "plain": _FLAG,
+        "start": _many("splines"),
+        "provenance": _one("provenance"),
+        "diagnosis": _one("diagnoses", optional=True),
+        "step_move": _series(np.int8),
+        "step_accepted": _series(bool),
+        "step_ratio": _series(np.float32, 8, dense=True),
+        "step_first": _series(np.uint32),
+        "step_count": _series(np.uint8),
+        "step_state": _series(np.uint32),
+        "step_log_joint": _series(np.float32),
+        "members": _series(np.uint32),
+        "stroke_walk": _series(np.uint32),
+        "stroke_first": _series(np.uint32),
+        "stroke_count": _series(np.uint8),
+        "controls": _series(np.float32, 2, dense=True),
+        "walks": _many("walks"),
+    },
+    "characters": {
+        "source": _TEXT,
+        "error": _TEXT,
+        "picture": _one("pictures", optional=True),
+        **_ADJUSTMENT,
+        "drawing": _one("drawings", optional=True),
+        "parsed": _one("searches", optional=True),
+        "edit": _one("edits", optional=True),
+        "pinned": _one("pins", optional=True),
+        "runs": _many("runs"),
+        "curves": _many("paths"),
+    },
+    "maps": {"cells": _NUMBERS},
+    "choices": {
+        "name": _TEXT,
+        "value": Column(np.float64, (2,)),
+        "log_prob": _NUMBER,
+        "given": _FLAG,
+        "logit": _NUMBER_OR_NONE,
+        "mixture": _series(np.float64, 6),
+        "canvas": _one("maps", optional=True),
+        "attention": _one("maps", optional=True),
+    },
+    "traces": {"strokes": _many("splines"), "choices": _many("choices"), "temperature": _NUMBER},
+    "samples": {"kind": _TEXT, "traces": _many("traces"), "own": _many("paths"), "provenance": _one("provenance")},
+    "items": {
+        "name": _TEXT,
+        "notes": _series(np.uint8),
+        "character": _one("characters", optional=True),
+        "samples": _one("samples", optional=True),
+    },
+}

@@ -1,0 +1,86 @@
+"""The cells of a session file that are not simply attributes of the objects. `reading` puts them together again.
+
+The window saves on a thread of its own, so this imports nothing that the engine may be in the middle of importing.
+"""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from gns_studio.model.distributions import Bernoulli
+from gns_studio.session.items import ChainRun, Character, Item, Parsed, Samples
+
+if TYPE_CHECKING:
+    from gns_studio.inference.mcmc.diagnostics import Diagnosis
+    from gns_studio.model.prior import Choice
+
+_Cells: TypeAlias = dict[str, Any]
+
+
+def _search(parsed: Parsed) -> _Cells:
+    return vars(parsed.result) | vars(parsed.result.to_source) | vars(parsed.used)
+
+
+def _diagnosis(diagnosis: "Diagnosis") -> _Cells:
+    return {
+        **{f"rhat_{name}": value for name, value in diagnosis.rhat.items()},
+        **{f"ess_{name}": value for name, value in diagnosis.ess.items()},
+        "moves": [(tally.accepted, tally.rejected, tally.impossible) for tally in diagnosis.moves.values()],
+    }
+
+
+def _run(chains: ChainRun) -> _Cells:
+    run, steps = chains.run, chains.run.steps.ravel()
+    return {
+        **vars(chains.settings),
+        "moves": ",".join(sorted(move.value for move in chains.settings.moves)),
+        **{f"step_{name}": steps[name] for name in steps.dtype.names or ()},
+        **{f"stroke_{name}": run.strokes[name] for name in run.strokes.dtype.names or ()},
+        "members": run.members,
+        "controls": run.controls,
+        "walks": run.walks,
+    }
+
+
+def _character(character: Character) -> _Cells:
+    """`curves` is for other programs, so that they need not evaluate splines."""
+    strokes = character.program.strokes if character.program else ()
+    return {**vars(character.adjustment), "curves": [stroke.curve for stroke in strokes]}
+
+
+def _choice(choice: "Choice") -> _Cells:
+    drawn_from = choice.distribution
+    if isinstance(drawn_from, Bernoulli):
+        return {"value": (choice.value, 0), "logit": drawn_from.logit, "mixture": ()}
+    return {
+        "logit": None,
+        "mixture": np.column_stack([drawn_from.log_weights, drawn_from.means, drawn_from.covariances]),
+    }
+
+
+def _item(item: Item) -> _Cells:
+    return {
+        "notes": np.frombuffer(item.notes.encode(errors="replace"), np.uint8),
+        "character": item if isinstance(item, Character) else None,
+        "samples": item if isinstance(item, Samples) else None,
+    }
+
+
+PARTS: dict[str, Callable[[Any], _Cells]] = {
+    "provenance": lambda provenance: asdict(provenance.calibration),
+    "pictures": lambda file: {"file": np.frombuffer(file, np.uint8)},
+    "paths": lambda points: {"points": points},
+    "times": lambda times: {"milliseconds": times},
+    "drawings": lambda drawing: {"times": drawing.times or ()},
+    "walks": lambda arcs: {"arcs": arcs},
+    "parses": lambda program: {name: getattr(program, name, None) for name in ("weight", "terms")},
+    "searches": _search,
+    "diagnoses": _diagnosis,
+    "runs": _run,
+    "characters": _character,
+    "maps": lambda square: {"cells": square.ravel()},
+    "choices": _choice,
+    "items": _item,
+}

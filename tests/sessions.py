@@ -1,0 +1,62 @@
+"""Items of every kind, and a comparison that goes down to their last number."""
+
+from dataclasses import fields, is_dataclass, replace
+
+import numpy as np
+
+from gns_studio.inference.mcmc.diagnostics import diagnosis_of
+from gns_studio.ink.adjustment import Adjustment, Box
+from gns_studio.ink.drawing import Drawing
+from gns_studio.session.items import ChainRun, Character, HandEdit, Parsed, Pinned, Provenance, Samples
+from gns_studio.tasks.chains import run_chains
+from gns_studio.tasks.concepts import finishing, sample_in_steps
+from gns_studio.tasks.parsing import parse
+from gns_studio.tasks.scoring import score
+from gns_studio.tasks.settings import ChainSettings
+from tests.support import CROSS, TEE, bitmap, png
+
+
+def make_items(model):
+    """A drawn tee with a run of chains, a picture of a cross with a pinned edit, a failure, and three concepts."""
+    made, drawing = Provenance.of(model), Drawing(TEE, [10.0 * np.arange(len(path)) for path in TEE], 1.8)
+    tee, cross, settings = parse(drawing), parse(~bitmap(CROSS)), ChainSettings(chains=2)
+    run = run_chains(model, tee, settings, 40)
+    chains = ChainRun(run, diagnosis_of(tee, run), settings, (), made)
+    best = cross.parses[0].strokes
+    edit = HandEdit("Parse 1", best, tuple(stroke.reversed() for stroke in best))
+    program = score(model, cross, edit.strokes)
+    pinned = Pinned("Parse 1, edited", program, program.weighed(model.calibration), made)
+    picture = Character("Cross", source="cross.png", picture=png(CROSS), parsed=Parsed(cross, 5, False, made))
+    return (
+        Character(
+            "Tee", "Drawn in two strokes.\nあ", drawing=drawing, parsed=Parsed(tee, 5, False, made), runs=(chains,)
+        ),
+        replace(picture, edit=edit, pinned=pinned),
+        Character("Blank", source="blank.png", picture=png([]), error="There is no ink to parse."),
+        Samples("Concepts", "concepts", tuple(next(sample_in_steps(model, 3, 0.5, 0))), made),
+    )
+
+
+def more_items(model):
+    """The kinds that `make_items` leaves out."""
+    traces = next(sample_in_steps(model, 1, 0.5, 1, finishing(Drawing(TEE[:1]))))
+    return (
+        Character("Waiting", picture=png(TEE), adjustment=Adjustment(Box(0, 5, 100, 105), 0.4, False)),
+        Samples("Completions", "completions", tuple(traces), Provenance.of(model, 1), (TEE[0],)),
+    )
+
+
+def assert_same(first, second):
+    assert type(first) is type(second) or {type(first), type(second)} <= {float, np.float64}, (first, second)
+    if is_dataclass(first):
+        for field in fields(first):
+            assert_same(getattr(first, field.name), getattr(second, field.name))
+    elif isinstance(first, np.ndarray):
+        assert (first.dtype, first.shape, first.tobytes()) == (second.dtype, second.shape, second.tobytes())
+    elif isinstance(first, dict):
+        assert_same(list(first.items()), list(second.items()))
+    elif isinstance(first, tuple | list):
+        for one, other in zip(first, second, strict=True):
+            assert_same(one, other)
+    else:
+        assert first == second
