@@ -1,45 +1,142 @@
-"""Read image files as brightness."""
+"""Read image files as brightness. The errors leave it to callers to name the file."""
 
+import io
+import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, TiffImagePlugin, UnidentifiedImageError
 
 from gns_studio.errors import InputError
 
 MAX_PIXELS = 100_000_000
 SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
 _FORMATS = ["PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP"]
+_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|GIF8|RIFF.{4}WEBP", re.DOTALL)
+_SIGNATURE_BYTES = 12
+_SUBFILE_TYPE = 254
+"""The TIFF tag whose lowest bit marks a thumbnail."""
+_PALE = 200
+"""Ink this light does not show on white."""
+_SURVEY_SIDE = 400
+_LINE_WIDTHS = (2, 8, 32)
+"""In pixels of the survey, from a fine pen to a brush."""
+_CHANNEL_ADVANTAGE = 1.6
+"""Luminance has the least noise and, in a JPEG, the most detail, so a colour channel must be this much clearer."""
 
 
 def read_image(path: Path) -> np.ndarray:
-    """A 2-D array of brightness, upright as a viewer would show it. The errors leave it to callers to name the file."""
+    """A 2-D array of brightness, upright as a viewer would show it.
+
+    It is the luminance, unless the ink is much clearer in the red, green or blue channel.
+    """
+    with _opened(path) as image:
+        return _brightness(image)
+
+
+def decode_image(data: bytes) -> np.ndarray:
+    """What `read_image` gives for a file with these bytes."""
+    with _opened(data) as image:
+        return _brightness(image)
+
+
+def preview_image(data: bytes, side: int) -> tuple[np.ndarray, tuple[int, int]]:
+    """Upright uint8 RGB that fits in `side` x `side` and shows the ink, and the full upright (width, height)."""
+    with _opened(data) as image:
+        shown = (_stretched(image) if _is_deep(image) else _opaque(image)).convert("RGB")
+        shown.thumbnail((side, side))
+        return np.asarray(shown), image.size
+
+
+@contextmanager
+def _opened(source: Path | bytes) -> Iterator[Image.Image]:
     too_large = InputError(f"The image has more than {MAX_PIXELS // 10**6} megapixels. Crop or shrink it.")
     try:
         with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(path, formats=_FORMATS) as image,
+            # Pillow warns of large images and of damaged metadata. What matters of either is an error below.
+            warnings.catch_warnings(action="ignore"),
+            io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file,
         ):
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large
-            return _brightness(ImageOps.exif_transpose(image))
+            start = file.read(_SIGNATURE_BYTES)
+            with Image.open(file, formats=_FORMATS) as image:
+                if image.width * image.height > MAX_PIXELS:
+                    raise too_large
+                _refuse_several_frames(image)
+                ImageOps.exif_transpose(image, in_place=True)
+                yield image
     except Image.DecompressionBombError as error:
         raise too_large from error
     except IsADirectoryError as error:
-        raise InputError("This folder holds no PNG, JPEG, TIFF, BMP, GIF or WebP image.") from error
+        raise InputError("This is a folder, not an image.") from error
     except UnidentifiedImageError as error:
+        if _SIGNATURE.match(start):
+            raise InputError("The image is truncated, damaged, or of a variety that cannot be read.") from error
         raise InputError("This is not a PNG, JPEG, TIFF, BMP, GIF or WebP image.") from error
-    except (OSError, ValueError, SyntaxError) as error:  # Pillow calls a broken PNG a syntax error.
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"The file cannot be read: {cause}.") from error
+    # Pillow's decoders raise all of these on broken files. Only the system's own errors have a `strerror`.
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, IndexError, KeyError) as error:
+        if cause := getattr(error, "strerror", None):
+            raise InputError(f"The file cannot be read: {cause}.") from error
+        raise InputError(f"The image is truncated or damaged ({error}).") from error
+
+
+def _refuse_several_frames(image: Image.Image) -> None:
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        pages = sum(not image.tag_v2.get(_SUBFILE_TYPE, 0) & 1 for _ in ImageSequence.Iterator(image))
+        image.seek(0)
+        if pages > 1:
+            raise InputError(f"This TIFF has {pages} pages. Save each as a file of its own.")
+    # A phone's JPEG, which Pillow calls MPO, has a preview or a depth map for its other frames.
+    elif image.format != "MPO" and getattr(image, "is_animated", False):
+        raise InputError("This is an animation. Save the frame that shows the character as a file of its own.")
+
+
+def _is_deep(image: Image.Image) -> bool:
+    """Whether it has more than 8 bits, which converting would clip to white."""
+    return image.mode.startswith(("I", "F"))
+
+
+def _stretched(image: Image.Image) -> Image.Image:
+    values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
+    return Image.fromarray(((values - values.min()) * (255 / (np.ptp(values) or 1))).round().astype(np.uint8))
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    """In mode L or RGB, laid on white, or on black if nothing in it would show on white."""
+    if not image.has_transparency_data:
+        mode = "L" if image.mode in ("1", "L") else "RGB"
+        return image if image.mode == mode else image.convert(mode)
+    layer = image.convert("RGBA")
+    alpha = np.asarray(layer.getchannel("A"))
+    darkest = np.asarray(layer.convert("L")).min(where=alpha > alpha.max() // 2, initial=255)
+    backdrop = Image.new("RGB", image.size, "black" if darkest > _PALE else "white")
+    backdrop.paste(layer, mask=layer)
+    return backdrop
 
 
 def _brightness(image: Image.Image) -> np.ndarray:
-    if image.mode.startswith(("I", "F")):  # Converting these would clip them to white.
+    if _is_deep(image):
         return np.asarray(image)
-    if not image.has_transparency_data:
-        return np.asarray(image.convert("L"))
-    grey, alpha = image.convert("RGBA").convert("LA").split()
-    on_white = np.asarray(Image.composite(grey, Image.new("L", image.size, 255), alpha))
-    return on_white if on_white.min() < on_white.max() else np.asarray(alpha)  # White ink shows by its alpha alone.
+    image = _opaque(image)
+    if image.mode == "L":
+        return np.asarray(image)
+    survey = image.reduce(max(max(image.size) // _SURVEY_SIDE, 1))
+    clarity = {channel: _clarity(survey.getchannel(channel)) for channel in "RGB"}
+    clearest = max(clarity, key=clarity.__getitem__)
+    if clarity[clearest] > _CHANNEL_ADVANTAGE * _clarity(survey.convert("L")):
+        return np.asarray(image.getchannel(clearest))
+    return np.asarray(image.convert("L"))
+
+
+def _clarity(channel: Image.Image) -> float:
+    """How far lines stand out from what lies on both sides of them. The edge of a desk or a shadow counts nothing."""
+    values = np.asarray(channel, dtype=np.float32)
+    total = 0.0
+    for rows in (values, values.T):
+        for width in _LINE_WIDTHS:
+            before, middle, after = rows[: -2 * width], rows[width:-width], rows[2 * width :]
+            ridge = middle - middle.clip(np.minimum(before, after), np.maximum(before, after))
+            total += float(np.square(np.square(ridge)).sum())  # The fourth power lets ink outweigh faint rules.
+    return total**0.25
