@@ -13,6 +13,10 @@ STROKE_COLOURS = ("#1F83C4", "#E8690B", "#009E73", "#CC79A7", "#E0AA00", "#56B4E
 # Not the hues of the first strokes, so that a chain is not taken for a stroke.
 _CHAIN_COLOURS = ("#7B5CD6", "#EE3377", "#33BBEE", "#999933", "#44AA99", "#CC3311", "#888888", "#DDCC77")
 OUTCOME_COLOURS = {"accepted": "#009E73", "rejected": "#E8690B", "impossible": "#B8B8B8"}
+DENSITY_COLOUR = "#7B5CD6"
+"""For where a choice could fall or a network looks."""
+PEN_PACE = 1.1
+"""Views crossed in a second of a replay at normal speed."""
 
 _PEN_LIFT = 0.15
 """The pause between strokes in a replay, as the share of the view that the pen could have crossed in it."""
@@ -43,7 +47,7 @@ class View:
         """With room for the numbers and arrows at the ends of the strokes."""
         points = np.concatenate(paths)
         x, y = (points.min(0) + points.max(0)) / 2
-        return cls(x, y, max(1.4 * np.ptp(points, axis=0).max(), smallest))
+        return cls(x, y, max(1.4 * np.ptp(points, axis=0).max(), smallest) or 1.0)
 
     @property
     def transform(self) -> Transform:

@@ -1,4 +1,4 @@
-"""Show strokes from the model's frame on the drawing that was parsed."""
+"""Show strokes from the model's frame on the ink that was parsed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,6 +7,10 @@ from functools import cached_property
 from gns_studio.figures.picture import Picture, View, in_lanes
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points, Transform
+from gns_studio.session.items import Character
+
+_MODEL_PEN = 2.0
+"""About the width of the model's pen, in pixels of its frame."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,3 +34,27 @@ class Scene:
     def picture(self, curves: Sequence[Points]) -> Picture:
         """The passes of a retraced line are moved apart; the ink shows where they really lie."""
         return Picture(tuple(in_lanes(self.to_view(curve)) for curve in curves), self.ink)
+
+
+def scene_of(character: Character) -> Scene:
+    """For a character that is parsed or has a drawing. A picture's ink is the centre lines of what the model saw."""
+    if character.parsed is None:
+        assert character.drawing
+        return Scene(character.drawing)
+    result = character.parsed.result
+    if character.picture is None and character.drawing:
+        return Scene(character.drawing, result.to_source)
+
+    from gns_studio.ink.centreline import pruned, thinned, trace  # It brings scipy, which the window opens without.
+
+    lines = pruned(trace(thinned(result.image)), spur=_MODEL_PEN, dot=_MODEL_PEN / 2)
+    ink = Drawing([line.points for line in lines], pen_width=_MODEL_PEN)
+    return Scene(ink.transformed(result.to_source), result.to_source)
+
+
+def drawn_paths(character: Character) -> tuple[Points, ...]:
+    """The strokes that were really drawn, if any, in the frame of `scene_of`: the model's, once it is parsed."""
+    if character.drawing is None:
+        return ()
+    to_source = character.parsed.result.to_source if character.parsed else Transform()
+    return character.drawing.transformed(to_source.inverse()).paths

@@ -1,13 +1,70 @@
 """Put a chain's step into words, and pick out what it changed."""
 
+import math
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from gns_studio.figures.picture import Picture
+from gns_studio.figures.scene import Scene
+from gns_studio.figures.words import NO_VALUE, nats_text, percent_text
 from gns_studio.inference.mcmc.kinds import Move
 
 if TYPE_CHECKING:
-    from gns_studio.inference.mcmc.run import Record
+    from gns_studio.inference.mcmc.run import Record, Run
 
+# In the order of `Ratio`.
+TERMS = {
+    "Type prior": "The change in the log prior, over the prior's temperature",
+    "Image": "The change in the image's log likelihood, times beta",
+    "Tie": "The change in how far the control points stray from their walks' fits",
+    "Strokes": "A fitted constant for each stroke gained",
+    "Points": "A fitted constant for each control point gained",
+    "Junctions": "The change in the junction odds, times a fitted weight",
+    "Move odds": "Log chance of proposing the way back, less that of this proposal",
+    "Draws": "Log density of drawing the control points that are given up, less that of those drawn",
+    "Log ratio": "The sum of the terms, in nats. The move is accepted with chance min(1, exp(log ratio))",
+}
 _MOST_NAMED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The state or the proposal."""
+
+    picture: Picture
+    faded: list[int]
+    """The strokes that the move leaves alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class ShownStep:
+    before: Side
+    proposal: Side | None
+    """None at a chain's start, and where the move was impossible."""
+    verdict: str
+    """Empty without a proposal."""
+    headline: str
+    terms: list[str]
+    """The value of each of `TERMS`."""
+
+
+def shown_step(scene: Scene, run: "Run", step: int, chain: int) -> ShownStep:
+    record = run.record(step, chain)
+    words, taken, made = describe(record)
+    curves = {row: run.stroke(row).curve for row in {*record.before, *record.proposal}}
+    lines = dict(zip(curves, scene.picture(list(curves.values())).strokes, strict=True))
+
+    def side(rows: tuple[int, ...], changed: list[int]) -> Side:
+        faded = [index for index in range(len(rows)) if index not in changed] if record.ratio else []
+        return Side(Picture(tuple(lines[row] for row in rows), scene.ink), faded)
+
+    if record.ratio is None:
+        headline = words if step == 0 else f"{words}: impossible, so rejected"
+        return ShownStep(side(record.before, taken), None, "", headline, [NO_VALUE] * len(TERMS))
+    verdict, total = "accepted" if record.accepted else "rejected", sum(record.ratio)
+    headline = f"{words}: {verdict} (chance {percent_text(math.exp(min(total, 0)))})"
+    terms = [nats_text(value, "+") if value else "0" for value in (*record.ratio, total)]
+    return ShownStep(side(record.before, taken), side(record.proposal, made), verdict, headline, terms)
 
 
 def describe(record: "Record") -> tuple[str, list[int], list[int]]:

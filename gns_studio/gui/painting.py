@@ -1,17 +1,17 @@
 """Paint strokes with Qt."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QPen, QPolygonF
 
-from gns_studio.figures.picture import Picture, View, stroke_colour
-from gns_studio.ink.geometry import SIZE, Floats, Points, length, points_at
+from gns_studio.figures.marks import FADED, arrow_head, is_dot, line_width, number_places, number_size
+from gns_studio.figures.picture import DENSITY_COLOUR, Picture, View, stroke_colour
+from gns_studio.ink.geometry import SIZE, Floats, Points
 
-DENSITY = QColor("#7B5CD6")
-"""For where a choice could fall or a network looks."""
+DENSITY = QColor(DENSITY_COLOUR)
 
 
 def blend(palette: QPalette, share: float) -> QColor:
@@ -66,20 +66,19 @@ def paint_picture(
     strokes = [on_screen(stroke, square) for stroke in picture.until(moment)]
     colours = [QColor(stroke_colour(index)) for index in range(len(strokes))]
     for index in faded:
-        colours[index] = _between(palette.base().color(), colours[index], 0.3)
+        colours[index] = _between(palette.base().color(), colours[index], FADED)
     for index in sorted(range(len(strokes)), key=lambda index: index not in faded):
-        is_dot = length(strokes[index]) < 2 * width
         hollow = ghost and index not in faded
-        paint_line(painter, strokes[index], colours[index], (1.7 if is_dot else 1.4 if hollow else 1) * width)
+        paint_line(painter, strokes[index], colours[index], line_width(strokes[index], width, hollow))
         if hollow:
             paint_line(painter, strokes[index], palette.base().color(), 0.5 * width)
-        if not is_dot:
-            _paint_arrow(painter, strokes[index], colours[index], 2.9 * width)
-    everything = on_screen(np.concatenate([np.empty((0, 2)), *(stroke[::2] for stroke in picture.strokes)]), square)
-    taken: list[Points] = []
-    for index, stroke in enumerate(strokes):
-        taken.append(_free_place(stroke[0], radius + width, everything, taken))
-        _paint_number(painter, taken[-1], index, colours[index], radius)
+        if not is_dot(strokes[index], width):
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colours[index])
+            painter.drawPolygon(_polygon(arrow_head(strokes[index], width)))
+    places = number_places([on_screen(stroke, square) for stroke in picture.strokes], radius + width)
+    for index, colour in enumerate(colours):
+        _paint_number(painter, places[index], index, colour, radius)
 
 
 def paint_controls(painter: QPainter, points: Points, colour: QColor, palette: QPalette) -> None:
@@ -114,25 +113,6 @@ def paint_ink(painter: QPainter, rect: QRectF, picture: Picture, palette: QPalet
         paint_line(painter, on_screen(stroke, square), blend(palette, 0.88), square.width() / 36)
 
 
-def _paint_arrow(painter: QPainter, stroke: Points, colour: QColor, size: float) -> None:
-    behind = points_at(stroke, np.array([length(stroke) - size]))[0]
-    heading = np.exp(1j * np.angle((stroke[-1] - behind) @ (1, 1j)))
-    corners = stroke[-1] @ (1, 1j) + size * heading * np.array([0.55, -0.5 + 0.52j, -0.5 - 0.52j])
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(colour)
-    painter.drawPolygon(_polygon(np.column_stack([corners.real, corners.imag])))
-
-
-def _free_place(start: Points, distance: float, lines: Points, taken: Sequence[Points]) -> Points:
-    """The place beside `start` that is furthest from the lines and from the numbers already placed."""
-    angles = np.radians(np.arange(225, 585, 30))
-    places = start + distance * np.column_stack([np.cos(angles), np.sin(angles)])
-    clearance = np.abs((places @ (1, 1j))[:, None] - lines @ (1, 1j)).min(1)
-    for other in taken:
-        clearance = np.minimum(clearance, np.linalg.norm(places - other, axis=-1) - distance)
-    return places[np.argmax(clearance.round(1))]
-
-
 def _paint_number(painter: QPainter, centre: Points, index: int, colour: QColor, radius: float) -> None:
     disc = QRectF(centre[0] - radius, centre[1] - radius, 2 * radius, 2 * radius)
     painter.save()
@@ -140,7 +120,7 @@ def _paint_number(painter: QPainter, centre: Points, index: int, colour: QColor,
     painter.setBrush(colour)
     painter.drawEllipse(disc)
     font = painter.font()
-    font.setPixelSize(round(radius * (1.4 if index < 9 else 1.1)))
+    font.setPixelSize(round(number_size(index, radius)))
     font.setBold(True)
     painter.setFont(font)
     painter.setPen(Qt.GlobalColor.white)

@@ -2,41 +2,31 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFontDatabase, QImage, QPainter, QPalette
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from gns_studio.figures.choices import FACTS, PROGRAM, facts, headline
 from gns_studio.figures.picture import View
+from gns_studio.figures.words import NO_VALUE
 from gns_studio.gui.imagine.surprises import SURPRISE_TIP
 from gns_studio.gui.painting import DENSITY, blend, on_screen, paint_line, tinted
 from gns_studio.gui.sheet import Sheet
-from gns_studio.gui.widgets import NO_VALUE, column, label, nats_text, percent_text, row, value_row
+from gns_studio.gui.widgets import column, label, row, value_row
 from gns_studio.ink.geometry import Points
 
 if TYPE_CHECKING:
     from gns_studio.figures.story import Story
-    from gns_studio.model.prior import Choice
 
-_PROGRAM = (
-    ("", "procedure GenerateType"),
-    ("", "  C ← blank canvas"),
-    ("", "  loop"),
-    ("start", "    y ← sample p(start | C)"),
-    ("", "    x ← no offsets"),
-    ("end", "    until sample p(end | x,y,C)"),
-    ("offset", "      x += sample p(offset | x,y,C)"),
-    ("", "    C ← render(y, x, C)"),
-    ("stop", "    if sample p(stop | C): return"),
-)
 _TEMPERED = "by the prior as it was learned, and in brackets at the temperature of the draw"
-_FACTS = {
-    "Log probability": "Of this value under the prior at temperature 1, in nats. For a point it is a density per px²",
-    "Sum so far": "Of the log probabilities up to here. At the last choice it is the character's log prior",
-    "Surprise": SURPRISE_TIP,
-    "p(end of stroke)": f"The chance that the stroke ends at its latest control point, {_TEMPERED}",
-    "p(stop)": f"The chance that the character on the canvas is finished, {_TEMPERED}",
-}
+# In the order of `FACTS`.
+_TIPS = (
+    "Of this value under the prior at temperature 1, in nats. For a point it is a density per px²",
+    "Of the log probabilities up to here. At the last choice it is the character's log prior",
+    SURPRISE_TIP,
+    f"The chance that the stroke ends at its latest control point, {_TEMPERED}",
+    f"The chance that the character on the canvas is finished, {_TEMPERED}",
+)
 
 
 class MindPanel(QWidget):
@@ -46,7 +36,7 @@ class MindPanel(QWidget):
         self.headline = label(tip="This choice, and its value in pixels of the model's frame", bold=True)
         grid = QGridLayout()
         grid.setVerticalSpacing(3)
-        self.facts = {name: value_row(grid, name, tip)[0] for name, tip in _FACTS.items()}
+        self.facts = {name: value_row(grid, name, tip)[0] for name, tip in zip(FACTS, _TIPS, strict=True)}
         self.memory = _Map("Canvas memory", "All that the networks know of earlier strokes: 28 by 28 cells")
         self.attention = _Map("Attention", "Where the stroke network looks on the canvas as it makes this choice")
         maps = (
@@ -67,17 +57,10 @@ class MindPanel(QWidget):
         self.attention.show_message("")
 
     def show_step(self, story: "Story", step: int) -> None:
-        choices = story.trace.choices
-        choice = choices[step]
+        choice = story.trace.choices[step]
         self.program.light(choice.name)
-        self.headline.setText(_describe(choice, story.strokes[step] + 1) + " (given)" * choice.given)
-        texts = (
-            nats_text(choice.log_prob, digits=2),
-            nats_text(sum(each.log_prob for each in choices[: step + 1]), digits=2),
-            nats_text(story.surprises[step], "+", digits=2),
-            *(_chance_text(story.chance(step, name)) for name in ("end", "stop")),
-        )
-        for cell, text in zip(self.facts.values(), texts, strict=True):
+        self.headline.setText(headline(story, step))
+        for cell, text in zip(self.facts.values(), facts(story, step), strict=True):
             cell.setText(text)
         if choice.canvas is None:
             self.memory.show_message("This prior has no canvas")
@@ -92,22 +75,6 @@ class MindPanel(QWidget):
             self.attention.show_map(weights, View().scaled(story.so_far(step)))
 
 
-def _describe(choice: "Choice", stroke: int) -> str:
-    if choice.name == "end":
-        return f"Stroke {stroke} {'ends' if choice.value else 'goes on'}"
-    if choice.name == "stop":
-        return "Stop: the character is done" if choice.value else "Go on to another stroke"
-    x, y = (nats_text(each, "+" * (choice.name == "offset")) for each in np.asarray(choice.value))
-    return f"Stroke {stroke} starts at {x}, {y}" if choice.name == "start" else f"Offset {x}, {y}"
-
-
-def _chance_text(chance: tuple[float, float] | None) -> str:
-    if chance is None:
-        return NO_VALUE
-    learned, tempered = chance
-    return percent_text(learned) + (f" ({percent_text(tempered)})" if tempered != learned else "")
-
-
 class _ProgramText(Sheet):
     def __init__(self) -> None:
         super().__init__("The prior's program")
@@ -116,8 +83,8 @@ class _ProgramText(Sheet):
         self.setFont(font)
         self.setToolTip("C is the canvas, y a stroke's start and x its offsets. The lit line makes this choice.")
         self._line = self.fontMetrics().height() + 4
-        self.setMinimumWidth(max(self.fontMetrics().horizontalAdvance(text) for _, text in _PROGRAM) + 28)
-        self.setFixedHeight(len(_PROGRAM) * self._line + 16)
+        self.setMinimumWidth(max(self.fontMetrics().horizontalAdvance(text) for _, text in PROGRAM) + 28)
+        self.setFixedHeight(len(PROGRAM) * self._line + 16)
         self.light("")
 
     def light(self, name: str) -> None:
@@ -126,7 +93,7 @@ class _ProgramText(Sheet):
 
     def paint(self, painter: QPainter) -> None:
         palette = self.palette()
-        for index, (name, text) in enumerate(_PROGRAM):
+        for index, (name, text) in enumerate(PROGRAM):
             line = QRectF(6, 8 + index * self._line, self.width() - 12, self._line)
             painter.setPen(blend(palette, 1.0 if name else 0.6))
             if name and name == self.lit:

@@ -1,0 +1,57 @@
+"""Put a choice of the prior into words."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gns_studio.figures.words import NO_VALUE, nats_text, percent_text
+
+if TYPE_CHECKING:
+    from gns_studio.figures.story import Story
+    from gns_studio.model.prior import Choice
+
+PROGRAM = (
+    ("", "procedure GenerateType"),
+    ("", "  C ← blank canvas"),
+    ("", "  loop"),
+    ("start", "    y ← sample p(start | C)"),
+    ("", "    x ← no offsets"),
+    ("end", "    until sample p(end | x,y,C)"),
+    ("offset", "      x += sample p(offset | x,y,C)"),
+    ("", "    C ← render(y, x, C)"),
+    ("stop", "    if sample p(stop | C): return"),
+)
+"""Each line, after the name of the choice that it makes."""
+FACTS = ("Log probability", "Sum so far", "Surprise", "p(end of stroke)", "p(stop)")
+
+
+def headline(story: "Story", step: int) -> str:
+    choice = story.trace.choices[step]
+    return _describe(choice, story.strokes[step] + 1) + " (given)" * choice.given
+
+
+def facts(story: "Story", step: int) -> tuple[str, ...]:
+    """The value of each of `FACTS`."""
+    choices = story.trace.choices
+    return (
+        nats_text(choices[step].log_prob, digits=2),
+        nats_text(sum(each.log_prob for each in choices[: step + 1]), digits=2),
+        nats_text(story.surprises[step], "+", digits=2),
+        *(_chance_text(story.chance(step, name)) for name in ("end", "stop")),
+    )
+
+
+def _describe(choice: "Choice", stroke: int) -> str:
+    if choice.name == "end":
+        return f"Stroke {stroke} {'ends' if choice.value else 'goes on'}"
+    if choice.name == "stop":
+        return "Stop: the character is done" if choice.value else "Go on to another stroke"
+    x, y = (nats_text(each, "+" * (choice.name == "offset")) for each in np.asarray(choice.value))
+    return f"Stroke {stroke} starts at {x}, {y}" if choice.name == "start" else f"Offset {x}, {y}"
+
+
+def _chance_text(chance: tuple[float, float] | None) -> str:
+    if chance is None:
+        return NO_VALUE
+    learned, tempered = chance
+    return percent_text(learned) + (f" ({percent_text(tempered)})" if tempered != learned else "")
