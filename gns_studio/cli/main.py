@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from gns_studio.cli import evaluate, parse_command, sample_command, training_commands
+from gns_studio.cli import evaluate, export_command, parse_command, sample_command, training_commands
 from gns_studio.cli.options import model_option
 from gns_studio.errors import GNSError
 
@@ -51,6 +51,7 @@ def _open_window(model: Path | None) -> int:
 for command in (
     parse_command.parse,
     sample_command.sample,
+    export_command.export,
     evaluate.evaluate,
     training_commands.data,
     training_commands.train,
