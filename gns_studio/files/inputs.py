@@ -31,7 +31,7 @@ SUFFIXES = tuple(_KINDS)
 _PHONE_PHOTOS = (".heic", ".heif", ".avif")
 """We cannot read these, but a folder's photos must not go missing without a word."""
 _OFTEN_NOTES = (".txt", ".json")
-_STROKE_MARKS = re.compile(rf'(?i:START|BREAK)[,\s]++[-+.\de]++ *[,;\t] *[-+.\d]|"(?:{"|".join(KEYS)})"\s*:\s*\[')
+_STROKE_MARKS = re.compile(rf'(?i:START|BREAK)[",;\s]++[-+.\de" ]++[,;\t][" ]*[-+.\d]|"(?:{"|".join(KEYS)})"\s*:\s*\[')
 """What tells a stroke file from notes, settings or a licence, where the suffix does not."""
 _READABLE = "image (PNG, JPEG, TIFF, BMP, GIF, WebP) or strokes (SVG, Omniglot text, Quick, Draw! ndjson, JSON lines)"
 

@@ -13,6 +13,7 @@ from gns_studio.ink.geometry import Floats
 
 KEYS = ("strokes", "drawing", "parses")
 """An object holds a character under one of these."""
+_QUOTED = 300
 _POINTS = "a list of [x, y] points"
 _COLUMNS = "[[x0, x1...], [y0, y1...]], with or without [t0, t1...], all of one length"
 
@@ -35,7 +36,7 @@ def drawing_in(record: object) -> Drawing:
         case {"drawing": strokes}:
             return _from_columns(strokes)
         case {"error": str(cause)}:
-            raise InputError(f"This records an input that failed, and has no strokes: {cause}")
+            raise InputError(f"This records an input that failed, and has no strokes: {cause[:_QUOTED]}")
     raise InputError('Each character must be a JSON object with "strokes", or with a Quick, Draw! "drawing".')
 
 

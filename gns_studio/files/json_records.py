@@ -14,6 +14,8 @@ _TOO_LONG = f"is over {MAX_TEXT_BYTES // 10**6} MB. Write JSON lines, with one c
 _OPENING_LINES = 10
 """A file of JSON lines is still recognised if fewer than this many at its top are damaged."""
 _VALUE_START = re.compile(r"\S")
+_LIST_START = re.compile(rb"\[\s*(?:[\[{]|$)")
+"""Not just any bracket, which may open a line of some program's log."""
 _DECODER = json.JSONDecoder()
 
 
@@ -46,7 +48,7 @@ def _is_in_lines(file: BinaryIO) -> bool:
     """Whether an object fills a line near the top. Inside a pretty-printed one, it would be indented."""
     lines = (line.removeprefix(b"\xef\xbb\xbf").rstrip() for line in _lines(file))
     for line in islice(filter(None, lines), _OPENING_LINES):
-        if line.startswith(b"[") or len(line) > MAX_TEXT_BYTES:
+        if _LIST_START.match(line) or len(line) > MAX_TEXT_BYTES:
             return False
         if line.startswith(b"{") and line.endswith(b"}"):
             return True

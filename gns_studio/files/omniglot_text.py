@@ -1,24 +1,25 @@
 """Omniglot's stroke files: `START`, then `x,y,milliseconds` lines with y up, and `BREAK` after each stroke."""
 
-import io
-
 import numpy as np
 
 from gns_studio.errors import InputError
 from gns_studio.files.strokes import check_counts, checked_drawing
 from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.geometry import Floats
 
 _QUOTED = 40
 """Characters of a bad line that its error shows."""
+_SPREADSHEET = str.maketrans(";\t", ",,", '"')
+"""A spreadsheet may part the cells with these, or quote them. It also pads START and BREAK with empty ones."""
 
 
 def read_omniglot_text(text: str) -> Drawing:
-    # A spreadsheet pads START and BREAK with commas, and pastes with tabs.
-    rows = (line.replace("\t", ",").strip(", \n") for line in io.StringIO(text, newline=None))
+    rows = (line.strip(", ") for line in text.translate(_SPREADSHEET).splitlines())
     lines = ((number, row) for number, row in enumerate(rows, 1) if row)
     if next(lines, (0, ""))[1].upper() != "START":
         raise InputError("Omniglot text must begin with a line that says START.")
-    tables, stroke = [], []
+    tables: list[Floats] = []
+    stroke = []
     for count, (number, line) in enumerate(lines):
         check_counts(len(tables), count - len(tables))
         if line.upper() != "BREAK":

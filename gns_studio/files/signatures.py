@@ -20,7 +20,7 @@ _KINDS = {
     rb"(?s)\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM....\0\0|GIF8[79]a|RIFF....WEBP": Kind.IMAGE,
     _TEXT + rb"<": Kind.SVG,
     _TEXT + rb"[\[{]": Kind.JSON,
-    _TEXT + rb"START[, \t]*(?:[\r\n]|$)": Kind.OMNIGLOT,
+    _TEXT + rb'"?START[",; \t]*(?:[\r\n]|$)': Kind.OMNIGLOT,
 }
 _REFUSED = {
     _TEXT + rb"\Z": "There is nothing in it.",
