@@ -1,1 +1,1 @@
-"""How strokes look, wherever they are drawn."""
+"""How strokes look, wherever they are drawn, and everything that is exported."""

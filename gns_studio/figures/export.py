@@ -1,31 +1,92 @@
-"""Write items as figures, animations, strokes, stimuli and tables."""
+"""Write items as figures, animations, strokes, stimuli and tables. This needs no model."""
 
-from collections.abc import Iterator, Sequence
+import time
+import unicodedata
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from pathvalidate import sanitize_filename
 
 from gns_studio.errors import InputError
 from gns_studio.figures.products import Focus, Product
-from gns_studio.session.items import Character, Item
+from gns_studio.files.atomic import replacing
+from gns_studio.session.items import Item, as_name
+
+if TYPE_CHECKING:
+    from gns_studio.figures.plan import Planned
 
 _WHOLE = Focus()
+_PAUSE = 0.03
+"""Seconds of work after which the next chance to pause is taken."""
+_NAME_BYTES = 100
+"""Of the 255 that a file's name can have."""
 
 
-def export(items: Sequence[Item], product: Product, path: Path, focus: Focus = _WHOLE) -> Iterator[Path | None]:
-    """Each file as it is written, with None wherever the work may be paused or dropped."""
-    from gns_studio.figures.parse_figure import save_parse_figure
+def export(
+    items: Sequence[Item], product: Product, path: Path, focus: Focus = _WHOLE
+) -> Generator[Path | None, None, None]:
+    """Each file as it is written, with None wherever the work may be paused or dropped.
 
-    if product not in (Product.PARSES, Product.TRACES):
-        raise InputError(f"{product.label} cannot be exported yet.")
-    chosen = [item for item in items if isinstance(item, Character) and product.suits(item)]
-    for number, item in enumerate(chosen, 1):
-        assert item.parsed
-        target = path if len(chosen) == 1 else path.with_stem(f"{path.stem}-{number}")
-        chains = item.runs[focus.run] if product is Product.TRACES else None
-        save_parse_figure(target, item.parsed.result, (chains.run, item.diagnosis(chains)) if chains else None)
-        yield target
+    One file is `path` itself. Several lie beside it, and add an item's name or a concept's number to its stem.
+    """
+    check_destination(product, path)
+
+    from gns_studio.figures.plan import plan  # It brings numba and scipy, which the window opens without.
+
+    target = path
+    try:
+        files = plan(items, product, path.suffix.lower(), focus)
+        yield None
+        for file, target in zip(files, _targets(path, files), strict=True):
+            with replacing(target) as partial:
+                paused = time.monotonic()
+                for chunk in file.chunks:
+                    partial.write(chunk)
+                    if time.monotonic() - paused > _PAUSE:
+                        yield None
+                        paused = time.monotonic()
+            yield target
+    except InputError as error:
+        raise InputError(f"{target} cannot be written. {error}") from error
+    except OSError as error:
+        raise InputError(f"{target} cannot be written. {error.strerror or error}.") from error
+
+
+def check_destination(product: Product, path: Path) -> None:
+    """Quick, for callers with long work to do before they export."""
+    if path.suffix.lower() not in product.suffixes:
+        raise InputError(f"{path} cannot be written. Its name must end in {' or '.join(product.suffixes)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path} cannot be written. There is no folder {path.parent}.")
 
 
 def png_bytes(items: Sequence[Item], product: Product, focus: Focus = _WHOLE) -> bytes:
-    with TemporaryDirectory() as folder:
-        return next(filter(None, export(items, product, Path(folder, "figure.png"), focus))).read_bytes()
+    """The first image that `export` would write."""
+    from gns_studio.figures.plan import plan
+
+    if ".png" not in product.suffixes:
+        raise InputError(f"{product.label} cannot be copied as an image. Export it to a file.")
+    return b"".join(plan(items, product, ".png", focus)[0].chunks)
+
+
+def _targets(path: Path, files: Sequence["Planned"]) -> Iterator[Path]:
+    if len(files) == 1:
+        yield path
+        return
+    taken: set[str] = set()
+    tries: Counter[str] = Counter()
+    for file in files:
+        name = file.name and sanitize_filename(as_name(file.name), "_", max_len=_NAME_BYTES, fs_encoding="utf-8")
+        stem = wanted = "-".join(filter(None, (path.stem, name, file.number)))
+        while _folded(stem) in taken:
+            tries[_folded(wanted)] += 1
+            stem = f"{wanted} ({tries[_folded(wanted)] + 1})"
+        taken.add(_folded(stem))
+        yield path.with_stem(stem)
+
+
+def _folded(name: str) -> str:
+    """macOS and Windows take names that differ only in case for one, and macOS those that differ in composition."""
+    return unicodedata.normalize("NFD", name.upper().casefold())

@@ -8,9 +8,18 @@ from gns_studio.ink.geometry import Points, length, points_at
 
 FADED = 0.3
 """How much of its colour a faded stroke keeps."""
+UNDERLAY = 2.6
+"""The width of the ink beneath the strokes, in line widths."""
+INK_WIDTH = 1 / 36
+"""Of plain writing, as a share of its square."""
 _ARROW = 2.9
 """In line widths."""
 _AROUND = np.exp(1j * np.radians(np.arange(225, 585, 30)))
+
+
+def mark_sizes(side: float) -> tuple[float, float]:
+    """The width of a line and the radius of a number's disc, in a square this many pixels across."""
+    return 1.4 + side / 80, 4 + side / 55
 
 
 def is_dot(stroke: Points, width: float) -> bool:

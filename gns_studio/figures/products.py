@@ -8,6 +8,8 @@ from gns_studio.session.items import Item, Samples
 STILL = (".png", ".svg", ".pdf")
 MAX_CELLS = 1000
 """In one grid."""
+MAX_NUMBERED = 200
+"""Strokes of one character, in colours and with numbers."""
 CHAIN_STEPS, MAX_CHAIN_STEPS = 60, 1000
 """In one animation."""
 

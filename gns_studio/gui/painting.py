@@ -7,7 +7,17 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QPen, QPolygonF
 
-from gns_studio.figures.marks import FADED, arrow_head, is_dot, line_width, number_places, number_size
+from gns_studio.figures.marks import (
+    FADED,
+    INK_WIDTH,
+    UNDERLAY,
+    arrow_head,
+    is_dot,
+    line_width,
+    mark_sizes,
+    number_places,
+    number_size,
+)
 from gns_studio.figures.picture import DENSITY_COLOUR, Picture, View, stroke_colour
 from gns_studio.ink.geometry import SIZE, Floats, Points
 
@@ -60,9 +70,9 @@ def paint_picture(
     In a `ghost`, the strokes that are not faded are hollow.
     """
     square = square_in(rect)
-    width, radius = 1.4 + square.width() / 80, 4 + square.width() / 55
+    width, radius = mark_sizes(square.width())
     for path in picture.ink:
-        paint_line(painter, on_screen(path, square), blend(palette, 0.1), 2.6 * width)
+        paint_line(painter, on_screen(path, square), blend(palette, 0.1), UNDERLAY * width)
     strokes = [on_screen(stroke, square) for stroke in picture.until(moment)]
     colours = [QColor(stroke_colour(index)) for index in range(len(strokes))]
     for index in faded:
@@ -110,7 +120,7 @@ def paint_ink(painter: QPainter, rect: QRectF, picture: Picture, palette: QPalet
     """The character as plain writing, with nothing to show how it was drawn."""
     square = square_in(rect)
     for stroke in picture.strokes:
-        paint_line(painter, on_screen(stroke, square), blend(palette, 0.88), square.width() / 36)
+        paint_line(painter, on_screen(stroke, square), blend(palette, 0.88), INK_WIDTH * square.width())
 
 
 def _paint_number(painter: QPainter, centre: Points, index: int, colour: QColor, radius: float) -> None:

@@ -1,0 +1,150 @@
+"""A white page to draw on with matplotlib, and its bytes. Units are half points, from the top left."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
+from typing import Any, ParamSpec
+
+import numpy as np
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.image import BboxImage
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Affine2D, Bbox
+from PIL import Image
+
+from gns_studio.figures.fonts import families_for
+from gns_studio.figures.subjects import About, software
+from gns_studio.ink.geometry import Floats, Points
+
+POINT = 2
+INCH = 72 * POINT
+TEXT, MUTED, RULE = "0.1", "0.4", "0.8"
+_DPI = 300
+_MAX_SIDE = 5000
+"""Pixels of a PNG. Only grids of several hundred cells reach it, and lose some resolution."""
+_STYLE = {
+    "text.parse_math": False,  # A name may have dollar signs.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "gns-studio",  # The ids are otherwise random.
+    "pdf.fonttype": 42,  # Many publishers refuse Type 3.
+    "font.size": 7,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+}
+_UNIT_BOX = np.asarray(Path.unit_rectangle().vertices)
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_Arguments = ParamSpec("_Arguments")
+
+
+def styled(work: Callable[_Arguments, Iterator[bytes]]) -> Callable[_Arguments, Iterator[bytes]]:
+    """Use our style and not the user's matplotlibrc. A style is global, so it is given back at every pause."""
+
+    @wraps(work)
+    def steps(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> Iterator[bytes]:
+        chunks = work(*arguments, **options)
+        while True:
+            with style.context(["default", _STYLE]), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+                chunk = next(chunks, None)
+            if chunk is None:
+                return
+            yield chunk
+
+    return steps
+
+
+class Page:
+    """What is drawn later lies on top. Use it in a `styled` generator."""
+
+    def __init__(self, width: float, height: float) -> None:
+        self.width, self.height = width, height
+        self._figure = Figure((width / INCH, height / INCH), dpi=INCH)
+        self._units = Affine2D().translate(0, -height).scale(1 / INCH, -1 / INCH) + self._figure.dpi_scale_trans
+
+    def lines(self, lines: Sequence[Points], colour: Any, width: float, dashed: bool = False) -> None:
+        """A line without length is a dot."""
+        is_point = [np.ptp(line, axis=0).max() < 0.1 * width for line in lines]
+        if paths := [Path(line) for line, point in zip(lines, is_point, strict=True) if not point]:
+            pen = {"linestyle": "--"} if dashed else {"capstyle": "round", "joinstyle": "round"}
+            self._add(paths, fill=False, edgecolor=colour, linewidth=width / POINT, **pen)
+        self.discs([line[0] for line, point in zip(lines, is_point, strict=True) if point], width / 2, colour)
+
+    def discs(self, centres: Sequence[Points], radius: float, fill: Any, edge: Any = "none", width: float = 0) -> None:
+        circles = [Path.circle((x, y), radius) for x, y in centres]
+        self._add(circles, facecolor=fill, edgecolor=edge, linewidth=width / POINT)
+
+    def polygon(self, corners: Points, colour: Any) -> None:
+        self._add([Path(np.vstack([corners, corners[0]]), closed=True)], facecolor=colour, linewidth=0)
+
+    def boxes(self, boxes: Sequence[Sequence[float]], fill: Any = "none", edge: Any = "none", width: float = 1) -> None:
+        """Each is left, top, width and height."""
+        paths = [Path(_UNIT_BOX * box[2:] + box[:2], closed=True) for box in boxes]
+        self._add(paths, facecolor=fill, edgecolor=edge, linewidth=width / POINT)
+
+    def tint(self, opacity: Floats, colour: Any, x: float, y: float, side: float, smooth: bool = False) -> None:
+        """A square of one colour, with an opacity from 0 to 1 at [y, x]. It is for animations alone."""
+        pixels = np.tile(to_rgba(colour), (*opacity.shape, 1))
+        pixels[..., 3] = opacity.clip(0, 1)
+        box = Bbox(self._units.transform([(x, y + side), (x + side, y)]))  # In the pixels of `frame`.
+        image = BboxImage(box, interpolation="bilinear" if smooth else "nearest", zorder=1)
+        image.set_data((255 * pixels).astype(np.uint8))
+        self._figure.add_artist(image)
+
+    def text(
+        self, x: float, y: float, words: str, size: float, colour: Any = TEXT, room: float | None = None, **look: Any
+    ) -> None:
+        """One line, with its baseline at `y`. With `room`, it is cut to that width."""
+        words = " ".join(_legal(words).split()) if room else words
+        font = FontProperties(
+            family=look.pop("family", families_for(words)), size=size / POINT, weight=look.pop("weight", None)
+        )
+        words = _elided(words, font, room) if room else words
+        self._figure.text(x, y, words, transform=self._units, color=colour, fontproperties=font, zorder=1, **look)
+
+    def axes(self, x: float, y: float, width: float, height: float) -> Axes:
+        bottom = self.height - y - height
+        return self._figure.add_axes((x / self.width, bottom / self.height, width / self.width, height / self.height))
+
+    def frame(self) -> Image.Image:
+        """One pixel to a unit."""
+        pixels, size = FigureCanvasAgg(self._figure).print_to_buffer()  # type: ignore[no-untyped-call]
+        return Image.frombytes("RGBA", size, pixels).convert("RGB")
+
+    def saved(self, suffix: str, about: About) -> bytes:
+        title, notes = _legal(about.title), _legal(about.notes)
+        metadata: dict[str, dict[str, Any]] = {
+            ".png": {"Description": notes, "Software": software(), "Comment": about.provenance},
+            ".svg": {"Description": notes, "Creator": software(), "Source": about.provenance, "Date": None},
+            ".pdf": {"Subject": notes, "Creator": software(), "Keywords": about.provenance, "CreationDate": None},
+        }
+        file, dpi = io.BytesIO(), min(_DPI, _MAX_SIDE * INCH / max(self.width, self.height))
+        self._figure.savefig(file, format=suffix[1:], dpi=dpi, metadata={"Title": title, **metadata[suffix]})
+        return file.getvalue()
+
+    def _add(self, paths: Sequence[Path], **look: Any) -> None:
+        if paths:
+            self._figure.add_artist(PathPatch(Path.make_compound_path(*paths), transform=self._units, **look))
+
+
+def _legal(text: str) -> str:
+    return _NOT_XML.sub(" ", text)
+
+
+def _elided(words: str, font: FontProperties, room: float) -> str:
+    """Cut from the middle, since names often differ only in the number at their end."""
+    shown, kept = words, len(words)
+    while kept and (width := POINT * text_to_path.get_text_width_height_descent(shown, font, False)[0]) > room:
+        kept = min(kept - 1, int(kept * room / width))
+        shown = f"{words[: (kept + 1) // 2]}\N{HORIZONTAL ELLIPSIS}{words[len(words) - kept // 2 :]}"
+    return shown

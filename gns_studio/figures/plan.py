@@ -1,0 +1,103 @@
+"""Decide which files an export makes. The modules that draw bring matplotlib, so each is imported when needed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from gns_studio.errors import InputError
+from gns_studio.figures import stimuli, tables
+from gns_studio.figures.products import MAX_CELLS, MAX_CHAIN_STEPS, Focus, Product
+from gns_studio.figures.subjects import Concept, Subject, check_index, concepts_of, reading_of, run_of, subjects_of
+from gns_studio.ink.geometry import Bitmap
+from gns_studio.session.items import Character, Item, Samples
+from gns_studio.tasks.settings import check_range
+
+_NEEDS = {
+    Product.TRACES: "a character with a run of chains",
+    Product.CHAIN: "a character with a run of chains",
+    Product.STEPS: "a character with a run of chains",
+    Product.CHOICES: "a concept from the prior",
+    Product.TABLE: "an item",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Planned:
+    chunks: Iterator[bytes]
+    """The file's contents, made as they are asked for. An empty chunk is only a place to pause."""
+    name: str = ""
+    """What sets it apart from the export's other files."""
+    number: str = ""
+    """A concept's place in its grid."""
+
+
+def plan(items: Sequence[Item], product: Product, suffix: str, focus: Focus) -> list[Planned]:
+    """Items that do not suit are left out. A focus that misses is refused before anything is made."""
+    chosen = [item for item in items if product.suits(item, focus.drawn)]
+    if not chosen:
+        raise InputError(f"There is nothing suitable: this needs {_needed(product, focus)}.")
+    if product is Product.TABLE:
+        entries = [
+            each for item in chosen for each in (concepts_of(item, focus) if isinstance(item, Samples) else [item])
+        ]
+        return [Planned(tables.results_table(entries))]
+    if product not in (Product.GRID, Product.STROKES, Product.STIMULI):
+        return [Planned(_of_item(item, product, suffix, focus), item.name) for item in chosen]
+    subjects = [subject for item in chosen for subject in subjects_of(item, focus)]
+    if product is Product.GRID:
+        if len(subjects) > MAX_CELLS:
+            raise InputError(f"A grid holds at most {MAX_CELLS:,} cells, and this has {len(subjects):,}. Choose fewer.")
+        from gns_studio.figures.stills import grid_figure
+
+        return [Planned(grid_figure(subjects, focus.order, suffix))]
+    if suffix == ".jsonl":
+        return [Planned(stimuli.stroke_lines(subjects))]
+    return [
+        Planned(
+            stimuli.stimulus(each, _seen(each, focus)) if product is Product.STIMULI else stimuli.stroke_text(each),
+            each.item.name if len(chosen) > 1 else "",
+            f"{each.index + 1:0{len(str(len(each.item.traces)))}}" if isinstance(each, Concept) else "",
+        )
+        for each in subjects
+    ]
+
+
+def _of_item(item: Item, product: Product, suffix: str, focus: Focus) -> Iterator[bytes]:
+    if isinstance(item, Samples):
+        from gns_studio.figures.choice_animation import choices_animation
+
+        return choices_animation(concepts_of(item, replace(focus, concept=focus.concept or 0))[0])
+    if product is Product.STEPS:
+        return tables.steps_table(run_of(item, focus).run)
+
+    from gns_studio.figures import animations, stills, traces
+
+    if product is Product.PARSE:
+        return stills.parse_figure(reading_of(item, focus), focus.order, suffix)
+    if product is Product.PARSES:
+        return stills.parses_figure(item, focus.order, suffix)
+    if product is Product.REPLAY:
+        return animations.replay_animation(reading_of(item, focus), focus.order)
+    chains = run_of(item, focus)
+    if product is Product.TRACES:
+        return traces.traces_figure(item, chains, suffix)
+    check_index(item, "chain", focus.chain, chains.run.chains)
+    check_range("The first step", focus.step, 0, chains.run.length)
+    check_range("The number of steps", focus.steps, 1, MAX_CHAIN_STEPS)
+    steps = range(focus.step, min(focus.step + focus.steps, chains.run.length + 1))
+    return animations.chain_animation(item, chains, focus.chain, steps)
+
+
+def _seen(subject: Subject, focus: Focus) -> Bitmap | None:
+    """A character's stimulus is its own ink, unless a parse has been pinned or asked for."""
+    item = subject.item
+    if isinstance(item, Character) and item.parsed and (focus.drawn or (focus.parse is None and not item.pinned)):
+        return item.parsed.result.image
+    return None
+
+
+def _needed(product: Product, focus: Focus) -> str:
+    if product in _NEEDS:
+        return _NEEDS[product]
+    if focus.drawn and product not in (Product.PARSES, Product.STIMULI):
+        return "a character whose strokes were recorded as it was drawn"
+    return "a parsed character" + " or a concept" * (product in (Product.GRID, Product.STROKES, Product.STIMULI))

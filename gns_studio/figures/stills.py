@@ -1,0 +1,87 @@
+"""Figures of one parse, of all of a character's parses, and of a grid."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from gns_studio.figures.page import INCH, Page, styled
+from gns_studio.figures.panels import CAPTION, LINE, Square, draw_captions, draw_ink, draw_picture
+from gns_studio.figures.products import Focus
+from gns_studio.figures.subjects import About, Reading, Subject, reading_of
+from gns_studio.figures.words import nats_text, strokes_text
+from gns_studio.session.items import Character, Samples
+
+FULL_WIDTH = 7 * INCH
+"""Both columns of a journal's page."""
+HEADING = 34
+_SINGLE = 2.5 * INCH
+_IN_A_ROW = 5
+_BARE_CELL, _NAMED_CELL = FULL_WIDTH / 10, FULL_WIDTH / 7
+_MARGIN = 6
+_ROW_GAP = 16
+"""Beneath a caption, so that it is not taken for the heading of the next row."""
+_CELLS_AT_ONCE = 10
+
+
+@styled
+def parse_figure(reading: Reading, order: bool, suffix: str) -> Iterator[bytes]:
+    """Plain ink has no caption."""
+    page, square = Page(_SINGLE, _SINGLE + (2 * LINE + _MARGIN) * order), Square(0, 0, _SINGLE)
+    _draw(page, square, reading, order)
+    if order:
+        draw_captions(page, square, reading.name, reading.caption)
+    yield b""
+    yield page.saved(suffix, About.of([reading.item], [reading.made], shows=reading.label))
+
+
+@styled
+def parses_figure(item: Character, order: bool, suffix: str) -> Iterator[bytes]:
+    """The strokes as drawn and the pinned parse, where there are any, come before the parses."""
+    assert item.parsed
+    drawn = [Focus(drawn=True)] if item.drawing and item.drawing.paths else []
+    pinned = [Focus()] if item.pinned else []
+    found = [Focus(parse=index) for index in range(len(item.parsed.result.parses))]
+    readings = [reading_of(item, focus) for focus in (*drawn, *pinned, *found)]
+    columns = len(readings) if len(readings) <= _IN_A_ROW + 2 else _IN_A_ROW + 1
+    side = FULL_WIDTH / max(columns, _IN_A_ROW)
+    page, squares = _laid_out(len(readings), columns, side, 2, HEADING)
+    draw_heading(page, item.name)
+    for square, reading in zip(squares, readings, strict=True):
+        _draw(page, square, reading, order)
+        program = reading.program
+        note = f"log prior {nats_text(program.log_prior)}" if program else strokes_text(len(reading.drawing().paths))
+        draw_captions(page, square, reading.caption, note)
+        yield b""
+    yield page.saved(suffix, About.of([item], [reading.made for reading in readings]))
+
+
+@styled
+def grid_figure(subjects: Sequence[Subject], order: bool, suffix: str) -> Iterator[bytes]:
+    """The cells are named, unless they are all of one draw from the prior."""
+    items = list(dict.fromkeys(subject.item for subject in subjects))
+    named = len(items) > 1 or not isinstance(items[0], Samples)
+    columns = len(subjects) if len(subjects) <= _IN_A_ROW else math.ceil(math.sqrt(len(subjects)))
+    side = max(FULL_WIDTH / max(columns, _IN_A_ROW), _NAMED_CELL if named else _BARE_CELL)
+    page, squares = _laid_out(len(subjects), columns, side, int(named), _MARGIN)
+    for number, (square, subject) in enumerate(zip(squares, subjects, strict=True), 1):
+        _draw(page, square, subject, order)
+        if named:
+            draw_captions(page, square, subject.name)
+        if number % _CELLS_AT_ONCE == 0:
+            yield b""
+    temperatures = sorted({item.traces[0].temperature for item in items if isinstance(item, Samples)})
+    yield page.saved(suffix, About.of(items, [subject.made for subject in subjects], temperatures=temperatures))
+
+
+def draw_heading(page: Page, name: str) -> None:
+    page.text(page.width / 2, HEADING - 10, name, 1.2 * CAPTION, room=page.width - 2 * _MARGIN, ha="center")
+
+
+def _laid_out(count: int, columns: int, side: float, captions: int, top: float) -> tuple[Page, list[Square]]:
+    height = side + captions * LINE
+    pitch = height + _ROW_GAP * bool(captions)
+    squares = [Square(index % columns * side, top + index // columns * pitch, side) for index in range(count)]
+    return Page(columns * side, squares[-1].y + height + _MARGIN), squares
+
+
+def _draw(page: Page, square: Square, subject: Subject, order: bool) -> None:
+    (draw_picture if order else draw_ink)(page, square, subject.picture(order))

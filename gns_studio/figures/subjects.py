@@ -1,0 +1,168 @@
+"""Pick out the part of an item that an export shows, and say how it was made."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from gns_studio.errors import InputError
+from gns_studio.figures.picture import Picture
+from gns_studio.figures.products import Focus
+from gns_studio.figures.scene import drawn_paths, scene_of
+from gns_studio.figures.story import Story
+from gns_studio.figures.words import counted, percent_text
+from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.framing import frame_drawing
+from gns_studio.ink.geometry import Transform
+from gns_studio.session.items import ChainRun, Character, Item, Provenance, Samples
+
+if TYPE_CHECKING:
+    from gns_studio.inference.parse import Program
+
+Fields: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One way to draw a character: a parse, the pinned one, or the way that it was really drawn."""
+
+    item: Character
+    label: str
+    program: "Program | None" = None
+    """None for the strokes as drawn."""
+    made: Provenance | None = None
+    weight: float | None = None
+
+    @property
+    def name(self) -> str:
+        return self.item.name
+
+    @property
+    def caption(self) -> str:
+        return self.label if self.weight is None else f"{self.label}: {percent_text(self.weight)}"
+
+    def picture(self, order: bool = True) -> Picture:
+        """Without `order`, retraced lines stay where they really lie."""
+        scene = scene_of(self.item)
+        curves = [stroke.curve for stroke in self.program.strokes] if self.program else drawn_paths(self.item)
+        return scene.picture(curves) if order else Picture(tuple(map(scene.to_view, curves)))
+
+    def drawing(self) -> Drawing:
+        """In the model's frame."""
+        if self.program:
+            return Drawing([stroke.curve for stroke in self.program.strokes])
+        assert self.item.drawing
+        return self.item.drawing.transformed(self._to_source().inverse())
+
+    def fields(self) -> Fields:
+        scores = {name: getattr(self.program, name) for name in ("log_prior", "log_likelihood", "fit") if self.program}
+        weight = {} if self.weight is None else {"weight": self.weight}
+        return {
+            "source": self.item.source,
+            "shows": self.label,
+            **weight,
+            **scores,
+            "to_source": asdict(self._to_source()),
+        }
+
+    def _to_source(self) -> Transform:
+        if self.item.parsed:
+            return self.item.parsed.result.to_source
+        assert self.item.drawing
+        return frame_drawing(self.item.drawing).to_source
+
+
+@dataclass(frozen=True, eq=False)
+class Concept:
+    """One cell of a grid from the prior."""
+
+    item: Samples
+    index: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.item.name} {self.index + 1}" if len(self.item.traces) > 1 else self.item.name
+
+    @property
+    def made(self) -> Provenance:
+        return self.item.provenance
+
+    @property
+    def story(self) -> Story:
+        return Story(self.item.traces[self.index], self.item.own)
+
+    def picture(self, order: bool = True) -> Picture:
+        return self.story.thumbnail()
+
+    def drawing(self) -> Drawing:
+        return Drawing(self.story.curves)
+
+    def fields(self) -> Fields:
+        trace = self.item.traces[self.index]
+        return {"concept": self.index + 1, "log_prior": trace.log_prior, "temperature": trace.temperature}
+
+
+Subject: TypeAlias = Reading | Concept
+
+
+@dataclass(frozen=True)
+class About:
+    """What a file says of itself in its metadata."""
+
+    title: str
+    notes: str
+    provenance: str
+    """A JSON object, in ASCII."""
+
+    @classmethod
+    def of(cls, items: Iterable[Item], made: Iterable[Provenance | None], **settings: object) -> "About":
+        first, *others = dict.fromkeys(items)
+        results = [asdict(each) for each in dict.fromkeys(made) if each]
+        record = json.dumps({"exported_by": software(), "results": results, **settings})
+        if others:
+            return cls(counted(1 + len(others), "item"), "", record)
+        return cls(first.name, first.notes, record)
+
+
+def software() -> str:
+    return f"GNS Studio {version('gns-studio')}"
+
+
+def subjects_of(item: Item, focus: Focus) -> list[Subject]:
+    return [*concepts_of(item, focus)] if isinstance(item, Samples) else [reading_of(item, focus)]
+
+
+def concepts_of(item: Samples, focus: Focus) -> list[Concept]:
+    if focus.concept is None:
+        return [Concept(item, index) for index in range(len(item.traces))]
+    check_index(item, "concept", focus.concept, len(item.traces))
+    return [Concept(item, focus.concept)]
+
+
+def reading_of(item: Character, focus: Focus) -> Reading:
+    if focus.drawn:
+        return Reading(item, "As drawn")
+    if item.pinned and focus.parse is None:
+        return Reading(item, "Pinned", item.pinned.program, item.pinned.provenance)
+    assert item.parsed
+    index, parses = focus.parse or 0, item.parsed.result.parses
+    check_index(item, "parse", index, len(parses))
+    return Reading(item, f"Parse {index + 1}", parses[index], item.parsed.provenance, parses[index].weight)
+
+
+def run_of(item: Character, focus: Focus) -> ChainRun:
+    if focus.run != -1:
+        check_index(item, "run", focus.run, len(item.runs))
+    return item.runs[focus.run]
+
+
+def about_run(item: Character, chains: ChainRun, **others: object) -> About:
+    moves = sorted(move.value for move in chains.settings.moves)
+    settings = asdict(chains.settings) | {"moves": moves, "steps": chains.run.length}
+    return About.of([item], [chains.provenance], run=settings, **others)
+
+
+def check_index(item: Item, thing: str, index: int, count: int) -> None:
+    if not 0 <= index < count:
+        raise InputError(f"{item.name!r} has {counted(count, thing)}, so there is no {thing} {index + 1}.")

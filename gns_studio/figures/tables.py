@@ -1,0 +1,78 @@
+"""Results and chain steps as CSV."""
+
+import codecs
+import csv
+import io
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from gns_studio.figures.subjects import Concept
+from gns_studio.inference.mcmc.kinds import MOVES, Ratio
+from gns_studio.inference.mcmc.run import Run
+from gns_studio.session.items import Character
+from gns_studio.session.table import Row, row_of
+
+_RESULTS = (*Row._fields, "concept", "temperature", "source", "notes", "seed", "weights", "version")
+_STEPS = ("chain", "step", "warm_up", "move", "outcome", "strokes", "log_joint")
+_TERMS = (*(f"ratio_{name}" for name in Ratio._fields), "log_ratio")
+_FORMULA = ("=", "+", "-", "@")
+_ROWS_AT_ONCE = 2000
+_DECIMALS = 4
+
+
+def results_table(entries: Sequence[Character | Concept]) -> Iterator[bytes]:
+    yield codecs.BOM_UTF8 + _encoded([_RESULTS])  # Without the mark, Excel takes the file for the local code page.
+    for entry in entries:
+        yield _encoded([[_cell(value) for value in _result(entry)]])
+
+
+def steps_table(run: Run) -> Iterator[bytes]:
+    """Chain by chain. The terms are empty where nothing was proposed."""
+    yield _encoded([(*_STEPS, *_TERMS)])
+    for chain in range(run.chains):
+        for first in range(0, run.length + 1, _ROWS_AT_ONCE):
+            yield _encoded(_steps(run, chain, first))
+
+
+def _result(entry: Character | Concept) -> tuple[object, ...]:
+    if isinstance(entry, Concept):
+        grid, trace = entry.item, entry.item.traces[entry.index]
+        row = Row(grid.name, None, len(trace.strokes), trace.log_prior, None, False, "")
+        made = entry.made
+        return (*row, entry.index + 1, trace.temperature, "", grid.notes, made.seed, made.weights, made.version)
+    result = entry.pinned or entry.parsed
+    origin = (result.provenance.seed, result.provenance.weights, result.provenance.version) if result else (None,) * 3
+    return (*row_of(entry), None, None, entry.source, entry.notes, *origin)
+
+
+def _steps(run: Run, chain: int, first: int) -> Iterator[tuple[object, ...]]:
+    own = run.steps[:, chain]
+    steps = own[first : first + _ROWS_AT_ONCE]
+    ratios = steps["ratio"].astype(float)
+    columns = (
+        *(steps[name] for name in ("move", "accepted", "count")),
+        own["count"][steps["state"]],
+        steps["log_joint"].astype(float).round(_DECIMALS),
+        np.column_stack([ratios, ratios.sum(1)]).round(_DECIMALS) + 0.0,  # Adding 0 turns -0 into 0.
+    )
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    for step, (move, accepted, proposed, strokes, log_joint, terms) in enumerate(rows, first):
+        outcome = "accepted" if accepted else "rejected" if proposed else "impossible"
+        words = (MOVES[move].value, outcome) if step else ("", "start")
+        shown = terms if step and proposed else [None] * len(_TERMS)
+        yield (chain + 1, step, int(step <= run.warm_up), *words, strokes, log_joint, *shown)
+
+
+def _cell(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, str) and unicodedata.normalize("NFKC", value).lstrip().startswith(_FORMULA):
+        return f"'{value}"
+    return int(value) if isinstance(value, bool) else value
+
+
+def _encoded(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    return text.getvalue().encode(errors="replace")

@@ -1,0 +1,110 @@
+"""A figure of a run of chains: what they visited, their traces, their acceptance and the verdict."""
+
+import math
+import textwrap
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+
+from gns_studio.figures.page import MUTED, Page, styled
+from gns_studio.figures.panels import CAPTION, LINE, Square, draw_captions, draw_picture
+from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour
+from gns_studio.figures.scene import scene_of
+from gns_studio.figures.stills import FULL_WIDTH, HEADING, draw_heading
+from gns_studio.figures.subjects import about_run
+from gns_studio.figures.words import percent_text
+from gns_studio.inference.mcmc.diagnostics import Diagnosis
+from gns_studio.inference.mcmc.kinds import MOVES
+from gns_studio.inference.mcmc.run import Run
+from gns_studio.session.items import ChainRun, Character
+
+_PROGRAMS = 6
+_SIDE = FULL_WIDTH / _PROGRAMS
+_TOP = HEADING + _SIDE + 2 * LINE + 44
+"""Of the plots."""
+_HEIGHT = 340
+_MOST_STEPS = 4000
+"""A longer trace is thinned. In full it would be a solid band, with one chain hiding the rest."""
+_LEGEND_COLUMNS = 6
+_LEGEND = {"frameon": False, "handlelength": 1.1, "handletextpad": 0.4, "columnspacing": 0.9, "borderaxespad": 0}
+
+
+@styled
+def traces_figure(item: Character, chains: ChainRun, suffix: str) -> Iterator[bytes]:
+    run, diagnosis, scene = chains.run, item.diagnosis(chains), scene_of(item)
+    verdict = textwrap.wrap(diagnosis.sentence, 115)
+    verdict_top = _TOP + _HEIGHT + 84 + LINE * ((run.chains - 1) // _LEGEND_COLUMNS + 1)
+    page = Page(FULL_WIDTH, verdict_top + LINE * len(verdict))
+    draw_heading(page, item.name)
+    programs = diagnosis.programs[:_PROGRAMS]
+    for index, program in enumerate(programs):
+        square, weight = (
+            Square((index + (_PROGRAMS - len(programs)) / 2) * _SIDE, HEADING, _SIDE),
+            program.search_weight,
+        )
+        draw_picture(page, square, scene.picture([stroke.curve for stroke in program.strokes]))
+        search = "not in search" if weight is None else f"search {percent_text(weight)}"
+        draw_captions(page, square, f"{percent_text(program.share)} of visits", search)
+    yield b""
+
+    joint, counts = page.axes(90, _TOP, 560, 190), page.axes(90, _TOP + _HEIGHT - 115, 560, 115)
+    _draw_trace(joint, run, run.steps["log_joint"], _mixing(diagnosis, "log_joint"))
+    joint.set(ylabel="Log joint (nats)", xticklabels=[])
+    yield b""
+    strokes = run.stroke_counts()
+    _draw_trace(counts, run, strokes, _mixing(diagnosis, "stroke_count"), apart=0.4)
+    counts.set(ylabel="Strokes", ylim=(strokes.min() - 0.5, strokes.max() + 0.5))
+    counts.set_xlabel(f"Step (warm-up shaded{f'; one in {_stride(run)} shown' * (_stride(run) > 1)})")
+    counts.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
+    legend = counts.legend(loc="upper left", bbox_to_anchor=(-0.02, -0.52), ncols=_LEGEND_COLUMNS, **_LEGEND)
+    for line in legend.get_lines():
+        line.set_linewidth(2)
+    yield b""
+    _draw_moves(page.axes(785, _TOP, 195, _HEIGHT), run)
+    for row, words in enumerate(verdict):
+        page.text(FULL_WIDTH / 2, verdict_top + row * LINE, words, CAPTION, MUTED, ha="center")
+    yield b""
+    yield page.saved(suffix, about_run(item, chains))
+
+
+def _stride(run: Run) -> int:
+    return max(math.ceil(run.length / _MOST_STEPS), 1)
+
+
+def _mixing(diagnosis: Diagnosis, name: str) -> str:
+    rhat, ess = diagnosis.rhat[name], diagnosis.ess[name]
+    return ("R-hat undefined" if rhat is None else f"R-hat {rhat:.2f}") + ("" if ess is None else f", ESS {ess:,.0f}")
+
+
+def _draw_trace(axes: Axes, run: Run, trace: np.ndarray, title: str, apart: float = 0.0) -> None:
+    steps = np.arange(0, run.length + 1, _stride(run))
+    for chain in range(run.chains):
+        shift = apart * ((chain + 0.5) / run.chains - 0.5)
+        axes.step(
+            steps,
+            trace[steps, chain] + shift,
+            where="post",
+            color=chain_colour(chain),
+            lw=0.5,
+            label=f"Chain {chain + 1}",
+        )
+    axes.axvspan(0, run.warm_up, color="0.93", linewidth=0, zorder=0)
+    axes.set_xlim(0, max(run.length, 1))
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.yaxis.set_label_coords(-0.12, 0.5)
+    axes.set_title(title, loc="right", size=7, pad=3, y=1, color=MUTED)
+
+
+def _draw_moves(axes: Axes, run: Run) -> None:
+    shares = run.outcome_shares()
+    for (outcome, colour), left, own in zip(
+        OUTCOME_COLOURS.items(), (shares.cumsum(1) - shares).T, shares.T, strict=True
+    ):
+        axes.barh([move.label for move in MOVES], own, 0.7, left, color=colour, label=outcome.capitalize())
+    axes.set(xlim=(0, 1), xticks=(0, 0.5, 1), ylim=(len(MOVES) - 0.4, -0.6), xlabel="Share of tries")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.tick_params("y", length=0)
+    axes.legend(loc="upper right", bbox_to_anchor=(1.12, -0.176), ncols=3, **_LEGEND)
