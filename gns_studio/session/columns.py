@@ -4,7 +4,7 @@ A group for each object would take seconds to open; a dataset for each column ta
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any, TypeAlias
@@ -14,6 +14,12 @@ import numpy as np
 
 _BEST_RATIO = 1100
 """No gzip stream grows by more than this, so a dataset that claims to is damaged, and is not read."""
+_NUL = b"\xc0\x80"
+"""Stands for a NUL in text, as in Java and Tcl, because a real one would end an HDF5 string."""
+
+
+class StoredElsewhere(Exception):
+    """The object of this name is a link to another file, or has its data in one."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ Schema: TypeAlias = Mapping[str, Mapping[str, Column]]
 
 
 class Tables:
-    """Takes objects apart. One that is met twice is stored once."""
+    """Takes objects apart. One that is referred to twice is stored once."""
 
     def __init__(self, schema: Schema, parts: Mapping[str, Callable[[Any], dict[str, Any]]]) -> None:
         """A cell is the attribute with its column's name, unless the table's function in `parts` gives it."""
@@ -49,21 +55,26 @@ class Tables:
         self._cells: dict[str, dict[str, list[Any]]] = {table: {name: [] for name in schema[table]} for table in schema}
         self._rows: dict[str, dict[object, tuple[int, object]]] = {table: {} for table in schema}
 
-    def add(self, table: str, thing: Any) -> int:
+    def append(self, table: str, thing: Any) -> int:
+        """Give it a new row, and return the row's number."""
+        parts = self._parts[table](thing) if table in self._parts else {}
+        for name, column in self._schema[table].items():
+            cell = parts[name] if name in parts else getattr(thing, name)
+            if cell is None:
+                cell = np.full(column.shape, column.nothing) if column.shape else column.nothing
+            elif column.table and column.ragged:
+                cell = [self._row(column.table, each) for each in cell]
+            elif column.table:
+                cell = self._row(column.table, cell)
+            cells = self._cells[table][name]
+            cells.append(cell)
+        return len(cells) - 1
+
+    def _row(self, table: str, thing: Any) -> int:
         # The thing is kept with its row, so that its id cannot pass to another.
         key, rows = id(thing) if isinstance(thing, np.ndarray) else thing, self._rows[table]
         if key not in rows:
-            parts = self._parts[table](thing) if table in self._parts else {}
-            for name, column in self._schema[table].items():
-                cell = parts[name] if name in parts else getattr(thing, name)
-                if column.table and cell is not None:
-                    cell = (
-                        [self.add(column.table, each) for each in cell]
-                        if column.ragged
-                        else self.add(column.table, cell)
-                    )
-                self._cells[table][name].append(np.full(column.shape, column.nothing) if cell is None else cell)
-            rows[key] = len(rows), thing
+            rows[key] = self.append(table, thing), thing
         return rows[key][0]
 
     def write(self, file: h5py.File) -> None:
@@ -76,9 +87,12 @@ class Tables:
 
 
 def read_tables(file: h5py.File, schema: Schema, makers: Mapping[str, Callable[..., Any]]) -> dict[str, list[Any]]:
-    """Each table's objects: its maker is called with each row's cells by name. Raises ValueError or LookupError."""
-    datasets: dict[str, Any] = {}
-    file.visititems(datasets.__setitem__)  # It follows no link that could lead to another file.
+    """Each table's objects: its maker is called with each row's cells by name.
+
+    Raises `StoredElsewhere`, and for damage whatever h5py, numpy or a maker does.
+    """
+    groups = list(_members(file, h5py.Group))
+    datasets = {each.name[1:]: each for group in groups for each in _members(group, h5py.Dataset)}
     things: dict[str, list[Any]] = {}
     for table, columns in schema.items():
         cells = [_cells(datasets, f"{table}/{name}", column, things) for name, column in columns.items()]
@@ -86,10 +100,22 @@ def read_tables(file: h5py.File, schema: Schema, makers: Mapping[str, Callable[.
     return things
 
 
+def _members(group: h5py.Group, kind: type) -> Iterator[Any]:
+    """No link is followed that could lead to another file. h5py's own visitors mangle the errors of a damaged one."""
+    for name in list(group):
+        link = group.get(name, getlink=True)
+        member = group[name] if isinstance(link, h5py.HardLink) else None
+        is_outside = isinstance(member, h5py.Dataset) and (member.external or member.is_virtual)
+        if is_outside or isinstance(link, h5py.ExternalLink):
+            raise StoredElsewhere(repr(name))
+        if isinstance(member, kind):
+            yield member
+
+
 def _joined(column: Column, cells: Sequence[Any]) -> np.ndarray:
     if column.kind is str:
         # Text of fixed width lies in the checksummed chunks; that of varying width would not.
-        texts = [cell.encode() for cell in cells]
+        texts = [cell.encode(errors="surrogatepass").replace(b"\0", _NUL) for cell in cells]
         return np.array(texts, h5py.string_dtype(length=max(map(len, [b" ", *texts]))))
     kind = np.uint8 if column.kind is bool else column.kind  # MATLAB would read h5py's booleans as words.
     if column.ragged and not column.table:
@@ -105,7 +131,7 @@ def _store(file: h5py.File, name: str, values: np.ndarray, dense: bool) -> None:
 def _cells(datasets: dict[str, Any], name: str, column: Column, things: dict[str, list[Any]]) -> Iterable[Any]:
     values: Any = _load(datasets, name, column)
     if column.kind is str:
-        return [value.decode() for value in values.tolist()]
+        return [value.replace(_NUL, b"\0").decode(errors="surrogatepass") for value in values.tolist()]
     if column.table:
         if (values < -column.optional).any():
             raise ValueError(f"{name} refers to a row that does not exist")
@@ -125,8 +151,8 @@ def _cells(datasets: dict[str, Any], name: str, column: Column, things: dict[str
 
 def _load(datasets: dict[str, Any], name: str, column: Column) -> np.ndarray:
     dataset = datasets.get(name)
-    if not isinstance(dataset, h5py.Dataset) or dataset.external or dataset.is_virtual:
-        raise ValueError(f"{name} is missing, or is stored outside the file")
+    if dataset is None:
+        raise ValueError(f"{name} is missing")
     if dataset.shape[1:] != column.shape or dataset.nbytes > _BEST_RATIO * dataset.id.get_storage_size():
         raise ValueError(f"{name} has the wrong shape")
     return dataset[:].astype(np.bytes_ if column.kind is str else column.kind, copy=False)

@@ -46,7 +46,7 @@ def _program(weight: float | None, terms: list[float], **cells: Any) -> Program:
 def _search(parses: tuple[Parse, ...], image: np.ndarray, scale: float, shift: np.ndarray, **cells: Any) -> Parsed:
     if not parses:
         raise ValueError("a search has no parses")
-    result = ParseResult(parses, image, Transform(scale, tuple(shift.tolist())), refined=True)
+    result = ParseResult(parses, image, Transform(scale, tuple(shift.tolist())), cells.pop("refined"))
     return Parsed(result, used=_take_adjustment(cells), **cells)
 
 
@@ -92,7 +92,7 @@ def _samples(kind: SampleKind, traces: tuple[Trace, ...], **cells: Any) -> Sampl
 
 
 def _item(name: str, notes: np.ndarray, character: Character | None, samples: Samples) -> Item:
-    return replace(character or samples, name=name, notes=notes.tobytes().decode())
+    return replace(character or samples, name=name, notes=notes.tobytes().decode(errors="surrogatepass"))
 
 
 MAKERS: dict[str, Callable[..., Any]] = {

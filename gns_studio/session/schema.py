@@ -61,6 +61,7 @@ SCHEMA: Schema = {
         "scale": _NUMBER,
         "shift": Column(np.float64, (2,)),
         **_ADJUSTMENT,
+        "refined": _FLAG,
         "k": _WHOLE,
         "plain": _FLAG,
         "provenance": _one("provenance"),

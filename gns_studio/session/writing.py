@@ -62,7 +62,7 @@ def _choice(choice: "Choice") -> _Cells:
 
 def _item(item: Item) -> _Cells:
     return {
-        "notes": np.frombuffer(item.notes.encode(errors="replace"), np.uint8),
+        "notes": np.frombuffer(item.notes.encode(errors="surrogatepass"), np.uint8),
         "character": item if isinstance(item, Character) else None,
         "samples": item if isinstance(item, Samples) else None,
     }

@@ -1,0 +1,107 @@
+"""The files in formats/ are never made again: every later release must open them as they are."""
+
+import re
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from gns_studio.inference.mcmc.kinds import Move
+from gns_studio.inference.skeleton import skeleton_graph
+from gns_studio.ink.adjustment import Adjustment, Box
+from gns_studio.session.schema import FORMAT_VERSION, SCHEMA
+from gns_studio.session.storage import read_session, write_session
+from gns_studio.tasks.settings import ChainSettings
+
+FORMATS = Path(__file__).parent / "formats"
+LATEST = FORMATS / f"{FORMAT_VERSION}.h5"
+MANUAL = (Path(__file__).parents[2] / "docs" / "sessions.md").read_text("utf-8")
+
+
+@pytest.fixture(scope="module")
+def first():
+    return {item.name: item for item in read_session(FORMATS / "1.h5").items}
+
+
+def test_format_1_keeps_its_items_and_their_inputs(first):
+    assert list(first) == ["Tee", "Cross", "Blank", "Waiting", "Ampersand", "Dotted bowl", "Tee, scored"]
+    assert read_session(FORMATS / "1.h5").shown == 1
+    tee, waiting = first["Tee"], first["Waiting"]
+    assert tee.notes == "Drawn in two strokes.\nあ"
+    assert tee.drawing.paths[1][[0, -1]].tolist() == [[52, 24], [52, 84]]
+    assert (tee.drawing.times[0][-1], tee.drawing.pen_width) == (600, 1.8)
+    assert (first["Blank"].source, first["Blank"].error) == ("blank.png", "There is no ink to parse.")
+    assert waiting.waiting and waiting.picture.startswith(b"\x89PNG")
+    assert waiting.adjustment == Adjustment(Box(0, 5, 100, 105), 0.4, False)
+
+
+def test_format_1_keeps_its_parses(first):
+    parsed, cross = first["Tee"].parsed, first["Cross"]
+    best = parsed.result.parses[0]
+    assert [round(each.weight, 3) for each in parsed.result.parses] == [0.683, 0.261, 0.024, 0.018, 0.014]
+    assert (best.log_prior, best.fit, best.terms.volume) == pytest.approx((-32.3268, 0.98077, 5.26811), abs=1e-4)
+    np.testing.assert_allclose(best.strokes[0].controls, [[2.4656, 21.0147], [101.5337, 21.0147]], atol=1e-4)
+    assert parsed.result.image.sum() == 624 and parsed.result.to_source.scale == pytest.approx(60 / 62)
+    assert (parsed.provenance.version, parsed.provenance.weights[:8]) == ("0.1.0", "0e9f8a26")
+    assert parsed.provenance.calibration.beta == pytest.approx(0.0438066)
+    assert (cross.pinned.origin, cross.program.log_prior) == ("Parse 1, edited", pytest.approx(-49.10726))
+    assert (cross.edit.strokes[0].controls == cross.edit.original[0].controls[::-1]).all()
+
+
+def test_format_1_keeps_its_chains_and_traces(first):
+    whole, cut_short = first["Tee"].runs
+    step = whole.run.record(40, 1)
+    assert (step.move, step.before, step.proposal, step.accepted) == (Move.NUDGE, (81, 66), (93, 66), True)
+    assert (step.ratio.image, whole.diagnosis.rhat["log_joint"]) == pytest.approx((-2.039549, 2.037893))
+    assert whole.diagnosis.moves[Move.JUMP].rejected == 28 and whole.diagnosis.programs[0].at == (24, 0)
+    assert (cut_short.settings, cut_short.diagnosis, len(cut_short.start)) == (ChainSettings(1, 7, 0.25), None, 2)
+    (trace,) = first["Tee, scored"].traces
+    assert [choice.name for choice in trace.choices] == ["start", "end", "offset", "end", "stop"] * 2
+    assert sum(each.distribution.log_prob(each.value) for each in trace.choices) == pytest.approx(-32.20014)
+    assert (trace.choices[1].canvas.shape, trace.choices[1].attention.sum()) == ((28, 28), pytest.approx(1))
+
+
+@pytest.mark.parametrize(("name", "edges"), [("Tee", 3), ("Cross", 4), ("Ampersand", 13), ("Dotted bowl", 3)])
+def test_stored_walks_still_mean_the_same_on_todays_skeleton(first, name, edges):
+    """If this fails, the skeleton has changed, and old sessions need a new format version and a migration."""
+    result = first[name].parsed.result
+    graph = skeleton_graph(result.image)
+    assert len(graph.edges) == edges
+    for parse in result.parses:
+        for walk, stroke in zip(parse.walks, parse.strokes, strict=True):
+            assert (graph.origins[list(walk[1:])] == graph.origins[[arc ^ 1 for arc in walk[:-1]]]).all()
+            np.testing.assert_allclose(graph.path(walk)[[0, -1]], stroke.curve[[0, -1]], atol=3)
+
+
+def layout(path):
+    with h5py.File(path) as file:
+        columns = {column.name: column for table in file.values() for column in table.values()}
+        assert all(map(len, columns.values()))
+        return {name: (each.shape[1:], each.dtype.kind == "S" or each.dtype) for name, each in columns.items()}
+
+
+def test_what_is_written_today_is_laid_out_as_the_kept_file_of_its_version(tmp_path):
+    write_session(tmp_path / "a.h5", read_session(LATEST).items)
+    assert layout(tmp_path / "a.h5") == layout(LATEST)
+
+
+def test_the_manual_describes_every_column():
+    for table, columns in SCHEMA.items():
+        (section,) = re.findall(rf"^\| `{table}` \|.*(?:\n\| \|.*)*", MANUAL, re.MULTILINE)
+        assert set(columns) <= set(re.findall(r"`(\w+)`", section)), table
+
+
+def test_the_manuals_example_reads_a_session_with_h5py_alone(tmp_path, monkeypatch, capsys):
+    (example,) = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    shutil.copyfile(LATEST, "work.h5")
+    exec(example, {})
+    expected = [
+        f"{item.name} {len(stroke.curve)} points from {stroke.curve[0].round(1)}"
+        for item in read_session(LATEST).items
+        if getattr(item, "program", None)
+        for stroke in item.program.strokes
+    ]
+    assert capsys.readouterr().out.splitlines() == expected and len(expected) > 6
