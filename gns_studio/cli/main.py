@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from gns_studio.cli import evaluate, export_command, parse_command, sample_command, training_commands
+from gns_studio.cli import evaluate, evaluate_sessions, export_command, parse_command, sample_command, training_commands
 from gns_studio.cli.options import model_option
 from gns_studio.errors import GNSError
 
@@ -48,6 +48,7 @@ def _open_window(model: Path | None) -> int:
     return run(model)
 
 
+evaluate.evaluate.add_command(evaluate_sessions.sessions)
 for command in (
     parse_command.parse,
     sample_command.sample,
