@@ -3,16 +3,127 @@
 import numpy as np
 from scipy import ndimage
 
+from gns_studio.errors import InputError
 from gns_studio.ink.adjustment import Adjustment, Box
+from gns_studio.ink.geometry import Floats
+from gns_studio.ink.marks import Marks, checked_crop, find_marks, grown, longer_side
 
 _GUESSED = Adjustment()
-_MARGIN = 4
+_SURVEY_SIDES = (200, 1200)
+"""A page is read at its own size, or at the nearer of these."""
+_MAX_MARKS = 2000
+_DOT = 3.5
+"""A dot's longer side is less than this many pen widths."""
+_MAX_DOTS = 8
+"""More dots than this, and nothing else, are dust."""
+_STRAIGHT = 1.25
+"""A mark is one plain stroke if its line is less than this many times its diagonal."""
+
+# These lengths are shares of a character's usual size on the page. They were chosen on background alphabets.
+_TOUCHING = 0.1
+_NEAR = 0.33
+_SMALL = 0.33
+_REACH = 0.9
+"""How far a small mark may lie from the rest of its character."""
+_LARGEST = 1.9
+_LARGEST_PLAIN = 2.5
+"""The most that a character of plain strokes alone, such as =, may span."""
+_MARGIN = 0.08
 
 
 def find_characters(grey: np.ndarray, adjustment: Adjustment = _GUESSED) -> list[Box]:
-    """A box round each character, in reading order."""
-    left, top, right, bottom = adjustment.crop or (0, 0, grey.shape[1], grey.shape[0])
-    part = grey[top:bottom, left:right].astype(np.float32)
-    ink = np.abs(part - np.median(part)) > np.ptp(part) / 2
-    marks = ndimage.find_objects(ndimage.label(ndimage.maximum_filter(ink, 2 * _MARGIN + 1))[0])
-    return [Box(left + x.start, top + y.start, left + x.stop, top + y.stop) for y, x in marks]
+    """A box round each character, in reading order. With a crop, only that part of the page is searched."""
+    return survey(grey, adjustment)[0]
+
+
+def survey(grey: np.ndarray, adjustment: Adjustment) -> tuple[list[Box], bool]:
+    """The characters' boxes, and whether their ink is light."""
+    crop = checked_crop(grey, adjustment)
+    marks = find_marks(grey, crop, adjustment, int(np.clip(longer_side(crop), *_SURVEY_SIDES)))
+    boxes = _in_reading_order(_characters(marks))
+    # A margin stops half way to the next character.
+    room = (_gaps(boxes, boxes) + np.diag(np.full(len(boxes), np.inf))).min(1) / 2**1.5
+    margins = np.minimum(_MARGIN * _sizes(boxes) + marks.pen + 1, np.maximum(room, 1)) * marks.to_source.scale
+    corners = (marks.to_source(boxes.reshape(-1, 2) - 0.5) + 0.5).reshape(-1, 4)
+    return [grown(Box(*box), margin, grey) for box, margin in zip(corners, margins, strict=True)], marks.invert
+
+
+def _characters(marks: Marks) -> Floats:
+    """Boxes as rows of left, top, right and bottom."""
+    boxes = np.array([(x.start, y.start, x.stop, y.stop) for y, x in ndimage.find_objects(marks.labels)], dtype=float)
+    if len(boxes) > _MAX_MARKS:
+        raise InputError(
+            f"This has {len(boxes)} separate marks, and the limit is {_MAX_MARKS}. "
+            "It is noise or dense text: crop it to fewer characters."
+        )
+    areas = np.bincount(marks.labels.ravel())[1:].astype(float)
+    return _grouped(boxes, areas, marks.pen)
+
+
+def _grouped(boxes: Floats, areas: Floats, pen: float) -> Floats:
+    is_dot = _sizes(boxes) < _DOT * pen
+    if is_dot.all():
+        if len(boxes) > _MAX_DOTS:
+            raise InputError("There is no character here, only specks. If some of them are one, crop it to those.")
+        return _union(boxes)[None]
+    size = _usual_size(boxes, areas)
+    # Dust is told from dots only by lying far from everything.
+    kept = ~is_dot | (_gaps(boxes, boxes[~is_dot]).min(1) < _REACH * size)
+    boxes, areas = boxes[kept], areas[kept]
+    is_plain = is_dot[kept] | (areas < _STRAIGHT * pen * np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T))
+    if is_plain.all() and _sizes(_union(boxes)) < _LARGEST_PLAIN * size:
+        return _union(boxes)[None]
+    for _ in range(2):  # Characters are larger than their pieces, so the first round's size is too small.
+        boxes, areas = _joined(boxes, areas, size, pen)
+        size = _usual_size(boxes, areas)
+    return boxes
+
+
+def _joined(boxes: Floats, areas: Floats, size: float, pen: float) -> tuple[Floats, Floats]:
+    """Join the nearest two that could be one character, and so on."""
+    boxes, areas = boxes.copy(), areas.copy()
+    gaps = _gaps(boxes, boxes) / size
+    first, second = np.nonzero(np.triu(gaps < _REACH, 1))
+    order = np.argsort(gaps[first, second], kind="stable")
+    owners = np.arange(len(boxes))
+    for one, other in zip(first[order], second[order], strict=True):
+        gap, pair = gaps[one, other], owners[[one, other]]
+        if pair[0] == pair[1]:
+            continue
+        union = _union(boxes[pair])
+        reach = _REACH if _sizes(boxes[pair]).min() < max(_SMALL * size, _DOT * pen) else _NEAR
+        if gap < _TOUCHING or (gap < reach and _sizes(union) < _LARGEST * size):
+            boxes[pair[0]], areas[pair[0]] = union, areas[pair].sum()
+            owners[owners == pair[1]] = pair[0]
+    return boxes[np.unique(owners)], areas[np.unique(owners)]
+
+
+def _sizes(boxes: Floats) -> Floats:
+    return (boxes[..., 2:] - boxes[..., :2]).max(-1)
+
+
+def _union(boxes: Floats) -> Floats:
+    return np.concatenate([boxes[:, :2].min(0), boxes[:, 2:].max(0)])
+
+
+def _gaps(boxes: Floats, others: Floats) -> Floats:
+    """The distance from each box to each of the others."""
+    apart = np.maximum(boxes[:, None, :2] - others[:, 2:], others[:, :2] - boxes[:, None, 2:]).clip(0)
+    return np.hypot(apart[..., 0], apart[..., 1])
+
+
+def _usual_size(boxes: Floats, areas: Floats) -> float:
+    return float(np.quantile(_sizes(boxes), 0.6, weights=areas, method="inverted_cdf"))
+
+
+def _in_reading_order(boxes: Floats) -> Floats:
+    """Rows from the top, each from the left. A row is followed from neighbour to neighbour, so that it may slope."""
+    middles, reach = (boxes[:, 1] + boxes[:, 3]) / 2, 0.6 * np.median(_sizes(boxes))
+    rows: list[list[int]] = []
+    for index in np.argsort(boxes[:, 0], kind="stable").tolist():
+        offsets = [abs(middles[row[-2:]].mean() - middles[index]) for row in rows]
+        if min(offsets, default=np.inf) < reach:
+            rows[int(np.argmin(offsets))].append(index)
+        else:
+            rows.append([index])
+    return boxes[[index for row in sorted(rows, key=lambda row: middles[row].mean()) for index in row]]

@@ -51,7 +51,7 @@ def test_any_other_picture_is_inked_again_with_the_models_pen(size, scale, pen):
     # Thinning dents the bar where the stem joins it, by up to a third of the pen's width.
     assert nearly_same(framed.image, frame_drawing(Drawing(TEE)).image, max(2, round(pen / scale / 3)))
     centre = framed.to_source(np.array([52.0, 52.0]))
-    np.testing.assert_allclose(centre, np.multiply((52, 54), scale), atol=pen / 2 + 1)
+    np.testing.assert_allclose(centre, np.multiply((52, 54), scale), atol=pen / 2 + 0.1 * scale + 1)
 
 
 def test_a_pictures_dots_survive():

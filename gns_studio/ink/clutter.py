@@ -1,0 +1,71 @@
+"""Take out what is dark but not written: a scan's border, the desk round a page, and printed rules.
+
+The strokes of a character that is cropped to its ink also lie along the sides and run from rim to rim.
+"""
+
+import numpy as np
+from scipy import ndimage
+from skimage.measure import regionprops
+
+from gns_studio.ink.geometry import Floats, Ints
+from gns_studio.ink.rules import THIN, without_rules
+
+_EDGE, _WHOLE_EDGE = 0.6, 0.97
+"""Shares of a side of the picture."""
+_SMALL = 0.55
+_RULED = 3
+"""Fewer lines than this may be straight strokes."""
+_FRINGE = 7
+"""The window, in pixels, that takes a mark's blurred edge away with it."""
+
+
+def without_clutter(dark: Floats, noise: float, roomy: bool) -> Floats:
+    """`roomy` says that the picture reaches well beyond the character, so that no stroke runs across it."""
+    dark = _without_edges(dark, noise, roomy)
+    clear, rules = without_rules(dark, noise)
+    if rules >= _RULED:
+        return _without_scraps(clear, noise)
+    return clear if not rules or roomy or 0 < _free_span(_labelled(clear, dark.max(), noise)) < _SMALL else dark
+
+
+def _without_edges(dark: Floats, noise: float, roomy: bool) -> Floats:
+    labels = _labelled(dark, dark.max(), noise)
+    shares = np.max([np.bincount(side, minlength=labels.max() + 1) / len(side) for side in _sides(labels)], axis=0)
+    shares[0] = 0
+    if shares.max() < _EDGE:
+        return dark
+    rest = np.where(ndimage.maximum_filter((shares >= _EDGE)[labels], _FRINGE), 0, dark)
+    span = _free_span(_labelled(rest, dark.max() / 2, noise))
+    is_broad = (rest != dark).mean() > 0.5
+    return rest if roomy or (span > 0 and (span < _SMALL or is_broad or shares.max() > _WHOLE_EDGE)) else dark
+
+
+def _without_scraps(dark: Floats, noise: float) -> Floats:
+    """A rule that only cuts a corner of the picture is too short to be found. It is thin, straight and at the rim."""
+    labels = _labelled(dark, dark.max(), noise)
+    at_rim = np.isin(labels, np.concatenate(_sides(labels)))
+    scraps = [
+        mark.label
+        for mark in regionprops(labels * at_rim)
+        if mark.axis_minor_length < min(THIN * max(dark.shape) / 2, mark.axis_major_length / 6)
+    ]
+    return np.where(ndimage.maximum_filter(np.isin(labels, scraps), _FRINGE), 0, dark) if scraps else dark
+
+
+def _labelled(dark: Floats, darkest: float, noise: float) -> Ints:
+    return ndimage.label(dark > max(darkest / 4, 5 * noise, 0.01), np.ones((3, 3)))[0]
+
+
+def _sides(labels: Ints) -> list[Ints]:
+    return [labels[0], labels[-1], labels[:, 0], labels[:, -1]]
+
+
+def _free_span(labels: Ints) -> float:
+    """The share of the picture that the largest mark spans, or 0 if there is none or it touches the rim."""
+    if not labels.any():
+        return 0.0
+    largest = int(np.bincount(labels[labels > 0]).argmax())
+    if largest in np.concatenate(_sides(labels)):
+        return 0.0
+    rows, columns = ndimage.find_objects(labels, largest)[-1]
+    return max(rows.stop - rows.start, columns.stop - columns.start) / max(labels.shape)

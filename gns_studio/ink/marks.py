@@ -1,0 +1,129 @@
+"""Find the pen's marks in part of a picture, and leave out its paper, rules, edges and dust."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from gns_studio.errors import InputError
+from gns_studio.ink.adjustment import Adjustment, Box
+from gns_studio.ink.clutter import without_clutter
+from gns_studio.ink.geometry import Bitmap, Floats, Ints, Transform
+from gns_studio.ink.paper import darkness, ink_is_light, noise_of
+
+HALFWAY = 0.5
+"""The threshold unless one is given."""
+_SURROUNDINGS = 0.5
+"""Of a crop's longer side: how far beyond it we look, to know the paper and see which lines run on."""
+_ROOMY = 1.25
+_BLUR = 0.8
+_FAINTEST = 0.04
+_ABOVE_NOISE = 8.0
+_NOISY = 0.04
+_WEAKEST = 0.6
+"""A line this much fainter than the usual still counts in full."""
+_DUST = 0.45
+"""The area of the least mark, over the square of the pen's width. A dot has 0.79."""
+_MAX_MARKS = 20_000
+_NOISE = "This looks like noise or a texture: no ink stands out from it. Crop it to one character on plain paper."
+_BLANK = "There is no ink to parse: the image is blank."
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Arrays and lengths are in pixels of a resized copy of the crop."""
+
+    inkiness: Floats
+    """Positive on the marks."""
+    labels: Ints
+    """0 on paper, and from 1 on each connected mark."""
+    pen: float
+    """The usual width of a line."""
+    invert: bool
+    to_source: Transform
+
+
+def checked_crop(grey: np.ndarray, adjustment: Adjustment) -> Box:
+    """The part of the crop that lies in the picture, or all of the picture. Refuses what cannot be used."""
+    if grey.ndim != 2 or grey.dtype.kind not in "buif" or not grey.size:
+        raise InputError("An image must be a 2-D array of finite numbers, one for each pixel.")
+    if adjustment.threshold is not None and not 0 <= adjustment.threshold <= 1:
+        raise InputError("The threshold must be from 0 to 1.")
+    height, width = grey.shape
+    crop = grown(adjustment.crop or Box(0, 0, width, height), 0, grey)
+    if crop.left >= crop.right or crop.top >= crop.bottom:
+        raise InputError(f"The crop holds no part of the image, which is {width}x{height} pixels.")
+    return crop
+
+
+def grown(box: Box, margin: float, grey: np.ndarray) -> Box:
+    """With a margin on every side, as far as the picture goes."""
+    height, width = grey.shape
+    bounds = np.add(box, (-margin, -margin, margin, margin)).round().clip(0, (width, height, width, height))
+    return Box(*bounds.astype(int).tolist())
+
+
+def longer_side(box: Box) -> int:
+    return max(box.right - box.left, box.bottom - box.top)
+
+
+def find_marks(grey: np.ndarray, crop: Box, adjustment: Adjustment, side: int) -> Marks:
+    """Read `crop` at a size of `side` pixels. The cost follows the crop, whatever the size of `grey`."""
+    step = longer_side(crop) / side
+    picture, to_source = _resized(grey, grown(crop, _SURROUNDINGS * longer_side(crop), grey), step)
+    left, top, right, bottom = (to_source.inverse()(np.reshape(crop, (2, 2)) - 0.5) + 0.5).round().astype(int).ravel()
+    inside = np.s_[top : max(bottom, top + 1), left : max(right, left + 1)]
+    invert = ink_is_light(picture) if adjustment.invert is None else adjustment.invert
+    dark = darkness(ndimage.gaussian_filter(picture, _BLUR, mode="nearest"), invert)
+    noise = noise_of(dark)
+    dark = without_clutter(dark, noise, roomy=max(dark.shape) > _ROOMY * side)[inside]
+    # Shrinking makes a hairline fainter.
+    if dark.max(initial=0) < max(_ABOVE_NOISE * noise, min(_FAINTEST, 0.2 / step)):
+        raise InputError(_NOISE if noise > _NOISY else _BLANK)
+    threshold = HALFWAY if adjustment.threshold is None else adjustment.threshold
+    inkiness = _relative(dark) - np.float32(np.clip(threshold, 0.02, 0.98))
+    labels, pen = _without_dust(inkiness > 0)
+    inkiness = np.where(labels > 0, inkiness, -np.abs(inkiness))
+    return Marks(inkiness, labels, pen, invert, Transform(1, (left, top)).then(to_source))
+
+
+def _resized(grey: np.ndarray, box: Box, step: float) -> tuple[Floats, Transform]:
+    """With one pixel for every `step` of the source's, and the way back."""
+    part = grey[box.top : box.bottom, box.left : box.right]
+    if part.dtype.kind == "f" and not np.isfinite(part).all():
+        raise InputError("An image must be a 2-D array of finite numbers, one for each pixel.")
+    image = Image.fromarray(part if part.dtype == np.uint8 else part.astype(np.float32))
+    coarse = max(int(step), 1)
+    image = image.reduce(coarse).convert("F")
+    size = [max(int(each / step + 1e-6), 1) for each in part.shape[::-1]]
+    right, bottom = np.minimum(np.multiply(size, step / coarse), image.size).tolist()
+    picture = np.asarray(image.resize((size[0], size[1]), Image.Resampling.BICUBIC, (0, 0, right, bottom)))
+    return picture, Transform(step, (box.left + step / 2 - 0.5, box.top + step / 2 - 0.5))
+
+
+def _relative(dark: Floats) -> Floats:
+    """Darkness over that of the nearest line's middle, so that a line is as wide where the pen pressed lightly."""
+    strong = dark > dark.max() / 3
+    peaks = ndimage.maximum_filter(dark, 2 * int(_width(strong) / 2) + 3)
+    usual = np.median(peaks[strong])
+    return dark / np.clip(peaks, _WEAKEST * usual, usual / _WEAKEST**0.5)
+
+
+def _width(ink: Bitmap) -> float:
+    """Twice the area over the perimeter, which is the width of long lines."""
+    padded = np.pad(ink, 1)
+    steps = np.count_nonzero(padded[1:] != padded[:-1]) + np.count_nonzero(padded[:, 1:] != padded[:, :-1])
+    return float(2 * ink.sum() / max(steps * np.pi / 4, 1))
+
+
+def _without_dust(ink: Bitmap) -> tuple[Ints, float]:
+    labels, count = ndimage.label(ink, np.ones((3, 3)))
+    if not count:
+        raise InputError("There is no ink to parse at this threshold. Lower it.")
+    if count > _MAX_MARKS:
+        raise InputError(_NOISE)
+    areas = np.bincount(labels[ink], minlength=count + 1)
+    pen = _width((areas >= areas.max() / 8)[labels] & ink)
+    kept = areas >= min(_DUST * pen**2, areas.max())
+    return (np.cumsum(kept) * kept)[labels], pen
