@@ -31,7 +31,7 @@ def export(
 
     One file is `path` itself. Several lie beside it, and add an item's name or a concept's number to its stem.
     """
-    check_destination(product, path)
+    _check_destination(product, path)
 
     from gns_studio.figures.plan import plan  # It brings numba and scipy, which the window opens without.
 
@@ -54,8 +54,7 @@ def export(
         raise InputError(f"{target} cannot be written. {error.strerror or error}.") from error
 
 
-def check_destination(product: Product, path: Path) -> None:
-    """Quick, for callers with long work to do before they export."""
+def _check_destination(product: Product, path: Path) -> None:
     if path.suffix.lower() not in product.suffixes:
         raise InputError(f"{path} cannot be written. Its name must end in {' or '.join(product.suffixes)}.")
     if not path.parent.is_dir():
