@@ -100,10 +100,50 @@ def speed(root: Path, n: int, long_run: int, seed: int, model: Path | None, as_j
     report(time_window(model, [data.drawing(item) for item in items], long_run), as_json)
 
 
-def _drawings(root: Path, model: "Model", validation: bool, n: int, seed: int) -> tuple["Omniglot", list["Item"]]:
+@evaluate.command()
+@data_option
+@click.option("-n", type=click.IntRange(0), default=100, help="Characters to make every kind of picture of.")
+@click.option("--kind", "names", multiple=True, help="Only this kind of picture, such as photo. May be repeated.")
+@click.option("--pages", type=click.IntRange(0), default=100, help="Pages to split into characters.")
+@click.option("--photos", type=click.IntRange(0), default=9, help="12-megapixel photos to time.")
+@_validation_option
+@seed_option
+@model_option
+@json_option
+def pictures(
+    root: Path,
+    n: int,
+    names: tuple[str, ...],
+    pages: int,
+    photos: int,
+    validation: bool,
+    seed: int,
+    model: Path | None,
+    as_json: bool,
+) -> None:
+    """Whether photos, scans and other pictures give the same strokes as clean ones."""
+    from gns_studio.lab.evaluate_pictures import evaluate_pages, evaluate_pictures, time_photos
+    from gns_studio.lab.pictures import KINDS
+
+    known = [kind.name for kind in KINDS]
+    if not set(names) <= set(known):
+        raise click.BadParameter(f"Choose from {', '.join(known)}.", param_hint="--kind")
+    kinds, loaded = [kind for kind in KINDS if kind.name in (names or known)], load(model)
+    data, items = _drawings(root, loaded, validation, None, seed)
+    if n:
+        report(evaluate_pictures(loaded, [data.drawing(item) for item in items[:n]], kinds, seed), as_json)
+    if pages:
+        report(evaluate_pages(data, items, pages, seed), as_json)
+    if photos:
+        report(time_photos([data.drawing(item) for item in items[:photos]], seed), as_json)
+
+
+def _drawings(
+    root: Path, model: "Model", validation: bool, n: int | None, seed: int
+) -> tuple["Omniglot", list["Item"]]:
     from gns_studio.files.omniglot import Omniglot
     from gns_studio.lab.splits import split_background, subset
 
     data = Omniglot(root, "background" if validation else "evaluation")
     items = split_background(data, model.validation_alphabets)[1] if validation else data.drawn_items()
-    return data, subset(items, n, seed)
+    return data, subset(items, n or len(items), seed)

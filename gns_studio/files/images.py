@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence, TiffImagePlugin, UnidentifiedImageError
@@ -16,7 +15,6 @@ MAX_PIXELS = 100_000_000
 SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
 _FORMATS = ["PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP"]
 _SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|GIF8|RIFF.{4}WEBP", re.DOTALL)
-_SIGNATURE_BYTES = 12
 _SUBFILE_TYPE = 254
 """The TIFF tag whose lowest bit marks a thumbnail."""
 _PALE = 200
@@ -28,17 +26,11 @@ _CHANNEL_ADVANTAGE = 1.6
 """Luminance has the least noise and, in a JPEG, the most detail, so a colour channel must be this much clearer."""
 
 
-def read_image(path: Path) -> np.ndarray:
+def decode_image(data: bytes) -> np.ndarray:
     """A 2-D array of brightness, upright as a viewer would show it.
 
     It is the luminance, unless the ink is much clearer in the red, green or blue channel.
     """
-    with _opened(path) as image:
-        return _brightness(image)
-
-
-def decode_image(data: bytes) -> np.ndarray:
-    """What `read_image` gives for a file with these bytes."""
     with _opened(data) as image:
         return _brightness(image)
 
@@ -52,33 +44,24 @@ def preview_image(data: bytes, side: int) -> tuple[np.ndarray, tuple[int, int]]:
 
 
 @contextmanager
-def _opened(source: Path | bytes) -> Iterator[Image.Image]:
+def _opened(data: bytes) -> Iterator[Image.Image]:
     too_large = InputError(f"The image has more than {MAX_PIXELS // 10**6} megapixels. Crop or shrink it.")
     try:
-        with (
-            # Pillow warns of large images and of damaged metadata. What matters of either is an error below.
-            warnings.catch_warnings(action="ignore"),
-            io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file,
-        ):
-            start = file.read(_SIGNATURE_BYTES)
-            with Image.open(file, formats=_FORMATS) as image:
-                if image.width * image.height > MAX_PIXELS:
-                    raise too_large
-                _refuse_several_frames(image)
-                ImageOps.exif_transpose(image, in_place=True)
-                yield image
+        # Pillow warns of large images and of damaged metadata. What matters of either is an error below.
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise too_large
+            _refuse_several_frames(image)
+            ImageOps.exif_transpose(image, in_place=True)
+            yield image
     except Image.DecompressionBombError as error:
         raise too_large from error
-    except IsADirectoryError as error:
-        raise InputError("This is a folder, not an image.") from error
     except UnidentifiedImageError as error:
-        if _SIGNATURE.match(start):
+        if _SIGNATURE.match(data):
             raise InputError("The image is truncated, damaged, or of a variety that cannot be read.") from error
         raise InputError("This is not a PNG, JPEG, TIFF, BMP, GIF or WebP image.") from error
-    # Pillow's decoders raise all of these on broken files. Only the system's own errors have a `strerror`.
+    # Pillow's decoders raise all of these on broken files.
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, IndexError, KeyError) as error:
-        if cause := getattr(error, "strerror", None):
-            raise InputError(f"The file cannot be read: {cause}.") from error
         raise InputError(f"The image is truncated or damaged ({error}).") from error
 
 

@@ -83,9 +83,9 @@ def _close_up(grey: np.ndarray, crop: Box, adjustment: Adjustment) -> Marks:
     marks = find_marks(grey, crop, adjustment, _WORKING_SIDE)
     rows, columns = np.nonzero(marks.labels)
     corners = np.array([[columns.min() - 0.5, rows.min() - 0.5], [columns.max() + 0.5, rows.max() + 0.5]])
-    if np.ptp(corners, axis=0).max() > _LOOSE * _WORKING_SIDE:
+    if np.ptp(corners, axis=0).max() > _LOOSE * max(marks.labels.shape):
         return marks
     ink = Box(*(marks.to_source(corners) + 0.5).ravel())
-    near = grown(ink, 0.1 * longer_side(ink) + 2 * marks.to_source.scale + 1, grey)
+    near = grown(ink, 0.1 * longer_side(ink) + (marks.pen + 2) * marks.to_source.scale + 1, grey)
     near = Box(*map(max, near[:2], crop[:2]), *map(min, near[2:], crop[2:]))
     return find_marks(grey, near, replace(adjustment, invert=marks.invert), _WORKING_SIDE)

@@ -9,17 +9,22 @@ from scipy import ndimage
 from gns_studio.errors import InputError
 from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.ink.clutter import without_clutter
+from gns_studio.ink.enlarging import ZOOM, enlarged
 from gns_studio.ink.geometry import Bitmap, Floats, Ints, Transform
-from gns_studio.ink.paper import darkness, ink_is_light, noise_of
+from gns_studio.ink.paper import darkness, ink_is_light
 
 HALFWAY = 0.5
 """The threshold unless one is given."""
 _SURROUNDINGS = 0.5
 """Of a crop's longer side: how far beyond it we look, to know the paper and see which lines run on."""
 _ROOMY = 1.25
+_COARSE, _GREYS = 48, 8
+"""In a crop of at most so many pixels across, with more than so many greys, the greys tell where edges lie."""
 _BLUR = 0.8
 _FAINTEST = 0.04
 _ABOVE_NOISE = 8.0
+_CLEAR, _SPECKLED = 40.0, 200
+"""Below so many times the noise, more than so many marks are the paper's own grain."""
 _NOISY = 0.04
 _WEAKEST = 0.6
 """A line this much fainter than the usual still counts in full."""
@@ -69,28 +74,48 @@ def longer_side(box: Box) -> int:
 
 
 def find_marks(grey: np.ndarray, crop: Box, adjustment: Adjustment, side: int) -> Marks:
-    """Read `crop` at a size of `side` pixels. The cost follows the crop, whatever the size of `grey`."""
-    step = longer_side(crop) / side
-    picture, to_source = _resized(grey, grown(crop, _SURROUNDINGS * longer_side(crop), grey), step)
-    left, top, right, bottom = (to_source.inverse()(np.reshape(crop, (2, 2)) - 0.5) + 0.5).round().astype(int).ravel()
-    inside = np.s_[top : max(bottom, top + 1), left : max(right, left + 1)]
-    invert = ink_is_light(picture) if adjustment.invert is None else adjustment.invert
-    dark = darkness(ndimage.gaussian_filter(picture, _BLUR, mode="nearest"), invert)
-    noise = noise_of(dark)
-    dark = without_clutter(dark, noise, roomy=max(dark.shape) > _ROOMY * side)[inside]
-    # Shrinking makes a hairline fainter.
-    if dark.max(initial=0) < max(_ABOVE_NOISE * noise, min(_FAINTEST, 0.2 / step)):
-        raise InputError(_NOISE if noise > _NOISY else _BLANK)
-    threshold = HALFWAY if adjustment.threshold is None else adjustment.threshold
-    inkiness = _relative(dark) - np.float32(np.clip(threshold, 0.02, 0.98))
+    """Read `crop` at a size of about `side` pixels. The cost follows the crop, whatever the size of `grey`."""
+    is_coarse = longer_side(crop) <= _COARSE and len(np.unique(_part(grey, crop))) > _GREYS
+    step = 1.0 if is_coarse else longer_side(crop) / side
+    dark, invert, to_source = _darkness(grey, crop, step, 0 if is_coarse else _BLUR, adjustment.invert)
+    threshold = float(np.clip(HALFWAY if adjustment.threshold is None else adjustment.threshold, 0.02, 0.98))
+    if is_coarse:
+        full = np.quantile(dark[dark > dark.max() / 3], 0.9)
+        inkiness = enlarged(np.interp(dark / full, (0, threshold, 1), (0, HALFWAY, 1)))
+        to_source = Transform(1 / ZOOM, (0.5 / ZOOM - 0.5,) * 2).then(to_source)
+    else:
+        inkiness = _relative(dark) - threshold
     labels, pen = _without_dust(inkiness > 0)
-    inkiness = np.where(labels > 0, inkiness, -np.abs(inkiness))
-    return Marks(inkiness, labels, pen, invert, Transform(1, (left, top)).then(to_source))
+    return Marks(np.where(labels > 0, inkiness, -np.abs(inkiness)), labels, pen, invert, to_source)
+
+
+def _darkness(
+    grey: np.ndarray, crop: Box, step: float, blur: float, invert: bool | None
+) -> tuple[Floats, bool, Transform]:
+    """The darkness of the ink in the crop, whether the ink is light, and the way back to the source."""
+    around = grown(crop, _SURROUNDINGS * longer_side(crop), grey)
+    picture, to_source = _resized(grey, around, step)
+    invert = ink_is_light(picture) if invert is None else invert
+    dark, noise = darkness(ndimage.gaussian_filter(picture, blur, mode="nearest"), invert)
+    dark = without_clutter(dark, noise, roomy=longer_side(around) > _ROOMY * longer_side(crop))
+    corners = to_source.inverse()(np.reshape(crop, (2, 2)) - 0.5) + 0.5
+    left, top, right, bottom = corners.round().astype(int).ravel().tolist()
+    dark = dark[top : max(bottom, top + 1), left : max(right, left + 1)]
+    # Shrinking makes a hairline fainter.
+    darkest = dark.max(initial=0)
+    is_faint = darkest < max(_ABOVE_NOISE * noise, min(_FAINTEST, 0.2 / step))
+    if is_faint or (darkest < _CLEAR * noise and ndimage.label(dark > darkest / 3)[1] > _SPECKLED):
+        raise InputError(_NOISE if noise > _NOISY else _BLANK)
+    return dark, invert, Transform(1, (left, top)).then(to_source)
+
+
+def _part(grey: np.ndarray, box: Box) -> np.ndarray:
+    return grey[box.top : box.bottom, box.left : box.right]
 
 
 def _resized(grey: np.ndarray, box: Box, step: float) -> tuple[Floats, Transform]:
     """With one pixel for every `step` of the source's, and the way back."""
-    part = grey[box.top : box.bottom, box.left : box.right]
+    part = _part(grey, box)
     if part.dtype.kind == "f" and not np.isfinite(part).all():
         raise InputError("An image must be a 2-D array of finite numbers, one for each pixel.")
     image = Image.fromarray(part if part.dtype == np.uint8 else part.astype(np.float32))

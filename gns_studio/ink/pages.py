@@ -28,6 +28,10 @@ _REACH = 0.9
 _LARGEST = 1.9
 _LARGEST_PLAIN = 2.5
 """The most that a character of plain strokes alone, such as =, may span."""
+_COMPACT, _MAX_PARTS = 1.35, 3
+"""So few parts that together span little more than the largest of them are one character, however far apart."""
+_WORD = 2.3
+"""Anything so much wider than its pieces, and than its height, is a row of letters."""
 _MARGIN = 0.08
 
 
@@ -73,16 +77,24 @@ def _grouped(boxes: Floats, areas: Floats, pen: float) -> Floats:
     is_plain = is_dot[kept] | (areas < _STRAIGHT * pen * np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T))
     if is_plain.all() and _sizes(_union(boxes)) < _LARGEST_PLAIN * size:
         return _union(boxes)[None]
-    for _ in range(2):  # Characters are larger than their pieces, so the first round's size is too small.
-        boxes, areas = _joined(boxes, areas, size, pen)
-        size = _usual_size(boxes, areas)
-    return boxes
+    # Characters are larger than their pieces, so the first round's size is too small.
+    joined = _joined(boxes, areas, size, pen)
+    characters, weights = _joined(*joined, _usual_size(*joined), pen)
+    if _sizes(_union(characters)) < _COMPACT * _sizes(characters).max() and len(characters) <= _MAX_PARTS:
+        return _union(characters)[None]
+    widths, heights = (characters[:, 2:] - characters[:, :2]).T
+    are_words = np.average((widths > _WORD * size) & (widths > _WORD * heights), weights=weights) > 0.5
+    return _joined(boxes, areas, size, pen, stacked=True)[0] if are_words else characters
 
 
-def _joined(boxes: Floats, areas: Floats, size: float, pen: float) -> tuple[Floats, Floats]:
-    """Join the nearest two that could be one character, and so on."""
+def _joined(boxes: Floats, areas: Floats, size: float, pen: float, stacked: bool = False) -> tuple[Floats, Floats]:
+    """Join the nearest two that could be one character, and so on. With `stacked`, only one above the other."""
     boxes, areas = boxes.copy(), areas.copy()
     gaps = _gaps(boxes, boxes) / size
+    if stacked:
+        middles = (boxes[:, :1] + boxes[:, 2:3]) / 2
+        over = (middles > boxes[:, 0]) & (middles < boxes[:, 2])
+        gaps[~(over | over.T)] = np.inf
     first, second = np.nonzero(np.triu(gaps < _REACH, 1))
     order = np.argsort(gaps[first, second], kind="stable")
     owners = np.arange(len(boxes))

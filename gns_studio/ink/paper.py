@@ -1,29 +1,37 @@
-"""Tell ink from the paper under it, in any light. Pictures here are float32, and about 1,000 px across at most."""
+"""Tell ink from the paper under it, in any light. Pictures here are float32, and 1,200 px across at most."""
 
 import numpy as np
 from scipy import ndimage
+from skimage.measure import block_reduce
 
-from gns_studio.ink.geometry import Floats
+from gns_studio.ink.geometry import Bitmap, Floats
 
-_FIRST_WINDOW = 0.12
-"""Of the longer side. In uneven light, anything broader is a shadow."""
+_RIM_BIAS = 4.0
+"""How much more like lines the other tone must be to overrule what the rim suggests."""
 _PLAIN = 0.1
 """Paper is plain if it varies by less than this share of the ink's contrast..."""
 _SHADED = 0.02
 """...over all but this share of the picture."""
-_SOLID = 0.75
+_SOLID = 0.5
+_RIM_STROKE = 0.2
+"""Of the longer side: the widest stroke that can lie along the rim of plain paper."""
+_WIDEST = 0.12
+"""Of the longer side. In uneven light, anything broader is a shadow."""
+_SOFTER = 2.5
+"""So is a broad mark whose edges are this many times softer than those of the narrow ones."""
 _DEEPEST_SHADE = 0.35
 """Of the brightest paper. Contrast is not raised in anything darker, which is more likely a desk than a shadow."""
-_RIM_BIAS = 4.0
-"""How much thinner the other tone's lines must be to overrule the picture's rim."""
+_BLOCKS = 32
+_GRAIN = 0.02
+_DESK = 0.08
+"""The least share of a picture that is taken for a desk."""
 
 
 def ink_is_light(picture: Floats) -> bool:
-    """Ink is the tone that forms long, thin lines. Where neither does clearly, the paper is what lies at the rim."""
+    """Ink is the tone that forms long, thin lines. Where neither clearly does, it is light only within a dark rim."""
     picture = picture - picture.min()
     picture = picture / (picture.max() or 1)
-    rim = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
-    bias = _RIM_BIAS if np.median(rim) < picture.mean() else 1 / _RIM_BIAS
+    bias = _RIM_BIAS if np.quantile(_rim(picture), 0.9) < picture.mean() else 1 / _RIM_BIAS
     light = dark = 0.0
     while min(picture.shape) >= 4:
         light = max(light, _strength(picture - ndimage.grey_opening(picture, 5, mode="nearest")))
@@ -33,31 +41,45 @@ def ink_is_light(picture: Floats) -> bool:
     return bias * light > dark if light or dark else bias > 1
 
 
-def darkness(picture: Floats, invert: bool) -> Floats:
-    """How far each pixel is from the paper (0) towards black, or with `invert` towards white (1)."""
+def darkness(picture: Floats, invert: bool) -> tuple[Floats, float]:
+    """How far each pixel is from the paper (0) towards black, or with `invert` white (1); and the paper's noise."""
     picture = picture - min(picture.min(), 0)
     picture = picture / (picture.max() or 1)
     if invert:
         picture = 1 - picture
-    paper = _paper(picture, _FIRST_WINDOW * max(picture.shape))
-    if (level := _plain_level(picture, paper)) is not None:
-        return (level - picture) / (1 if invert else level or 1)
+    if (level := _plain_level(picture)) is not None:
+        dark = (level - picture) / (1 if invert else level or 1)
+        return dark, _noise(dark[::2, ::2])
+
+    widest = max(_WIDEST * max(picture.shape), 9)
+    broad = _paper(picture, widest)
+    page = ~_desk(broad - picture)
 
     def on(paper: Floats) -> Floats:
         # A closing rides on the peaks of the noise, which lifts it by the same amount in light and in shade.
-        paper = paper - np.median((paper - picture)[::3, ::3])
-        return (paper - picture) / (1 if invert else np.maximum(paper, _DEEPEST_SHADE))
+        paper = paper - np.median((paper - picture)[page][::7])
+        return page * (paper - picture) / (1 if invert else np.maximum(paper, _DEEPEST_SHADE))
 
     # The smaller the window, the better it follows a shadow's edge, so take the smallest that spans the ink.
-    first = on(paper)
-    depth = ndimage.distance_transform_cdt(first > first.max() / 3).max()
-    return on(_paper(picture, np.clip(4 * depth + 5, 5, _FIRST_WINDOW * max(picture.shape))))
+    dark = on(broad)
+    window = 4 * ndimage.distance_transform_cdt(dark > dark.max() / 3).max() + 5
+    if window > widest / 2:
+        narrow = on(_paper(picture, widest / 4))
+        if narrow.max() > dark.max() / 3 and _softness(dark - narrow, dark) > _SOFTER * _softness(narrow, narrow):
+            return narrow, _noise(narrow[page][::5])
+    if window < widest:
+        dark = on(_paper(picture, window))
+    return dark, _noise(dark[page][::5])
 
 
-def noise_of(values: Floats) -> float:
-    """The standard deviation of the paper, from the lighter half of the pixels, which holds no ink."""
-    low, middle = np.percentile(values[::2, ::2], (7, 31))
-    return float(middle - low)  # These ranks of a normal distribution lie one standard deviation apart.
+def _rim(picture: Floats) -> Floats:
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+
+
+def _noise(dark: Floats) -> float:
+    """The standard deviation of the paper, from the lightest third of the pixels, which hold no ink."""
+    low, high = np.percentile(dark, (7, 31))
+    return float(high - low)  # These ranks of a normal distribution lie one standard deviation apart.
 
 
 def _strength(ridges: Floats) -> float:
@@ -65,17 +87,49 @@ def _strength(ridges: Floats) -> float:
     return float(np.square(np.square(above_noise)).sum())
 
 
-def _paper(picture: Floats, window: float) -> Floats:
-    """The picture without what is dark and narrower than `window`. Edges stay sharp and in place."""
+def _softness(marks: Floats, dark: Floats) -> float:
+    """The width of the edges of the darkest `marks`, in pixels, judged by the slopes of `dark` there."""
+    strong = marks > marks.max() / 2
+    edge = strong ^ ndimage.minimum_filter(strong, 3)
+    if not edge.any():
+        return 0.0
+    return float(marks.max() / max(np.median(np.hypot(*(slope[edge] for slope in np.gradient(dark)))), 1e-6))
+
+
+def _paper(picture: Floats, window: float, beyond: float | None = None) -> Floats:
+    """The picture without what is dark and narrower than `window`. Edges stay sharp and in place.
+
+    Past its rim the picture is taken to go on as it ends, unless the tone `beyond` is given.
+    """
     reach = max(int(window / 2), 1)
-    return ndimage.grey_closing(np.pad(picture, reach, "edge"), 2 * reach + 1)[reach:-reach, reach:-reach]
+    padded = np.pad(picture, reach, "edge") if beyond is None else np.pad(picture, reach, constant_values=beyond)
+    return ndimage.grey_closing(padded, 2 * reach + 1)[reach:-reach, reach:-reach]
 
 
-def _plain_level(picture: Floats, paper: Floats) -> float | None:
-    """The tone of paper that is evenly lit. On such paper, broad marks and marks at the rim can be ink too."""
-    picture, paper = picture[::2, ::2], paper[::2, ::2]
+def _plain_level(picture: Floats) -> float | None:
+    """The tone of paper that is evenly lit. On such paper, broad marks and marks along the rim can be ink too."""
+    darkest, skip = picture.min(), max(picture.shape) // 300 + 1
+    picture = picture[::skip, ::skip]
+    paper = _paper(picture, max(picture.shape) / 3)
     brightest = np.percentile(paper, 99)
-    shade = (brightest - paper) / max(brightest - picture.min(), 1e-6)
-    if ((shade > _PLAIN) & (shade < _SOLID)).mean() > _SHADED:
-        return None
-    return float(np.median(picture[picture >= min((brightest + picture.min()) / 2, picture.max())]))
+    contrast = brightest - darkest
+    shaded, solid = brightest - _PLAIN * contrast, brightest - _SOLID * contrast
+    is_stroke = (paper < solid) & (_paper(picture, _RIM_STROKE * max(picture.shape), brightest) > solid)
+    is_even = ((paper < shaded) & ~is_stroke).mean() <= _SHADED
+    # A shadow comes in from the rim, and has no place in a picture of two flat tones.
+    is_flat = (np.minimum(np.abs(picture - brightest), picture - darkest) < 0.01 * contrast).mean() > 0.75
+    if is_even or is_flat or _rim(picture).min() > shaded:
+        return float(np.median(picture[picture >= min(solid, picture.max())]))
+    return None
+
+
+def _desk(ridges: Floats) -> Bitmap:
+    """Where a grain, much rougher than the paper's, comes in from the rim."""
+    block = max(max(ridges.shape) // _BLOCKS // 2, 2)
+    halved = ridges[::2, ::2]
+    whole = np.pad(halved, [(0, -side % block) for side in halved.shape], "symmetric")
+    grain = block_reduce(whole, block, np.quantile, func_kwargs={"q": 0.35})
+    labels = ndimage.label(ndimage.maximum_filter(grain > 1.5 * np.quantile(grain, 0.05) + _GRAIN, 3))[0]
+    outer = [label for label in np.unique(_rim(labels)) if label and (labels == label).mean() > _DESK]
+    desk = np.isin(labels, outer).repeat(2 * block, 0).repeat(2 * block, 1)[: len(ridges), : ridges.shape[1]]
+    return desk & ~desk.all()

@@ -27,7 +27,7 @@ class _Rule:
     """A line that runs roughly along the rows. It may bend as a page does."""
 
     curve: Floats
-    """The coefficients of y as a quadratic in x."""
+    """The coefficients of y as a polynomial in x."""
     crossings: int
     left: int
     right: int
@@ -66,10 +66,10 @@ def _rules(dark: Floats, reach: int, floor: float) -> list[_Rule]:
     for curve in _straight_rows(x, y, width, height):
         if (free & (np.abs(y - np.polyval(curve, x)) < 2 * _NEAR)).sum() < _SEED * _COLUMNS:
             continue
-        for tolerance in (2 * _NEAR, 2 * _NEAR, 2 * _NEAR, _NEAR, _NEAR / 2):
+        for tolerance in np.multiply(_NEAR, (2, 2, 2, 2, 2, 1, 0.5)):
             near = np.abs(y - np.polyval(curve, x)) < tolerance
-            if len(np.unique(x[near])) > 3:
-                curve = np.polyfit(x[near], y[near], 2)
+            if (crossed := len(np.unique(x[near]))) > 3:
+                curve = np.polyfit(x[near], y[near], 4 if crossed > _COLUMNS / 2 else 2)
         near = free & (np.abs(y - np.polyval(curve, x)) < _NEAR)
         if near.sum() < _SEED * _COLUMNS:
             continue

@@ -19,11 +19,9 @@ from gns_studio.ink.geometry import Floats, Points, Transform, length, points_at
 # Lengths are in pixels of the working picture, four to each of the model's.
 _WORKING_EXTENT = 248
 _BORDER = 6
-_MIN_RADIUS = 2.0
-"""A finer line is widened by this much, so that it does not fall between pixels."""
 _PINHOLE = 12
-_MAX_SKELETON = 12_000
-"""Pixels of centre line: about fifty strokes across the whole character."""
+_MAX_SKELETON = 6000
+"""Pixels of centre line: about 25 strokes across the whole character, which is twice what fills the frame."""
 _SPUR = 0.5
 """A stub is a bump unless its ink reaches this many pen radii beyond its root's."""
 _SPACING = 2.0
@@ -32,6 +30,8 @@ _STIFFNESS = 1.0
 _DAMPING = 0.05
 _TIE = 10.0
 _MISFIT = 1.5
+_STRETCH = 10
+_EVEN = 0.05
 
 
 def pen_paths(inkiness: Floats) -> Drawing:
@@ -42,7 +42,7 @@ def pen_paths(inkiness: Floats) -> Drawing:
     if not skeleton.any():
         raise InputError("There is no ink to parse: the image is all but blank.")
     if skeleton.sum() > _MAX_SKELETON:
-        raise InputError("This looks like noise or dense text. Crop it to one character.")
+        raise InputError("This is too much ink for one character: it looks like noise, a scribble or text. Crop it.")
     depth = ndimage.distance_transform_edt(ink)
     radius = float(np.median(depth[skeleton]))
     lines = _without_spurs(trace(skeleton), depth, radius)
@@ -103,8 +103,8 @@ def _fitted(lines: list[Line], outline: Points) -> tuple[list[Line], float]:
     away -= share[:, None] * along
     distance = np.maximum(np.hypot(*away.T), 1e-9)
     radius = float(np.median(distance))
-    misfit = distance - radius
-    weight = 1 / np.sqrt(1 + (misfit / _MISFIT) ** 2) ** 0.5
+    misfit = distance - _local_radii(points[first], distance, radius)
+    weight = (1 + (misfit / _MISFIT) ** 2) ** -0.25
     pull = away * (weight / distance)[:, None]
     entries = np.hstack([pull * (1 - share[:, None]), pull * share[:, None]])
     places = (np.repeat(np.arange(len(outline)), 4), (2 * first[:, None] + np.arange(4)).ravel())
@@ -115,6 +115,13 @@ def _fitted(lines: list[Line], outline: Points) -> tuple[list[Line], float]:
     step = spsolve(normal.tocsc(), fit.T @ (weight * misfit) - shape.T @ (shape @ points.ravel()))
     moved = np.split(points + step.reshape(-1, 2), bounds[1:-1])
     return [Line(line.nodes, path) for line, path in zip(lines, moved, strict=True)], radius
+
+
+def _local_radii(feet: Points, distances: Floats, usual: float) -> Floats:
+    """Where the line is clearly wider or narrower than usual, its own radius. Otherwise a line would snake to fill it."""
+    count = min(int(_STRETCH * max(usual, 2)), len(feet))
+    excess = np.median(distances[KDTree(feet).query(feet, range(1, count + 1))[1]], axis=1) - usual
+    return usual + excess - np.clip(excess, -_EVEN * usual, _EVEN * usual)
 
 
 def _shape_terms(lines: list[Line], bounds: np.ndarray) -> sparse.csr_array:

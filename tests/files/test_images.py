@@ -5,7 +5,7 @@ from PIL import Image
 from gns_studio.errors import InputError
 from gns_studio.files import images
 from gns_studio.files.atomic import replacing
-from gns_studio.files.images import read_image
+from gns_studio.files.images import decode_image
 from gns_studio.ink.framing import frame_picture
 from gns_studio.ink.render import bitmap
 from tests.support import TEE, png
@@ -37,14 +37,14 @@ def palette_image():
 )
 def test_every_kind_of_file_gives_the_same_ink(tmp_path, name, image):
     image.save(tmp_path / name)
-    assert (frame_picture(read_image(tmp_path / name)).image == INK).all()
+    assert (frame_picture(decode_image((tmp_path / name).read_bytes())).image == INK).all()
 
 
 def test_exif_rotation_is_applied(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     tones(0, 255).rotate(90).save(tmp_path / "phone.png", exif=exif)
-    assert ((read_image(tmp_path / "phone.png") == 0) == INK).all()
+    assert ((decode_image((tmp_path / "phone.png").read_bytes()) == 0) == INK).all()
 
 
 @pytest.mark.parametrize(
@@ -53,14 +53,14 @@ def test_exif_rotation_is_applied(tmp_path):
 def test_a_bad_file_gives_its_cause(tmp_path, content, words):
     (tmp_path / "a.png").write_bytes(content)
     with pytest.raises(InputError, match=words):
-        read_image(tmp_path / "a.png")
+        decode_image((tmp_path / "a.png").read_bytes())
 
 
 def test_an_image_past_the_limit_is_refused_before_it_is_decoded(tmp_path, monkeypatch):
     monkeypatch.setattr(images, "MAX_PIXELS", 100)
     (tmp_path / "a.png").write_bytes(png(TEE)[:90])
     with pytest.raises(InputError, match="megapixels"):
-        read_image(tmp_path / "a.png")
+        decode_image((tmp_path / "a.png").read_bytes())
 
 
 def test_a_write_that_fails_leaves_the_old_file(tmp_path):

@@ -1,0 +1,151 @@
+"""Whether the pictures that people really have give the same strokes as clean ones, and pages the right boxes."""
+
+import time
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+from scipy import ndimage
+
+from gns_studio.errors import InputError
+from gns_studio.files.images import decode_image
+from gns_studio.files.omniglot import Item, Omniglot
+from gns_studio.inference.agreement import Outline
+from gns_studio.ink.adjustment import Box
+from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.framing import frame_drawing, frame_picture
+from gns_studio.ink.geometry import Bitmap, resample
+from gns_studio.ink.pages import find_characters
+from gns_studio.ink.render import bitmap
+from gns_studio.lab.picture_pages import Page, page_of
+from gns_studio.lab.pictures import Kind, Rng, clean, encoded, painted, photo
+from gns_studio.lab.records import Measurement, Progress
+from gns_studio.lab.statistics import percentile, rate
+from gns_studio.model.weights import Model
+from gns_studio.tasks.parsing import parse
+
+_NUDGE = 0.1
+"""In pixels of the model's frame."""
+_SLACK = 2
+"""The pixels by which a box may cut into a character's blurred edge."""
+_PHOTO = (3000, 4000)
+
+
+def evaluate_pictures(
+    model: Model, drawings: Sequence[Drawing], kinds: Sequence[Kind], seed: int
+) -> Iterator[Progress | Measurement]:
+    """Compare each kind of picture of each drawing with a clean picture of it. A refusal counts as a miss."""
+    hits = defaultdict(list)
+    for index, drawing in enumerate(drawings):
+        same = _Comparison(model, seed)
+        reference = _seen(encoded(painted(clean(drawing)), "BMP"))
+        framed = frame_drawing(drawing)
+        paths = drawing.transformed(framed.to_source.inverse()).paths
+        hits["nudged"].append(same(framed.image, bitmap([resample(path) + _NUDGE for path in paths])))
+        hits["clean"].append(same(framed.image, reference))
+        for kind in kinds:
+            hits[kind.name].append(same(reference, _seen(kind.make(drawing, _stream(seed, kind.name, index)))))
+        yield Progress("Pictures", (index + 1) / len(drawings))
+
+    yield Measurement("characters", "Characters", len(drawings))
+    yield rate("same_strokes_nudged", f"Control: the pen's paths, and the same moved by {_NUDGE} px", hits["nudged"])
+    yield rate("same_strokes_clean", "Control: the pen's paths, and the clean picture", hits["clean"])
+    for kind in kinds:
+        yield rate(f"same_strokes_{kind.name}", kind.label, hits[kind.name])
+
+
+def evaluate_pages(data: Omniglot, items: Sequence[Item], count: int, seed: int) -> Iterator[Progress | Measurement]:
+    """`count` pages of 2 to 24 characters of one alphabet, and as many lone characters of several pieces."""
+    noticed, ordered, right = [], [], []
+    for index in range(count):
+        rng = _stream(seed, "page", index)
+        alphabet = items[int(rng.integers(len(items)))].alphabet
+        choice = [item for item in items if item.alphabet == alphabet]
+        columns, rows = rng.integers((2, 1), (7, 5)).tolist()
+        page = page_of(
+            [data.image(choice[each]) for each in rng.integers(len(choice), size=columns * rows)], columns, rng
+        )
+        boxes = _boxes(page)
+        places = [_place(character, page, boxes) for character in page.characters]
+        noticed.append(len(boxes) != 1)
+        ordered.append(places == list(range(len(boxes))))
+        right += [place is not None for place in places]
+        yield Progress("Pages", (index + 1) / count / 2)
+
+    whole: list[bool] = []
+    for image in (image for image in map(data.image, items) if ndimage.label(image, np.ones((3, 3)))[1] > 1):
+        if len(whole) == count:
+            break
+        page = page_of([image], 1, _stream(seed, "pieces", len(whole)))
+        boxes = _boxes(page)
+        whole.append(len(boxes) == 1 and _place(page.characters[0], page, boxes) == 0)
+        yield Progress("Pages", (count + len(whole)) / count / 2)
+
+    yield rate("pages_noticed", f"Pages not taken for one character ({count})", noticed)
+    yield rate("pages_characters", f"Their characters that get a box alone, with every dot ({len(right)})", right)
+    yield rate("pages_right", "Pages with every box right, and in reading order", ordered)
+    yield rate("pieces_whole", f"Lone characters of several pieces that are kept whole ({len(whole)})", whole)
+
+
+def time_photos(drawings: Sequence[Drawing], seed: int) -> Iterator[Progress | Measurement]:
+    """From a 12-megapixel JPEG's bytes to the model's frame, on plain, ruled and squared paper in turn."""
+    seconds = []
+    for index, drawing in enumerate(drawings):
+        frame_drawing(drawing)  # The renderer's first call loads its compiled code.
+        file = photo(drawing, _stream(seed, "large", index), _PHOTO, ("", "ruled", "squared")[index % 3])
+        start = time.process_time()
+        _seen(file)
+        seconds.append(time.process_time() - start)
+        yield Progress("Photos", (index + 1) / len(drawings))
+    yield percentile("photo_seconds_median", "A 12-megapixel photo to the model's frame, median", seconds, 50, "s")
+    yield percentile("photo_seconds_most", "The same, slowest", seconds, 100, "s")
+
+
+class _Comparison:
+    """Whether two images' best parses have the same strokes. Each image is parsed once."""
+
+    def __init__(self, model: Model, seed: int) -> None:
+        self._model, self._seed = model, seed
+        self._outlines: dict[bytes, Outline] = {}
+
+    def __call__(self, first: Bitmap | None, second: Bitmap | None) -> bool:
+        with suppress(InputError):
+            return first is not None and second is not None and self._outline(first).same_strokes(self._outline(second))
+        return False
+
+    def _outline(self, image: Bitmap) -> Outline:
+        if image.tobytes() not in self._outlines:
+            self._outlines[image.tobytes()] = parse(image, seed=self._seed, model=self._model).parses[0].outline
+        return self._outlines[image.tobytes()]
+
+
+def _stream(seed: int, name: str, index: int) -> Rng:
+    """A picture does not depend on which others are made."""
+    return np.random.default_rng([seed, zlib.crc32(name.encode()), index])
+
+
+def _seen(file: bytes) -> Bitmap | None:
+    with suppress(InputError):
+        return frame_picture(decode_image(file)).image
+    return None
+
+
+def _boxes(page: Page) -> list[Box]:
+    with suppress(InputError):
+        return find_characters(decode_image(page.file))
+    return []
+
+
+def _place(character: Box, page: Page, boxes: Sequence[Box]) -> int | None:
+    """Which box holds all of the character, and overlaps no other."""
+    for index, box in enumerate(boxes):
+        holds = (np.subtract(character, box) * (1, 1, -1, -1) >= -_SLACK).all()
+        if holds and not any(_overlap(box, other) for other in page.characters if other != character):
+            return index
+    return None
+
+
+def _overlap(first: Box, second: Box) -> bool:
+    return bool((np.minimum(first[2:], second[2:]) > np.maximum(first[:2], second[:2])).all())
