@@ -15,3 +15,12 @@ RESOURCES = _SHIPPED / "resources"
 def omniglot_cache() -> Path:
     """The folder that `gns-studio data` fills, and that commands read without `--data`."""
     return platformdirs.user_cache_path("gns-studio", appauthor=False) / "omniglot"
+
+
+def recovery_folder() -> Path:
+    """Where each window autosaves its unsaved work."""
+    return platformdirs.user_state_path("gns-studio", appauthor=False) / "recovery"
+
+
+def preferences_file() -> Path:
+    return platformdirs.user_config_path("gns-studio", appauthor=False) / "window.ini"

@@ -12,6 +12,7 @@ from typing import BinaryIO
 from gns_studio.errors import InputError
 from gns_studio.files.json_lines import KEYS, drawing_in
 from gns_studio.files.json_records import Record, records
+from gns_studio.files.names import natural_order
 from gns_studio.files.omniglot_text import read_omniglot_text
 from gns_studio.files.signatures import HEAD_BYTES, Kind, kind_of
 from gns_studio.files.strokes import MAX_TEXT_BYTES, decoded
@@ -159,5 +160,4 @@ def _is_input(path: Path) -> bool:
 
 
 def _natural(path: Path) -> tuple[list[str | int], str]:
-    parts = re.split(r"(\d+)", path.stem.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+    return natural_order(path.stem), path.name

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gns_studio.model.weights import Model
 
 MAX_NAME = 200
+SESSION_SUFFIXES = (".h5", ".hdf5")
 SampleKind: TypeAlias = Literal["concepts", "futures", "completions", "scored"]
 
 _version = cache(version)
@@ -152,6 +153,10 @@ class Samples:
     @property
     def provenances(self) -> list[Provenance]:
         return [self.provenance]
+
+    @property
+    def temperature(self) -> float:
+        return self.traces[0].temperature
 
 
 Item: TypeAlias = Character | Samples

@@ -1,6 +1,7 @@
 """Parse a character."""
 
 from collections.abc import Generator
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -8,7 +9,8 @@ from typing import TypeAlias
 import numpy as np
 
 from gns_studio.errors import InputError
-from gns_studio.files.images import read_image
+from gns_studio.files.images import decode_image
+from gns_studio.files.inputs import read_file
 from gns_studio.inference.parse import ParseResult, best_parses
 from gns_studio.inference.search import Search, finish
 from gns_studio.ink.drawing import Drawing
@@ -25,8 +27,8 @@ def parse(
 ) -> ParseResult:
     """Find up to `k` visibly different ways to draw a character.
 
-    `source` is an image file, a 2-D array of brightness or a `Drawing`. Only a drawing's ink is used, never its
-    stroke order. With `plain`, the weights are the model's own posterior, without calibration.
+    `source` is a file with one character's image or strokes, a 2-D array of brightness or a `Drawing`. Only the ink is
+    used, never the stroke order. With `plain`, the weights are the model's own posterior, without calibration.
     """
     framed, search, calibration = _begin(source, k, seed, model_or_shipped(model), plain)
     parses = best_parses(finish(search.refined()), calibration, k)
@@ -34,7 +36,7 @@ def parse(
 
 
 def parse_in_steps(
-    source: Source, model: Model, k: int = PARSES, seed: int = 0, plain: bool = False
+    source: Source | Framed, model: Model, k: int = PARSES, seed: int = 0, plain: bool = False
 ) -> Generator[ParseResult | None, None, None]:
     """A draft and then the result of `parse`, with None wherever the work may be paused or dropped."""
     framed, search, calibration = _begin(source, k, seed, model, plain)
@@ -43,10 +45,10 @@ def parse_in_steps(
         yield ParseResult(best_parses(programs, calibration, k), framed.image, framed.to_source, refined)
 
 
-def _begin(source: Source, k: int, seed: int, model: Model, plain: bool) -> tuple[Framed, Search, Calibration]:
+def _begin(source: Source | Framed, k: int, seed: int, model: Model, plain: bool) -> tuple[Framed, Search, Calibration]:
     check_range("k", k, 1, MAX_PARSES)
     check_range("The seed", seed, 0, MAX_SEED)
-    framed = _framed(source)
+    framed = source if isinstance(source, Framed) else _framed(source)
     search = Search(model, framed.image, k, np.random.default_rng(seed))
     return framed, search, model.weighing(plain)
 
@@ -58,4 +60,11 @@ def _framed(source: Source) -> Framed:
         return frame_picture(source)
     if not isinstance(source, str | PathLike):
         raise InputError(f"Give a path, a 2-D array or a Drawing to parse, not a {type(source).__name__}.")
-    return frame_picture(read_image(Path(source)))
+    first, *others = islice(read_file(Path(source)), 2)
+    if others:
+        raise InputError("This file holds several characters. Give each as a Drawing, or use `gns-studio parse`.")
+    if first.picture is not None:
+        return frame_picture(decode_image(first.picture))
+    if first.drawing is None:
+        raise InputError(first.error)
+    return frame_drawing(first.drawing)

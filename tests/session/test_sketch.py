@@ -1,35 +1,24 @@
 import numpy as np
 
 from gns_studio.ink.drawing import Drawing
-from gns_studio.session.sketch import Sketch
+from gns_studio.session.sketch import centring, on_page, with_stroke
 from tests.support import TEE, line
 
 
-def add(sketch, path):
-    sketch.add_stroke(path, np.arange(len(path), dtype=float))
-
-
-def test_undo_and_redo_cover_strokes_and_clearing():
-    sketch, counts = Sketch(), []
-    for path in TEE:
-        add(sketch, path)
-    for step in (sketch.clear, sketch.clear, *[sketch.undo] * 4, *[sketch.redo] * 4):
-        step()
-        counts.append(len(sketch.drawing.paths))
-    assert counts == [0, 0, 2, 1, 0, 0, 1, 2, 0, 0]
-
-
-def test_a_new_stroke_ends_redo_and_keeps_its_times():
-    sketch = Sketch()
-    add(sketch, TEE[0])
-    sketch.undo()
-    add(sketch, TEE[1])
-    assert not sketch.can_redo and [len(times) for times in sketch.drawing.times] == [len(TEE[1])]
+def test_a_new_stroke_keeps_its_times_unless_the_others_have_none():
+    times = np.arange(len(TEE[0]), dtype=float)
+    assert [len(each) for each in with_stroke(with_stroke(None, TEE[0], times), TEE[0], times).times] == [
+        len(times)
+    ] * 2
+    assert with_stroke(Drawing(TEE), TEE[0], times).times is None
 
 
 def test_a_character_that_leaves_the_page_is_shrunk_onto_it():
-    sketch = Sketch()
-    sketch.replace(Drawing(TEE))
-    np.testing.assert_array_equal(sketch.drawing.paths[0], TEE[0])
-    sketch.replace(Drawing([line(-40, 50, 130, 60)]))
-    assert sketch.drawing.paths[0].min() > 0 and sketch.drawing.paths[0].max() < 104
+    np.testing.assert_array_equal(on_page(Drawing(TEE)).paths[0], TEE[0])
+    (path,) = on_page(Drawing([line(-40, 50, 130, 60)])).paths
+    assert path.min() > 0 and path.max() < 104
+
+
+def test_a_drawing_in_any_units_is_shown_in_the_middle_of_the_page():
+    path = np.array([[-3000.0, 900], [4000, 900]])
+    np.testing.assert_allclose(centring(Drawing([path]))(path), [[17, 52], [87, 52]])

@@ -1,0 +1,74 @@
+"""Make characters from inputs and pages, and parse them. The window and the command line both work through here."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gns_studio.errors import InputError
+from gns_studio.ink.adjustment import Adjustment, Box
+from gns_studio.session.items import Character, Parsed, Provenance, as_name
+from gns_studio.tasks.settings import PARSES
+
+if TYPE_CHECKING:
+    from gns_studio.files.inputs import Input
+    from gns_studio.ink.framing import Framed
+    from gns_studio.model.weights import Model
+
+UNPARSED: dict[str, Any] = {"parsed": None, "error": "", "edit": None, "pinned": None, "runs": ()}
+"""The fields of a character that go when its ink changes."""
+
+
+def character_of(given: "Input") -> Character:
+    source = given.source.encode(errors="replace").decode() + (f", line {given.line}" if given.line else "")
+    return Character(as_name(given.name), "", source, given.picture, drawing=given.drawing, error=given.error)
+
+
+def frame(character: Character) -> "Framed":
+    from gns_studio.ink.framing import frame_drawing, frame_picture
+
+    if character.picture is not None:
+        return frame_picture(_brightness(character.picture), character.adjustment)
+    if character.drawing is None:
+        raise InputError(character.error)
+    return frame_drawing(character.drawing)
+
+
+def parsing(
+    framed: "Framed", model: "Model", k: int = PARSES, seed: int = 0, plain: bool = False
+) -> Generator[Parsed | None, None, None]:
+    """A draft and then the result, with None wherever the work may be paused or dropped."""
+    from gns_studio.tasks.parsing import parse_in_steps
+
+    for result in parse_in_steps(framed, model, k, seed, plain):
+        yield Parsed(result, k, plain, Provenance.of(model, seed), framed.used or Adjustment()) if result else None
+
+
+def boxes_on(page: Character) -> list[Box]:
+    from gns_studio.ink.pages import find_characters
+
+    assert page.picture is not None
+    return find_characters(_brightness(page.picture), page.adjustment)
+
+
+def box_name(page: Character, index: int) -> str:
+    return f"{page.name} {index + 1}"
+
+
+def split(page: Character, boxes: Sequence[Box], names: Sequence[str] = ()) -> list[Character]:
+    """Each keeps the whole page, so that its crop can still be widened."""
+    names = names or [box_name(page, index) for index in range(len(boxes))]
+    blank = replace(page, drawing=None, **UNPARSED)
+    return [
+        replace(blank, name=as_name(name), adjustment=replace(page.adjustment, crop=box))
+        for box, name in zip(boxes, names, strict=True)
+    ]
+
+
+@lru_cache(maxsize=1)  # The characters of a page come one after another, as do the adjustments of a picture.
+def _brightness(picture: bytes) -> np.ndarray:
+    from gns_studio.files.images import decode_image
+
+    return decode_image(picture)

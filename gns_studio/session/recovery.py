@@ -1,0 +1,88 @@
+"""Copies of unsaved work, which outlive a crash."""
+
+import json
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from gns_studio.files.atomic import replacing
+from gns_studio.session.items import Item
+
+if TYPE_CHECKING:
+    from gns_studio.session.storage import Stamp
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The file that a session belongs to, as it was when last opened or saved."""
+
+    path: Path
+    stamp: "Stamp"
+
+
+class Autosave:
+    """One window's copy. It is locked while the window lives, and the system frees the lock if it dies."""
+
+    def __init__(self, folder: Path, name: str = "") -> None:
+        self.path = folder / f"{name or uuid.uuid4().hex}.h5"
+        self._note = self.path.with_suffix(".json")
+        self._lock = FileLock(self.path.with_suffix(".lock"), blocking=False, thread_local=False)
+
+    @classmethod
+    def orphan(cls, folder: Path) -> "Autosave | None":
+        """Claim the latest copy that no window holds."""
+        for path in sorted(folder.glob("*.h5"), key=_written, reverse=True):
+            with suppress(OSError):  # A lock that is held gives a TimeoutError.
+                found = cls(folder, path.stem)
+                found._lock.acquire()
+                if path.exists():
+                    return found
+                found.discard()
+        return None
+
+    @property
+    def written(self) -> float:
+        """Seconds since the epoch."""
+        return _written(self.path)
+
+    @property
+    def origin(self) -> Origin | None:
+        try:
+            path, changed, size = json.loads(self._note.read_bytes())
+            return Origin(Path(path), (changed, size))
+        except (OSError, TypeError, ValueError):  # The work still opens, as a session that has no name.
+            return None
+
+    def write(self, items: Sequence[Item], shown: int, origin: Origin | None) -> None:
+        from gns_studio.session.storage import write_session
+
+        self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._lock.acquire()
+        write_session(self.path, items, shown)
+        with replacing(self._note) as file:
+            file.write(json.dumps(origin and [str(origin.path), *origin.stamp]).encode())
+
+    def release(self) -> None:
+        """Leave the copy for another launch to offer."""
+        self._lock.release(force=True)
+
+    def discard(self) -> None:
+        """Also takes what a kill in the middle of a write left behind."""
+        for path in self.path.parent.glob(f"*{self.path.stem}*"):
+            if path.suffix != ".lock":
+                path.unlink(missing_ok=True)
+        self.release()
+        with suppress(OSError):
+            self.path.with_suffix(".lock").unlink()
+
+
+def _written(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:  # Its window has just saved or closed.
+        return 0.0
