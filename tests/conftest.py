@@ -3,6 +3,7 @@ import threading
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As the program sets it, before numpy is imported.
 
+import platformdirs
 import pytest
 import torch
 from hypothesis import settings
@@ -34,6 +35,16 @@ def omniglot(tmp_path_factory):
     write_omniglot(root, "background", ["Alpha", "Beta"])
     write_omniglot(root, "evaluation", ["Gamma"])
     return root
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path_factory, monkeypatch):
+    """No test reads the developer's preferences, or offers to recover their work."""
+    home = tmp_path_factory.mktemp("home")
+    for kind in ("state", "config", "cache"):
+        monkeypatch.setattr(platformdirs, f"user_{kind}_path", lambda *_, kind=kind, **__: home / kind / "gns-studio")
+    for kind in ("state", "config"):  # For the programs that tests start. The cache holds the fonts, and stays.
+        monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", str(home / kind))
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -21,15 +22,17 @@ _COLLECTIONS_MS = {1: 500, 2: 30_000}
 """By the oldest generation collected. A full collection takes two frames."""
 
 
-def run(weights: Path | None = None) -> int:
+def run(weights: Path | None = None, paths: Sequence[Path] = ()) -> int:
     application = start_qt()
-    window = open_window(weights)
+    window = open_window(weights, paths)
+    window.autosaving.offer()
     # A handler runs between any two lines, where closing could wait for a lock that this thread holds.
-    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    for request in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(request, lambda *_: QTimer.singleShot(0, lambda: application.exit()))
     try:
         return application.exec()
     finally:
-        window.close()
+        window.shut_down()
 
 
 def start_qt() -> QApplication:
@@ -50,10 +53,10 @@ def start_qt() -> QApplication:
     return application
 
 
-def open_window(weights: Path | None) -> MainWindow:
+def open_window(weights: Path | None, paths: Sequence[Path] = ()) -> MainWindow:
     # The window's thread asks for the GIL many times a frame, and by default would wait 5 ms for it each time.
     sys.setswitchinterval(0.0005)
-    window = MainWindow(weights)
+    window = MainWindow(weights, paths)
     _collect_garbage_on_this_thread(window)
     window.resize(_SIZE.boundedTo(window.screen().availableSize()))
     window.show()

@@ -19,7 +19,7 @@ _RELEASES = {_Type.MouseButtonRelease, _Type.TabletRelease, _Type.TouchEnd, _Typ
 
 
 class Canvas(QWidget):
-    """Coordinates are those of `Sketch`: a page of 105x105 units."""
+    """Coordinates are those of a page of 105x105 units."""
 
     pen_down = Signal()
     pen_up = Signal(object, object)

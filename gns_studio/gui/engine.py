@@ -2,11 +2,11 @@
 
 import logging
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from enum import Enum, IntEnum
+from enum import Enum, IntEnum, auto
 from typing import TYPE_CHECKING, Any
 
 from gns_studio.errors import GNSError, WeightsError
@@ -20,15 +20,25 @@ _log = logging.getLogger(__name__)
 class Lane(IntEnum):
     """A lane holds one job, and a newer one replaces it. Lower lanes are more urgent."""
 
-    LOAD = 0
-    PARSE = 1
-    EDIT = 2
-    SCORE = 3
-    FUTURES = 4
-    FINISH = 5
-    IMAGINE = 6
-    CHAINS = 7
-    WARM_UP = 8
+    OPEN = auto()
+    PREVIEW = auto()
+    SHOW = auto()
+    BROWSE = auto()
+    IMPORT = auto()
+    LOAD = auto()
+    """The lanes above need no model."""
+    PARSE = auto()
+    EDIT = auto()
+    PIN = auto()
+    SPLIT = auto()
+    SCORE = auto()
+    FUTURES = auto()
+    FINISH = auto()
+    IMAGINE = auto()
+    EXPORT = auto()
+    CHAINS = auto()
+    WARM_UP = auto()
+    BATCH = auto()
 
 
 class Outcome(Enum):
@@ -55,7 +65,7 @@ class Job:
     """`work` runs on the worker and yields records, or None to give way. The callbacks run in `Engine.deliver`."""
 
     work: Callable[[Workbench], Generator[Any, None, None]]
-    on_record: Callable[[Any], None]
+    on_record: Callable[[Any], object]
     on_end: Callable[[Outcome, str], None]
     """Called exactly once, with a sentence for the user if the job failed."""
     cancelled: bool = field(default=False, init=False)
@@ -66,6 +76,7 @@ class Engine:
 
     def __init__(self) -> None:
         self._lanes: dict[Lane, Job] = {}
+        self._queued: dict[Lane, deque[Job]] = defaultdict(deque)
         self._changed = threading.Condition()
         self._closing = False
         self._buffer: deque[tuple[Job, Any]] = deque()
@@ -86,11 +97,18 @@ class Engine:
             self._lanes[lane] = job
             self._changed.notify()
 
+    def enqueue(self, lane: Lane, job: Job) -> None:
+        """For work that does not go stale: it waits for the lane's job instead of replacing it."""
+        if lane in self._lanes:
+            self._queued[lane].append(job)
+        else:
+            self.submit(lane, job)
+
     def cancel(self, lane: Lane) -> None:
-        """End the lane's job now. Nothing more of it is delivered, though it may be waiting in the buffer."""
+        """End the lane's jobs now. Nothing more of them is delivered, though it may be waiting in the buffer."""
         with self._changed:
-            job = self._lanes.pop(lane, None)
-        if job is not None:
+            first = self._lanes.pop(lane, None)
+        for job in filter(None, (first, *self._queued.pop(lane, ()))):
             job.cancelled = True
             job.on_end(Outcome.CANCELLED, "")
 
@@ -101,8 +119,7 @@ class Engine:
             if job.cancelled:
                 continue
             if isinstance(item, _End):
-                with self._changed:
-                    self._lanes = {lane: other for lane, other in self._lanes.items() if other is not job}
+                self._vacate(next(lane for lane, other in self._lanes.items() if other is job))
                 job.on_end(item.outcome, item.message)
             else:
                 job.on_record(item)
@@ -115,6 +132,13 @@ class Engine:
             self._closing = True
             self._changed.notify()
         self._worker.join()
+
+    def _vacate(self, lane: Lane) -> None:
+        with self._changed:
+            del self._lanes[lane]
+            if self._queued[lane]:
+                self._lanes[lane] = self._queued[lane].popleft()
+                self._changed.notify()
 
     def _serve(self) -> None:
         bench = Workbench()
@@ -139,6 +163,16 @@ class Engine:
             del running[job]
         waiting = (self._lanes[lane] for lane in sorted(self._lanes))
         return next((job for job in waiting if running.get(job, True) is not None), None)
+
+
+def on_failure(tell: Callable[[str], object]) -> Callable[[Outcome, str], None]:
+    """An `on_end` for a job whose only news, when it ends, is a failure."""
+
+    def on_end(outcome: Outcome, message: str) -> None:
+        if outcome is Outcome.FAILED:
+            tell(message)
+
+    return on_end
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,18 @@ from pathlib import Path
 
 from gns_studio.files.examples import example_drawings
 from gns_studio.gui.engine import Workbench
+from gns_studio.session.items import Provenance
 
 
 @dataclass(frozen=True)
 class Loaded:
     calibrated: bool
+    provenance: Provenance
 
 
 def load(path: Path | None, bench: Workbench) -> Generator[Loaded | None, None, None]:
     """A file that fails leaves the model that was there."""
+    yield None  # Whatever is being opened goes first.
     import torch
 
     from gns_studio.model.weights import load_model
@@ -28,4 +31,4 @@ def load(path: Path | None, bench: Workbench) -> Generator[Loaded | None, None, 
     # Compile the kernels now, or fetch them from the cache, so that the first stroke does not wait.
     for _ in parse_in_steps(next(iter(example_drawings().values())), bench.model, k=1):
         yield None
-    yield Loaded(bench.model.calibrated)
+    yield Loaded(bench.model.calibrated, Provenance.of(bench.model))

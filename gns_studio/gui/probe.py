@@ -42,17 +42,17 @@ class Probe(QObject):
         self._frames: list[float] = []
         self._parses_painted: dict[bool, float] = {}
         self._steps_painted: list[float] = []
-        self._tab.pad.canvas.installEventFilter(self)
-        self._tab.cards[1].installEventFilter(self)
+        self._tab.source.canvas.installEventFilter(self)
+        self._tab.cards.parses[0].installEventFilter(self)
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._tab.pad.canvas.update)
+        self._timer.timeout.connect(self._tab.source.canvas.update)
         self._timer.start()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Paint:
-            if watched is self._tab.pad.canvas:
+            if watched is self._tab.source.canvas:
                 self._frames.append(time.time())
-            elif watched is not self._tab.cards[1]:
+            elif watched is not self._tab.cards.parses[0]:
                 if (run := self._tab.chains.player.run) and run.length and not self._steps_painted:
                     QTimer.singleShot(0, lambda: self._steps_painted.append(time.time()))
             elif self._tab.shown:
@@ -66,8 +66,8 @@ class Probe(QObject):
         return {"visible": self._frames[:1], "ready": [self._parses_painted.get(True, time.time())]}
 
     def draw(self, paths: list[list[list[float]]], imagine: bool) -> Readings:
-        self._tab.pad.clear.trigger()
-        page = self._tab.pad.canvas.page
+        self._tab.new.trigger()
+        page = self._tab.source.canvas.page
         for path in paths:
             points = [page.topLeft() + QPointF(x, y) * page.width() / SIZE for x, y in np.clip(path, 1, SIZE - 1)]
             self._mouse(QEvent.Type.MouseButtonPress, points[0])
@@ -125,7 +125,7 @@ class Probe(QObject):
         button = none if kind == QEvent.Type.MouseMove else left
         held = none if kind == QEvent.Type.MouseButtonRelease else left
         QApplication.sendEvent(
-            self._tab.pad.canvas, QMouseEvent(kind, point, point, button, held, Qt.KeyboardModifier.NoModifier)
+            self._tab.source.canvas, QMouseEvent(kind, point, point, button, held, Qt.KeyboardModifier.NoModifier)
         )
 
 
@@ -148,7 +148,7 @@ def main() -> None:
         probe.draw(request["drawings"][0], imagine=False)
         print(json.dumps(probe.run_chains(math.ceil(request["long_run"] / CHAINS), _SCRUBS)), flush=True)
     finally:
-        window.close()
+        window.shut_down(keep_unsaved=False)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,26 @@
 """Small pieces that the tabs share."""
 
+import html
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
 
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QGridLayout, QLabel, QLayout, QTabWidget, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QGridLayout,
+    QLabel,
+    QLayout,
+    QTabWidget,
+    QToolButton,
+    QWidget,
+)
+
+from gns_studio.figures.words import NO_VALUE
 
 _Widget = TypeVar("_Widget", bound=QWidget)
 _Part: TypeAlias = QWidget | QLayout | tuple[QWidget | QLayout, int] | int
-
-NO_VALUE = "\N{EN DASH}"
 
 
 class Tabs(QTabWidget):
@@ -123,13 +133,11 @@ def value_row(grid: QGridLayout, name: str, tip: str, columns: int = 1, bold: bo
     return cells
 
 
-def strokes_text(count: int) -> str:
-    return f"{count} stroke{'s' * (count != 1)}"
+def plain_tip(text: str) -> str:
+    """A tooltip that shows the user's text as it is. Qt would guess whether it is markup."""
+    return "<p>" + html.escape(text).replace("\n", "<br>") + "</p>"
 
 
-def nats_text(value: float, sign: str = "", digits: int = 1) -> str:
-    return f"{value:{sign}z.{digits}f}".replace("-", "\N{MINUS SIGN}")
-
-
-def percent_text(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+def quiet(widget: QWidget) -> QSignalBlocker:
+    """While this is held, a widget can be made to show something without acting as if the user had chosen it."""
+    return QSignalBlocker(widget)

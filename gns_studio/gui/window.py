@@ -1,84 +1,93 @@
-"""The main window: it holds the tabs and the engine, and connects them."""
+"""The main window: it holds the session, the tabs and the engine, and connects them."""
 
+from collections.abc import Sequence
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QTimer, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
-from PySide6.QtWidgets import (
-    QFileDialog,
-    QFrame,
-    QMainWindow,
-    QMenu,
-    QMessageBox,
-    QProgressBar,
-)
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QProgressBar
 
-from gns_studio.gui import jobs
+from gns_studio.gui import dialogs, jobs
+from gns_studio.gui.banner import Banner
 from gns_studio.gui.chains.jobs import warm_up
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
 from gns_studio.gui.imagine.tab import ImagineTab
+from gns_studio.gui.menus import add_menus
 from gns_studio.gui.parse.tab import ParseTab
+from gns_studio.gui.session.autosaving import Autosaving
+from gns_studio.gui.session.batch import Batch
+from gns_studio.gui.session.exporting import Exporting, InView
+from gns_studio.gui.session.files import Files
+from gns_studio.gui.session.intake import Intake
+from gns_studio.gui.session.side_panel import SidePanel
 from gns_studio.gui.transport import Transport
-from gns_studio.gui.widgets import Tabs, action, button, column, described, holding, label, row
-from gns_studio.ink.drawing import Drawing
+from gns_studio.gui.widgets import Tabs, action, column, described, holding, label, row
+from gns_studio.session.document import Document, Event
+from gns_studio.session.items import Character, Provenance
 
 if TYPE_CHECKING:
+    from gns_studio.ink.drawing import Drawing
     from gns_studio.model.prior import Type
 
 _DELIVERY_MS = 10
 _LOADING = "Loading the model… The first launch also compiles its kernels, which takes half a minute. You can draw now."
 _UNCALIBRATED = "This model's calibration is inherited, so its percentages are rough. Run `gns-studio calibrate` on it."
-_ABOUT = (
-    "Generative neuro-symbolic modelling of handwritten characters, after Feinman and Lake (2020).\n\n"
-    "The model was trained on Omniglot, by Lake, Salakhutdinov and Tenenbaum (2015)."
-)
+_FOREIGN = "This item has results from other weights or another calibration ({}) than those loaded now ({})."
 
 
 class MainWindow(QMainWindow):
     load_ended = Signal()
 
-    def __init__(self, weights: Path | None = None) -> None:
+    def __init__(self, weights: Path | None = None, paths: Sequence[Path] = ()) -> None:
         super().__init__()
-        self.setWindowTitle("GNS Studio")
-        self.engine = Engine()
-        self.parse_tab, self.imagine_tab = ParseTab(self.engine), ImagineTab(self.engine)
-        self.tabs = Tabs()
-        self.tabs.addTab(self.parse_tab, "Parse")
-        self.tabs.addTab(self.imagine_tab, "Imagine")
-        self.transport = Transport(self.parse_tab.playhead)
-        self._open = action(self, "&Open Weights…", self._choose_weights, QKeySequence.StandardKey.Open)
-        self.notice, self.status = label(), label()
-        self._banner = QFrame(frameShape=QFrame.Shape.StyledPanel)
-        self._banner.hide()
+        self.document, self.engine = Document(), Engine()
+        document, engine = self.document, self.engine
+        self._model: Provenance | None = None
+        self._weights_name = ""
+        self._loading = self._closed = False
+        self.side = SidePanel(document)
+        self.parse_tab = ParseTab(document, engine, (self.side.undo, self.side.redo))
+        self.imagine_tab = ImagineTab(document, engine)
+        self.tabs, self.transport = Tabs(), Transport(self.parse_tab.playhead)
+        self.files, self.batch = Files(self, document, engine), Batch(document, engine)
+        self.intake = Intake(self, document, engine, self.files)
+        self.autosaving = Autosaving(self, document, self.files)
+        self.exporting = Exporting(self, document, engine, self._in_view)
+        self.open_weights = action(self, "Open &Weights…", self._choose_weights)
+        self.again = action(self, "Make Again", self._make_again, tip="With the weights that are loaded now")
+        self.notice, self.weights_notice, self.foreign = Banner(), Banner(self.open_weights), Banner(self.again)
+        self.status = label()
         self._busy = described(QProgressBar(maximum=0, textVisible=False), "The model is working")
-        self._busy.setFixedSize(90, 10)
-        self._lay_out()
-        self._add_menus()
-
-        for signal in (self.tabs.currentChanged, self.parse_tab.view_changed, self.imagine_tab.view_changed):
-            signal.connect(self._on_view_changed)
-        self.parse_tab.score_asked.connect(self._score)
-        self.parse_tab.status.connect(self._say)
-        self.imagine_tab.sent.connect(self._parse_concept)
         self._timer = QTimer(self, interval=_DELIVERY_MS)
-        self._timer.timeout.connect(self._deliver)
+        self._lay_out()
+        add_menus(self)
+        self._connect()
+
         self._timer.start()
-        self._on_view_changed()
+        self.parse_tab.source.offer_example()
+        self.intake.take(paths)  # First, so that a session shows without waiting for the model.
         self.load(weights)
 
     def load(self, weights: Path | None) -> None:
         """Load in the background. The engine turns to the tabs' jobs once that has ended."""
-        self.engine.submit(
-            Lane.LOAD, Job(partial(jobs.load, weights), partial(self._on_loaded, weights), self._on_load_end)
-        )
+        job = Job(partial(jobs.load, weights), partial(self._on_loaded, weights), self._on_load_end)
+        self.engine.submit(Lane.LOAD, job)
+        self.engine.cancel(Lane.CHAINS)  # A run belongs to one model.
+        self.engine.submit(Lane.WARM_UP, Job(warm_up, lambda _: None, lambda *_: None))
         self._loading = True
         self._say("")
-        self.parse_tab.parse()
-        self.imagine_tab.imagine()
-        self.engine.submit(Lane.WARM_UP, Job(warm_up, lambda _: None, lambda *_: None))
+
+    def shut_down(self, keep_unsaved: bool = True) -> None:
+        """Close without a question. The order matters: nothing may reach a widget once Qt starts to destroy them."""
+        if not self._closed:
+            self._closed = True
+            self._timer.stop()
+            self.autosaving.close(keep_unsaved)
+            self.close()
+            self.engine.close()
+            self.files.writer.close()
 
     def event(self, event: QEvent) -> bool:
         if event.type() != QEvent.Type.UpdateRequest:
@@ -87,104 +96,122 @@ class MainWindow(QMainWindow):
             return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        """The order matters: nothing may be delivered to a widget once Qt starts to destroy them."""
-        self.hide()
-        self._timer.stop()
-        self.engine.close()
-        super().closeEvent(event)
+        if not self._closed:
+            self.files.confirm(partial(self.shut_down, keep_unsaved=False))
+        event.setAccepted(self._closed)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        self.intake.consider(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.intake.consider(event)
+        self.intake.take_data(event.mimeData())
 
     def _lay_out(self) -> None:
-        self.notice.setWordWrap(True)
-        self._banner.setLayout(row((self.notice, 1), button(self._open), margin=9))
-        self.setCentralWidget(holding(column(self._banner, (self.tabs, 1), self.transport, spacing=2)))
+        self.tabs.addTab(self.parse_tab, "Parse")
+        self.tabs.addTab(self.imagine_tab, "Imagine")
+        body = row(self.side, (self.tabs, 1), spacing=2)
+        banners = (self.weights_notice, self.notice, self.foreign)
+        self.setCentralWidget(holding(column(*banners, (body, 1), self.transport, spacing=2)))
+        self.setAcceptDrops(True)
         self.status.setMinimumWidth(1)
         self.status.setIndent(8)
+        self._busy.setFixedSize(90, 10)
         self.statusBar().addWidget(self.status, 1)
+        self.statusBar().addPermanentWidget(self.batch)
         self.statusBar().addPermanentWidget(self._busy)
 
-    def _add_menus(self) -> None:
-        parse, imagine, chains = self.parse_tab, self.imagine_tab, self.parse_tab.chains
-        views = [
-            action(self, f"&{inner.tabText(index)}", partial(self._show_view, tab, inner, index))
-            for tab, inner in ((parse, parse.views), (imagine, imagine.pages))
-            for index in range(inner.count())
-        ]
-        for number, view in enumerate(views, 1):
-            view.setShortcut(f"Ctrl+{number}")
-        self._add_menu("&File", [self._open, action(self, "&Quit", self.close, "Ctrl+Q")])
-        self._edit_menu = self._add_menu("&Edit")
-        self._add_menu("&View", views[:3], views[3:], [imagine.order])
-        self._add_menu("&Parse", [parse.plain, parse.score], parse.edit.commands)
-        self._add_menu("&Chains", chains.commands, chains.player.commands).addMenu(chains.settings.menu)
-        self._add_menu("&Imagine", [imagine.more, imagine.branch, imagine.surprise, imagine.send])
-        self._add_menu("&Replay", list(self.transport.commands.values()))
-        self._add_menu("E&xamples", list(parse.examples))
-        self._add_menu("&Help", [action(self, "&About GNS Studio", self._about)])
-        # A command brings its own view to the front, so that nothing changes out of sight.
-        for command in (*parse.pad.commands, parse.plain, *parse.examples):
-            command.triggered.connect(partial(self.tabs.setCurrentWidget, parse))
-        for command in (imagine.more, imagine.branch, imagine.surprise):
-            command.triggered.connect(partial(self.tabs.setCurrentWidget, imagine))
-        for command in (chains.run, chains.extend):
-            command.triggered.connect(views[1].trigger)
+    def _connect(self) -> None:
+        parse, imagine = self.parse_tab, self.imagine_tab
+        for signal in (self.tabs.currentChanged, parse.view_changed, imagine.view_changed):
+            signal.connect(self._on_view_changed)
+        for part in (parse, self.files, self.intake, self.exporting):
+            part.status.connect(self._say)
+        for signal in (self.intake.problem, self.autosaving.problem):
+            signal.connect(self.notice.say)
+        parse.score_asked.connect(self._score)
+        imagine.sent.connect(parse.source.add)
+        self.intake.added.connect(self._on_added)
+        self.files.changed.connect(self._show_title)
+        self._timer.timeout.connect(self._deliver)
+        self.document.watch(self._on_event)
 
-    def _add_menu(self, title: str, *groups: list[QAction]) -> QMenu:
-        menu = self.menuBar().addMenu(title)
-        for group in groups:
-            menu.addSeparator()
-            menu.addActions(group)
-        return menu
-
-    def _show_view(self, tab: ParseTab | ImagineTab, views: Tabs, index: int) -> None:
-        views.setCurrentIndex(index)
-        self.tabs.setCurrentWidget(tab)
+    def _front(self) -> ParseTab | ImagineTab:
+        return self.parse_tab if self.tabs.currentWidget() is self.parse_tab else self.imagine_tab
 
     def _deliver(self) -> None:
         with self.engine.paused():
             self.engine.deliver()
-        self._busy.setVisible(self.engine.busy)
+        self._busy.setVisible(self.engine.busy and self.batch.isHidden())
+
+    def _on_event(self, event: Event) -> None:
+        item = self.document.get(self.document.current)
+        if event.reset:
+            self.notice.say()
+        if (event.shown and item) or event.reset:
+            self.tabs.setCurrentWidget(self.imagine_tab if item and not isinstance(item, Character) else self.parse_tab)
+        self._show_title()
+        self._check_weights()
 
     def _on_view_changed(self) -> None:
-        parse, imagine = self.parse_tab, self.imagine_tab
-        parsing = self.tabs.currentWidget() is parse
-        self.transport.attach(parse.playhead if parsing else imagine.playhead)
-        self.status.setVisible(parsing)
-        self._edit_menu.clear()
-        self._edit_menu.addActions((imagine.pad if imagine.pad.isVisible() else parse.pad).commands)
+        """The list follows the view, as the view follows the list."""
+        front = self._front()
+        self.transport.attach(front.playhead)
+        if front is self.imagine_tab:
+            self._say("")
+        if front.key != self.document.current:
+            self.document.show(front.key)
+        self.imagine_tab.offer_concepts()
 
-    def _score(self, character: "Drawing | Type", title: str) -> None:
-        self.imagine_tab.score(character, title)
+    def _on_added(self, count: int) -> None:
+        parse = self.parse_tab
+        if count > 1:
+            parse.views.setCurrentWidget(parse.table)
+        elif parse.views.currentWidget() is parse.browser:
+            parse.views.setCurrentIndex(0)
+
+    def _in_view(self) -> InView:
+        return InView([self.document.items[key] for key in self.side.items.selected], *self._front().in_view())
+
+    def _score(self, character: "Drawing | Type", name: str) -> None:
+        self.imagine_tab.score(character, name)
         self.tabs.setCurrentWidget(self.imagine_tab)
 
-    def _parse_concept(self, drawing: Drawing) -> None:
-        self.tabs.setCurrentWidget(self.parse_tab)
-        self.parse_tab.open(drawing)
+    def _make_again(self) -> None:
+        self._front().make_again()
 
     def _choose_weights(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(self, "Open Weights", filter="Weights (*.safetensors);;All files (*)")
-        if path:
-            self.load(Path(path))
+        dialogs.choose_file(self, "Open Weights", ["Weights (*.safetensors)", "All files (*)"], self.load)
 
     def _on_loaded(self, weights: Path | None, loaded: jobs.Loaded) -> None:
-        # Qt reads "[*]" in a title as the place for a modified mark, unless it is doubled.
-        name = f"{weights.name} \N{EN DASH} ".replace("[*]", "[*][*]") if weights else ""
-        self.setWindowTitle(f"{name}GNS Studio")
-        self._show_notice("" if loaded.calibrated else _UNCALIBRATED)
+        self._model, self._weights_name = loaded.provenance, weights.name if weights else ""
+        self.weights_notice.say("" if loaded.calibrated else _UNCALIBRATED)
+        self._show_title()
+        self._check_weights()
+        self.parse_tab.parse_if_waiting()
+        self.imagine_tab.offer_concepts()
+        self.batch.start()
 
     def _on_load_end(self, outcome: Outcome, message: str) -> None:
         self._loading = False
         self._say("")
         if outcome is Outcome.FAILED:
-            self._show_notice(message)
+            self.weights_notice.say(message)
         if outcome is not Outcome.CANCELLED:
             self.load_ended.emit()
 
-    def _show_notice(self, text: str) -> None:
-        self.notice.setText(text)
-        self._banner.setVisible(bool(text))
+    def _check_weights(self) -> None:
+        item, model = self.document.get(self.document.current), self._model
+        others = {
+            made.weights[:6] for made in (item.provenances if item else ()) if model and not model.same_model(made)
+        }
+        self.foreign.say(_FOREIGN.format(", ".join(sorted(others)), model.weights[:6]) if model and others else "")
+
+    def _show_title(self) -> None:
+        # Qt reads "[*]" in a title as the place for the modified mark, unless it is doubled.
+        name, weights = (text.replace("[*]", "[*][*]") for text in (self.files.name, self._weights_name))
+        self.setWindowTitle(" \N{EN DASH} ".join(filter(None, (f"{name}[*]", weights, "GNS Studio"))))
+        self.setWindowModified(self.files.unsaved)
 
     def _say(self, text: str) -> None:
-        self.status.setText(_LOADING if self._loading else text)
-
-    def _about(self) -> None:
-        QMessageBox.about(self, "About GNS Studio", f"GNS Studio {version('gns-studio')}\n\n{_ABOUT}")
+        self.status.setText(text or _LOADING * self._loading)

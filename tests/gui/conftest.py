@@ -13,9 +13,9 @@ def patience(qtbot):
 
 @pytest.fixture
 def open_window(qtbot):
-    def opened(weights=None):
-        window = MainWindow(weights)
-        qtbot.addWidget(window)
+    def opened(weights=None, paths=()):
+        window = MainWindow(weights, paths)
+        qtbot.addWidget(window, before_close_func=lambda window: window.shut_down(keep_unsaved=False))
         window.resize(1280, 720)
         window.show()
         qtbot.waitExposed(window)
@@ -26,7 +26,7 @@ def open_window(qtbot):
 
 @pytest.fixture
 def settle(qtbot):
-    return lambda window: qtbot.waitUntil(lambda: not window.engine.busy)
+    return lambda window: qtbot.waitUntil(lambda: not (window.engine.busy or window.files.writer.busy))
 
 
 @pytest.fixture

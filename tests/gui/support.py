@@ -14,9 +14,9 @@ def drag(qtbot, widget, path):
     qtbot.mouseRelease(widget, LEFT, pos=points[-1])
 
 
-def draw(qtbot, tab, paths, scale=2, corner=(10, 10)):
+def draw(qtbot, canvas, paths, scale=2, corner=(10, 10)):
     for path in paths:
-        drag(qtbot, tab.pad.canvas, path * scale + corner)
+        drag(qtbot, canvas, path * scale + corner)
 
 
 def screenshot(widget):

@@ -41,12 +41,12 @@ def test_the_view_shows_the_run_of_the_command_line_with_its_plots_and_gallery(v
 
 
 def test_the_view_fits_a_small_screen_and_gives_the_canvas_its_room_back(qtbot, start, window):
-    tab, width = window.parse_tab, window.parse_tab.pad.width()
+    tab, width = window.parse_tab, window.parse_tab.source.width()
     start(5)
-    qtbot.waitUntil(lambda: tab.pad.width() < width)
+    qtbot.waitUntil(lambda: tab.source.width() < width)
     assert window.minimumSizeHint().width() <= 1280 and window.minimumSizeHint().height() <= 680
     tab.views.setCurrentIndex(0)
-    qtbot.waitUntil(lambda: tab.pad.width() == width)
+    qtbot.waitUntil(lambda: tab.source.width() == width)
 
 
 def test_each_step_shows_its_move_terms_and_verdict(view, window):
@@ -121,7 +121,7 @@ def test_the_settings_reach_the_sampler(view, window, settle):
 def test_drawing_again_in_the_middle_of_a_run_leaves_nothing_of_it(qtbot, start, window, settle):
     view = start(MAX_STEPS)
     view.settings.steps.setValue(20)
-    draw(qtbot, window.parse_tab, BAR)
+    draw(qtbot, window.parse_tab.source.canvas, BAR)
     assert view.player.run is None and view.gallery.cards[0].picture is None and not view.verdict.text()
     assert not pixels(view.player.panel, 0).any()
     settle(window)
@@ -131,10 +131,11 @@ def test_drawing_again_in_the_middle_of_a_run_leaves_nothing_of_it(qtbot, start,
 def test_other_tabs_work_during_a_run_and_closing_ends_it(qtbot, start, window):
     view, imagine = start(MAX_STEPS), window.imagine_tab
     window.tabs.setCurrentWidget(imagine)
-    first = imagine.concepts.stories[0]
+    qtbot.waitUntil(lambda: bool(imagine.concepts.grid.stories))
+    first = imagine.concepts.grid.stories[0]
     imagine.more.trigger()
-    qtbot.waitUntil(lambda: imagine.concepts.stories[0] is not first)
+    qtbot.waitUntil(lambda: imagine.concepts.grid.stories[0] is not first)
     assert window.transport.caption.text().startswith("Concept 1") and not view.playhead.playing
     assert view.stop.isEnabled()
-    window.close()
+    window.shut_down(keep_unsaved=False)
     assert not window.engine.busy

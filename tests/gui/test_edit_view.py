@@ -8,10 +8,10 @@ from tests.support import TEE
 @pytest.fixture
 def view(qtbot, window, settle):
     tab = window.parse_tab
-    draw(qtbot, tab, TEE, scale=3)
+    draw(qtbot, tab.source.canvas, TEE, scale=3)
     settle(window)
     tab.views.setCurrentWidget(tab.edit)
-    tab.cards[0].click()
+    tab.cards.drawn.click()
     settle(window)
     return tab.edit
 
@@ -21,16 +21,16 @@ def changes(view):
 
 
 def test_each_edit_changes_its_own_terms_and_undo_takes_it_back(view, window, settle):
-    pad, original = window.parse_tab.pad, view.editor.strokes
+    tab, original = window.parse_tab, view.editor.strokes
     for command, strokes in ((view.reverse, 2), (view.later, 2), (view.split, 3), (view.merge, 1)):
         command.trigger()
         settle(window)
         prior, image, *_ = changes(view)
         assert len(view.editor.strokes) == strokes and prior != 0 and (image == 0 or strokes != 2)
         assert changes(view)[-1] == pytest.approx(sum(changes(view)[:-1]), abs=0.35)
-        pad.undo.trigger()
+        window.side.undo.trigger()
         settle(window)
-        assert view.editor.strokes is original and not any(changes(view)) and len(pad.sketch.drawing.paths) == 2
+        assert view.editor.strokes is original and not any(changes(view)) and len(tab.character.drawing.paths) == 2
 
 
 def test_a_drag_is_one_edit_and_spoils_the_fit(qtbot, view, window, settle):
@@ -42,7 +42,7 @@ def test_a_drag_is_one_edit_and_spoils_the_fit(qtbot, view, window, settle):
     settle(window)
     np.testing.assert_allclose(view.editor.strokes[0].controls[0], original[0].controls[0] + (0, 20), atol=0.5)
     assert changes(view)[1] < -1
-    window.parse_tab.pad.undo.trigger()
+    window.side.undo.trigger()
     assert view.editor.strokes is original
 
 

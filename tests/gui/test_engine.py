@@ -62,6 +62,16 @@ def test_nothing_of_a_replaced_job_is_delivered_even_if_it_had_finished(qtbot, e
     assert old == [(Outcome.CANCELLED, "")] and new == ["new", (Outcome.DONE, "")]
 
 
+def test_queued_jobs_run_in_turn_and_are_cancelled_together(qtbot, engine):
+    log = []
+    for work in (lambda bench: (n for n in [1, 2]), lambda bench: (n for n in [3]), endless, endless):
+        engine.enqueue(Lane.EXPORT, Job(work, log.append, lambda outcome, _: log.append(outcome)))
+    deliver_until(qtbot, engine, lambda: "old" in log)
+    engine.cancel(Lane.EXPORT)
+    assert [each for each in log if each != "old"] == [1, 2, Outcome.DONE, 3, Outcome.DONE, *[Outcome.CANCELLED] * 2]
+    assert not engine.busy
+
+
 def test_the_worker_starts_no_step_while_it_is_paused(engine):
     started = threading.Event()
     with engine.paused():

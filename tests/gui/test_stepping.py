@@ -7,10 +7,13 @@ from tests.support import TEE
 
 
 @pytest.fixture
-def tab(window):
+def tab(window, settle):
     tab = window.imagine_tab
     window.tabs.setCurrentWidget(tab)
-    tab.concepts.grid.setCurrentRow(next(i for i, s in enumerate(tab.concepts.stories) if len(s.trace.strokes) == 2))
+    settle(window)
+    tab.concepts.grid.setCurrentRow(
+        next(i for i, s in enumerate(tab.concepts.grid.stories) if len(s.trace.strokes) == 2)
+    )
     return tab
 
 
@@ -50,34 +53,35 @@ def test_a_branch_keeps_the_past_and_a_click_steers(qtbot, tab, window, settle):
     window.transport.commands["leap"].trigger()
     tab.branch.trigger()
     settle(window)
-    strokes = [story.trace.strokes for story in tab.futures.stories]
+    strokes = [story.trace.strokes for story in tab.futures.grid.stories]
     assert tab.futures.isVisible() and len({tuple(each[1].controls[0]) for each in strokes}) == len(strokes) > 10
     assert all(np.array_equal(each[0].controls, first.controls) for each in strokes)
     qtbot.mouseClick(tab.steps.stage, LEFT, pos=tab.steps.stage.rect().center())
     settle(window)
-    for story in tab.futures.stories:
+    for story in tab.futures.grid.stories:
         np.testing.assert_allclose(story.trace.strokes[1].controls[0], (52, 52), atol=1)
 
 
 def test_completions_leave_the_users_stroke_exactly_where_it_is(qtbot, tab, window, settle):
     tab.pages.setCurrentIndex(2)
-    draw(qtbot, tab, TEE[:1], scale=1, corner=(150, 30))
+    draw(qtbot, tab.canvas, TEE[:1], scale=1, corner=(150, 30))
     settle(window)
-    assert tab.completions.stories
-    for story in tab.completions.stories:
-        assert np.array_equal(story.curves[0], tab.pad.sketch.drawing.paths[0]) and len(story.curves) > 1
-    tab.pad.clear.trigger()
-    assert not tab.completions.stories and tab.steps.story is None
+    assert tab.completions.grid.stories
+    for story in tab.completions.grid.stories:
+        assert np.array_equal(story.curves[0], tab.opening[0]) and len(story.curves) > 1
+    tab.clear.trigger()
+    assert not tab.completions.grid.stories and tab.steps.story is None
 
 
-@pytest.mark.parametrize(("card", "title"), [(0, "Your strokes"), (1, "Parse 1")])
-def test_a_drawing_or_a_parse_is_scored_choice_by_choice(window, settle, card, title):
+@pytest.mark.parametrize(("drawn", "title"), [(True, "Your strokes of Capital A"), (False, "Parse 1 of Capital A")])
+def test_a_drawing_or_a_parse_is_scored_choice_by_choice(window, settle, drawn, title):
     parse, tab = window.parse_tab, window.imagine_tab
-    parse.cards[card].click()
+    card = parse.cards.drawn if drawn else parse.cards.parses[0]
+    card.click()
     parse.score.trigger()
     settle(window)
     story = tab.steps.story
-    assert tab.isVisible() and tab.title.text() == title and len(story.curves) == len(parse.cards[card].picture.strokes)
+    assert tab.isVisible() and tab.scored.item.name == title and len(story.curves) == len(card.picture.strokes)
     assert story.surprises[tab.steps.step] == story.surprises.max()
-    if card:
+    if not drawn:
         assert story.trace.log_prior == pytest.approx(parse.shown.parses[0].parse.log_prior, abs=0.5)

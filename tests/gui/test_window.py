@@ -9,38 +9,39 @@ from tests.support import TEE
 
 def test_the_first_screen_shows_a_parsed_example(window):
     assert "GNS Studio" in window.windowTitle()
-    assert all(pixels(card, 0).any() for card in window.parse_tab.cards)
-    assert window.minimumSizeHint().width() < 1100 and window.minimumSizeHint().height() < 650
+    assert all(pixels(card, 0).any() for card in window.parse_tab.cards.parses)
+    assert window.minimumSizeHint().width() < 1200 and window.minimumSizeHint().height() < 650
 
 
 def test_a_small_drawing_in_a_corner_is_parsed_where_it_lies(qtbot, window, settle):
     tab = window.parse_tab
-    draw(qtbot, window.parse_tab, TEE, scale=1, corner=(0, 0))
-    assert tab.shown is None and not pixels(tab.cards[1], 0).any()
+    draw(qtbot, window.parse_tab.source.canvas, TEE, scale=1, corner=(0, 0))
+    assert tab.shown is None and not pixels(tab.cards.parses[0], 0).any()
     settle(window)
-    assert len(tab.pad.sketch.drawing.paths) == 2 and tab.shown.result.refined
-    assert any(each.is_yours for each in tab.shown.parses) and "really drawn" in window.status.text()
-    assert all(pixels(card, stroke).any() for card in tab.cards[:2] for stroke in (0, 1))
-    rows, columns = np.nonzero(pixels(tab.pad.canvas, 0) | pixels(tab.pad.canvas, 1))
+    assert len(tab.character.drawing.paths) == 2 and tab.shown.result.refined
+    assert any(each.is_drawn for each in tab.shown.parses) and "really drawn" in window.status.text()
+    assert all(pixels(card, stroke).any() for card in (tab.cards.drawn, tab.cards.parses[0]) for stroke in (0, 1))
+    rows, columns = np.nonzero(pixels(tab.source.canvas, 0) | pixels(tab.source.canvas, 1))
     np.testing.assert_allclose([columns.min(), columns.max(), rows.min(), rows.max()], [22, 82, 24, 84], atol=5)
 
 
-def test_undo_redo_and_clear_leave_no_stale_parse(qtbot, window, settle):
+def test_undo_redo_and_delete_leave_no_stale_parse(qtbot, window, settle):
     tab = window.parse_tab
-    draw(qtbot, window.parse_tab, TEE)
-    for command, strokes in ((tab.pad.undo, 1), (tab.pad.redo, 2), (tab.pad.clear, 0), (tab.pad.undo, 2)):
+    draw(qtbot, window.parse_tab.source.canvas, TEE)
+    side = window.side
+    for command, strokes in ((side.undo, 1), (side.redo, 2), (side.delete, 0), (side.undo, 2)):
         command.trigger()
         settle(window)
         assert (len(tab.shown.parses[0].parse.strokes) if tab.shown else 0) == strokes
-        assert pixels(tab.cards[1], 0).any() == bool(strokes)
+        assert pixels(tab.cards.parses[0], 0).any() == bool(strokes)
 
 
 def test_a_parse_replays_in_order_and_backwards(qtbot, window, settle):
     tab, transport = window.parse_tab, window.transport
-    draw(qtbot, window.parse_tab, TEE)
+    draw(qtbot, window.parse_tab.source.canvas, TEE)
     settle(window)
-    qtbot.mouseClick(tab.cards[2], LEFT)
-    assert tab.replay.playhead.playing and tab.replay.picture is tab.cards[2].picture
+    qtbot.mouseClick(tab.cards.parses[1], LEFT)
+    assert tab.replay.playhead.playing and tab.replay.picture is tab.cards.parses[1].picture
     qtbot.waitUntil(lambda: not tab.replay.playhead.playing)
     seen = []
     for name in ("play", "start", "leap", "leap", "leap_back", "end"):
@@ -60,10 +61,14 @@ def test_one_switch_gives_the_plain_posterior(window, settle):
 
 
 def test_a_refused_drawing_gets_a_sentence_and_stays(qtbot, window, settle):
-    draw(qtbot, window.parse_tab, [np.array([[x, y]]) for x in range(10, 80, 10) for y in range(10, 80, 10)])
+    draw(
+        qtbot,
+        window.parse_tab.source.canvas,
+        [np.array([[x, y]]) for x in range(10, 80, 10) for y in range(10, 80, 10)],
+    )
     settle(window)
     assert "Try fewer strokes" in window.parse_tab.replay.accessibleDescription()
-    assert len(window.parse_tab.pad.sketch.drawing.paths) == 49
+    assert len(window.parse_tab.character.drawing.paths) == 49
 
 
 def test_concepts_follow_the_seed_and_temperature_and_go_to_parse(window, settle):
@@ -73,7 +78,7 @@ def test_concepts_follow_the_seed_and_temperature_and_go_to_parse(window, settle
         tab.seed.setValue(seed)
         tab.temperature.setValue(temperature)
         settle(window)
-        grids.append(tuple(story.trace.log_prior for story in tab.concepts.stories))
+        grids.append(tuple(story.trace.log_prior for story in tab.concepts.grid.stories))
     assert len(set(grids)) == 3 and grids[0] == grids[3] and tab.concepts.grid.count() == len(grids[0]) == 100
     assert pixels(tab.concepts.grid, 0).any()
     tab.order.trigger()
@@ -82,19 +87,21 @@ def test_concepts_follow_the_seed_and_temperature_and_go_to_parse(window, settle
     tab.send.trigger()
     settle(window)
     assert window.tabs.currentWidget() is window.parse_tab and window.parse_tab.shown.result.refined
-    assert list(map(len, window.parse_tab.pad.sketch.drawing.paths)) == list(map(len, tab.concepts.stories[7].curves))
+    assert list(map(len, window.parse_tab.character.drawing.paths)) == list(
+        map(len, tab.concepts.grid.stories[7].curves)
+    )
 
 
 def test_damaged_weights_get_a_sentence_and_the_drawing_waits_for_good_ones(qtbot, open_window, settle, tmp_path):
     (tmp_path / "<b>bad").write_bytes(b"junk")
     window = open_window(tmp_path / "<b>bad")
-    draw(qtbot, window.parse_tab, TEE)
+    draw(qtbot, window.parse_tab.source.canvas, TEE)
     settle(window)
-    assert window.notice.isVisible() and "<b>bad is damaged" in window.notice.text()
-    assert window.notice.textFormat() == Qt.TextFormat.PlainText
+    assert window.weights_notice.isVisible() and "<b>bad is damaged" in window.weights_notice.words.text()
+    assert window.weights_notice.words.textFormat() == Qt.TextFormat.PlainText
     window.load(SHIPPED_WEIGHTS)
     settle(window)
-    assert not window.notice.isVisible() and len(window.parse_tab.shown.parses[0].parse.strokes) == 2
+    assert not window.weights_notice.isVisible() and len(window.parse_tab.shown.parses[0].parse.strokes) == 2
     window.load(tmp_path / "gone")
     settle(window)
-    assert window.notice.isVisible() and window.parse_tab.shown.result.refined
+    assert window.weights_notice.isVisible() and window.parse_tab.shown.result.refined

@@ -18,6 +18,7 @@ from gns_studio.inference.mcmc.kinds import MOVES, Move
 if TYPE_CHECKING:
     from gns_studio.gui.chains.plots import Plots
     from gns_studio.inference.mcmc.run import Run
+    from gns_studio.model.prior import Type
 
 _STRUCTURAL = tuple(move for move in MOVES if move.restructures)
 _STOPS = {"Every step": "Step", "Accepted moves": "Accepted Move", "Changes of structure": "Change of Structure"}
@@ -92,6 +93,13 @@ class Player(QWidget):
         self.enable()
         if first_steps and self.isVisible():
             self.playhead.play()
+
+    def state(self) -> tuple["Type", str] | None:
+        """The strokes of the pane that shows the current parse, and what to call them."""
+        if self.run is None or self._place is None:
+            return None
+        step, chain = self._place
+        return tuple(map(self.run.stroke, self.run.record(step, chain).before)), f"Chain {chain + 1}, step {step:,}"
 
     def go_to(self, step: int, chain: int) -> None:
         self.chain.setCurrentIndex(chain)

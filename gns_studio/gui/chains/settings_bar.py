@@ -46,6 +46,13 @@ class SettingsBar(QWidget):
         parts = [part for box, name, tip in boxes for part in (label(name, tip), described(box, name, tip))]
         self.setLayout(row(*parts, chooser))
 
+    def show_settings(self, shown: ChainSettings) -> None:
+        self.chains.setValue(shown.chains)
+        self.beta.setValue(shown.beta or 0)
+        self.seed.setValue(shown.seed)
+        for move, entry in self.moves.items():
+            entry.setChecked(move in shown.moves)
+
     def chosen(self, plain: bool) -> ChainSettings:
         moves = {each for move, entry in self.moves.items() if entry.isChecked() for each in (move, move.inverse)}
         return ChainSettings(self.chains.value(), self.seed.value(), self.beta.value() or None, frozenset(moves), plain)

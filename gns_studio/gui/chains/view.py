@@ -1,25 +1,28 @@
-"""The Chains view: start, stop and extend a run, and say what it has found."""
+"""The Chains view: start, stop and extend a character's runs, and say what they have found."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QComboBox, QProgressBar, QWidget
 
 from gns_studio.errors import InputError
+from gns_studio.figures.words import NO_VALUE
 from gns_studio.gui.chains import jobs
 from gns_studio.gui.chains.gallery import Gallery
 from gns_studio.gui.chains.player import Player
 from gns_studio.gui.chains.settings_bar import SettingsBar
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
 from gns_studio.gui.parse.jobs import ShownParses
-from gns_studio.gui.widgets import NO_VALUE, action, button, column, described, label, row
+from gns_studio.gui.widgets import action, button, column, described, label, row
+from gns_studio.session.document import Document, Event, Key
+from gns_studio.session.items import ChainRun
 from gns_studio.tasks.settings import ChainSettings
 
 if TYPE_CHECKING:
     from gns_studio.inference.mcmc.diagnostics import Diagnosis
-    from gns_studio.inference.mcmc.run import Run
     from gns_studio.model.prior import Type
 
 _FIGURES_TIP = (
@@ -30,106 +33,179 @@ _FIGURES_TIP = (
 
 
 class ChainsView(QWidget):
-    def __init__(self, engine: Engine) -> None:
+    """A run is in its character from its first steps, so that one cut short is kept and saved like any other."""
+
+    def __init__(self, document: Document, engine: Engine) -> None:
         super().__init__()
-        self._engine = engine
+        self._document, self._engine = document, engine
+        self._key: Key | None = None
         self._shown: ShownParses | None = None
-        self._chosen: ChainSettings | None = None
-        self._running = False
+        self._kept: ChainRun | None = None
+        """The run in view, as its character has it."""
+        self._listed: tuple[ChainRun, ...] = ()
+        self._running = self._begun = False
         self.diagnosis: Diagnosis | None = None
         self.settings, self.player, self.gallery = SettingsBar(), Player(), Gallery()
         self.playhead = self.player.playhead
         self.gallery.chosen.connect(self.player.go_to)
         self.figures, self.verdict = label(tip=_FIGURES_TIP, bold=True), label(tip=_FIGURES_TIP)
+        self.figures.setMinimumWidth(1)
         self.verdict.setWordWrap(True)
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.verdict.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.player.beneath_plots.addLayout(column(self.figures, self.verdict, spacing=2))
         self._progress = described(QProgressBar(textVisible=False), "Progress of the run")
         self._progress.setFixedHeight(10)
+        self._progress.setMinimumWidth(30)
+        self.runs = described(QComboBox(placeholderText="Run"), "Run", "This character's runs")
+        self.runs.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.runs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.runs.activated.connect(lambda index: self._show_run(self._listed[index]))
 
         self.run = action(self, "&Run", self.start, "F5", "Start new chains with these settings")
         self.stop = action(self, "&Stop", self._stop, "Esc", "Stop the chains, and keep the steps so far")
         self.extend = action(self, "&Extend", self._extend, "Ctrl+E", "Add steps to this run, with its own settings")
-        self.commands = [self.run, self.stop, self.extend]
-        self.setLayout(column(row(self.settings, (self._progress, 1), *map(button, self.commands)), (self.player, 1)))
+        self.delete = action(self, "&Delete Run", self._delete)
+        self.commands = [self.run, self.stop, self.extend, self.delete]
+        top = row(self.settings, (self._progress, 1), *map(button, self.commands[:3]), self.runs, spacing=4)
+        self.setLayout(column(top, (self.player, 1)))
+        document.watch(self._on_event)
 
-    def offer(self, shown: ShownParses) -> None:
-        """Chains start on it as soon as this view is in front."""
-        self._shown = shown
-        self._start_if_new()
+    @property
+    def place(self) -> tuple[int, int, int]:
+        """The run, chain and step in view. The run is -1 if there is none."""
+        return self.runs.currentIndex(), max(self.player.chain.currentIndex(), 0), round(self.playhead.position)
+
+    def offer(self, key: Key, shown: ShownParses) -> None:
+        """Its latest run shows as soon as this view is in front; without one, chains start."""
+        self.clear("")
+        self._key, self._shown = key, shown
+        self._list()
+        self._begin()
 
     def clear(self, message: str) -> None:
-        self._shown = None
+        self._key = self._shown = None
+        self._begun = False
         self._forget(message)
 
     def start(self, start: "Type | None" = None) -> None:
-        if self._shown is None:
+        """The first chain starts from these strokes, or else from any pinned parse."""
+        if self._shown is None or (character := self._document.character(self._key)) is None:
             return
         try:
-            chosen = self.settings.chosen(self._shown.plain)
+            chosen = self.settings.chosen(self._shown.parsed.plain)
         except InputError as error:
             self.verdict.setText(str(error))
             return
+        self._begun = True
         self._forget("Starting…")
-        self._chosen = chosen
-        self._submit(start, None)
+        self._submit(chosen, start or (character.pinned.program.strokes if character.pinned else ()))
 
     def showEvent(self, event: QShowEvent) -> None:
         QTimer.singleShot(0, self, self.player.add_plots)
         self.player.enable()
-        self._start_if_new()
+        self._begin()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.player.enable()
 
-    def _start_if_new(self) -> None:
-        if self.isVisible() and self._chosen is None:
-            self.start()
+    def _begin(self) -> None:
+        if self.isVisible() and not self._begun:
+            if self._listed:
+                self._show_run(self._listed[-1])
+            else:
+                self.start()
         self._enable()
 
-    def _forget(self, message: str) -> None:
+    def _on_event(self, event: Event) -> None:
+        if self._key in event.changed and self._shown:
+            before = self._listed
+            self._list()
+            restored = [run for run in self._listed if run not in before and run is not self._kept]
+            if self._begun and (restored or (self._kept and self._kept not in self._listed)):
+                self._show_run(next(reversed(restored or self._listed), None))
+
+    def _list(self) -> None:
+        character = self._document.character(self._key)
+        self._listed = character.runs if character else ()
+        if self.runs.count() != len(self._listed):
+            self.runs.clear()
+            self.runs.addItems([f"Run {number + 1}" for number in range(len(self._listed))])
+        self.runs.setCurrentIndex(self._listed.index(self._kept) if self._kept in self._listed else -1)
+        self._enable()
+
+    def _forget(self, message: str, kept: ChainRun | None = None) -> None:
         self._engine.cancel(Lane.CHAINS)
-        self._chosen = self.diagnosis = None
+        self._kept, self.diagnosis = kept, None
         self.player.clear(message)
         self.gallery.show_programs(None)
         self.figures.clear()
         self.verdict.clear()
         self._progress.reset()
+        self._list()
+
+    def _show_run(self, chains: ChainRun | None) -> None:
+        self._begun = True
+        self._forget("Press Run to start chains.", chains)
+        if chains and self._shown:
+            self.settings.show_settings(chains.settings)
+            self.player.show_run(self._shown.scene, chains.run, chains.run.length)
+            self._diagnose(keep=False)
+
+    def _diagnose(self, keep: bool) -> None:
+        assert self._shown and self._kept
+        work = partial(jobs.diagnose, self._shown, self._kept)
+        self._engine.submit(Lane.CHAINS, Job(work, self._on_record if keep else self._show_diagnosis, self._on_end))
         self._enable()
 
-    def _submit(self, start: "Type | None", earlier: "Run | None") -> None:
-        assert self._shown and self._chosen
-        steps, done = self.settings.steps.value(), earlier.length if earlier else 0
-        work = partial(jobs.run, self._shown, self._chosen, steps, start, earlier)
+    def _submit(self, chosen: ChainSettings, start: "Type") -> None:
+        assert self._shown
+        steps, done = self.settings.steps.value(), self._kept.run.length if self._kept else 0
+        work = partial(jobs.run, self._shown, chosen, steps, start, self._kept)
         self._engine.submit(Lane.CHAINS, Job(work, self._on_record, self._on_end))
         self._progress.setRange(done, done + steps)
         self._running = True
         self._enable()
 
     def _extend(self) -> None:
-        self._submit(None, self.player.run)
+        assert self._kept
+        self._submit(self._kept.settings, self._kept.start)
 
     def _stop(self) -> None:
         self._engine.cancel(Lane.CHAINS)
-        if self._shown and (run := self.player.run):
-            self.player.show_run(self._shown.scene, run, run.length)
-            self._engine.submit(
-                Lane.CHAINS, Job(partial(jobs.diagnose, self._shown, run), self._on_record, self._on_end)
-            )
+        if self._shown and self._kept:
+            self.player.show_run(self._shown.scene, self._kept.run, self._kept.run.length)
+            self._diagnose(keep=True)
         else:
             self.player.clear("Stopped before the first step. Press Run to start again.")
 
-    def _on_record(self, record: "Run | jobs.Diagnosed") -> None:
+    def _delete(self) -> None:
+        assert self._key is not None
+        self._document.remove_run(self._key, self.runs.currentIndex())
+
+    def _on_record(self, record: ChainRun | jobs.Diagnosed) -> None:
         assert self._shown
         if isinstance(record, jobs.Diagnosed):
-            self.diagnosis = record.diagnosis
-            self.gallery.show_programs(record)
-            self.figures.setText(_figures(record.diagnosis))
-            self.verdict.setText("So far: " * self._unfinished() + record.diagnosis.sentence)
+            self._show_diagnosis(record)
+            if self._kept and not self._unfinished():
+                self._keep(replace(self._kept, diagnosis=record.diagnosis))
         else:
-            self._progress.setValue(record.length)  # First, because it paints at once whatever is waiting.
-            self.player.show_run(self._shown.scene, record, self._progress.maximum())
+            self._progress.setValue(record.run.length)  # First, because it paints at once whatever is waiting.
+            self.player.show_run(self._shown.scene, record.run, self._progress.maximum())
+            if record.run.length:
+                self._keep(record)
+
+    def _keep(self, chains: ChainRun) -> None:
+        assert self._key is not None
+        earlier, self._kept = self._kept, chains
+        runs = tuple(chains if run is earlier else run for run in self._listed) if earlier else (*self._listed, chains)
+        self._document.record(self._key, runs=runs)
+
+    def _show_diagnosis(self, diagnosed: jobs.Diagnosed) -> None:
+        self.diagnosis = diagnosed.diagnosis
+        self.gallery.show_programs(diagnosed)
+        self.figures.setText(_figures(diagnosed.diagnosis))
+        self.verdict.setText("So far: " * self._unfinished() + diagnosed.diagnosis.sentence)
 
     def _unfinished(self) -> bool:
         return self._running and self._progress.value() < self._progress.maximum()
@@ -145,7 +221,9 @@ class ChainsView(QWidget):
     def _enable(self) -> None:
         self.run.setEnabled(self._shown is not None)
         self.stop.setEnabled(self._running)
-        self.extend.setEnabled(self.player.run is not None and not self._running)
+        self.extend.setEnabled(self._kept is not None and not self._running)
+        self.delete.setEnabled(self._kept is not None)
+        self.runs.setEnabled(bool(self._listed))
 
 
 def _figures(diagnosis: "Diagnosis") -> str:

@@ -1,11 +1,19 @@
 """A grid of small characters, from which one can be chosen."""
 
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from gns_studio.figures.picture import Picture
 from gns_studio.gui.painting import paint_ink, paint_picture, paint_sheet
+from gns_studio.gui.widgets import quiet
+from gns_studio.session.items import Samples
+
+if TYPE_CHECKING:
+    from gns_studio.figures.story import Story
 
 _CELL = 104
 
@@ -14,9 +22,10 @@ class ConceptGrid(QListWidget):
     def __init__(self, noun: str) -> None:
         super().__init__()
         self._noun = noun
-        self.pictures: list[Picture] = []
+        self.stories: list[Story] = []
         self.shows_order = True
         self.setAccessibleName(f"{noun}s")
+        self.setUniformItemSizes(True)
         self.setItemDelegate(_Cell(self))
         self.setViewMode(QListWidget.ViewMode.IconMode)
         self.setMovement(QListWidget.Movement.Static)
@@ -27,17 +36,21 @@ class ConceptGrid(QListWidget):
         self.viewport().setAutoFillBackground(False)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
 
-    def add(self, picture: Picture) -> None:
-        self.pictures.append(picture)
-        self.addItem(f"{self._noun} {len(self.pictures)}")
+    def show_samples(self, samples: Samples | None) -> None:
+        """The first is chosen, without a signal."""
+        self.stories = []
+        if samples:
+            from gns_studio.figures.story import Story  # Slow, but whatever made or read the samples has done it.
+
+            self.stories = [Story(trace, samples.own) for trace in samples.traces]
+        with quiet(self):
+            self.clear()
+            self.addItems([f"{self._noun} {number + 1}" for number in range(len(self.stories))])
+            self.setCurrentRow(0)
 
     def show_order(self, shown: bool) -> None:
         self.shows_order = shown
         self.viewport().update()
-
-    def clear(self) -> None:
-        super().clear()
-        self.pictures.clear()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Stretch the cells to fill each row."""
@@ -67,5 +80,10 @@ class _Cell(QStyledItemDelegate):
         chosen, lit = (bool(option.state & flag) for flag in (state.State_Selected, state.State_MouseOver))
         paint_sheet(painter, rect, palette, chosen, lit)
         paint = paint_picture if self._grid.shows_order else paint_ink
-        paint(painter, rect, self._grid.pictures[index.row()], palette)
+        paint(painter, rect, _thumbnail(self._grid.stories[index.row()]), palette)
         painter.restore()
+
+
+@lru_cache(maxsize=256)
+def _thumbnail(story: "Story") -> Picture:
+    return story.thumbnail()

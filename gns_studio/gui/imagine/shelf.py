@@ -1,16 +1,17 @@
-"""A grid of sampled characters, and the job that fills it."""
+"""A grid that shows one of the session's samples, and the job that makes more."""
 
+from collections.abc import Callable, Generator
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from gns_studio.gui.engine import Engine, Job, Lane, Outcome
-from gns_studio.gui.imagine import jobs
+from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.imagine.grid import ConceptGrid
 from gns_studio.gui.widgets import column, label
-from gns_studio.ink.drawing import Drawing
+from gns_studio.session.document import Document, Event, Key
+from gns_studio.session.items import SampleKind, Samples
 
 if TYPE_CHECKING:
     from gns_studio.figures.story import Story
@@ -19,52 +20,73 @@ if TYPE_CHECKING:
 class Shelf(QWidget):
     changed = Signal()
     """Another character is chosen, or none is."""
+    item_changed = Signal()
 
-    def __init__(self, engine: Engine, lane: Lane, noun: str, count: int, message: str) -> None:
+    def __init__(self, document: Document, engine: Engine, kind: SampleKind, lane: Lane, noun: str, hint: str) -> None:
         super().__init__()
-        self._engine, self._lane, self._count, self.noun = engine, lane, count, noun
-        self.stories: list[Story] = []
-        self._stale = False
-        self.grid, self.note = ConceptGrid(noun), label()
+        self._document, self._engine, self._lane, self._hint = document, engine, lane, hint
+        self.kind, self.noun = kind, noun
+        self.key: Key | None = None
+        self.item: Samples | None = None
+        self._draft: Samples | None = None
+        """The last that was made here. Naming or annotating it makes it another."""
+        self.grid, self.note = ConceptGrid(noun), label(hint)
         self.note.setWordWrap(True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.grid.currentRowChanged.connect(self.changed)
         self.setLayout(column(self.note, (self.grid, 1)))
-        self.clear(message)
+        document.watch(self._on_event)
 
     @property
     def chosen(self) -> "Story | None":
-        return self.stories[self.grid.currentRow()] if self.grid.currentRow() >= 0 else None
+        return self.grid.stories[self.grid.currentRow()] if self.grid.currentRow() >= 0 else None
 
-    def fill(self, temperature: float, seed: int, opening: jobs.Branch | Drawing | None = None, note: str = "") -> None:
-        """The old characters stay until the first new ones arrive, so that the grid does not flicker."""
-        self._stale = True
-        work = partial(jobs.imagine, self._count, temperature, seed, opening)
-        self._engine.submit(self._lane, Job(work, partial(self._add, note), self._on_end))
+    def fill(
+        self, work: Callable[[Workbench], Generator[Samples | None, None, None]], revise: bool, asked: bool = True
+    ) -> None:
+        """The old characters stay until the new ones are all there. With `revise`, those replace a draft."""
+        keep = partial(self._add, revise) if asked else self._offer
+        self._engine.submit(self._lane, Job(work, keep, on_failure(self._on_failure)))
 
-    def clear(self, message: str) -> None:
+    def clear(self, message: str = "") -> None:
+        """The item stays in the session."""
         self._engine.cancel(self._lane)
-        self._empty(message)
+        self._show(None, message)
+
+    def _on_failure(self, message: str) -> None:
+        """The item that was here stays in the session, and the strokes that were given stay on their canvas."""
+        self.key = self.item = None
+        self._show_grid(message)
         self.changed.emit()
 
-    def _empty(self, note: str) -> None:
-        self.grid.blockSignals(True)
-        self.grid.clear()
-        self.grid.blockSignals(False)
-        self.stories.clear()
-        self.note.setText(note)
-        self.note.setVisible(bool(note))
+    def _add(self, revise: bool, item: Samples) -> None:
+        replaced = [self.key] if revise and self.key is not None and self.item is self._draft else []
+        self._draft = item
+        self._show(self._document.add("Imagine", [item], replaced, show=self.isVisible())[0])
 
-    def _add(self, note: str, batch: jobs.Batch) -> None:
-        if self._stale:
-            self._empty(note)
-            self._stale = False
-        for story, picture in batch:
-            self.stories.append(story)
-            self.grid.add(picture)
-        if self.grid.currentRow() < 0:
-            self.grid.setCurrentRow(0)
+    def _offer(self, item: Samples) -> None:
+        self._draft = item
+        self._show(self._document.offer(item, show=self.isVisible()))
 
-    def _on_end(self, outcome: Outcome, message: str) -> None:
-        if outcome is Outcome.FAILED:
-            self.clear(message)
+    def _on_event(self, event: Event) -> None:
+        front = self._document.get(self._document.current)
+        if event.reset:
+            self.clear()
+        if event.shown and isinstance(front, Samples) and front.kind == self.kind:
+            if front is not self.item:
+                self._engine.cancel(self._lane)
+            self._show(self._document.current)
+        elif self.key is not None:
+            self._show(self.key)
+
+    def _show(self, key: Key | None, message: str = "") -> None:
+        item, before = self._document.get(key), self.item
+        self.key, self.item = (key, item) if isinstance(item, Samples) else (None, None)
+        if self.item is None or before is None or self.item.traces is not before.traces:
+            self._show_grid(message)
+            self.item_changed.emit()
+
+    def _show_grid(self, message: str) -> None:
+        self.note.setText("" if self.item else message or self._hint)
+        self.note.setVisible(self.item is None)
+        self.grid.show_samples(self.item)

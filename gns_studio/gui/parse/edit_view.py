@@ -14,11 +14,11 @@ from gns_studio.gui.parse import jobs
 from gns_studio.gui.parse.stroke_editor import StrokeEditor
 from gns_studio.gui.parse.term_table import TermTable
 from gns_studio.gui.playhead import Playhead
-from gns_studio.gui.sketch_pad import SketchPad
 from gns_studio.gui.widgets import action, button, column, label, row
 from gns_studio.inference import editing
 from gns_studio.ink.geometry import Points
-from gns_studio.session.sketch import HandEdit
+from gns_studio.session.document import Document, Key
+from gns_studio.session.items import HandEdit
 
 if TYPE_CHECKING:
     from gns_studio.inference.parse import Terms
@@ -28,14 +28,15 @@ _START_TIP = "Run chains, the first from this parse. It snaps to the nearest wal
 
 
 class EditView(QWidget):
-    """Edits live in the pad's history, so that one Undo covers them and the drawing."""
+    """An edit belongs to its character, so that it is saved and one Undo covers it and the drawing."""
 
     chains_asked = Signal(object)
     """The strokes to start from."""
 
-    def __init__(self, engine: Engine, pad: SketchPad) -> None:
+    def __init__(self, document: Document, engine: Engine) -> None:
         super().__init__()
-        self._engine, self._pad = engine, pad
+        self._document, self._engine = document, engine
+        self._key: Key | None = None
         self._shown: jobs.ShownParses | None = None
         self._unedited: HandEdit | None = None
         self.edit: HandEdit | None = None
@@ -62,30 +63,37 @@ class EditView(QWidget):
         self.editor.marked.connect(self._enable)
         self.editor.dragged.connect(self._drag)
         self.editor.dropped.connect(self._drop)
-        pad.edited.connect(self._show_latest)
 
-    def offer(self, shown: jobs.ShownParses, unedited: HandEdit) -> None:
+    def offer(self, key: Key, shown: jobs.ShownParses, unedited: HandEdit) -> None:
         """What to edit, unless an edit is under way already."""
-        self._shown, self._unedited = shown, unedited
-        self._show_latest()
+        self._key, self._shown, self._unedited = key, shown, unedited
+        self.show_latest()
 
     def clear(self, message: str) -> None:
-        self._shown = self._unedited = None
+        self._key = self._shown = self._unedited = None
         self._show(None)
         self.editor.show_message(message)
 
     def start_over(self) -> None:
-        self._pad.change(partial(self._pad.sketch.set_edit, None))
+        self._keep(None)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._show_latest()
+        self.show_latest()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._enable()
 
-    def _show_latest(self) -> None:
+    def show_latest(self) -> None:
         self.editor.let_go()
-        self._show((self._pad.sketch.edit or self._unedited) if self._shown else None)
+        self._show(self._kept() or self._unedited)
+
+    def _kept(self) -> HandEdit | None:
+        character = self._document.character(self._key)
+        return character.edit if character else None
+
+    def _keep(self, edit: HandEdit | None) -> None:
+        if self._key is not None and edit is not self._kept():
+            self._document.change(self._key, "Edit", edit=edit)
 
     def _show(self, edit: HandEdit | None) -> None:
         self.edit = edit
@@ -108,7 +116,7 @@ class EditView(QWidget):
             self.later.setEnabled(selected < len(strokes) - 1)
             self.split.setEnabled(0 < self.editor.place < len(strokes[selected].curve) - 1)
             self.merge.setEnabled(len(strokes) > 1)
-            self.revert.setEnabled(self._pad.sketch.edit is not None)
+            self.revert.setEnabled(self._kept() is not None)
 
     def _score(self) -> None:
         """One at a time: if each move of a drag cancelled the last, no score would arrive until it ended."""
@@ -147,11 +155,11 @@ class EditView(QWidget):
         self._show(self._with(editing.drag(self.editor.strokes, self.editor.selected, point, to)))
 
     def _drop(self) -> None:
-        if self.edit is not (self._pad.sketch.edit or self._unedited):
-            self._pad.change(partial(self._pad.sketch.set_edit, self.edit))
+        if self.edit is not self._unedited:
+            self._keep(self.edit)
 
     def _commit(self, edited: editing.Edited) -> None:
-        self._pad.change(partial(self._pad.sketch.set_edit, self._with(edited)))
+        self._keep(self._with(edited))
 
     def _with(self, edited: editing.Edited) -> HandEdit:
         assert self.edit

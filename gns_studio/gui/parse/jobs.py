@@ -1,57 +1,111 @@
 """The Parse tab's work for the engine. The heavy imports happen here, on the worker."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from gns_studio.errors import InputError
 from gns_studio.figures.picture import Picture
-from gns_studio.figures.scene import Scene
+from gns_studio.figures.scene import Scene, drawn_paths, scene_of
 from gns_studio.gui.engine import Workbench
-from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Points
-from gns_studio.session.sketch import HandEdit
+from gns_studio.ink.adjustment import Adjustment, Box, SeveralCharacters
+from gns_studio.ink.geometry import Bitmap, Points
+from gns_studio.session import making
+from gns_studio.session.items import Character, HandEdit, Parsed, Pinned, Provenance
+from gns_studio.tasks.settings import PARSES
 
 if TYPE_CHECKING:
     from gns_studio.inference.parse import Parse, ParseResult, Terms
     from gns_studio.model.prior import Type
 
+_PREVIEW_SIDE = 2400
+
 
 @dataclass(frozen=True, eq=False)
 class ShownParse:
     parse: "Parse"
-    on_page: list[Points]
-    """Its strokes where the user drew."""
     picture: Picture
-    is_yours: bool
+    is_drawn: bool
+    """It has the strokes that were really drawn."""
 
 
 @dataclass(frozen=True, eq=False)
 class ShownParses:
     parses: list[ShownParse]
-    result: "ParseResult"
-    plain: bool
+    parsed: Parsed
     scene: Scene
-    yours: "Type"
-    """The user's own strokes, as splines in the model's frame."""
+    drawn: tuple[Points, ...]
+    """The strokes that were really drawn, in the model's frame, if they are known."""
+    drawn_splines: "Type"
+
+    @property
+    def result(self) -> "ParseResult":
+        return self.parsed.result
 
 
-def parse(drawing: Drawing, plain: bool, bench: Workbench) -> Generator[ShownParses | None, None, None]:
-    from gns_studio.inference.agreement import Outline
-    from gns_studio.inference.search import PATH_TOLERANCE
-    from gns_studio.ink.spline import minimal_spline
-    from gns_studio.tasks.parsing import parse_in_steps
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """What the model sees, which is worth showing even if it cannot be parsed."""
 
-    for result in parse_in_steps(drawing, bench.model, plain=plain):
-        if result is None:
-            yield None
-            continue
-        scene, framed = Scene(drawing, result.to_source), drawing.transformed(result.to_source.inverse()).paths
-        outline, shown = Outline.of(framed), []
-        for each in result.parses:
-            curves = [stroke.curve for stroke in each.strokes]
-            on_page = list(map(result.to_source, curves))
-            shown.append(ShownParse(each, on_page, scene.picture(curves), each.outline.same_program(outline)))
-        yield ShownParses(shown, result, plain, scene, tuple(minimal_spline(path, PATH_TOLERANCE) for path in framed))
+    image: Bitmap
+    used: Adjustment
+
+
+@dataclass(frozen=True)
+class Refused:
+    message: str
+    is_page: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    pixels: np.ndarray
+    """RGB, perhaps shrunk."""
+    size: tuple[int, int]
+    """The width and height of the picture itself."""
+
+
+def parse(
+    character: Character, plain: bool, bench: Workbench
+) -> Generator[Seen | ShownParses | Refused | None, None, None]:
+    """With the count and seed of its earlier parses, if it has any."""
+    k, seed = (character.parsed.k, character.parsed.provenance.seed) if character.parsed else (PARSES, 0)
+    try:
+        framed = making.frame(character)
+        yield Seen(framed.image, framed.used or Adjustment())
+        for parsed in making.parsing(framed, bench.model, k, seed, plain):
+            yield _shown(replace(character, parsed=parsed)) if parsed else None
+    except InputError as error:
+        yield Refused(str(error), isinstance(error, SeveralCharacters))
+
+
+def parse_quietly(character: Character, bench: Workbench) -> Generator[Parsed | Refused | None, None, None]:
+    try:
+        for parsed in making.parsing(making.frame(character), bench.model):
+            yield parsed if parsed and parsed.result.refined else None
+    except InputError as error:
+        yield Refused(str(error))
+
+
+def show(character: Character, bench: Workbench) -> Generator[Seen | ShownParses, None, None]:
+    """Lay out the parses that it has. One that was refused is framed again, so that the user can see why."""
+    if character.parsed:
+        yield _shown(character)
+    else:
+        framed = making.frame(character)
+        yield Seen(framed.image, framed.used or Adjustment())
+
+
+def preview(picture: bytes, bench: Workbench) -> Generator[Preview, None, None]:
+    from gns_studio.files.images import preview_image
+
+    yield Preview(*preview_image(picture, _PREVIEW_SIDE))
+
+
+def find_boxes(page: Character, bench: Workbench) -> Generator[list[Box], None, None]:
+    yield making.boxes_on(page)
 
 
 def score_edit(shown: ShownParses, edit: HandEdit, bench: Workbench) -> Generator[list["Terms"], None, None]:
@@ -59,4 +113,32 @@ def score_edit(shown: ShownParses, edit: HandEdit, bench: Workbench) -> Generato
     from gns_studio.tasks.scoring import score
 
     programs = [score(bench.model, shown.result, strokes) for strokes in (edit.original, edit.strokes)]
-    yield [program.weighed(bench.model.weighing(shown.plain)) for program in programs]
+    yield [program.weighed(bench.model.weighing(shown.parsed.plain)) for program in programs]
+
+
+def pin(parsed: Parsed, origin: str, strokes: "Type", bench: Workbench) -> Generator[Pinned, None, None]:
+    from gns_studio.tasks.scoring import score
+
+    program = score(bench.model, parsed.result, strokes)
+    made = Provenance.of(bench.model, parsed.provenance.seed)
+    yield Pinned(origin, program, program.weighed(bench.model.weighing(parsed.plain)), made)
+
+
+def _shown(character: Character) -> ShownParses:
+    from gns_studio.inference.agreement import Outline
+    from gns_studio.inference.search import PATH_TOLERANCE
+    from gns_studio.ink.spline import minimal_spline
+
+    assert character.parsed
+    scene, drawn = scene_of(character), drawn_paths(character)
+    outline = Outline.of(drawn) if drawn else None
+    parses = [
+        ShownParse(
+            each,
+            scene.picture([stroke.curve for stroke in each.strokes]),
+            outline is not None and each.outline.same_program(outline),
+        )
+        for each in character.parsed.result.parses
+    ]
+    splines = tuple(minimal_spline(path, PATH_TOLERANCE) for path in drawn)
+    return ShownParses(parses, character.parsed, scene, drawn, splines)

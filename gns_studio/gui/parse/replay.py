@@ -3,13 +3,11 @@
 import numpy as np
 from PySide6.QtGui import QPainter
 
-from gns_studio.figures.picture import Picture
+from gns_studio.figures.picture import PEN_PACE, Picture
 from gns_studio.gui.painting import paint_picture
 from gns_studio.gui.playhead import Playhead, Timeline
 from gns_studio.gui.sheet import Sheet
 
-_VIEWS_A_SECOND = 1.1
-"""The pen's pace at normal speed."""
 _STEP = 0.08
 
 
@@ -28,9 +26,7 @@ class Replay(Sheet):
             return f"{title}: stroke {np.searchsorted(ends[:-1], moment) + 1} of {len(ends)}"
 
         steps = np.union1d(np.arange(0, ends[-1], _STEP), ends)
-        self.playhead.load(
-            Timeline(ends[-1], steps, "Moment", ends, "Stroke", _VIEWS_A_SECOND, caption, True), ends[-1]
-        )
+        self.playhead.load(Timeline(ends[-1], steps, "Moment", ends, "Stroke", PEN_PACE, caption, True), ends[-1])
         self.show_message(None)
 
     def clear(self, message: str) -> None:

@@ -1,13 +1,19 @@
 """What the model sees, and why the chosen parse has its weight."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
-from gns_studio.gui.parse.jobs import ShownParses
+from gns_studio.figures.words import NO_VALUE, nats_text
+from gns_studio.gui.parse.choices import Choice
 from gns_studio.gui.parse.term_table import TermTable
-from gns_studio.gui.widgets import NO_VALUE, column, described, label, nats_text, row, value_row
-from gns_studio.ink.geometry import SIZE
+from gns_studio.gui.widgets import column, described, label, row, value_row
+from gns_studio.ink.geometry import SIZE, Bitmap
+
+if TYPE_CHECKING:
+    from gns_studio.inference.parse import Terms
 
 _HEADINGS = {"nats": "This parse's terms", "vs best": "This parse's terms less those of the best parse"}
 _FIGURES = {
@@ -20,7 +26,7 @@ _FIGURES = {
 class ScorePanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        tip = "Your drawing, centred, scaled and inked with the model's pen: 105 by 105 pixels"
+        tip = "The character, centred, scaled and inked with the model's pen: 105 by 105 pixels"
         self._image = described(QLabel(), "What the model sees", tip)
         self._image.setFixedSize(SIZE + 2, SIZE + 2)
         self._image.setFrameShape(QFrame.Shape.StyledPanel)
@@ -30,20 +36,18 @@ class ScorePanel(QWidget):
         seen = row(self._image, (column(figures, 1), 1), spacing=12)
         self.setLayout(column(label("What the model sees", bold=True), seen, self.terms, 1, spacing=8))
 
-    def show_scores(self, shown: ShownParses | None, index: int | None = None) -> None:
-        """Of parse `index`; with None, the image alone."""
-        if shown is None:
+    def show_image(self, image: Bitmap | None) -> None:
+        if image is None:
             self._image.clear()
         else:
-            grey = np.where(shown.result.image, 0, 255).astype(np.uint8).tobytes()
-            image = QImage(grey, SIZE, SIZE, SIZE, QImage.Format.Format_Grayscale8).copy()
-            self._image.setPixmap(QPixmap.fromImage(image))
-        figures, terms, best = [NO_VALUE] * len(self.figures), None, None
-        if shown and index is not None:
-            parse = shown.parses[index].parse
-            figures = [f"{parse.fit:.2f}", nats_text(parse.log_prior), nats_text(parse.log_likelihood)]
-            terms, best = parse.terms, shown.parses[0].parse.terms
+            grey = np.where(image, 0, 255).astype(np.uint8).tobytes()
+            self._image.setPixmap(QPixmap(QImage(grey, SIZE, SIZE, SIZE, QImage.Format.Format_Grayscale8).copy()))
+
+    def show_scores(self, choice: Choice | None, best: "Terms | None") -> None:
+        figures, terms = [NO_VALUE] * len(self.figures), choice.terms if choice else None
+        if choice and (program := choice.program):
+            figures = [f"{program.fit:.2f}", nats_text(program.log_prior), nats_text(program.log_likelihood)]
         for cell, text in zip(self.figures, figures, strict=True):
             cell.setText(text)
         self.terms.show_terms(0, terms)
-        self.terms.show_terms(1, terms if index else None, less=best)
+        self.terms.show_terms(1, None if terms is best else terms, less=best)

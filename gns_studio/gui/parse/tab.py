@@ -1,49 +1,39 @@
-"""The Parse tab: a canvas, the best parses, and three views of them."""
+"""The Parse tab: one character of the session, its best parses, and the views of them."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QSize, Signal
-from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QStackedWidget, QWidget
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
-from gns_studio.figures.scene import Scene
-from gns_studio.files.examples import example_drawings
-from gns_studio.gui.cards import Card
+from gns_studio.figures.products import Focus, Product
 from gns_studio.gui.chains.view import ChainsView
-from gns_studio.gui.engine import Engine, Job, Lane, Outcome
-from gns_studio.gui.icons import drawing_icon
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure
 from gns_studio.gui.parse import jobs
+from gns_studio.gui.parse.browser import Browser
+from gns_studio.gui.parse.choices import Choices
 from gns_studio.gui.parse.edit_view import EditView
 from gns_studio.gui.parse.replay import Replay
 from gns_studio.gui.parse.score_panel import ScorePanel
+from gns_studio.gui.parse.source_pane import SourcePane
+from gns_studio.gui.parse.table_view import TableView
 from gns_studio.gui.playhead import Playhead
-from gns_studio.gui.sketch_pad import SketchPad
-from gns_studio.gui.widgets import (
-    Tabs,
-    action,
-    button,
-    check_box,
-    column,
-    holding,
-    label,
-    percent_text,
-    row,
-    strokes_text,
-)
-from gns_studio.ink.drawing import Drawing
-from gns_studio.session.sketch import HandEdit
-from gns_studio.tasks.settings import PARSES
+from gns_studio.gui.widgets import Tabs, action, button, check_box, column, holding, rename, row
+from gns_studio.session.document import Document, Event, Key
+from gns_studio.session.items import Character, HandEdit, Parsed, Pinned
+from gns_studio.session.making import UNPARSED
 
 if TYPE_CHECKING:
     from gns_studio.model.prior import Type
 
 _POOR_FIT = 0.7
-_WEIGHT_TIP = (
-    "The chance that the character was drawn this way, if one of these parses is right. "
-    "In saying which is the same as yours, dots and very short strokes are left out."
-)
 _PLAIN_TIP = "Weigh parses by the model's own posterior, without the constants that calibrate it to people"
 _SCORE_TIP = "Step through the chosen strokes as the prior would have drawn them, to see which choice surprises it"
+_PIN_TIP = "Settle on the strokes in view: the table, exports and chains then use them in place of the best parse"
 _NOTHING = "Draw a character, or try an example, to see it parsed."
 
 
@@ -53,81 +43,74 @@ class ParseTab(QWidget):
     score_asked = Signal(object, str)
     """A `Drawing`, or strokes in the model's frame, to step through, and its title."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, document: Document, engine: Engine, history: Sequence[QAction]) -> None:
         super().__init__()
-        self._engine = engine
+        self._document, self._engine = document, engine
+        self.key: Key | None = None
+        self.character: Character | None = None
         self.shown: jobs.ShownParses | None = None
-        self.pad = SketchPad("Draw", "Draw a character here")
+        self.new = action(self, "New C&haracter", self._start_new, "N", "Start a new character")
+        self.new.setIconText("New")
+        self.source, self.cards = SourcePane(document, engine, (*history, self.new)), Choices()
         self.replay, self.scores = Replay("Replay of the chosen parse"), ScorePanel()
-        self.chains, self.edit = ChainsView(engine), EditView(engine, self.pad)
+        self.chains, self.edit = ChainsView(document, engine), EditView(document, engine)
+        self.table, self.browser = TableView(document), Browser(document, engine)
         self.views, self._shelves = Tabs(), QStackedWidget()
-        self.cards = [Card("Your strokes"), *(Card(f"Parse {rank}") for rank in range(1, PARSES + 1))]
-        self.cards[0].setText("Yours")
-        self.cards[0].setToolTip("The strokes as they were really drawn. The parser sees only the image.")
-        self._group = QButtonGroup(self)
-        for index, card in enumerate(self.cards):
-            self._group.addButton(card, index)
 
-        self.plain = action(self, "&Plain Posterior", self.parse, tip=_PLAIN_TIP)
+        self.plain = action(self, "Plain P&osterior", self.parse, tip=_PLAIN_TIP)
         self.plain.setCheckable(True)
         self.score = action(self, "&Score Choice by Choice", self._score, "Ctrl+T", _SCORE_TIP)
-        drawings = example_drawings()
-        self.examples = {action(self, name, partial(self.open, each)): each for name, each in drawings.items()}
+        self.pin = action(self, "&Pin", self._pin, "P", _PIN_TIP)
         self._lay_out()
-        self._paint_icons()
 
-        self._group.idClicked.connect(self._on_card_clicked)
-        self.pad.canvas.pen_down.connect(self._on_pen_down)
-        self.pad.redrawn.connect(self.parse)
-        self.pad.edited.connect(self._on_edited)
+        self.cards.clicked.connect(self._on_card_clicked)
+        self.source.canvas.pen_down.connect(self._on_pen_down)
+        self.source.picture.split_up.connect(partial(self.views.setCurrentWidget, self.table))
+        self.table.activated.connect(lambda: self.views.setCurrentIndex(0))
         self.edit.chains_asked.connect(self._start_chains)
         self.views.currentChanged.connect(self._on_view_changed)
-        self.pad.show_example(next(iter(drawings.values())))
+        document.watch(self._on_event)
+        self._show_character()
         self._on_view_changed()
 
     @property
     def playhead(self) -> Playhead:
-        return (self.replay, self.chains, self.edit)[self.views.currentIndex()].playhead
+        view = self.views.currentWidget()
+        return view.playhead if isinstance(view, ChainsView | EditView) else self.replay.playhead
 
-    def open(self, drawing: Drawing) -> None:
-        self.pad.change(partial(self.pad.sketch.replace, drawing))
+    def in_view(self) -> tuple[Focus, Product]:
+        choice = self.cards.chosen
+        parse, drawn = (choice.index, choice.program is None) if choice else (None, False)
+        chains = self.views.currentWidget() is self.chains
+        return Focus(parse, *self.chains.place, drawn=drawn), Product.TRACES if chains else Product.PARSE
 
     def parse(self) -> None:
-        """Until the parses come, the drawing shows alone: what was on screen was of another."""
-        self._engine.cancel(Lane.PARSE)
-        drawing = self.pad.sketch.drawing
-        self.cards[0].show_picture(
-            Scene(drawing).picture(drawing.paths) if drawing.paths else None, strokes_text(len(drawing.paths))
-        )
-        self._show_nothing("Parsing…" if drawing.paths else _NOTHING)
-        self.status.emit("")
-        if drawing.paths:
-            work = partial(jobs.parse, drawing, self.plain.isChecked())
-            self._engine.submit(Lane.PARSE, Job(work, self._show_parses, self._on_end))
+        """Earlier parses stay until the new ones are complete."""
+        if self.character:
+            work = partial(jobs.parse, self.character, self.plain.isChecked())
+            self._engine.submit(Lane.PARSE, Job(work, self._on_record, on_failure(self._on_failure)))
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self._paint_icons()
+    def parse_if_waiting(self) -> None:
+        if self.character and self.character.waiting:
+            self.parse()
 
-    def _paint_icons(self) -> None:
-        for command, drawing in self.examples.items():
-            command.setIcon(drawing_icon(drawing.paths, self.palette()))
+    def make_again(self) -> None:
+        """With the weights that are loaded now. It is a new item, so that the two can be compared."""
+        if self.character:
+            self._document.add("Make Again", [replace(self.character, **UNPARSED)])
 
     def _lay_out(self) -> None:
-        examples = [button(command) for command in self.examples]
-        for example in examples:
-            example.setAutoRaise(True)
-            example.setIconSize(QSize(32, 32))
         scores = column((self.scores, 1), row(check_box(self.plain), 1, button(self.score)))
+        self.score.setIconText("Score Choices")
         replay = holding(row((self.replay, 1), scores, spacing=8))
-        for view, name in ((replay, "Replay"), (self.chains, "Chains"), (self.edit, "Edit")):
-            view.setContentsMargins(0, 6, 0, 0)
+        views = {"Replay": replay, "Chains": self.chains, "Edit": self.edit, "Table": self.table}
+        for name, view in (views | {"Omniglot": self.browser}).items():
+            view.setContentsMargins(0, 6 * (view is not self.table), 0, 0)
             self.views.addTab(view, name)
-        self._shelves.addWidget(holding(row(*self.cards)))
+        self.views.setCornerWidget(button(self.pin))
+        self._shelves.addWidget(self.cards)
         self._shelves.addWidget(self.chains.gallery)
-        self._top = row(
-            column(label("Try", "Example characters", bold=True), *examples, 1), self.pad, (self.views, 5), spacing=8
-        )
+        self._top = row(self.source, (self.views, 2), spacing=8)
         self._whole = column((self._top, 5), (self._shelves, 2), spacing=8, margin=9)
         self.setLayout(self._whole)
 
@@ -137,53 +120,123 @@ class ParseTab(QWidget):
         # A stack is as wide as its widest page, even a hidden one, unless that is told to ask for nothing.
         policy = QSizePolicy.Policy.Preferred if chains else QSizePolicy.Policy.Ignored
         self.chains.setSizePolicy(policy, policy)
-        self._top.setStretchFactor(self.pad, 0 if chains else 3)
+        self._top.setStretchFactor(self.source, 0 if chains else 1)
         self._whole.setStretchFactor(self._top, 7 if chains else 5)
         self._shelves.setCurrentIndex(int(chains))
+        self._name_pin()
         self.view_changed.emit()
 
-    def _on_pen_down(self) -> None:
-        self._engine.cancel(Lane.PARSE)
-        self.chains.clear("Parsing…")
-        self.replay.playhead.seek(self.replay.playhead.end)
+    def _start_new(self) -> None:
+        self.key = None
+        self._document.show(None)
 
-    def _on_edited(self) -> None:
-        """Undo may have changed an edit, which must not happen out of sight."""
-        self.views.setCurrentWidget(self.edit)
+    def _on_event(self, event: Event) -> None:
+        document, key, before = self._document, self.key, self.character
+        if event.shown and document.character(document.current):
+            self.key = document.current
+        now = self.character = document.character(self.key)
+        if now is None or before is None or key != self.key:
+            self.key = self.key if now else None
+            if now is not before:
+                self.plain.setChecked(False)
+                self._show_character()
+        elif not now.same_input(before) or (now.parsed, now.error) != (before.parsed, before.error):
+            if not (self.shown and now.parsed is self.shown.parsed):
+                self._show_character()
+        elif self.shown and now.pinned is not before.pinned:
+            self.cards.show_pinned(self.shown.scene, now.pinned)
+            self._show_choice()
+        elif now.edit is not before.edit:
+            self.views.setCurrentWidget(self.edit)  # Undo may have changed it, which must not happen out of sight.
+            self.edit.show_latest()
+
+    def _show_character(self) -> None:
+        """What was on screen was of another."""
+        character, self.shown = self.character, None
+        for lane in (Lane.SHOW, Lane.PARSE, Lane.PIN):
+            self._engine.cancel(lane)
+        self.new.setEnabled(character is not None)
+        self.source.show_character(self.key, character)
+        self.cards.show_character(character)
+        self.scores.show_image(None)
+        self.status.emit("")
+        if character is None:
+            self._show_nothing(_NOTHING)
+        elif character.waiting:
+            self._show_nothing("Parsing…")
+            self.parse()
+        else:
+            self._show_nothing(character.error and f"{character.source or character.name}\n{character.error}")
+            on_end = on_failure(self._show_nothing if character.parsed else lambda _: None)
+            self._engine.submit(Lane.SHOW, Job(partial(jobs.show, character), self._on_record, on_end))
 
     def _show_nothing(self, message: str) -> None:
-        self.shown = None
-        for card in self.cards[1:]:
-            card.show_picture(None)
-        self.cards[1].setChecked(True)
-        self.pad.canvas.show_parse(())
-        self.scores.show_scores(None)
-        self.score.setEnabled(False)
+        self._show_choice()
         for view in (self.replay, self.chains, self.edit):
             view.clear(message)
 
-    def _show_parses(self, shown: jobs.ShownParses) -> None:
-        self._show_nothing("Parsing…")
-        self.shown, refined = shown, shown.result.refined
-        for card, each in zip(self.cards[1:], shown.parses, strict=False):
-            note = "\N{CHECK MARK} same as yours" if each.is_yours else strokes_text(len(each.parse.strokes))
-            # A draft's weights would leave out the segmentations that are still to come.
-            card.setText(percent_text(each.parse.weight) if refined else "…")
-            card.setToolTip(_WEIGHT_TIP)
-            card.show_picture(each.picture, note, [each.parse.weight] * refined)
-        self._choose(1)
-        if refined:
-            self.chains.offer(shown)
-            self._play()
-        self.status.emit(_verdict(shown) if refined else "Refining…")
+    def _on_record(self, record: jobs.Seen | jobs.ShownParses | jobs.Refused) -> None:
+        assert self.character and self.key is not None
+        if isinstance(record, jobs.Seen):
+            if not self.character.parsed:
+                self.scores.show_image(record.image)
+                self.source.picture.show_used(record.used)
+        elif isinstance(record, jobs.Refused):
+            self._on_refused(record)
+        elif record.result.refined:
+            self._keep(record)
+        elif not self.character.parsed:
+            self._show_parses(record)
 
-    def _on_end(self, outcome: Outcome, message: str) -> None:
-        if outcome is Outcome.FAILED:
+    def _on_refused(self, refused: jobs.Refused) -> None:
+        assert self.character and self.key is not None
+        if self.character.parsed:
+            self._on_failure(refused.message)
+            return
+        self._document.record(self.key, error=refused.message)
+        if refused.is_page and self.isVisible() and not self.table.isVisible():
+            self.source.picture.offer_split()
+
+    def _on_failure(self, message: str) -> None:
+        if self.character and self.character.parsed:
+            self.plain.setChecked(self.character.parsed.plain)
+            self.status.emit(message)
+        else:
             self._show_nothing(message)
-            self.status.emit("")
 
-    def _on_card_clicked(self, index: int) -> None:
-        self._choose(index)
+    def _keep(self, shown: jobs.ShownParses) -> None:
+        assert self.character and self.key is not None
+        earlier, self.shown = self.character.parsed, shown
+        if earlier is None:
+            self._document.record(self.key, parsed=shown.parsed, error="")
+        elif earlier is not shown.parsed:
+            fields = {} if _same_image(earlier, shown.parsed) else dict(UNPARSED)
+            fields["parsed"] = shown.parsed
+            self._document.change(self.key, "Parse Again", **fields)
+        self._show_parses(shown)
+
+    def _show_parses(self, shown: jobs.ShownParses) -> None:
+        assert self.character and self.key is not None
+        self.shown = shown
+        self.plain.setChecked(shown.parsed.plain)
+        self.scores.show_image(shown.result.image)
+        self.source.picture.show_used(shown.parsed.used)
+        self.cards.show_parses(shown)
+        self.cards.show_pinned(shown.scene, self.character.pinned)
+        self._show_choice()
+        if shown.result.refined:
+            self.chains.offer(self.key, shown)
+            self._play()
+        self.status.emit(_verdict(shown) if shown.result.refined else "Refining…")
+
+    def _on_pen_down(self) -> None:
+        for lane in (Lane.SHOW, Lane.PARSE):
+            self._engine.cancel(lane)
+        self.chains.clear("Parsing…")
+        self.replay.playhead.seek(self.replay.playhead.end)
+
+    def _on_card_clicked(self) -> None:
+        self._show_choice()
         if self.edit.isVisible():
             self.edit.start_over()
         self._play()
@@ -192,40 +245,69 @@ class ParseTab(QWidget):
         if self.replay.isVisible():
             self.replay.playhead.play()
 
-    def _choose(self, index: int) -> None:
-        """Card 0 is the user's own strokes."""
-        shown, title = self.shown, _title(index)
-        if picture := self.cards[index].picture:
-            self.replay.show_picture(picture, title)
-        self.scores.show_scores(shown, index - 1 if index else None)
-        self.score.setEnabled(True)
-        self.pad.canvas.show_parse(shown.parses[index - 1].on_page if shown and index else ())
-        if shown and shown.result.refined:
-            strokes = shown.parses[index - 1].parse.strokes if index else shown.yours
-            self.edit.offer(shown, HandEdit(title, strokes, strokes))
+    def _show_choice(self) -> None:
+        shown, choice = self.shown, self.cards.chosen
+        self.scores.show_scores(choice, shown.parses[0].parse.terms if shown else None)
+        strokes = choice.strokes if choice and choice.program else ()
+        self.source.show_parse([shown.result.to_source(stroke.curve) for stroke in strokes] if shown else ())
+        self.score.setEnabled(choice is not None)
+        self._name_pin()
+        if choice:
+            self.replay.show_picture(choice.picture, choice.title)
+        if choice and shown and shown.result.refined and self.key is not None:
+            self.edit.offer(self.key, shown, HandEdit(choice.title, choice.strokes, choice.strokes))
+
+    def _strokes_in_view(self) -> tuple["Type", str]:
+        view, choice = self.views.currentWidget(), self.cards.chosen
+        if view is self.edit and self.edit.edit:
+            return self.edit.edit.strokes, self.edit.title.text()
+        if view is self.chains and (state := self.chains.player.state()):
+            return state
+        return (choice.strokes, choice.title) if choice else ((), "")
 
     def _score(self) -> None:
-        index, edit = self._group.checkedId(), self.edit.edit
-        if edit and self.edit.isVisible():
-            self.score_asked.emit(edit.strokes, self.edit.title.text())
-        elif self.shown and index:
-            self.score_asked.emit(self.shown.parses[index - 1].parse.strokes, _title(index))
+        assert self.character
+        (strokes, title), choice = self._strokes_in_view(), self.cards.chosen
+        drawn = choice and choice.program is None and strokes is choice.strokes
+        self.score_asked.emit(self.character.drawing if drawn else strokes, f"{title} of {self.character.name}")
+
+    def _unpins(self) -> bool:
+        return self.cards.pinned.isChecked() and self.views.currentWidget() not in (self.edit, self.chains)
+
+    def _name_pin(self) -> None:
+        rename(self.pin, *(("Un&pin", "Go by the best parse again") if self._unpins() else ("&Pin", _PIN_TIP)))
+        self.pin.setEnabled(self.shown is not None and self.shown.result.refined)
+
+    def _pin(self) -> None:
+        assert self.shown and self.key is not None
+        key, parsed, (strokes, origin) = self.key, self.shown.parsed, self._strokes_in_view()
+
+        def keep(pinned: Pinned | None) -> None:
+            self._document.change(key, "Pin" if pinned else "Unpin", pinned=pinned)
+            self.status.emit(f"Pinned: {origin}" if pinned else "")
+
+        if self._unpins():
+            keep(None)
+        elif parse := next((each for each in parsed.result.parses if each.strokes is strokes), None):
+            keep(Pinned(origin, parse, parse.terms, parsed.provenance))
         else:
-            self.score_asked.emit(self.pad.sketch.drawing, _title(0))
+            job = Job(partial(jobs.pin, parsed, origin, strokes), keep, on_failure(self.status.emit))
+            self._engine.submit(Lane.PIN, job)
 
     def _start_chains(self, strokes: "Type") -> None:
         self.chains.start(strokes)
         self.views.setCurrentWidget(self.chains)
 
 
-def _title(card: int) -> str:
-    return f"Parse {card}" if card else "Your strokes"
+def _same_image(first: Parsed, second: Parsed) -> bool:
+    """Edits, pins and runs hold for as long as the model sees the same, which another version may not."""
+    return np.array_equal(first.result.image, second.result.image)
 
 
 def _verdict(shown: jobs.ShownParses) -> str:
     if shown.parses[0].parse.fit < _POOR_FIT:
         return "No parse fits this ink well: its lines run together. Try a simpler or more open character."
     for rank, each in enumerate(shown.parses, 1):
-        if each.is_yours:
+        if each.is_drawn:
             return f"Parse {rank} has the strokes, order and directions that were really drawn."
-    return "None of these parses has the strokes, order and directions that were really drawn."
+    return "None of these parses has the strokes, order and directions that were really drawn." * bool(shown.drawn)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
-from gns_studio.gui.widgets import NO_VALUE, label, nats_text, value_row
+from gns_studio.figures.words import NO_VALUE, nats_text
+from gns_studio.gui.widgets import label, value_row
 
 # In the order of `Terms`.
 _TERMS = {

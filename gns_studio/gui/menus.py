@@ -1,0 +1,70 @@
+"""The menu bar. The commands belong to the parts that carry them out."""
+
+from functools import partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
+
+from gns_studio.gui.widgets import Tabs, action
+
+if TYPE_CHECKING:
+    from gns_studio.gui.window import MainWindow
+
+_ABOUT = (
+    "Generative neuro-symbolic modelling of handwritten characters, after Feinman and Lake (2020).\n\n"
+    "The model was trained on Omniglot, by Lake, Salakhutdinov and Tenenbaum (2015)."
+)
+
+
+def add_menus(window: "MainWindow") -> None:
+    def add(title: str, *groups: list[QAction]) -> QMenu:
+        menu = window.menuBar().addMenu(title)
+        for group in groups:
+            menu.addSeparator()
+            menu.addActions(group)
+        return menu
+
+    def show_view(tab: QWidget, views: Tabs, index: int) -> None:
+        views.setCurrentIndex(index)
+        window.tabs.setCurrentWidget(tab)
+
+    def about() -> None:
+        QMessageBox.about(window, "About GNS Studio", f"GNS Studio {version('gns-studio')}\n\n{_ABOUT}")
+
+    parse, imagine, chains = window.parse_tab, window.imagine_tab, window.parse_tab.chains
+    files, intake, side = window.files, window.intake, window.side
+    parse_views, imagine_views = (
+        [action(window, f"&{views.tabText(n)}", partial(show_view, tab, views, n)) for n in range(views.count())]
+        for tab, views in ((parse, parse.views), (imagine, imagine.pages))
+    )
+    for number, view in enumerate(parse_views + imagine_views, 1):
+        view.setShortcut(f"Ctrl+{number}")
+    add(
+        "&File",
+        [files.new, intake.open, intake.open_folder, files.recent.menuAction(), window.autosaving.recover],
+        [files.save, files.save_as, window.exporting.menu.menuAction()],
+        [window.open_weights],
+        [action(window, "&Quit", window.close, "Ctrl+Q")],
+    )
+    add("&Edit", [side.undo, side.redo], [window.exporting.copy, intake.paste], [parse.new, *side.commands])
+    add("&View", parse_views, imagine_views, [imagine.order])
+    add(
+        "&Parse",
+        [parse.pin, parse.plain, parse.score, window.batch.pause],
+        parse.source.picture.commands,
+        parse.edit.commands,
+    )
+    add("&Chains", chains.commands, chains.player.commands).addMenu(chains.settings.menu)
+    add("&Imagine", [imagine.more, imagine.branch, imagine.surprise, imagine.send, imagine.clear])
+    add("&Replay", list(window.transport.commands.values()))
+    add("E&xamples", list(parse.source.examples))
+    add("&Help", [action(window, "&About GNS Studio", about)])
+    # A command brings its own view to the front, so that nothing changes out of sight.
+    for command in (parse.new, parse.plain, parse.pin, *parse.source.picture.commands):
+        command.triggered.connect(partial(window.tabs.setCurrentWidget, parse))
+    for command in (imagine.more, imagine.branch, imagine.surprise):
+        command.triggered.connect(partial(window.tabs.setCurrentWidget, imagine))
+    for command in (chains.run, chains.extend):
+        command.triggered.connect(parse_views[1].trigger)

@@ -1,0 +1,164 @@
+"""Browse Omniglot by alphabet, character and drawer."""
+
+from collections import defaultdict
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon, QPixmap, QShowEvent
+from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QStackedWidget
+
+from gns_studio.errors import DataError
+from gns_studio.gui import dialogs
+from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
+from gns_studio.gui.fetch import Fetch
+from gns_studio.gui.widgets import action, button, column, described, holding, label, quiet, row
+from gns_studio.paths import omniglot_cache
+from gns_studio.session.document import Document
+from gns_studio.session.items import Character, as_name
+
+if TYPE_CHECKING:
+    from gns_studio.files.omniglot import Item, Omniglot
+
+_SPLITS = ("background", "evaluation")
+_CELL = 52
+_MISSING = "Omniglot is not in {}.\nDownload it, or choose a folder with its archives, zipped or unpacked."
+
+_Alphabet: TypeAlias = tuple[str, "Omniglot", list[list["Item"]]]
+"""Its split, its data, and the drawings of each character."""
+
+
+class Browser(QStackedWidget):
+    def __init__(self, document: Document, engine: Engine) -> None:
+        super().__init__()
+        self._document, self._engine = document, engine
+        self._alphabets: list[_Alphabet] = []
+        self.alphabet = described(QComboBox(maxVisibleItems=25), "Alphabet")
+        self.alphabet.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.characters, self.drawers = _grid("Characters"), _grid("Drawers")
+        self.note, self.problem = label(), label()
+        for words in (self.note, self.problem):
+            words.setWordWrap(True)
+            words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.problem.hide()
+        self._fetch = Fetch(self)
+        self.choose = action(self, "Choose Folder…", partial(dialogs.choose_folder, self, "Omniglot", self.open))
+        self.download = action(self, "Download", self._download, tip="Fetch the official archives into your cache")
+        self.addWidget(holding(column(1, self.note, row(1, button(self.download), button(self.choose), 1), 1)))
+        grids = [column(label(grid.accessibleName(), bold=True), grid) for grid in (self.characters, self.drawers)]
+        top = row(label("Alphabet", bold=True), (self.alphabet, 1), button(self.choose))
+        self.addWidget(holding(column(top, (row((grids[0], 6), (grids[1], 5)), 1), self.problem)))
+
+        self.alphabet.currentIndexChanged.connect(self._show_characters)
+        self.characters.currentRowChanged.connect(self._show_drawers)
+        for grid in (self.characters, self.drawers):
+            grid.itemClicked.connect(self._parse)
+            grid.itemActivated.connect(self._parse)
+        self._fetch.said.connect(self.note.setText)
+        self._fetch.ended.connect(self._on_fetched)
+
+    def open(self, root: Path) -> None:
+        def show(alphabets: list[_Alphabet]) -> None:
+            dialogs.preferences().setValue("omniglot", str(root))
+            self._alphabets = alphabets
+            with quiet(self.alphabet):
+                self.alphabet.clear()
+                self.alphabet.addItems([f"{_spaced(items[0][0].alphabet)} ({split})" for split, _, items in alphabets])
+            self._show_characters()
+            self.setCurrentIndex(1)
+
+        self.note.setText("Reading Omniglot…")
+        self.setCurrentIndex(0)
+        self._engine.submit(Lane.BROWSE, Job(partial(_read, root), show, on_failure(self.note.setText)))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._alphabets and self.download.isEnabled():
+            self.open(Path(str(dialogs.preferences().value("omniglot", str(omniglot_cache())))))
+
+    def _download(self) -> None:
+        self.download.setEnabled(False)
+        self._fetch.start(omniglot_cache())
+
+    def _on_fetched(self, whole: bool) -> None:
+        self.download.setEnabled(True)
+        if whole:
+            self.open(omniglot_cache())
+
+    def _show_characters(self) -> None:
+        characters = self._alphabets[self.alphabet.currentIndex()][2]
+        self._fill(self.characters, [(drawings[0], f"Character {drawings[0].character}") for drawings in characters])
+        self._show_drawers()
+
+    def _show_drawers(self) -> None:
+        drawings = self._alphabets[self.alphabet.currentIndex()][2][self.characters.currentRow()]
+        self._fill(self.drawers, [(item, f"Drawer {item.drawer}") for item in drawings], self.drawers.currentRow())
+
+    def _fill(self, grid: QListWidget, cells: Sequence[tuple["Item", str]], chosen: int = 0) -> None:
+        data = self._alphabets[self.alphabet.currentIndex()][1]
+        with quiet(grid):
+            grid.clear()
+            for item, name in cells:
+                cell, image = QListWidgetItem(grid), QPixmap()
+                cell.setToolTip(name)
+                cell.setData(Qt.ItemDataRole.AccessibleTextRole, name)
+                cell.setSizeHint(grid.gridSize())
+                with suppress(DataError):  # A click on it says what is wrong.
+                    image.loadFromData(data.png(item))
+                cell.setIcon(QIcon(image))
+            grid.setCurrentRow(min(max(chosen, 0), len(cells) - 1))
+
+    def _parse(self) -> None:
+        split, data, characters = self._alphabets[self.alphabet.currentIndex()]
+        item = characters[self.characters.currentRow()][self.drawers.currentRow()]
+        source = f"Omniglot ({split}): {item.alphabet}, character {item.character}, drawer {item.drawer}"
+        self.problem.hide()
+        for key, other in self._document.items.items():
+            if isinstance(other, Character) and other.source == source:
+                self._document.show(key)
+                return
+        try:
+            picture, drawing = data.png(item), data.drawing(item) if data.has_strokes(item) else None
+        except DataError as error:
+            self.problem.setText(str(error))
+            self.problem.show()
+            return
+        name = as_name(f"{_spaced(item.alphabet)} {item.character}, drawer {item.drawer}")
+        self._document.add("Add", [Character(name, source=source, picture=picture, drawing=drawing)])
+
+
+def _grid(name: str) -> QListWidget:
+    grid = QListWidget()
+    grid.setAccessibleName(name)
+    grid.setViewMode(QListWidget.ViewMode.IconMode)
+    grid.setMovement(QListWidget.Movement.Static)
+    grid.setResizeMode(QListWidget.ResizeMode.Adjust)
+    grid.setIconSize(QSize(_CELL - 4, _CELL - 4))
+    grid.setGridSize(QSize(_CELL, _CELL))
+    return grid
+
+
+def _spaced(alphabet: str) -> str:
+    return alphabet.replace("_", " ")
+
+
+def _read(root: Path, bench: Workbench) -> Generator[list[_Alphabet] | None, None, None]:
+    from gns_studio.files.omniglot import Omniglot
+
+    alphabets: list[_Alphabet] = []
+    for split in _SPLITS:
+        if not any(root.glob(f"images_{split}*")):
+            continue
+        data = Omniglot(root, split)
+        yield None
+        found: dict[str, dict[int, list[Item]]] = defaultdict(lambda: defaultdict(list))
+        for item in data.items():
+            found[item.alphabet][item.character].append(item)
+        data.has_strokes(item)  # This reads the archive of strokes, which the first click would wait for.
+        alphabets += [(split, data, list(characters.values())) for characters in found.values()]
+        yield None
+    if not alphabets:
+        raise DataError(_MISSING.format(root))
+    yield alphabets

@@ -1,0 +1,104 @@
+"""A character's picture, with the controls for when we read it wrongly."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSlider, QWidget
+
+from gns_studio.gui import dialogs
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure
+from gns_studio.gui.parse import jobs
+from gns_studio.gui.parse.box_editor import BoxEditor
+from gns_studio.gui.parse.split_dialog import SplitDialog
+from gns_studio.gui.widgets import action, button, check_box, column, described, label, quiet, row
+from gns_studio.ink.adjustment import Adjustment, Box
+from gns_studio.session.document import Document, Key
+from gns_studio.session.items import Character
+from gns_studio.session.making import UNPARSED
+
+_THRESHOLD_TIP = "How far from the paper's tone to the ink's a pixel must be to count as ink"
+_TICKS = 100
+
+
+class PicturePane(QWidget):
+    split_up = Signal()
+
+    def __init__(self, document: Document, engine: Engine) -> None:
+        super().__init__()
+        self._document, self._engine = document, engine
+        self._key: Key | None = None
+        self._picture: bytes | None = None
+        self._preview: jobs.Preview | None = None
+        self.editor = BoxEditor("The picture", many=False)
+        self.editor.setToolTip("Drag to crop, and scroll to zoom")
+        self.threshold = described(QSlider(Qt.Orientation.Horizontal), "Threshold", _THRESHOLD_TIP)
+        self.threshold.setTracking(False)
+        self.threshold.setRange(1, _TICKS - 1)
+        self.invert = action(self, "&Invert", self._invert, tip="The ink is lighter than the paper")
+        self.invert.setCheckable(True)
+        self.reset = action(self, "&Reset Picture", self._reset, tip="Guess the crop, threshold and polarity again")
+        self.reset.setIconText("Reset")
+        self.split = action(self, "Split into C&haracters…", self.offer_split, tip="Make an item of each character")
+        self.split.setIconText("Split…")
+        self.commands = [self.invert, self.reset, self.split]
+        controls = row(check_box(self.invert), 1, button(self.reset), button(self.split))
+        self.setLayout(column((self.editor, 1), row(label("Threshold", _THRESHOLD_TIP), (self.threshold, 1)), controls))
+        self.editor.edited.connect(lambda: self._adjust("Crop", crop=self.editor.boxes[0]))
+        self.threshold.valueChanged.connect(lambda value: self._adjust("Threshold", threshold=value / _TICKS))
+
+    def show_character(self, key: Key | None, character: Character | None) -> None:
+        moved, self._key = key != self._key, key
+        picture = character.picture if character else None
+        for command in self.commands:
+            command.setEnabled(picture is not None)
+        self._engine.cancel(Lane.SPLIT)
+        if character is None or picture is None:
+            return
+        self.show_used(character.adjustment)
+        self.reset.setEnabled(character.adjustment != Adjustment())
+        if picture is not self._picture:
+            self._picture, self._preview = picture, None
+            self.editor.show_message("Reading…")
+            job = Job(partial(jobs.preview, picture), self._show_preview, on_failure(self.editor.show_message))
+            self._engine.submit(Lane.PREVIEW, job)
+        elif moved:
+            self.editor.look_at(character.adjustment.crop)
+
+    def show_used(self, used: Adjustment) -> None:
+        self.editor.show_boxes([used.crop] if used.crop else [])
+        self.invert.setChecked(bool(used.invert))
+        with quiet(self.threshold):
+            self.threshold.setValue(round(_TICKS * (0.5 if used.threshold is None else used.threshold)))
+
+    def offer_split(self) -> None:
+        key, page = self._key, self._document.character(self._key)
+
+        def ask(boxes: list[Box]) -> None:
+            assert key is not None and page and self._preview
+            dialog = SplitDialog(self, page, self._preview, boxes)
+            dialog.accepted.connect(lambda: self._split(key, dialog.characters()))
+            dialog.open()
+
+        if page and page.picture is not None:
+            job = Job(partial(jobs.find_boxes, page), ask, on_failure(partial(dialogs.tell, self)))
+            self._engine.submit(Lane.SPLIT, job)
+
+    def _split(self, key: Key, characters: list[Character]) -> None:
+        self._document.add("Split", characters, instead_of={key} & self._document.items.keys())
+        self.split_up.emit()
+
+    def _show_preview(self, preview: jobs.Preview) -> None:
+        character, self._preview = self._document.character(self._key), preview
+        self.editor.show_preview(preview, character.adjustment.crop if character else None)
+
+    def _invert(self) -> None:
+        self._adjust("Invert", invert=self.invert.isChecked())
+
+    def _reset(self) -> None:
+        self._adjust("Reset Picture", **vars(Adjustment()))
+
+    def _adjust(self, what: str, **fields: Any) -> None:
+        if self._key is not None and (character := self._document.character(self._key)):
+            self._document.change(self._key, what, adjustment=replace(character.adjustment, **fields), **UNPARSED)

@@ -1,0 +1,105 @@
+"""Where a character comes from: the canvas that it is drawn on, or its picture."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import count
+
+from PySide6.QtCore import QEvent, QSize
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+
+from gns_studio.files.examples import example_drawings
+from gns_studio.gui.canvas import Canvas
+from gns_studio.gui.engine import Engine
+from gns_studio.gui.icons import drawing_icon
+from gns_studio.gui.parse.picture_pane import PicturePane
+from gns_studio.gui.widgets import action, button, column, holding, label, row
+from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.geometry import Floats, Points, Transform
+from gns_studio.session.document import Document, Key
+from gns_studio.session.items import Character
+from gns_studio.session.making import UNPARSED
+from gns_studio.session.sketch import centring, on_page, with_stroke
+
+_INVITATION = "Draw a character here, or drop images, strokes or a folder"
+_EXAMPLE = "This is an example. Draw or drop here to replace it."
+_FROM_FILE = "Draw here to start a new character."
+
+
+class SourcePane(QWidget):
+    def __init__(self, document: Document, engine: Engine, commands: Sequence[QAction]) -> None:
+        """The commands get buttons above the canvas."""
+        super().__init__()
+        self._document = document
+        self._key: Key | None = None
+        self._to_page = Transform()
+        self.canvas, self.picture = Canvas(), PicturePane(document, engine)
+        drawings = example_drawings()
+        self.examples = {action(self, name, partial(self.add, name, each)): each for name, each in drawings.items()}
+        self.title, self._pages = label(bold=True), QStackedWidget()
+        self._lay_out(commands)
+        self._paint_icons()
+        self.canvas.pen_down.connect(self._on_pen_down)
+        self.canvas.pen_up.connect(self._on_pen_up)
+
+    def offer_example(self) -> None:
+        command, drawing = next(iter(self.examples.items()))
+        self._document.offer(Character(command.text(), drawing=on_page(drawing)))
+
+    def add(self, name: str, drawing: Drawing) -> None:
+        """A drawing in the model's frame, which the user may go on with."""
+        self._document.add("Add", [Character(name, drawing=on_page(drawing))])
+
+    def show_character(self, key: Key | None, character: Character | None) -> None:
+        self._key = key
+        self.picture.show_character(key, character)
+        has_picture = character is not None and character.picture is not None
+        self._pages.setCurrentIndex(int(has_picture))
+        self.title.setText("Picture" if has_picture else "Draw")
+        if character is None or character.drawing is None or has_picture:
+            self.canvas.show_ink((), _INVITATION)
+            return
+        self._to_page = centring(character.drawing) if character.source else Transform()
+        hint = _EXAMPLE if self._document.is_unasked(key) else _FROM_FILE if character.source else ""
+        self.canvas.show_ink(list(map(self._to_page, character.drawing.paths)), hint)
+
+    def show_parse(self, strokes: Sequence[Points]) -> None:
+        """In the source's own coordinates."""
+        self.canvas.show_parse(list(map(self._to_page, strokes)) if self._pages.currentIndex() == 0 else ())
+        self.picture.editor.show_parse(strokes)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._paint_icons()
+
+    def _lay_out(self, commands: Sequence[QAction]) -> None:
+        examples = [button(command) for command in self.examples]
+        for example in examples:
+            example.setAutoRaise(True)
+            example.setIconSize(QSize(28, 28))
+            example.setMinimumWidth(22)
+        self._pages.addWidget(holding(column((self.canvas, 1), row(*examples, 1, spacing=0), spacing=2)))
+        self._pages.addWidget(self.picture)
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setLayout(column(row((self.title, 1), *map(button, commands), spacing=4), (self._pages, 1)))
+
+    def _paint_icons(self) -> None:
+        for command, drawing in self.examples.items():
+            command.setIcon(drawing_icon(drawing.paths, self.palette()))
+
+    def _being_drawn(self) -> Character | None:
+        """An example and a file's strokes are not the user's to add to."""
+        character = self._document.character(self._key)
+        return None if character is None or character.source or self._document.is_unasked(self._key) else character
+
+    def _on_pen_down(self) -> None:
+        if self._being_drawn() is None:
+            self.canvas.show_ink(())
+
+    def _on_pen_up(self, path: Points, times: Floats) -> None:
+        if self._key is not None and (character := self._being_drawn()):
+            self._document.change(self._key, "Stroke", drawing=with_stroke(character.drawing, path, times), **UNPARSED)
+            return
+        taken = {item.name for item in self._document.items.values()}
+        name = next(name for number in count(1) if (name := f"Drawing {number}") not in taken)
+        self._document.add("Stroke", [Character(name, drawing=with_stroke(None, path, times))])

@@ -1,0 +1,71 @@
+"""Adjust and name the boxes of a page's characters."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTableWidget, QTableWidgetItem, QWidget
+
+from gns_studio.gui.parse.box_editor import BoxEditor
+from gns_studio.gui.parse.jobs import Preview
+from gns_studio.gui.widgets import action, button, column, described, label, row
+from gns_studio.ink.adjustment import Box
+from gns_studio.session import making
+from gns_studio.session.items import Character
+
+_HELP = "Each box becomes a character. Drag a box or its edges, drag on bare paper to add one, and scroll to zoom."
+
+
+class SplitDialog(QDialog):
+    def __init__(self, parent: QWidget, page: Character, preview: Preview, boxes: Sequence[Box]) -> None:
+        super().__init__(parent)
+        self._page = page
+        self.setWindowTitle("Split into Characters")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.editor = BoxEditor("The page and its boxes", many=True)
+        self.editor.show_preview(preview)
+        self.editor.show_boxes(boxes)
+        self.names = described(QTableWidget(0, 1), "Names", "Type to rename the selected box")
+        self.names.setHorizontalHeaderLabels(["Name"])
+        self.names.horizontalHeader().setStretchLastSection(True)
+        self.names.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.names.setFixedWidth(220)
+        self.remove = action(self, "Remove Box", self._remove, QKeySequence.StandardKey.Delete)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.confirm = buttons.addButton("", QDialogButtonBox.ButtonRole.AcceptRole)
+        body = row((self.editor, 1), self.names)
+        self.setLayout(column(label(_HELP), (body, 1), row(button(self.remove), 1, buttons), margin=9))
+        self.resize(parent.window().size() * 0.85)
+
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.editor.edited.connect(self._list_boxes)
+        self.editor.picked.connect(lambda index: self.names.setCurrentCell(index, 0))
+        self.names.currentCellChanged.connect(self._on_row_chosen)
+        self._list_boxes()
+
+    def characters(self) -> list[Character]:
+        self.names.setCurrentCell(-1, -1)  # This takes in a name that is still being typed.
+        names = [self.names.model().index(index, 0).data() for index in range(self.names.rowCount())]
+        return making.split(self._page, self.editor.boxes, names)
+
+    def _list_boxes(self) -> None:
+        count, selected = len(self.editor.boxes), self.editor.selected
+        for index in range(self.names.rowCount(), count):
+            self.names.insertRow(index)
+            self.names.setItem(index, 0, QTableWidgetItem(making.box_name(self._page, index)))
+        self.names.setCurrentCell(selected, 0)
+        self.confirm.setText(f"Add {count} Character{'s' * (count != 1)}")
+        self.confirm.setEnabled(count > 0)
+        self.remove.setEnabled(count > 0)
+
+    def _on_row_chosen(self, index: int) -> None:
+        self.editor.selected = index
+        self.editor.update()
+
+    def _remove(self) -> None:
+        if (index := self.names.currentRow()) >= 0:
+            boxes = self.editor.boxes[:index] + self.editor.boxes[index + 1 :]
+            self.names.removeRow(index)
+            self.editor.show_boxes(boxes, min(index, len(boxes) - 1))
+            self._list_boxes()

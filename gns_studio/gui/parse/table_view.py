@@ -1,0 +1,150 @@
+"""The session's characters in a table that sorts, for finding the odd ones."""
+
+from typing import Any, TypeAlias
+
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from gns_studio.figures.words import nats_text
+from gns_studio.files.names import natural_order
+from gns_studio.gui.widgets import plain_tip
+from gns_studio.session.document import Document, Event, Key
+from gns_studio.session.table import Row, row_of
+
+_Role = Qt.ItemDataRole
+_Index: TypeAlias = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+# In the order of `Row`: each heading, its width in digits, and what it means.
+_COLUMNS = (
+    ("Name", 17, "The character's name"),
+    ("Fit", 6, "Overlap of the parse's ink with what the model sees (intersection over union)"),
+    ("Strokes", 9, "In the pinned parse, or else the best"),
+    ("Log prior", 10, "Log density of the strokes under the type prior, in nats. Low is unusual, or just complex"),
+    ("Ambiguity", 11, "The entropy of the parses' weights, in bits: 0 when one parse has all the weight"),
+    ("Pinned", 8, "Whether you have settled on a parse"),
+    ("Error", 8, "Why it could not be parsed"),
+)
+_TEXT_COLUMNS = (0, len(_COLUMNS) - 1)
+
+
+class _Rows(QAbstractTableModel):
+    """Rows stay where they are as results come in, until a heading is clicked again."""
+
+    def __init__(self, document: Document, parent: QTableView) -> None:
+        super().__init__(parent)
+        self._document = document
+        self.keys: list[Key] = []
+        self.places: dict[Key, int] = {}
+
+    def rowCount(self, parent: _Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.keys)
+
+    def columnCount(self, parent: _Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(_COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        heading, _, tip = _COLUMNS[section]
+        return {_Role.DisplayRole: heading, _Role.ToolTipRole: tip, _Role.TextAlignmentRole: _side(section)}.get(
+            _Role(role)
+        )
+
+    def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
+        if role == _Role.TextAlignmentRole:
+            return _side(index.column())
+        if role not in (_Role.DisplayRole, _Role.ToolTipRole) or not (row := self._row(self.keys[index.row()])):
+            return None
+        text = _text(Row._fields[index.column()], row[index.column()])
+        if role == _Role.DisplayRole:
+            return text
+        return plain_tip(text) if text and index.column() in _TEXT_COLUMNS else _COLUMNS[index.column()][2]
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        """Empty cells come last either way. Column -1 is the session's own order."""
+        keys = list(filter(self._document.character, self._document.keys))
+        if column >= 0:
+            cells: dict[Key, Any] = {key: row[column] for key in keys if (row := self._row(key))}
+            filled = {key: _sortable(cell) for key, cell in cells.items() if cell not in (None, "")}
+            ranked = sorted(filled, key=filled.__getitem__, reverse=order == Qt.SortOrder.DescendingOrder)
+            keys = ranked + [key for key in keys if key not in filled]
+        self.beginResetModel()
+        self.keys, self.places = keys, {key: place for place, key in enumerate(keys)}
+        self.endResetModel()
+
+    def _row(self, key: Key) -> Row | None:
+        character = self._document.character(key)
+        return row_of(character) if character else None
+
+
+class TableView(QTableView):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document, self._stale = document, True
+        self.rows = _Rows(document, self)
+        self.setModel(self.rows)
+        self.setAccessibleName("Table of the session's characters")
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setStretchLastSection(True)
+        header.setHighlightSections(False)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorClearable(True)
+        for index, (_, digits, _) in enumerate(_COLUMNS):
+            header.resizeSection(index, self.fontMetrics().horizontalAdvance("0" * digits) + 6)
+        self.setSortingEnabled(True)
+        self.rows.modelReset.connect(self._follow)
+        self.selectionModel().selectionChanged.connect(self._open)
+        document.watch(self._on_event)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._on_event(Event())
+
+    def _on_event(self, event: Event) -> None:
+        self._stale |= bool(event.added or event.removed)
+        if not self.isVisible():
+            return
+        if self._stale:
+            self._stale, header = False, self.horizontalHeader()
+            self.rows.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        elif event.changed:
+            self.viewport().update()
+        if not event.changed or event.shown:
+            self._follow()
+
+    def _follow(self) -> None:
+        if (current := self._document.current) in self.rows.places:
+            flags = QItemSelectionModel.SelectionFlag
+            index = self.rows.index(self.rows.places[current], 0)
+            self.selectionModel().setCurrentIndex(index, flags.ClearAndSelect | flags.Rows)
+        else:
+            self.clearSelection()
+
+    def _open(self) -> None:
+        for index in self.selectionModel().selectedRows():
+            if (key := self.rows.keys[index.row()]) != self._document.current:
+                self._document.show(key)
+
+
+def _side(column: int) -> Qt.AlignmentFlag:
+    flags = Qt.AlignmentFlag
+    return (flags.AlignLeft if column in _TEXT_COLUMNS else flags.AlignHCenter) | flags.AlignVCenter
+
+
+def _text(field: str, value: object) -> str:
+    if isinstance(value, bool) or value is None:
+        return "\N{CHECK MARK}" if value else ""
+    return nats_text(value, digits=1 if field == "log_prior" else 2) if isinstance(value, float) else str(value)
+
+
+def _sortable(cell: Any) -> Any:
+    return natural_order(cell) if isinstance(cell, str) else cell

@@ -1,0 +1,112 @@
+"""The Export menu, and Copy Image."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication, QImage, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from gns_studio.figures.products import Focus, Product
+from gns_studio.gui import dialogs
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench, on_failure
+from gns_studio.gui.widgets import action
+from gns_studio.session.document import Document
+from gns_studio.session.items import Character, Item
+
+_MENU = (
+    (Product.PARSE, Product.PARSES, Product.TRACES, Product.GRID),
+    (Product.REPLAY, Product.CHAIN, Product.CHOICES),
+    (Product.STROKES, Product.STIMULI),
+    (Product.TABLE, Product.STEPS),
+)
+
+
+@dataclass(frozen=True)
+class InView:
+    """What the user is looking at."""
+
+    items: Sequence[Item]
+    """Those selected in the list."""
+    focus: Focus
+    figure: Product
+    """The figure that is most like the view."""
+
+
+class Exporting(QObject):
+    status = Signal(str)
+
+    def __init__(self, window: QWidget, document: Document, engine: Engine, in_view: Callable[[], InView]) -> None:
+        super().__init__(window)
+        self._window, self._document, self._engine, self._in_view = window, document, engine, in_view
+        self.copy = action(window, "&Copy Image", self._copy, QKeySequence.StandardKey.Copy)
+        self.menu, self.commands = QMenu("&Export", window), {}
+        for group in _MENU:
+            self.menu.addSeparator()
+            for product in group:
+                self.commands[product] = action(window, f"{product.label}…", partial(self._choose, product))
+                self.menu.addAction(self.commands[product])
+        self.menu.aboutToShow.connect(self._enable)
+
+    def _subject(self, product: Product) -> tuple[list[Item], Focus]:
+        view = self._in_view()
+        items, focus = list(view.items), view.focus if len(view.items) == 1 else Focus(order=view.focus.order)
+        if product is Product.TABLE and len(items) <= 1 and all(isinstance(item, Character) for item in items):
+            items = [item for item in self._document.snapshot()[0] if isinstance(item, Character)]
+        if product is not Product.CHOICES:
+            focus = replace(focus, concept=None)
+        if product is Product.STIMULI and focus.parse == 0:  # The image itself, and not its best parse inked again.
+            focus = replace(focus, parse=None)
+        return [item for item in items if product.suits(item, focus.drawn)], focus
+
+    def _enable(self) -> None:
+        for product, command in self.commands.items():
+            command.setEnabled(bool(self._subject(product)[0]))
+
+    def _choose(self, product: Product) -> None:
+        items, focus = self._subject(product)
+        if items:
+            name = f"{items[0].name} {product.value}" if len(items) == 1 else product.value
+            write = partial(self._write, items, product, focus)
+            dialogs.choose_target(self._window, f"Export: {product.label}", name, product.suffixes, write)
+
+    def _write(self, items: list[Item], product: Product, focus: Focus, path: Path) -> None:
+        written: list[Path] = []
+
+        def on_end(outcome: Outcome, message: str) -> None:
+            what = written[0] if len(written) == 1 else f"{len(written):,} files to {path.parent}"
+            self.status.emit(f"Exported {what}" if outcome is Outcome.DONE else "")
+            if outcome is Outcome.FAILED:
+                dialogs.tell(self._window, message)
+
+        self.status.emit(f"Exporting {path.name}…")
+        self._engine.enqueue(Lane.EXPORT, Job(partial(_export, items, product, path, focus), written.append, on_end))
+
+    def _copy(self) -> None:
+        def put(png: bytes) -> None:
+            QGuiApplication.clipboard().setImage(QImage.fromData(png))
+            self.status.emit("Copied an image")
+
+        view = self._in_view()
+        product = view.figure if len(view.items) == 1 else Product.GRID
+        items, focus = self._subject(product)
+        self.status.emit("Copying…" if items else "There is no figure to copy yet.")
+        if items:
+            work = partial(_png, items, product, focus)
+            self._engine.enqueue(Lane.EXPORT, Job(work, put, on_failure(self.status.emit)))
+
+
+def _export(
+    items: list[Item], product: Product, path: Path, focus: Focus, bench: Workbench
+) -> Generator[Path | None, None, None]:
+    from gns_studio.figures.export import export
+
+    yield from export(items, product, path, focus)
+
+
+def _png(items: list[Item], product: Product, focus: Focus, bench: Workbench) -> Generator[bytes, None, None]:
+    from gns_studio.figures.export import png_bytes
+
+    yield png_bytes(items, product, focus)

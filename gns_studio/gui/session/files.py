@@ -1,0 +1,175 @@
+"""The session's file: new, open, save, and the questions that keep work from being lost."""
+
+from collections.abc import Callable, Generator
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from gns_studio.errors import ChangedOnDisk
+from gns_studio.gui import dialogs
+from gns_studio.gui.background import Background
+from gns_studio.gui.dialogs import Role
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
+from gns_studio.gui.widgets import action
+from gns_studio.session.document import Document
+from gns_studio.session.items import SESSION_SUFFIXES, Item
+from gns_studio.session.recovery import Origin
+
+if TYPE_CHECKING:
+    from gns_studio.session.storage import Stamp, Stored
+
+UNTITLED = "Untitled"
+_RECENT = 10
+
+
+class Files(QObject):
+    changed = Signal()
+    """The file, or whether there is unsaved work, may be another."""
+    status = Signal(str)
+
+    def __init__(self, window: QWidget, document: Document, engine: Engine) -> None:
+        super().__init__(window)
+        self._window, self._document, self._engine = window, document, engine
+        self.origin: Origin | None = None
+        self._saved_revision = 0
+        self.writer = Background(self)
+        keys = QKeySequence.StandardKey
+        self.new = action(window, "&New Session", partial(self.confirm, self._start_afresh), keys.New)
+        self.save = action(window, "&Save", self.save_then, keys.Save)
+        self.save_as = action(window, "Save &As…", self._choose_target, "Ctrl+Shift+S")
+        self.recent = QMenu("Open &Recent", window)
+        self.recent.aboutToShow.connect(self._list_recent)
+
+    @property
+    def unsaved(self) -> bool:
+        return self._document.revision != self._saved_revision
+
+    @property
+    def name(self) -> str:
+        return self.origin.path.name if self.origin else UNTITLED
+
+    def confirm(self, then: Callable[[], object]) -> None:
+        """Go on once the work is saved, or the user has let it go."""
+
+        def ask() -> None:
+            answers: dialogs.Answers = {
+                "&Save": (Role.AcceptRole, partial(self.save_then, then)),
+                "&Discard": (Role.DestructiveRole, then),
+                "Cancel": (Role.RejectRole, None),
+            }
+            dialogs.ask(self._window, f"Save the changes to {self.name}?", "Otherwise they are lost.", answers)
+
+        self.writer.when_idle(lambda: ask() if self.unsaved else then())
+
+    def open(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
+        """The file is read before any question is asked, so a bad one costs nothing."""
+        path = path.absolute()
+
+        def adopt(stored: "Stored", before: Origin | None) -> None:
+            if self.origin is before or not (self.origin and self.origin.path.resolve() == path.resolve()):
+                self.adopt(stored, Origin(path, stored.stamp))  # Unless the answer was to save over this very file.
+            then()
+
+        self.read(path, lambda stored: self.confirm(partial(adopt, stored, self.origin)))
+
+    def read(self, path: Path, then: Callable[["Stored"], object]) -> None:
+        def on_end(outcome: Outcome, message: str) -> None:
+            self.status.emit("")
+            if outcome is Outcome.FAILED:
+                dialogs.tell(self._window, message)
+
+        self._engine.submit(Lane.OPEN, Job(partial(_read, path), then, on_end))
+        self.status.emit(f"Opening {path.name}…")
+
+    def adopt(self, stored: "Stored", origin: Origin | None, unsaved: bool = False) -> None:
+        self._become(origin, self._document.revision - unsaved)
+        self._document.reset(stored.items, stored.shown)
+
+    def save_then(self, then: Callable[[], object] | None = None) -> None:
+        def save() -> None:
+            if self.origin:
+                self._write(self.origin.path, self.origin.stamp, then)
+            else:
+                self._choose_target(then)
+
+        self.writer.when_idle(save)  # A save that is under way will change the stamp.
+
+    def _start_afresh(self) -> None:
+        self._become(None, self._document.revision)
+        self._document.reset()
+
+    def _become(self, origin: Origin | None, saved_revision: int) -> None:
+        self.origin, self._saved_revision = origin, saved_revision
+        if origin:
+            recent = dict.fromkeys([str(origin.path), *_recent()])
+            dialogs.preferences().setValue("recent", list(recent)[:_RECENT])
+        self.changed.emit()
+
+    def _choose_target(self, then: Callable[[], object] | None = None) -> None:
+        name = self.origin.path.stem if self.origin else UNTITLED
+        dialogs.choose_target(
+            self._window, "Save Session", name, SESSION_SUFFIXES, lambda path: self._write(path, None, then)
+        )
+
+    def _write(self, path: Path, replaces: "Stamp | None", then: Callable[[], object] | None) -> None:
+        revision, edits = self._document.revision, self._document.edits
+
+        def written(stamp: Future["Stamp"]) -> None:
+            if error := stamp.exception():
+                self.status.emit("")
+                self._explain(error, path, then)
+                return
+            self._become(Origin(path, stamp.result()), revision)
+            self.status.emit(f"Saved {path.name}")
+            if then and edits == self._document.edits:
+                then()
+            elif then:
+                self.confirm(then)
+
+        self.status.emit(f"Saving {path.name}…")
+        self.writer.run(partial(_write, path, *self._document.snapshot(), replaces), written)
+
+    def _explain(self, error: BaseException, path: Path, then: Callable[[], object] | None) -> None:
+        answers: dict[str, tuple[Role, Callable[[], object] | None]] = {
+            "Save &As…": (Role.AcceptRole, partial(self._choose_target, then)),
+            "Cancel": (Role.RejectRole, None),
+        }
+        detail = "Your work is still here."
+        if isinstance(error, ChangedOnDisk):
+            answers["&Replace"] = (Role.DestructiveRole, partial(self._write, path, None, then))
+            detail = "Replacing it loses those changes."
+        dialogs.ask(self._window, str(error) or repr(error), detail, answers)
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in _recent():
+            self.recent.addAction(path.replace("&", "&&"), partial(self.open, Path(path)))
+        if self.recent.isEmpty():
+            self.recent.addAction("No sessions yet").setEnabled(False)
+
+
+def _recent() -> list[str]:
+    return dialogs.preferences().value("recent", [], list)  # type: ignore[return-value]
+
+
+def _read(path: Path, bench: Workbench) -> Generator["Stored", None, None]:
+    import numpy as np
+
+    from gns_studio.figures.story import Story  # noqa: F401  # The window shows a session without waiting for it.
+    from gns_studio.ink.spline import Stroke
+    from gns_studio.session.storage import read_session
+
+    stored = read_session(path)
+    _ = Stroke(np.eye(2)).curve  # Nor for this kernel.
+    yield stored
+
+
+def _write(path: Path, items: tuple[Item, ...], shown: int, replaces: "Stamp | None") -> "Stamp":
+    from gns_studio.session.storage import write_session
+
+    return write_session(path, items, shown, replaces)

@@ -1,0 +1,158 @@
+"""What is opened, dropped or pasted becomes characters of the session."""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from PySide6.QtCore import QBuffer, QMimeData, QObject, Qt, Signal
+from PySide6.QtGui import QDropEvent, QGuiApplication, QImage, QKeySequence
+from PySide6.QtWidgets import QWidget
+
+from gns_studio.gui import dialogs
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
+from gns_studio.gui.session.files import Files
+from gns_studio.gui.widgets import action
+from gns_studio.session.document import Document, Event
+from gns_studio.session.items import SESSION_SUFFIXES, Character
+from gns_studio.session.making import character_of
+
+if TYPE_CHECKING:
+    from gns_studio.files.inputs import Input
+
+MAX_CHARACTERS, MAX_PICTURE_BYTES = 20_000, 2 * 10**9
+"""Taken in at once. A session keeps its pictures in memory."""
+_TOO_MANY = (
+    f"The window takes in up to {MAX_CHARACTERS:,} characters or {MAX_PICTURE_BYTES // 10**9} GB of pictures at once, "
+    "so it has added only the first {:,}. `gns-studio parse` has no such limit."
+)
+_REPORT_EVERY = 100
+
+_Reader: TypeAlias = Callable[[], Iterable["Input"]]
+
+
+class Intake(QObject):
+    status = Signal(str)
+    problem = Signal(str)
+    added = Signal(int)
+    """How many characters."""
+
+    def __init__(self, window: QWidget, document: Document, engine: Engine, files: Files) -> None:
+        super().__init__(window)
+        self._window, self._document, self._engine, self._files = window, document, engine, files
+        keys = QKeySequence.StandardKey
+        self.open = action(window, "&Open…", self._choose_files, keys.Open, "Open a session, images or strokes")
+        choose_folder = partial(dialogs.choose_folder, window, "Open Folder", lambda folder: self.take([folder]))
+        self.open_folder = action(window, "Open &Folder…", choose_folder, "Ctrl+Shift+O")
+        self.paste = action(
+            window, "&Paste", lambda: self.take_data(QGuiApplication.clipboard().mimeData()), keys.Paste
+        )
+        document.watch(self._on_event)
+
+    def take(self, paths: Sequence[Path]) -> None:
+        """A session among them is opened first, and the rest are added to it."""
+        sessions = [path for path in paths if is_session(path)]
+        others = [path.absolute() for path in paths if not is_session(path)]
+        if len(sessions) > 1:
+            self.problem.emit("A window holds one session. Open them one at a time.")
+        elif sessions:
+            self._files.open(sessions[0], partial(self.take, others))
+        elif others:
+            self._read(partial(_files, others))
+
+    def consider(self, event: QDropEvent) -> None:
+        """Always as a copy: told of a move, a file manager would delete the file."""
+        data = event.mimeData()
+        if data.hasUrls() or data.hasImage() or data.hasText():
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def take_data(self, data: QMimeData | None) -> None:
+        """Of a drop or of the clipboard. Programs offer several forms, so take the one nearest to the original."""
+        if data is None:
+            data = QMimeData()
+        if paths := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]:
+            self.take(paths)
+        elif svg := bytes(data.data("image/svg+xml").data()):
+            self._read(partial(_text, svg.decode(errors="replace")))
+        elif data.hasImage():
+            self._read(partial(_image, QImage(data.imageData())))
+        elif data.hasUrls():
+            self.problem.emit("This is a link. Save what it points to as a file, and open that.")
+        elif data.text().strip():
+            self._read(partial(_text, data.text()))
+        else:
+            self.problem.emit("There is no file, image or text to paste.")
+
+    def _choose_files(self) -> None:
+        from gns_studio.files.inputs import SUFFIXES
+
+        filters = [
+            dialogs.name_filter("Sessions, images and strokes", (*SESSION_SUFFIXES, *SUFFIXES)),
+            dialogs.name_filter("Sessions", SESSION_SUFFIXES),
+            "All files (*)",
+        ]
+        dialogs.choose_files(self._window, "Open", filters, self.take)
+
+    def _read(self, reader: _Reader) -> None:
+        self._engine.enqueue(Lane.IMPORT, Job(partial(_characters, reader), self._on_record, self._on_end))
+
+    def _on_record(self, record: int | tuple[list[Character], bool]) -> None:
+        if isinstance(record, int):
+            self.status.emit(f"Reading… {record:,} characters so far")
+            return
+        characters, whole = record
+        if len(characters) == 1 and characters[0].error:
+            self.problem.emit(f"{characters[0].source}: {characters[0].error}")
+            return
+        self.problem.emit("" if whole else _TOO_MANY.format(len(characters)))
+        self._document.add("Add", characters)
+        self.added.emit(len(characters))
+
+    def _on_end(self, outcome: Outcome, message: str) -> None:
+        self.status.emit("")
+        if outcome is Outcome.FAILED:
+            self.problem.emit(message)
+
+    def _on_event(self, event: Event) -> None:
+        if event.reset:
+            self._engine.cancel(Lane.IMPORT)
+
+
+def is_session(path: Path) -> bool:
+    return path.suffix.lower() in SESSION_SUFFIXES
+
+
+def _characters(reader: _Reader, bench: Workbench) -> Generator[int | tuple[list[Character], bool] | None, None, None]:
+    """Counts as it goes, and at last the characters and whether they are all there were."""
+    found: list[Character] = []
+    size = 0
+    for given in reader():
+        size += len(given.picture or b"")
+        if len(found) == MAX_CHARACTERS or size > MAX_PICTURE_BYTES:
+            yield found, False
+            return
+        found.append(character_of(given))
+        yield None if len(found) % _REPORT_EVERY else len(found)
+    yield found, True
+
+
+def _files(paths: Sequence[Path]) -> Iterable["Input"]:
+    from gns_studio.files.inputs import expand, read_file
+
+    return chain.from_iterable(map(read_file, expand(paths)))
+
+
+def _text(text: str) -> Iterable["Input"]:
+    from gns_studio.files.inputs import read_pasted
+
+    return read_pasted(text)
+
+
+def _image(image: QImage) -> Iterable["Input"]:
+    from gns_studio.files.inputs import PASTED, Input
+
+    buffer = QBuffer()
+    image.save(buffer, "PNG")  # type: ignore[call-overload]
+    return [Input(PASTED, PASTED, picture=bytes(buffer.data().data()))]

@@ -1,0 +1,132 @@
+"""The list of a session's items, each with a thumbnail."""
+
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from gns_studio.figures.picture import OUTCOME_COLOURS, View
+from gns_studio.figures.words import strokes_text
+from gns_studio.gui.painting import blend, paint_line, paint_sheet, tinted
+from gns_studio.gui.widgets import quiet
+from gns_studio.ink.drawing import Drawing
+from gns_studio.session.document import Document, Event, Key
+from gns_studio.session.items import Character, Item, Parsed, Samples
+
+_ROW, _THUMBNAIL = 46, 40
+_SIDE = 2 * _THUMBNAIL
+"""Thumbnails are drawn large enough for a screen at double scale."""
+_REBUILD = 50
+"""When more rows than this come or go at once, it is quicker to make them all again."""
+
+
+class ItemList(QListWidget):
+    """Row i is `document.keys[i]`."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self._keys: list[Key] = []
+        self.setAccessibleName("Items of the session")
+        self.setUniformItemSizes(True)
+        self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setItemDelegate(_Row(self))
+        self.currentRowChanged.connect(self._show)
+        self.itemClicked.connect(lambda: self._show(self.currentRow()))
+        document.watch(self._on_event)
+
+    @property
+    def selected(self) -> list[Key]:
+        return sorted(self._keys[index.row()] for index in self.selectedIndexes())
+
+    def _show(self, row: int) -> None:
+        if row >= 0 and self._keys[row] != self.document.current:
+            self.document.show(self._keys[row])
+
+    def _on_event(self, event: Event) -> None:
+        document = self.document
+        with quiet(self):
+            if len(event.added) + len(event.removed) > _REBUILD:
+                self.clear()
+                self.addItems([document.items[key].name for key in document.keys])
+            else:
+                for row in sorted(map(self._keys.index, event.removed), reverse=True):
+                    self.takeItem(row)
+                for key in sorted(event.added):
+                    self.insertItem(document.row(key), document.items[key].name)
+            self._keys = document.keys
+            for key in filter(document.items.__contains__, event.changed):
+                self.item(document.row(key)).setText(document.items[key].name)
+                self.update(self.model().index(document.row(key), 0))
+            row = -1 if document.current is None else document.row(document.current)
+            if row != self.currentRow() or (event.removed and not self.selectionModel().hasSelection()):
+                self.setCurrentRow(row, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
+
+class _Row(QStyledItemDelegate):
+    def __init__(self, items: ItemList) -> None:
+        super().__init__(items)
+        self._items = items
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        return QSize(_ROW, _ROW)
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        document, palette, metrics = self._items.document, self._items.palette(), option.fontMetrics
+        item = document.items[document.keys[index.row()]]
+        chosen = bool(option.state & QStyle.StateFlag.State_Selected)
+        painter.save()
+        if chosen:
+            painter.fillRect(option.rect, palette.highlight())
+        square = QRectF(option.rect.left() + 3, option.rect.top() + 3, _THUMBNAIL, _THUMBNAIL)
+        paint_sheet(painter, square.adjusted(-1, -1, 1, 1), palette)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        subject = item if isinstance(item, Samples) else item.drawing if item.picture is None else item.parsed
+        if subject:
+            painter.drawImage(square, _thumbnail(subject, blend(palette, 0.88).rgb()))
+        failed = isinstance(item, Character) and item.error
+        colours = (palette.text().color(), QColor(OUTCOME_COLOURS["rejected"]) if failed else blend(palette, 0.62))
+        line = QRect(option.rect.left() + _ROW + 3, 0, option.rect.width() - _ROW - 5, metrics.height())
+        line.moveBottom(option.rect.center().y())
+        for text, colour in zip((item.name, _summary(item)), colours, strict=True):
+            painter.setPen(palette.highlightedText().color() if chosen else colour)
+            painter.drawText(line, 0, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, line.width()))
+            line.translate(0, line.height())
+        painter.restore()
+
+
+def _summary(item: Item) -> str:
+    if isinstance(item, Samples):
+        return "choice by choice" if item.kind == "scored" else f"{len(item.traces):,} at T = {item.temperature:g}"
+    if item.program is None:
+        return "not parsed" if item.error else "waiting"
+    extra = ", pinned" if item.pinned else f", {len(item.runs)} run{'s' * (len(item.runs) > 1)}" * bool(item.runs)
+    return strokes_text(len(item.program.strokes)) + extra
+
+
+@lru_cache(maxsize=64)
+def _thumbnail(subject: Samples | Drawing | Parsed, rgb: int) -> QImage:
+    if isinstance(subject, Parsed):
+        from PIL import Image, ImageFilter
+
+        bold = Image.fromarray(subject.result.image).convert("L").filter(ImageFilter.MaxFilter(3))
+        return tinted(np.asarray(bold.resize((_SIDE, _SIDE))) / 255, QColor(rgb))
+    cells = (
+        [subject.paths]
+        if isinstance(subject, Drawing)
+        else [[stroke.curve for stroke in trace.strokes] for trace in subject.traces[:4]]
+    )
+    across = 1 if len(cells) == 1 else 2
+    image = QImage(_SIDE, _SIDE, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(0)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for index, paths in enumerate(cells):
+            for path in View.around(paths, smallest=1e-9).scaled(paths):
+                paint_line(painter, (path + divmod(index, across)[::-1]) * _SIDE / across, QColor(rgb), 4.5 - across)
+    return image

@@ -1,0 +1,101 @@
+"""The session beside the tabs: its items, and the name, notes and making of the one in front."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from gns_studio.gui.session.item_list import ItemList
+from gns_studio.gui.widgets import action, column, described, label, plain_tip, quiet, rename
+from gns_studio.session.document import Document, Event, Key
+from gns_studio.session.items import MAX_NAME, Item, Provenance, Samples, as_name
+
+WIDTH = 176
+
+
+class SidePanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._key: Key | None = None
+        self.items, self.heading = ItemList(document), label("Session", bold=True)
+        self.name = described(QLineEdit(maxLength=MAX_NAME, placeholderText="Name"), "Name")
+        self.notes = described(QPlainTextEdit(placeholderText="Notes", tabChangesFocus=True), "Notes")
+        self.notes.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 10)
+        self.making = label()
+        self.making.setMinimumWidth(1)
+        keys = QKeySequence.StandardKey
+        self.undo = action(self, "&Undo", document.undo, keys.Undo)
+        self.redo = action(self, "&Redo", document.redo, keys.Redo)
+        self.rename = action(self, "Re&name", self._rename, "F2")
+        self.annotate = action(self, "&Annotate", self.notes.setFocus, "Shift+F2")
+        self.delete = action(self, "&Delete", self._delete, keys.Delete, "Delete the selected items")
+        self.commands = [self.rename, self.annotate, self.delete]
+        self.items.addActions(self.commands)
+        self.items.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.setFixedWidth(WIDTH)
+        self.setLayout(column(self.heading, (self.items, 1), self.name, self.notes, self.making))
+        self.layout().setContentsMargins(9, 6, 0, 9)  # type: ignore[union-attr]
+
+        self.items.itemDoubleClicked.connect(self._rename)
+        self.name.textEdited.connect(lambda text: self._change("Rename", "name", as_name(text)))
+        self.name.returnPressed.connect(self.items.setFocus)
+        self.name.editingFinished.connect(lambda: self._show(anew=True))
+        self.notes.textChanged.connect(lambda: self._change("Notes", "notes", self.notes.toPlainText()))
+        document.watch(self._on_event)
+        self._on_event(Event())
+
+    def _change(self, what: str, field: str, text: str) -> None:
+        """Each letter is in the session at once, so that a save in mid-word has it."""
+        if self._key is not None:
+            self._document.change(self._key, what, merge=True, **{field: text})
+
+    def _rename(self) -> None:
+        self.name.setFocus()
+        self.name.selectAll()
+
+    def _delete(self) -> None:
+        if keys := self.items.selected:
+            self._document.remove(keys)
+
+    def _on_event(self, event: Event) -> None:
+        document = self._document
+        for command, verb, step in ((self.undo, "Undo", document.undo_label), (self.redo, "Redo", document.redo_label)):
+            command.setEnabled(bool(step))
+            command.setIconText(verb)
+            rename(command, f"&{verb} {step}".strip(), f"{verb} {step}".strip())
+        self.heading.setText(f"Session ({len(document.keys):,})" if len(document.keys) > 1 else "Session")
+        anew, self._key = self._key != document.current, document.current
+        if anew or self._key is None or self._key in event.changed:
+            self._show(anew)
+
+    def _show(self, anew: bool) -> None:
+        item = self._document.get(self._key)
+        name, notes = (item.name, item.notes) if item else ("", "")
+        if self.name.text() != name and (anew or as_name(self.name.text()) != name):
+            self.name.setText(name)
+            self.name.setCursorPosition(0)
+        if self.notes.toPlainText() != notes:
+            with quiet(self.notes):
+                self.notes.setPlainText(notes)
+        parts: list[QWidget | QAction] = [self.name, self.notes, *self.commands]
+        for part in parts:
+            part.setEnabled(item is not None)
+        made = item.provenances[0] if item and item.provenances else None
+        self.making.setText(f"Seed {made.seed}, weights {made.weights[:6]}" if made else "")
+        self.making.setToolTip(plain_tip("\n\n".join(_making(item))) if item else "")
+
+
+def _making(item: Item) -> list[str]:
+    def line(what: str, made: Provenance) -> str:
+        return f"{what}. Seed {made.seed}, GNS Studio {made.version}, weights {made.weights[:16]}."
+
+    if isinstance(item, Samples):
+        return [line(f"Drawn at temperature {item.temperature:g}", item.provenance)]
+    lines = [f"From {item.source}"] if item.source else []
+    if parsed := item.parsed:
+        lines.append(line(f"Up to {parsed.k} parses, {'plain' if parsed.plain else 'calibrated'}", parsed.provenance))
+    if item.pinned:
+        lines.append(line(f"Pinned: {item.pinned.origin}", item.pinned.provenance))
+    for number, each in enumerate(item.runs, 1):
+        lines.append(line(f"Run {number}: {each.run.chains} chains of {each.run.length:,} steps", each.provenance))
+    return lines
