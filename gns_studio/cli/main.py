@@ -12,6 +12,14 @@ from gns_studio.errors import GNSError
 
 
 class _Commands(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Files open in the window. A bare word that names no file is more likely a mistyped command."""
+        if args[0] not in self.commands and (os.path.lexists(args[0]) or Path(args[0]).suffix):
+            return _window.name, _window, args
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -21,31 +29,41 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_Commands, invoke_without_command=True, context_settings={"show_default": True})
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    subcommand_metavar="[FILE... | COMMAND [ARGS]...]",
+    context_settings={"show_default": True},
+)
 @click.version_option(package_name="gns-studio")
 @model_option
 @click.pass_context
 def main(context: click.Context, model: Path | None) -> None:
     """See how a generative neuro-symbolic model parses and imagines handwritten characters.
 
-    Without a command, the window opens.
+    Without a command, the window opens. A FILE is a session, an image, a file of strokes or a folder.
     """
     # Our matrices are small: more threads would only spin, on cores that the window or torch could use.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if context.invoked_subcommand is None:
-        context.exit(_open_window(model))
-    if model is not None:
+        context.invoke(_window)
+    if model is not None and context.invoked_subcommand != _window.name:
         raise click.UsageError(f"Put --model after the command: gns-studio {context.invoked_subcommand} --model FILE")
 
 
-def _open_window(model: Path | None) -> int:
+@click.command("FILE...", options_metavar="")
+@click.argument("files", metavar="", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path))
+@model_option
+@click.pass_context
+def _window(context: click.Context, files: tuple[Path, ...], model: Path | None) -> None:
+    """Open the window on a session, images, files of strokes or folders."""
     from gns_studio.gui.system import libraries_advice
 
     try:
         from gns_studio.gui.app import run
     except ImportError as error:
         raise click.ClickException(f"Qt cannot be loaded ({error}). {libraries_advice()}") from error
-    return run(model)
+    context.exit(run(model or context.find_root().params["model"], files or ()))
 
 
 evaluate.evaluate.add_command(evaluate_sessions.sessions)

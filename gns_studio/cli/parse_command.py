@@ -1,41 +1,42 @@
 """`parse`."""
 
-from dataclasses import asdict
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
+from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
 from gns_studio.cli.options import PATH, chain_options, json_option, load, model_option, seed_option
-from gns_studio.cli.output import curves, print_json, print_line, progress_bar
+from gns_studio.cli.output import print_json, print_line, progress_bar
 from gns_studio.errors import InputError
+from gns_studio.figures.products import Product
 from gns_studio.inference.mcmc.kinds import Move
+from gns_studio.ink.adjustment import SeveralCharacters
+from gns_studio.session import making
+from gns_studio.session.items import ChainRun, Character, Provenance
 from gns_studio.tasks import settings
 
 if TYPE_CHECKING:
-    from gns_studio.inference.mcmc.diagnostics import Diagnosis
-    from gns_studio.inference.mcmc.run import Run
-    from gns_studio.inference.parse import ParseResult
-    from gns_studio.model.prior import Type
+    from gns_studio.files.inputs import Input
     from gns_studio.model.weights import Model
 
-    _Chains: TypeAlias = tuple[Run, Diagnosis]
-
-_FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+_MANY = (".ndjson", ".jsonl", ".json")
+"""How many characters such a file holds is not known until it has been read."""
 
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 @click.option("-k", type=click.IntRange(1, settings.MAX_PARSES), default=settings.PARSES, help="Most parses to give.")
 @click.option("--plain", is_flag=True, help="Weigh by the model's own posterior, without calibration.")
+@click.option("--split", is_flag=True, help="Parse each character on a page of several.")
 @chain_options
-@click.option(
-    "--figure",
-    type=click.Path(path_type=Path, dir_okay=False),
-    metavar="FILE",
-    help="Draw the parses, and the traces of any chains, as PNG, SVG or PDF. Several inputs give FILE-1, FILE-2...",
-)
+@figure_option("Draw the parses, or any chains, as PNG, SVG or PDF. Several characters give FILE-1, FILE-2...")
+@session_option
 @seed_option
 @model_option
 @json_option
@@ -45,127 +46,98 @@ def parse(
     inputs: tuple[Path, ...],
     k: int,
     plain: bool,
+    split: bool,
     chains: int,
     steps: int,
     beta: float | None,
     moves: frozenset[Move],
     figure: Path | None,
+    session: Path | None,
     seed: int,
     model: Path | None,
     as_json: bool,
 ) -> None:
     """Find the likeliest ways to draw characters.
 
-    An INPUT is an image of one character, or a folder of them. Any of --chains, --steps, --beta and --moves
+    An INPUT is an image, a file of strokes, or a folder of them. Any of --chains, --steps, --beta and --moves
     also runs Markov chains over its parses.
     """
-    if figure and figure.suffix.lower() not in _FIGURE_SUFFIXES:
-        raise click.BadParameter(f"its name must end in one of {', '.join(_FIGURE_SUFFIXES)}.", param_hint="--figure")
     origins = {context.get_parameter_source(name) for name in ("chains", "steps", "beta", "moves")}
     chosen = settings.ChainSettings(chains, seed, beta, moves, plain) if origins != {ParameterSource.DEFAULT} else None
 
+    from gns_studio.cli import parse_report
     from gns_studio.files.inputs import expand
-    from gns_studio.tasks import parsing
 
-    loaded, sources, failed = load(model), list(expand(inputs)), False
+    loaded, paths, failed = load(model), list(expand(inputs)), False
     if not (loaded.calibrated or plain):
         click.echo("Warning: this model's calibration is inherited. Run `gns-studio calibrate` on it.", err=True)
-    with progress_bar("Parsing", len(sources), unit=" images") as bar:
-        for number, source in enumerate(sources, 1):
-            try:
-                result = parsing.parse(source, k=k, seed=seed, model=loaded, plain=plain)
-            except InputError as error:
-                failed = True
-                _print(source, {"error": str(error)}, f"  Error: {error}", as_json)
+    total = None if split or any(path.suffix.lower() in _MANY for path in paths) else len(paths)
+    characters = _characters(paths, split)
+    opening = list(islice(characters, 2))
+    with keeping(session) as keep, progress_bar("Parsing", total, unit=" characters") as bar:
+        for number, (given, character) in enumerate(chain(opening, characters), 1):
+            character = _parsed(character, loaded, k, seed, plain)
+            if chosen and character.parsed:
+                character = _with_chains(character, loaded, chosen, steps)
+            keep(character)
+            failed |= character.parsed is None
+            fields = _origin(given, character) | parse_report.fields(character)
+            if figure and character.parsed:
+                path = figure.with_stem(f"{figure.stem}-{number}") if len(opening) > 1 else figure
+                draw_figure(character, Product.TRACES if chosen else Product.PARSES, path)
+                fields["figure"] = str(path)
+            if as_json:
+                print_json(fields)
             else:
-                ran = _run(loaded, result, chosen, steps) if chosen else None
-                path = figure.with_stem(f"{figure.stem}-{number}") if figure and len(sources) > 1 else figure
-                fields = _fields(result, ran) | ({"figure": str(path)} if path else {})
-                _print(source, fields, _table(result) + (_chains_table(*ran) if ran else ""), as_json)
-                if path:
-                    from gns_studio.figures.parse_figure import save_parse_figure
-
-                    save_parse_figure(path, result, ran)
+                print_line(f"{_heading(character, given)}\n{parse_report.table(character)}")
             bar.update()
     if failed:
         raise click.exceptions.Exit(1)
 
 
-def _run(model: "Model", result: "ParseResult", chosen: settings.ChainSettings, steps: int) -> "_Chains":
+def _characters(paths: Iterable[Path], split: bool) -> Iterator[tuple["Input", Character]]:
+    from gns_studio.files.inputs import read_file
+
+    for given in chain.from_iterable(map(read_file, paths)):
+        found = [page := making.character_of(given)]
+        try:
+            if split and page.picture is not None and len(boxes := making.boxes_on(page)) > 1:
+                found = making.split(page, boxes)
+        except InputError as error:
+            found = [replace(page, error=str(error))]
+        yield from ((given, character) for character in found)
+
+
+def _parsed(character: Character, model: "Model", k: int, seed: int, plain: bool) -> Character:
+    if character.error:
+        return character
+    try:
+        return replace(character, parsed=deque(making.parsing(making.frame(character), model, k, seed, plain), 1)[0])
+    except SeveralCharacters as error:
+        return replace(character, error=f"{error} On the command line, add --split.")
+    except InputError as error:
+        return replace(character, error=str(error))
+
+
+def _with_chains(character: Character, model: "Model", chosen: settings.ChainSettings, steps: int) -> Character:
     from gns_studio.inference.mcmc.diagnostics import diagnosis_of
     from gns_studio.tasks.chains import chains_in_steps
 
+    assert character.parsed
+    result = character.parsed.result
     with progress_bar("Chains", steps, unit=" steps") as bar:
         for run in chains_in_steps(model, result, chosen, steps):
             bar.update(run.length - bar.n)
-    return run, diagnosis_of(result, run)
+    chains = ChainRun(run, diagnosis_of(result, run), chosen, (), Provenance.of(model, chosen.seed))
+    return replace(character, runs=(chains,))
 
 
-def _print(source: Path, fields: dict[str, Any], table: str, as_json: bool) -> None:
-    if as_json:
-        print_json({"source": str(source), **fields})
-    else:
-        print_line(f"{click.format_filename(source)}\n{table}")
+def _origin(given: "Input", character: Character) -> dict[str, Any]:
+    fields = {"source": given.source, "name": character.name, "line": given.line, "box": character.adjustment.crop}
+    return {name: value for name, value in fields.items() if value is not None}
 
 
-def _fields(result: "ParseResult", chains: "_Chains | None") -> dict[str, Any]:
-    parses = [
-        {
-            "weight": each.weight,
-            "log_prior": each.log_prior,
-            "log_likelihood": each.log_likelihood,
-            "fit": each.fit,
-            "terms": each.terms._asdict(),
-            "strokes": curves(each.strokes),
-        }
-        for each in result.parses
-    ]
-    fields = {"parses": parses, "to_source": asdict(result.to_source)}
-    return fields | {"chains": _chains_fields(*chains)} if chains else fields
-
-
-def _chains_fields(run: "Run", diagnosis: "Diagnosis") -> dict[str, Any]:
-    return {
-        "rhat": diagnosis.rhat,
-        "acceptance": {move.value: tally.rate for move, tally in diagnosis.moves.items()},
-        "ess": diagnosis.ess,
-        "disagreement": diagnosis.disagreement,
-        "mixed": diagnosis.mixed,
-        "verdict": diagnosis.sentence,
-        "count": run.chains,
-        "steps": run.length,
-        "warm_up": run.warm_up,
-        "programs": [
-            {"share": each.share, "search_weight": each.search_weight, "strokes": curves(each.strokes)}
-            for each in diagnosis.programs
-        ],
-    }
-
-
-def _table(result: "ParseResult") -> str:
-    rows = ["  weight  log prior  log likelihood   fit  strokes, from x,y to x,y"]
-    for each in result.parses:
-        scores = f"{each.weight:8.1%}{each.log_prior:11.1f}{each.log_likelihood:16.1f}{each.fit:6.2f}"
-        rows.append(f"{scores}  {_ends(each.strokes)}")
-    return "\n".join(rows)
-
-
-def _chains_table(run: "Run", diagnosis: "Diagnosis") -> str:
-    rows = ["", "", f"  Chains: {run.chains}, of {run.length} steps each. {diagnosis.sentence}"]
-    for name, rhat in diagnosis.rhat.items():
-        rows.append(
-            f"  {name.replace('_', ' '):<13} R-hat {_number(rhat, '.2f')}, ESS {_number(diagnosis.ess[name], '.0f')}"
-        )
-    rates = (f"{move.value} {tally.rate:.0%}" for move, tally in diagnosis.moves.items() if tally.rate is not None)
-    rows += [f"  {'accepted':<13} {', '.join(rates)}", "", "  visits  search  strokes, from x,y to x,y"]
-    for each in diagnosis.programs:
-        rows.append(f"{each.share:8.1%}{_number(each.search_weight, '.1%'):>8}  {_ends(each.strokes)}")
-    return "\n".join(rows)
-
-
-def _number(value: float | None, form: str) -> str:
-    return "-" if value is None else format(value, form)
-
-
-def _ends(strokes: "Type") -> str:
-    return "  ".join("{:.0f},{:.0f}>{:.0f},{:.0f}".format(*stroke.curve[[0, -1]].flat) for stroke in strokes)
+def _heading(character: Character, given: "Input") -> str:
+    box = character.adjustment.crop
+    place = ", box {},{} to {},{}".format(*box) if box else ""
+    return character.source + place + (f": {character.name}" if box or given.line else "")
