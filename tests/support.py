@@ -37,6 +37,11 @@ def png(paths):
     return file.getvalue()
 
 
+def page_of(characters):
+    row = np.hstack([np.pad(~bitmap(paths), 15, constant_values=True) for paths in characters])
+    return Image.fromarray(row).convert("L").resize((3 * row.shape[1], 3 * row.shape[0]), Image.Resampling.BILINEAR)
+
+
 def stroke_text(paths):
     rows = ("".join(f"{x},{-y},{10 * index}\n" for index, (x, y) in enumerate(path)) for path in paths)
     return "START\n" + "".join(f"{row}BREAK\n" for row in rows)

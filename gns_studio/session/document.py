@@ -98,9 +98,9 @@ class Document:
         return key
 
     def add(self, label: str, items: Sequence[Item], instead_of: Collection[Key] = (), show: bool = True) -> list[Key]:
-        """Show the first. An offered item gives way to others of its type."""
-        new, types = self._keyed(items), set(map(type, items))
-        offered = {key for key in self._unasked if type(self.get(key)) in types}
+        """Show the first. An offered item gives way to others of its kind."""
+        new, kinds = self._keyed(items), {item.kind for item in items}
+        offered = {key for key in self._unasked & self.items.keys() if self.items[key].kind in kinds}
         self._exchange(label, new, offered.union(instead_of), show)
         return list(new)
 
@@ -136,6 +136,8 @@ class Document:
     def record(self, key: Key, **fields: Any) -> None:
         """Keep a result. It is no step of the history: Undo takes back what the user did, and not its outcome."""
         self.items[key] = replace(self.items[key], **fields)
+        if "runs" in fields:  # Nobody asked for an example's parses, but somebody did for its chains.
+            self._unasked.discard(key)
         self.revision += key not in self._unasked
         self._tell(Event(changed=[key]))
 

@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 from gns_studio.ink.adjustment import Adjustment
 from gns_studio.ink.drawing import Drawing
@@ -94,6 +94,7 @@ class ChainRun:
 class Character:
     """The picture is parsed if there is one, and otherwise the drawing's ink. An unreadable file has neither."""
 
+    kind: ClassVar = "character"
     name: str
     notes: str = ""
     source: str = ""

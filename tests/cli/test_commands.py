@@ -12,9 +12,11 @@ from gns_studio.figures.picture import chain_colour
 from gns_studio.inference.agreement import overlap
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 from gns_studio.ink.render import bitmap
+from gns_studio.session.items import Provenance
+from gns_studio.session.storage import read_session
 from gns_studio.tasks.chains import run_chains
 from gns_studio.tasks.settings import ChainSettings
-from tests.support import CROSS, PROGRAM, TEE, coloured, png, stroke_pixels
+from tests.support import CROSS, PROGRAM, TEE, coloured, page_of, png, stroke_pixels
 
 
 def run(*arguments):
@@ -71,6 +73,36 @@ def test_a_failed_input_gets_a_line_and_the_others_go_on(folder):
         assert words in line["error"] if words else "error" not in line
 
 
+def test_a_page_is_refused_until_it_is_split(tmp_path):
+    page_of([TEE, CROSS, TEE]).save(page := tmp_path / "page.png")
+    assert "--split" in lines(run("parse", page, "--json"))[0]["error"]
+    found = lines(run("parse", page, "--split", "--figure", tmp_path / "f.svg", "--json"))
+    assert [(line["name"], line["box"][0] // 405) for line in found] == [(f"page {n + 1}", n) for n in range(3)]
+    assert [line["figure"] for line in found] == sorted(map(str, tmp_path.glob("f-*.svg")))
+
+
+def test_strokes_are_kept_as_the_truth_to_compare_with(tmp_path):
+    records = [json.dumps({"strokes": [path.tolist() for path in paths]}) for paths in (TEE, TEE[::-1])]
+    (tmp_path / "a.jsonl").write_text(f"{records[0]}\n{{\n{records[1]}\n")
+    usual, broken, backwards = lines(run("parse", tmp_path / "a.jsonl", "--json"))
+    assert (usual["line"], broken["line"], backwards["line"]) == (1, 2, 3) and "error" in broken
+    assert usual["drawn"]["rank"] == 1 != backwards["drawn"]["rank"]
+    assert usual["drawn"]["strokes"] == backwards["drawn"]["strokes"][::-1]
+
+
+def test_commands_add_to_a_session_and_leave_another_file_alone(folder, model):
+    session, figure = folder / "work.h5", folder / "grid.pdf"
+    found = lines(run("parse", folder, "--steps", 5, "--seed", 2, "--session", session, "--json"))
+    run("sample", "-n", 4, "--session", session, "--figure", figure)
+    tee, blank, _, concepts = read_session(session).items
+    assert [each.weight for each in tee.parsed.result.parses] == [each["weight"] for each in found[0]["parses"]]
+    assert (tee.picture, tee.runs[0].run.length, tee.parsed.provenance) == (png(TEE), 5, Provenance.of(model, 2))
+    assert blank.error == found[1]["error"] and len(concepts.traces) == 4 and figure.read_bytes().startswith(b"%PDF")
+    session.write_text("notes")
+    refused = run("sample", "--session", session)
+    assert "not a GNS Studio session" in refused.stderr and not refused.stdout and session.read_text() == "notes"
+
+
 def test_without_json_there_are_tables(folder):
     parsed, sampled = run("parse", folder).stdout, run("sample", "-n", 3).stdout
     assert parsed.count("log prior") == 2 and parsed.count("%") == 10 and "Error: There is no ink" in parsed
@@ -93,6 +125,11 @@ def test_sample_gives_the_concepts_of_the_api():
         (["parse", "a.png", "--moves", "split"], "needs merge"),
         (["parse", "a.png", "--moves", "hop"], "'hop' is not one of"),
         (["parse", "a.png", "--figure", "a.txt"], ".png, .svg, .pdf"),
+        (["sample", "--session", "a.txt"], ".h5"),
+        (["sample", "--session", "nowhere/a.h5"], "no folder"),
+        (["sample", "-n", "1001", "--figure", "a.png"], "at most 1,000"),
+        (["prase"], "No such command"),
+        (["gone.h5"], "does not exist"),
         (["--model", "a", "sample"], "after the command"),
         (["evaluate", "parsing", "--data", "nowhere"], "gns-studio data"),
     ],

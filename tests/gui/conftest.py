@@ -3,6 +3,7 @@ from functools import partial
 import pytest
 
 from gns_studio.gui.window import MainWindow
+from gns_studio.session.storage import write_session
 
 
 @pytest.fixture(autouse=True)
@@ -34,3 +35,22 @@ def window(open_window, settle):
     window = open_window()
     settle(window)
     return window
+
+
+@pytest.fixture
+def saved(items, tmp_path):
+    """A session file with the items of `tests.sessions`."""
+    write_session(tmp_path / "saved.h5", items)
+    return tmp_path / "saved.h5"
+
+
+@pytest.fixture
+def without_model(open_window, settle, tmp_path):
+    """Opens a window that can compute nothing, which is also quicker."""
+
+    def opened(*paths):
+        window = open_window(tmp_path / "no weights", paths)
+        settle(window)
+        return window
+
+    return opened

@@ -1,5 +1,7 @@
 from PIL import ImageQt
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 from tests.support import stroke_pixels
 
@@ -25,3 +27,37 @@ def screenshot(widget):
 
 def pixels(widget, stroke):
     return stroke_pixels(screenshot(widget), stroke)
+
+
+def open_dialog(qtbot, window, kind):
+    qtbot.waitUntil(lambda: any(each.isVisible() for each in window.findChildren(kind)))
+    (dialog,) = (each for each in window.findChildren(kind) if each.isVisible())
+    return dialog
+
+
+def answer(qtbot, window, choice):
+    """Press a button of the question that the window asks, and give the question."""
+    box = open_dialog(qtbot, window, QMessageBox)
+    question = box.text()
+    next(each for each in box.buttons() if each.text().replace("&", "") == choice).click()
+    return question
+
+
+def choose(qtbot, window, path):
+    chooser = open_dialog(qtbot, window, QFileDialog)
+    chooser.findChild(QLineEdit).setText(str(path))
+    chooser.accept()
+
+
+def drop(window, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    actions = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
+    for kind in (QDragEnterEvent, QDropEvent):
+        event = kind(QPointF(300, 200), actions, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
+        QApplication.sendEvent(window, event)
+        assert event.isAccepted() and event.dropAction() == Qt.DropAction.CopyAction
+
+
+def names(window):
+    return [item.name for item in window.document.snapshot()[0]]

@@ -10,22 +10,46 @@ import pytest
 from PIL import ImageGrab
 
 from gns_studio.figures.picture import OUTCOME_COLOURS
+from gns_studio.paths import recovery_folder
+from gns_studio.session.storage import read_session
 from tests.support import PROGRAM, coloured, stroke_pixels
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
-HEADLESS = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
-HEADLESS["QT_QPA_PLATFORM"] = "xcb"
-BEST_PARSE = (235, 500, 430, 630)
+QUESTION = "^GNS Studio$"
+BEST_PARSE = (372, 495, 542, 630)
 """The first parse's card on a 1280x720 screen."""
-CANVAS = (60, 90, 480, 450)
-PLOTS = (1100, 130, 1280, 440)
+CANVAS = (190, 85, 545, 440)
+PLOTS = (1150, 130, 1280, 440)
+
+
+def headless():
+    kept = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
+    return kept | {"QT_QPA_PLATFORM": "xcb"}
 
 
 class Desktop:
     def __init__(self, display):
         self.display = display
-        self.environment = HEADLESS | {"DISPLAY": display}
-        self.program = subprocess.Popen([PROGRAM], env=self.environment, stderr=subprocess.PIPE, text=True)
+        self.environment = headless() | {"DISPLAY": display}
+        self.program = None
+
+    def launch(self, *arguments, title="Untitled"):
+        self.program = subprocess.Popen([PROGRAM, *arguments], env=self.environment, stderr=subprocess.PIPE, text=True)
+        self.focus(title)
+
+    def kill(self):
+        if self.program:
+            self.program.kill()
+            self.program.communicate()
+
+    def focus(self, title):
+        self.do("search", "--sync", "--onlyvisible", "--name", title, "windowfocus", "--sync")
+
+    def quit_and_discard(self):
+        self.do("key", "ctrl+q")
+        self.focus(QUESTION)
+        self.do("key", "alt+d")
+        self.assert_clean_exit()
 
     def do(self, *words):
         subprocess.run(["xdotool", *map(str, words)], env=self.environment, check=True, timeout=60, capture_output=True)
@@ -59,52 +83,64 @@ def desktop():
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         desktop = Desktop(f":{server.stdout.readline().strip()}")
-        with desktop.program:
-            try:
-                desktop.do("search", "--sync", "--onlyvisible", "--name", "GNS Studio", "windowfocus")
-                yield desktop
-            finally:
-                desktop.program.kill()
-                server.terminate()
+        yield desktop
+        desktop.kill()
+        server.terminate()
 
 
 def test_draw_see_it_parsed_and_quit_during_a_job(desktop):
-    desktop.drag((300, 150), (300, 250), (300, 400))
+    desktop.launch()
+    desktop.drag((360, 150), (360, 250), (360, 400))
     desktop.wait_for_strokes(BEST_PARSE, 1)
-    desktop.drag((180, 270), (300, 270), (420, 270))
+    desktop.drag((240, 270), (360, 270), (480, 270))
     desktop.wait_for_strokes(BEST_PARSE, 2)
     desktop.wait_for_strokes(CANVAS, 2)
     for step in range(5):  # A grid of twelve strokes keeps the parser busy for a second or more.
-        desktop.drag((180, 160 + 55 * step), (420, 160 + 55 * step))
-        desktop.drag((190 + 50 * step, 150), (190 + 50 * step, 400))
-    desktop.do("key", "ctrl+q")
+        desktop.drag((240, 160 + 55 * step), (480, 160 + 55 * step))
+        desktop.drag((250 + 50 * step, 150), (250 + 50 * step, 400))
+    desktop.quit_and_discard()
+
+
+def test_after_a_kill_the_work_is_offered_back_and_saved_to_its_file(desktop, saved):
+    desktop.launch(saved, title=saved.name)
+    desktop.drag((360, 150), (360, 250), (360, 400))
+    desktop.wait_until(lambda _: list(recovery_folder().glob("*.json")), CANVAS)
+    desktop.kill()
+    desktop.launch(title=QUESTION)
+    desktop.do("key", "Return")
+    desktop.focus(saved.name)
+    desktop.do("key", "ctrl+s", "key", "ctrl+q")
     desktop.assert_clean_exit()
+    assert len(read_session(saved).items[0].drawing.paths) == 3 and not list(recovery_folder().iterdir())
 
 
 def test_quit_during_a_run_of_chains(desktop):
+    desktop.launch()
     desktop.do("key", "ctrl+2")
     desktop.wait_until(lambda screenshot: coloured(screenshot, OUTCOME_COLOURS["rejected"]).sum() > 200, PLOTS)
-    desktop.do("key", "F5", "key", "ctrl+q")
-    desktop.assert_clean_exit()
+    desktop.do("key", "F5")
+    desktop.quit_and_discard()
 
 
 def test_an_interrupt_while_the_model_loads_closes_the_window(desktop):
+    desktop.launch()
     desktop.program.send_signal(signal.SIGINT)
     desktop.assert_clean_exit()
 
 
 def test_without_a_display_there_is_a_sentence():
-    result = subprocess.run([PROGRAM], env=HEADLESS, capture_output=True, text=True, timeout=60)
+    result = subprocess.run([PROGRAM], env=headless(), capture_output=True, text=True, timeout=60)
     assert result.returncode == 1 and result.stderr.startswith("Error: There is no display")
 
 
 def test_without_qts_libraries_the_command_to_install_them_is_given(tmp_path):
     (tmp_path / "libEGL.so.1").write_bytes(b"")
-    environment = HEADLESS | {"LD_LIBRARY_PATH": str(tmp_path)}
+    environment = headless() | {"LD_LIBRARY_PATH": str(tmp_path)}
     result = subprocess.run([PROGRAM], env=environment, capture_output=True, text=True, timeout=60)
     assert result.returncode == 1 and "sudo apt-get install libegl1" in result.stderr
 
 
 def test_the_window_opens_without_the_slow_imports():
-    code = "import sys, gns_studio.cli.main, gns_studio.gui.app; print({'torch', 'numba', 'scipy'} & set(sys.modules))"
+    slow = {"torch", "numba", "scipy", "matplotlib", "h5py"}
+    code = f"import sys, gns_studio.cli.main, gns_studio.gui.app; print({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

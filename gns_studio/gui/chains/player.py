@@ -12,7 +12,7 @@ from gns_studio.figures.picture import chain_colour
 from gns_studio.figures.scene import Scene
 from gns_studio.gui.chains.step_panel import StepPanel
 from gns_studio.gui.playhead import Playhead, Timeline
-from gns_studio.gui.widgets import action, button, column, described, row
+from gns_studio.gui.widgets import action, button, column, described, label, row
 from gns_studio.inference.mcmc.kinds import MOVES, Move
 
 if TYPE_CHECKING:
@@ -37,9 +37,9 @@ class Player(QWidget):
         self.chain = described(QComboBox(), "Chain", "The chain to step through")
         self.stops = described(QComboBox(), "Play", "Which steps Play and the arrow keys stop at")
         self.stops.addItems(list(_STOPS))
-        self.chain.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.chain.setMinimumContentsLength(len("Chain 16"))
         for box in (self.chain, self.stops):
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.setMinimumContentsLength(len("Chain 1"))
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             box.activated.connect(self._update_timeline)
         self.next_accepted = action(
@@ -55,7 +55,10 @@ class Player(QWidget):
         self.best = action(self, "&Best", self._go_to_best, "B", "Go to the state with the highest log joint")
         self.commands = [self.next_accepted, self.next_structure, self.best]
         self.beneath_plots = column()
-        left = column(row(self.chain, self.stops, 1, *map(button, self.commands)), (self.panel, 1))
+        self.next_accepted.setIconText("Accepted")
+        self.next_structure.setIconText("Structure")
+        top = row(self.chain, (self.stops, 1), label("Go to"), *map(button, self.commands), spacing=4)
+        left = column(top, (self.panel, 1))
         self.setLayout(row((left, 1), (self.beneath_plots, 1), spacing=14))
         self.playhead.changed.connect(self._show_step)
 

@@ -49,10 +49,10 @@ class ChainsView(QWidget):
         self.playhead = self.player.playhead
         self.gallery.chosen.connect(self.player.go_to)
         self.figures, self.verdict = label(tip=_FIGURES_TIP, bold=True), label(tip=_FIGURES_TIP)
-        self.figures.setMinimumWidth(1)
         self.verdict.setWordWrap(True)
-        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.verdict.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        for words in (self.figures, self.verdict):
+            words.setAlignment(Qt.AlignmentFlag.AlignTop)
+            words.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.player.beneath_plots.addLayout(column(self.figures, self.verdict, spacing=2))
         self._progress = described(QProgressBar(textVisible=False), "Progress of the run")
         self._progress.setFixedHeight(10)
@@ -231,7 +231,7 @@ def _figures(diagnosis: "Diagnosis") -> str:
         return NO_VALUE if value is None else f"{value:.{digits}f}"
 
     names = {"log_joint": "Log joint", "stroke_count": "Strokes"}
-    return "     ".join(
+    return "\n".join(
         f"{shown}: R-hat {text(diagnosis.rhat[name], 2)}, ESS {text(diagnosis.ess[name], 0)}"
         for name, shown in names.items()
     )

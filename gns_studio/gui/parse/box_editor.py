@@ -80,7 +80,8 @@ class BoxEditor(Sheet):
 
     def paint(self, painter: QPainter) -> None:
         whole, highlight = self._on_screen((0, 0, *self._size)), self.palette().highlight().color()
-        painter.setClipRect(self.rect().adjusted(4, 4, -4, -4))
+        inset = _MARGIN if self._zoom > 1 else _MARGIN - _GRIP  # Unzoomed, handles may reach into the margin.
+        painter.setClipRect(self.rect().adjusted(inset, inset, -inset, -inset))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(whole, self._image)
         for index, stroke in enumerate(self._parse):

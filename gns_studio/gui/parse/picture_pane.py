@@ -19,6 +19,7 @@ from gns_studio.session.items import Character
 from gns_studio.session.making import UNPARSED
 
 _THRESHOLD_TIP = "How far from the paper's tone to the ink's a pixel must be to count as ink"
+_RESET_TIP = "Guess the threshold and polarity again. If they are guesses already, drop the crop"
 _TICKS = 100
 
 
@@ -31,6 +32,7 @@ class PicturePane(QWidget):
         self._key: Key | None = None
         self._picture: bytes | None = None
         self._preview: jobs.Preview | None = None
+        self._used = Adjustment()
         self.editor = BoxEditor("The picture", many=False)
         self.editor.setToolTip("Drag to crop, and scroll to zoom")
         self.threshold = described(QSlider(Qt.Orientation.Horizontal), "Threshold", _THRESHOLD_TIP)
@@ -38,7 +40,7 @@ class PicturePane(QWidget):
         self.threshold.setRange(1, _TICKS - 1)
         self.invert = action(self, "&Invert", self._invert, tip="The ink is lighter than the paper")
         self.invert.setCheckable(True)
-        self.reset = action(self, "&Reset Picture", self._reset, tip="Guess the crop, threshold and polarity again")
+        self.reset = action(self, "&Reset Picture", self._reset, tip=_RESET_TIP)
         self.reset.setIconText("Reset")
         self.split = action(self, "Split into C&haracters…", self.offer_split, tip="Make an item of each character")
         self.split.setIconText("Split…")
@@ -56,7 +58,10 @@ class PicturePane(QWidget):
         self._engine.cancel(Lane.SPLIT)
         if character is None or picture is None:
             return
-        self.show_used(character.adjustment)
+        chosen = {name: value for name, value in vars(character.adjustment).items() if value is not None}
+        self.show_used(
+            replace(Adjustment() if moved else self._used, **chosen)
+        )  # Old guesses stay until new ones come.
         self.reset.setEnabled(character.adjustment != Adjustment())
         if picture is not self._picture:
             self._picture, self._preview = picture, None
@@ -67,6 +72,7 @@ class PicturePane(QWidget):
             self.editor.look_at(character.adjustment.crop)
 
     def show_used(self, used: Adjustment) -> None:
+        self._used = used
         self.editor.show_boxes([used.crop] if used.crop else [])
         self.invert.setChecked(bool(used.invert))
         with quiet(self.threshold):
@@ -97,7 +103,11 @@ class PicturePane(QWidget):
         self._adjust("Invert", invert=self.invert.isChecked())
 
     def _reset(self) -> None:
-        self._adjust("Reset Picture", **vars(Adjustment()))
+        """The crop goes last, as it may be what picks this character from its page."""
+        if character := self._document.character(self._key):
+            crop = character.adjustment.crop
+            fresh = Adjustment() if character.adjustment == Adjustment(crop) else Adjustment(crop)
+            self._adjust("Reset Picture", **vars(fresh))
 
     def _adjust(self, what: str, **fields: Any) -> None:
         if self._key is not None and (character := self._document.character(self._key)):

@@ -22,7 +22,7 @@ from gns_studio.session.making import UNPARSED
 from gns_studio.session.sketch import centring, on_page, with_stroke
 
 _INVITATION = "Draw a character here, or drop images, strokes or a folder"
-_EXAMPLE = "This is an example. Draw or drop here to replace it."
+_EXAMPLE = "This is an example. Draw or drop your own here."
 _FROM_FILE = "Draw here to start a new character."
 
 
@@ -44,7 +44,7 @@ class SourcePane(QWidget):
 
     def offer_example(self) -> None:
         command, drawing = next(iter(self.examples.items()))
-        self._document.offer(Character(command.text(), drawing=on_page(drawing)))
+        self._document.offer(Character(command.text(), source="Built-in example", drawing=drawing))
 
     def add(self, name: str, drawing: Drawing) -> None:
         """A drawing in the model's frame, which the user may go on with."""
@@ -90,7 +90,7 @@ class SourcePane(QWidget):
     def _being_drawn(self) -> Character | None:
         """An example and a file's strokes are not the user's to add to."""
         character = self._document.character(self._key)
-        return None if character is None or character.source or self._document.is_unasked(self._key) else character
+        return None if character is None or character.source else character
 
     def _on_pen_down(self) -> None:
         if self._being_drawn() is None:

@@ -107,10 +107,12 @@ class ParseTab(QWidget):
         for name, view in (views | {"Omniglot": self.browser}).items():
             view.setContentsMargins(0, 6 * (view is not self.table), 0, 0)
             self.views.addTab(view, name)
-        self.views.setCornerWidget(button(self.pin))
+        pin = button(self.pin)
+        pin.setFixedWidth(self.fontMetrics().horizontalAdvance("Unpin") + 20)
+        self.views.setCornerWidget(holding(row(pin, margin=1)))
         self._shelves.addWidget(self.cards)
         self._shelves.addWidget(self.chains.gallery)
-        self._top = row(self.source, (self.views, 2), spacing=8)
+        self._top = row((self.source, 1), (self.views, 2), spacing=8)
         self._whole = column((self._top, 5), (self._shelves, 2), spacing=8, margin=9)
         self.setLayout(self._whole)
 
@@ -120,7 +122,7 @@ class ParseTab(QWidget):
         # A stack is as wide as its widest page, even a hidden one, unless that is told to ask for nothing.
         policy = QSizePolicy.Policy.Preferred if chains else QSizePolicy.Policy.Ignored
         self.chains.setSizePolicy(policy, policy)
-        self._top.setStretchFactor(self.source, 0 if chains else 1)
+        self.source.setMaximumWidth(self.source.minimumSizeHint().width() if chains else self.maximumWidth())
         self._whole.setStretchFactor(self._top, 7 if chains else 5)
         self._shelves.setCurrentIndex(int(chains))
         self._name_pin()

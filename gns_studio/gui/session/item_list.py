@@ -4,13 +4,20 @@ from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QImage, QPainter
-from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtGui import QColor, QHelpEvent, QImage, QPainter
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QListWidget,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QToolTip,
+)
 
 from gns_studio.figures.picture import OUTCOME_COLOURS, View
 from gns_studio.figures.words import strokes_text
 from gns_studio.gui.painting import blend, paint_line, paint_sheet, tinted
-from gns_studio.gui.widgets import quiet
+from gns_studio.gui.widgets import plain_tip, quiet
 from gns_studio.ink.drawing import Drawing
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import Character, Item, Parsed, Samples
@@ -74,6 +81,17 @@ class _Row(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
         return QSize(_ROW, _ROW)
 
+    def helpEvent(
+        self,
+        event: QHelpEvent,
+        view: QAbstractItemView,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
+    ) -> bool:
+        """The row may be too narrow for the name."""
+        QToolTip.showText(event.globalPos(), plain_tip(index.data()) if index.isValid() else "", view)
+        return True
+
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
@@ -105,8 +123,8 @@ def _summary(item: Item) -> str:
         return "choice by choice" if item.kind == "scored" else f"{len(item.traces):,} at T = {item.temperature:g}"
     if item.program is None:
         return "not parsed" if item.error else "waiting"
-    extra = ", pinned" if item.pinned else f", {len(item.runs)} run{'s' * (len(item.runs) > 1)}" * bool(item.runs)
-    return strokes_text(len(item.program.strokes)) + extra
+    notes = ["pinned"] * bool(item.pinned) + [f"{len(item.runs)} run{'s' * (len(item.runs) > 1)}"] * bool(item.runs)
+    return ", ".join(notes) or strokes_text(len(item.program.strokes))
 
 
 @lru_cache(maxsize=64)
