@@ -7,14 +7,16 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import regionprops
 
-from gns_studio.ink.geometry import Floats, Ints
+from gns_studio.ink.geometry import Bitmap, Floats, Ints
 from gns_studio.ink.rules import THIN, without_rules
 
 _EDGE, _WHOLE_EDGE = 0.6, 0.97
 """Shares of a side of the picture."""
 _SMALL = 0.55
+_FAINT = 0.6
 _RULED = 3
 """Fewer lines than this may be straight strokes."""
+_FINER = 1.5
 _FRINGE = 7
 """The window, in pixels, that takes a mark's blurred edge away with it."""
 
@@ -25,7 +27,20 @@ def without_clutter(dark: Floats, noise: float, roomy: bool) -> Floats:
     clear, rules = without_rules(dark, noise)
     if rules >= _RULED:
         return _without_scraps(clear, noise)
-    return clear if not rules or roomy or 0 < _free_span(_labelled(clear, dark.max(), noise)) < _SMALL else dark
+    if not rules or roomy:
+        return clear
+    rest = _labelled(clear, dark.max(), noise)
+    # A pen is as wide in its straight strokes as in the others.
+    lines = dark - clear
+    is_finer = line_width(rest > 0) > _FINER * line_width(lines > lines.max() / 4)
+    return clear if is_finer or 0 < _free_span(rest) < _SMALL else dark
+
+
+def line_width(ink: Bitmap) -> float:
+    """Twice the area over the perimeter, which is the width of long lines."""
+    padded = np.pad(ink, 1)
+    steps = np.count_nonzero(padded[1:] != padded[:-1]) + np.count_nonzero(padded[:, 1:] != padded[:, :-1])
+    return float(2 * ink.sum() / max(steps * np.pi / 4, 1))
 
 
 def _without_edges(dark: Floats, noise: float, roomy: bool) -> Floats:
@@ -41,13 +56,14 @@ def _without_edges(dark: Floats, noise: float, roomy: bool) -> Floats:
 
 
 def _without_scraps(dark: Floats, noise: float) -> Floats:
-    """A rule that only cuts a corner of the picture is too short to be found. It is thin, straight and at the rim."""
+    """A rule that only cuts a corner is too short to be found. It is at the rim, and thin or faint."""
     labels = _labelled(dark, dark.max(), noise)
     at_rim = np.isin(labels, np.concatenate(_sides(labels)))
     scraps = [
         mark.label
-        for mark in regionprops(labels * at_rim)
+        for mark in regionprops(labels * at_rim, dark)
         if mark.axis_minor_length < min(THIN * max(dark.shape) / 2, mark.axis_major_length / 6)
+        or mark.intensity_max < _FAINT * dark.max()
     ]
     return np.where(ndimage.maximum_filter(np.isin(labels, scraps), _FRINGE), 0, dark) if scraps else dark
 

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from gns_studio.errors import InputError
 from gns_studio.ink.adjustment import Adjustment, Box
-from gns_studio.ink.clutter import without_clutter
+from gns_studio.ink.clutter import line_width, without_clutter
 from gns_studio.ink.enlarging import ZOOM, enlarged
 from gns_studio.ink.geometry import Bitmap, Floats, Ints, Transform
 from gns_studio.ink.paper import darkness, ink_is_light
@@ -130,16 +130,9 @@ def _resized(grey: np.ndarray, box: Box, step: float) -> tuple[Floats, Transform
 def _relative(dark: Floats) -> Floats:
     """Darkness over that of the nearest line's middle, so that a line is as wide where the pen pressed lightly."""
     strong = dark > dark.max() / 3
-    peaks = ndimage.maximum_filter(dark, 2 * int(_width(strong) / 2) + 3)
+    peaks = ndimage.maximum_filter(dark, 2 * int(line_width(strong) / 2) + 3)
     usual = np.median(peaks[strong])
     return dark / np.clip(peaks, _WEAKEST * usual, usual / _WEAKEST**0.5)
-
-
-def _width(ink: Bitmap) -> float:
-    """Twice the area over the perimeter, which is the width of long lines."""
-    padded = np.pad(ink, 1)
-    steps = np.count_nonzero(padded[1:] != padded[:-1]) + np.count_nonzero(padded[:, 1:] != padded[:, :-1])
-    return float(2 * ink.sum() / max(steps * np.pi / 4, 1))
 
 
 def _without_dust(ink: Bitmap) -> tuple[Ints, float]:
@@ -149,6 +142,6 @@ def _without_dust(ink: Bitmap) -> tuple[Ints, float]:
     if count > _MAX_MARKS:
         raise InputError(_NOISE)
     areas = np.bincount(labels[ink], minlength=count + 1)
-    pen = _width((areas >= areas.max() / 8)[labels] & ink)
+    pen = line_width((areas >= areas.max() / 8)[labels] & ink)
     kept = areas >= min(_DUST * pen**2, areas.max())
     return (np.cumsum(kept) * kept)[labels], pen

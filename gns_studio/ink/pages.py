@@ -14,6 +14,8 @@ _SURVEY_SIDES = (200, 1200)
 _MAX_MARKS = 2000
 _DOT = 3.5
 """A dot's longer side is less than this many pen widths."""
+_FULL_DOT = 0.75
+"""The area of a round dot, over the square of its width."""
 _MAX_DOTS = 8
 """More dots than this, and nothing else, are dust."""
 _STRAIGHT = 1.25
@@ -30,6 +32,9 @@ _LARGEST_PLAIN = 2.5
 """The most that a character of plain strokes alone, such as =, may span."""
 _COMPACT, _MAX_PARTS = 1.35, 3
 """So few parts that together span little more than the largest of them are one character, however far apart."""
+_FRAME = 2.5
+"""A mark so many times the usual size may be a frame round the characters."""
+_MAX_PIECES = 20
 _WORD = 2.3
 """Anything so much wider than its pieces, and than its height, is a row of letters."""
 _MARGIN = 0.08
@@ -61,7 +66,17 @@ def _characters(marks: Marks) -> Floats:
             "It is noise or dense text: crop it to fewer characters."
         )
     areas = np.bincount(marks.labels.ravel())[1:].astype(float)
-    return _grouped(boxes, areas, marks.pen)
+    characters = _grouped(boxes, areas, marks.pen)
+    strokes = _sizes(boxes)[_sizes(boxes) >= _DOT * marks.pen]
+    if len(characters) > 1 or len(strokes) <= _MAX_PARTS + 1:
+        return characters
+    # A frame, a table or a steep rule spans a page's characters, and has joined them all.
+    inner = _sizes(boxes) < _FRAME * np.median(strokes)
+    if not inner.all() and len(within := _grouped(boxes[inner], areas[inner], marks.pen)) > _MAX_PARTS:
+        return within
+    if len(strokes) > _MAX_PIECES:
+        raise InputError(f"This has {len(strokes)} separate marks, too many for one character. Crop it to one.")
+    return characters
 
 
 def _grouped(boxes: Floats, areas: Floats, pen: float) -> Floats:
@@ -71,8 +86,9 @@ def _grouped(boxes: Floats, areas: Floats, pen: float) -> Floats:
             raise InputError("There is no character here, only specks. If some of them are one, crop it to those.")
         return _union(boxes)[None]
     size = _usual_size(boxes, areas)
-    # Dust is told from dots only by lying far from everything.
-    kept = ~is_dot | (_gaps(boxes, boxes[~is_dot]).min(1) < _REACH * size)
+    # Dust is told from dots by lying far from everything, the less so if the pen could not have made so small a mark.
+    reach = np.where(areas < _FULL_DOT * pen**2, _NEAR, _REACH)
+    kept = ~is_dot | (_gaps(boxes, boxes[~is_dot]).min(1) < reach * size)
     boxes, areas = boxes[kept], areas[kept]
     is_plain = is_dot[kept] | (areas < _STRAIGHT * pen * np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T))
     if is_plain.all() and _sizes(_union(boxes)) < _LARGEST_PLAIN * size:

@@ -2,9 +2,9 @@
 
 import numpy as np
 from scipy import ndimage
-from skimage.measure import block_reduce
 
-from gns_studio.ink.geometry import Bitmap, Floats
+from gns_studio.ink.geometry import Floats
+from gns_studio.ink.sheet import find_sheet
 
 _RIM_BIAS = 4.0
 """How much more like lines the other tone must be to overrule what the rim suggests."""
@@ -21,17 +21,17 @@ _SOFTER = 2.5
 """So is a broad mark whose edges are this many times softer than those of the narrow ones."""
 _DEEPEST_SHADE = 0.35
 """Of the brightest paper. Contrast is not raised in anything darker, which is more likely a desk than a shadow."""
-_BLOCKS = 32
-_GRAIN = 0.02
-_DESK = 0.08
-"""The least share of a picture that is taken for a desk."""
+_CORE = 0.7
+"""Only what is this dark, against the darkest, says how wide the ink is."""
+_SHEET = 0.3
+"""Of the longer side. Anything light and so broad is a sheet on a desk, and no stroke."""
 
 
 def ink_is_light(picture: Floats) -> bool:
     """Ink is the tone that forms long, thin lines. Where neither clearly does, it is light only within a dark rim."""
     picture = picture - picture.min()
     picture = picture / (picture.max() or 1)
-    bias = _RIM_BIAS if np.quantile(_rim(picture), 0.9) < picture.mean() else 1 / _RIM_BIAS
+    bias = _RIM_BIAS if _is_on_dark(picture) else 1 / _RIM_BIAS
     light = dark = 0.0
     while min(picture.shape) >= 4:
         light = max(light, _strength(picture - ndimage.grey_opening(picture, 5, mode="nearest")))
@@ -53,7 +53,7 @@ def darkness(picture: Floats, invert: bool) -> tuple[Floats, float]:
 
     widest = max(_WIDEST * max(picture.shape), 9)
     broad = _paper(picture, widest)
-    page = ~_desk(broad - picture)
+    page = find_sheet(picture)
 
     def on(paper: Floats) -> Floats:
         # A closing rides on the peaks of the noise, which lifts it by the same amount in light and in shade.
@@ -62,7 +62,7 @@ def darkness(picture: Floats, invert: bool) -> tuple[Floats, float]:
 
     # The smaller the window, the better it follows a shadow's edge, so take the smallest that spans the ink.
     dark = on(broad)
-    window = 4 * ndimage.distance_transform_cdt(dark > dark.max() / 3).max() + 5
+    window = 4 * ndimage.distance_transform_cdt(dark > dark.max() / 3)[dark >= _CORE * dark.max()].max() + 5
     if window > widest / 2:
         narrow = on(_paper(picture, widest / 4))
         if narrow.max() > dark.max() / 3 and _softness(dark - narrow, dark) > _SOFTER * _softness(narrow, narrow):
@@ -70,6 +70,15 @@ def darkness(picture: Floats, invert: bool) -> tuple[Floats, float]:
     if window < widest:
         dark = on(_paper(picture, window))
     return dark, _noise(dark[page][::5])
+
+
+def _is_on_dark(picture: Floats) -> bool:
+    rim, lightest = np.quantile(_rim(picture), (0.5, 0.9))
+    if lightest >= picture.mean():
+        return False
+    skip = max(picture.shape) // 100 + 1
+    small = ndimage.maximum_filter(picture[::skip, ::skip], 3) if skip > 1 else picture
+    return bool(ndimage.minimum_filter(small, int(_SHEET * max(small.shape)) + 1).max() < rim + _PLAIN)
 
 
 def _rim(picture: Floats) -> Floats:
@@ -93,7 +102,7 @@ def _softness(marks: Floats, dark: Floats) -> float:
     edge = strong ^ ndimage.minimum_filter(strong, 3)
     if not edge.any():
         return 0.0
-    return float(marks.max() / max(np.median(np.hypot(*(slope[edge] for slope in np.gradient(dark)))), 1e-6))
+    return float(marks.max() / max(np.median(np.hypot(*np.array(np.gradient(dark))[:, edge])), 1e-6))
 
 
 def _paper(picture: Floats, window: float, beyond: float | None = None) -> Floats:
@@ -121,15 +130,3 @@ def _plain_level(picture: Floats) -> float | None:
     if is_even or is_flat or _rim(picture).min() > shaded:
         return float(np.median(picture[picture >= min(solid, picture.max())]))
     return None
-
-
-def _desk(ridges: Floats) -> Bitmap:
-    """Where a grain, much rougher than the paper's, comes in from the rim."""
-    block = max(max(ridges.shape) // _BLOCKS // 2, 2)
-    halved = ridges[::2, ::2]
-    whole = np.pad(halved, [(0, -side % block) for side in halved.shape], "symmetric")
-    grain = block_reduce(whole, block, np.quantile, func_kwargs={"q": 0.35})
-    labels = ndimage.label(ndimage.maximum_filter(grain > 1.5 * np.quantile(grain, 0.05) + _GRAIN, 3))[0]
-    outer = [label for label in np.unique(_rim(labels)) if label and (labels == label).mean() > _DESK]
-    desk = np.isin(labels, outer).repeat(2 * block, 0).repeat(2 * block, 1)[: len(ridges), : ridges.shape[1]]
-    return desk & ~desk.all()

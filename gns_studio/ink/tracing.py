@@ -118,7 +118,7 @@ def _fitted(lines: list[Line], outline: Points) -> tuple[list[Line], float]:
 
 
 def _local_radii(feet: Points, distances: Floats, usual: float) -> Floats:
-    """Where the line is clearly wider or narrower than usual, its own radius. Otherwise a line would snake to fill it."""
+    """Where a line is clearly wider or narrower than usual, its own radius, or it would snake to fill the ink."""
     count = min(int(_STRETCH * max(usual, 2)), len(feet))
     excess = np.median(distances[KDTree(feet).query(feet, range(1, count + 1))[1]], axis=1) - usual
     return usual + excess - np.clip(excess, -_EVEN * usual, _EVEN * usual)
