@@ -17,9 +17,19 @@ UNREADABLE = (OSError, safetensors.SafetensorError, LookupError, TypeError, Valu
 
 
 def write(path: Path, tensors: dict[str, Tensor], header: dict[str, Any]) -> None:
-    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     with replacing(path) as file:
-        file.write(safetensors.torch.save(plain, {_KEY: json.dumps(header)}))
+        file.write(encode(tensors, header))
+
+
+def encode(tensors: dict[str, Tensor], header: dict[str, Any]) -> bytes:
+    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    return safetensors.torch.save(plain, {_KEY: json.dumps(header)})
+
+
+def decode(data: bytes) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """safetensors gives metadata only for a path. Its bytes open with the length of a JSON object that has it."""
+    contents = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    return safetensors.torch.load(data), json.loads(contents["__metadata__"][_KEY])
 
 
 def read(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

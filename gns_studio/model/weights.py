@@ -62,6 +62,19 @@ def model_or_shipped(model: Model | None) -> Model:
 
 
 def save_model(model: Model, path: Path) -> None:
+    tensor_file.write(path, *_contents(model))
+
+
+def model_bytes(model: Model) -> bytes:
+    """For another process or machine."""
+    return tensor_file.encode(*_contents(model))
+
+
+def model_from_bytes(data: bytes) -> Model:
+    return _model(*tensor_file.decode(data))
+
+
+def _contents(model: Model) -> tuple[dict[str, Tensor], dict[str, Any]]:
     tensors = _tensors(model)
     header = {
         "format_version": FORMAT_VERSION,
@@ -72,7 +85,7 @@ def save_model(model: Model, path: Path) -> None:
         "history": model.history,
         "sha256": _digest(tensors),
     }
-    tensor_file.write(path, tensors, header)
+    return tensors, header
 
 
 @cache
@@ -91,15 +104,19 @@ def _read(path: Path) -> Model:
             raise WeightsError(f"{path} was made by a newer GNS Studio. Update this one to use it.")
         if header["sha256"] != _digest(tensors):
             raise ValueError("its numbers do not match their checksum")
-        with torch.random.fork_rng(devices=[]):  # Making a network draws numbers that are the caller's.
-            networks, junctions = Networks(Architecture(**header["architecture"])), JunctionOdds()
-        networks.load_state_dict(tensor_file.under("prior", tensors))
-        junctions.load_state_dict(tensor_file.under("junctions", tensors))
-        calibration = Calibration(**header["calibration"])
-        return Model(GNSPrior(networks), junctions, calibration, header["calibrated"], dict(header["history"]))
+        return _model(tensors, header)
     except tensor_file.UNREADABLE as error:
         cause = str(error).partition("\n")[0]
         raise WeightsError(f"{path} is damaged or is not a GNS Studio weights file ({cause}). {_REMEDY}") from error
+
+
+def _model(tensors: dict[str, Tensor], header: dict[str, Any]) -> Model:
+    with torch.random.fork_rng(devices=[]):  # Making a network draws numbers that are the caller's.
+        networks, junctions = Networks(Architecture(**header["architecture"])), JunctionOdds()
+    networks.load_state_dict(tensor_file.under("prior", tensors))
+    junctions.load_state_dict(tensor_file.under("junctions", tensors))
+    calibration = Calibration(**header["calibration"])
+    return Model(GNSPrior(networks), junctions, calibration, header["calibrated"], dict(header["history"]))
 
 
 def _tensors(model: Model) -> dict[str, Tensor]:
