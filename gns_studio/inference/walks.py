@@ -35,13 +35,15 @@ class Segmentation:
     log_odds: float
 
 
-def segmentations(graph: Graph, table: Floats, count: int, rng: np.random.Generator) -> list[Segmentation]:
+def segmentations(
+    graph: Graph, table: Floats, count: int, rng: np.random.Generator, anneals: int = _ANNEALS
+) -> list[Segmentation]:
     """Up to `count` different coverings with the highest odds that repeated annealing finds, best first.
 
     Of coverings that differ only in walks too short to count in a comparison, only the best is given.
     """
     # A large graph needs slower cooling, and gets fewer runs for the same work.
-    anneals = int(np.clip(_ANNEALS * 30 / len(table), 4, _ANNEALS))
+    anneals = int(np.clip(anneals * 30 / len(table), 4, anneals))
     schedule = np.tile(np.geomspace(_HOT, _COLD, _SWEEPS), anneals)
     coverings, log_odds = _wander(table, graph.origins, _apart(len(table)), schedule, rng)
     visits = {coverings[index].tobytes(): index for index in np.argsort(-log_odds, kind="stable")}

@@ -17,6 +17,7 @@ from gns_studio.model.calibration import Calibration
 from gns_studio.model.gns import GNSPrior
 from gns_studio.model.junctions import JunctionOdds
 from gns_studio.model.networks import Architecture, Networks
+from gns_studio.model.tokens import TokenScales
 from gns_studio.paths import SHIPPED_WEIGHTS
 
 FORMAT_VERSION = 1
@@ -28,6 +29,8 @@ _REMEDY = "Choose another weights file, or install GNS Studio again to restore t
 class Model:
     prior: GNSPrior
     junctions: JunctionOdds
+    tokens: TokenScales
+    """Those that exemplars are drawn with."""
     calibration: Calibration
     calibrated: bool
     """False while `calibration` is inherited from the weights of another prior."""
@@ -115,13 +118,19 @@ def _model(tensors: dict[str, Tensor], header: dict[str, Any]) -> Model:
         networks, junctions = Networks(Architecture(**header["architecture"])), JunctionOdds()
     networks.load_state_dict(tensor_file.under("prior", tensors))
     junctions.load_state_dict(tensor_file.under("junctions", tensors))
+    tokens = TokenScales(**{name: value.item() for name, value in tensor_file.under("tokens", tensors).items()})
     calibration = Calibration(**header["calibration"])
-    return Model(GNSPrior(networks), junctions, calibration, header["calibrated"], dict(header["history"]))
+    return Model(GNSPrior(networks), junctions, tokens, calibration, header["calibrated"], dict(header["history"]))
 
 
 def _tensors(model: Model) -> dict[str, Tensor]:
-    prior = tensor_file.prefixed("prior", model.prior.networks.state_dict())
-    return prior | tensor_file.prefixed("junctions", model.junctions.state_dict())
+    """Scales are tensors too, so that the hash covers them."""
+    parts = {
+        "prior": model.prior.networks.state_dict(),
+        "junctions": model.junctions.state_dict(),
+        "tokens": {name: torch.tensor(value, dtype=torch.float64) for name, value in asdict(model.tokens).items()},
+    }
+    return {name: tensor for part in parts.items() for name, tensor in tensor_file.prefixed(*part).items()}
 
 
 def _digest(tensors: dict[str, Tensor]) -> str:
