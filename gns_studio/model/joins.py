@@ -1,0 +1,67 @@
+"""What every token of a type keeps: its joins, its dots and its place on the page."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.spatial import KDTree
+
+from gns_studio.ink.geometry import SIZE, Floats, Points, arc_lengths, length
+from gns_studio.ink.spline import Stroke
+
+TOUCH = 3.0
+"""Curves this close, in pixels, share ink."""
+DOT = 5.0
+"""A stroke up to this long is a dot, and moves without changing shape."""
+_SAME_JOIN = 10.0
+"""Contacts this close along both curves are one join. Nearer than this along itself, a stroke does not touch itself."""
+_MARGIN = 2.0
+"""How far the pen's ink reaches from its curve."""
+
+
+def gaps(strokes: Sequence[Stroke]) -> Floats:
+    """Shape (joins, control points): each row takes the control points to the gap at one join.
+
+    A join is where two curves touch or cross, or one touches itself. A retraced line has one about every 10 px.
+    """
+    points = np.concatenate([stroke.curve for stroke in strokes])
+    lengths = [arc_lengths(stroke.curve) for stroke in strokes]
+    # With the strokes laid far apart on one line, a single distance tells the neighbours along a curve.
+    spacing = max(each[-1] for each in lengths) + 2 * _SAME_JOIN
+    along = np.concatenate([each + index * spacing for index, each in enumerate(lengths)])
+    is_end = np.concatenate([(each == 0) | (each == each[-1]) for each in lengths])
+    pairs = KDTree(points).query_pairs(TOUCH, output_type="ndarray")
+    pairs = pairs[along[pairs[:, 1]] - along[pairs[:, 0]] > _SAME_JOIN]
+    apart = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
+    pairs = pairs[np.lexsort((pairs[:, 1], pairs[:, 0], apart.round(6), -is_end[pairs].sum(1)))]
+    joins = []
+    while len(pairs):
+        joins.append(pairs[0])
+        pairs = pairs[(np.abs(along[pairs] - along[pairs[0]]) > _SAME_JOIN).any(1)]
+    first, second = np.array(joins, dtype=np.int64).reshape(-1, 2).T
+    basis = block_diag(*(stroke.basis for stroke in strokes))
+    return basis[first] - basis[second]
+
+
+def rigid_dots(strokes: Sequence[Stroke]) -> Floats:
+    """Shape (control points, control points): gives each point of a dot their mean move, and leaves the others."""
+    sizes = [(len(stroke.controls), length(stroke.curve) <= DOT) for stroke in strokes]
+    return block_diag(*(np.full((size, size), 1 / size) if dot else np.eye(size) for size, dot in sizes))
+
+
+def room(curves: Points) -> Points:
+    """The low and high corners that tokens stay between. A type that runs to the page's edge may go on doing so."""
+    low, high = np.minimum(curves.min(0), _MARGIN), np.maximum(curves.max(0), SIZE - 1 - _MARGIN)
+    return np.array(
+        [np.where(low < -_MARGIN, _MARGIN, low), np.where(high > SIZE - 1 + _MARGIN, SIZE - 1 - _MARGIN, high)]
+    )
+
+
+def kept_inside(controls: Points, curves: Points, corners: Points) -> Points:
+    """The control points, shrunk and shifted as little as brings their curves between the corners."""
+    low, high = curves.min(0), curves.max(0)
+    scale = float(((corners[1] - corners[0]) / np.maximum(high - low, 1)).min())
+    if scale < 1:
+        centre = (low + high) / 2
+        controls, low, high = (centre + scale * (each - centre) for each in (controls, low, high))
+    return controls + np.maximum(corners[0] - low, 0) + np.minimum(corners[1] - high, 0)
