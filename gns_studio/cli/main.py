@@ -6,7 +6,15 @@ from typing import Any
 
 import click
 
-from gns_studio.cli import evaluate, evaluate_sessions, export_command, parse_command, sample_command, training_commands
+from gns_studio.cli import (
+    evaluate,
+    evaluate_sessions,
+    export_command,
+    fit_commands,
+    parse_command,
+    sample_command,
+    training_commands,
+)
 from gns_studio.cli.options import model_option
 from gns_studio.errors import GNSError
 
@@ -70,6 +78,7 @@ evaluate.evaluate.add_command(evaluate_sessions.sessions)
 for command in (
     parse_command.parse,
     sample_command.sample,
+    fit_commands.fit,
     export_command.export,
     evaluate.evaluate,
     training_commands.data,
