@@ -23,3 +23,7 @@ class SessionError(GNSError):
 
 class ChangedOnDisk(SessionError):
     """Saving would replace what another program has written."""
+
+
+class WorkerError(GNSError):
+    """Worker processes or a cluster cannot be used."""

@@ -17,6 +17,11 @@ def omniglot_cache() -> Path:
     return platformdirs.user_cache_path("gns-studio", appauthor=False) / "omniglot"
 
 
+def journal_folder() -> Path:
+    """Where an unfinished batch keeps its results."""
+    return platformdirs.user_cache_path("gns-studio", appauthor=False) / "batches"
+
+
 def recovery_folder() -> Path:
     """Where each window autosaves its unsaved work."""
     return platformdirs.user_state_path("gns-studio", appauthor=False) / "recovery"

@@ -1,0 +1,40 @@
+"""`--workers` and `--scheduler`: where a command's batch runs."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from gns_studio.cli.options import load
+from gns_studio.tasks.settings import MAX_WORKERS
+
+if TYPE_CHECKING:
+    from gns_studio.tasks.workers import Workers
+
+_Command = TypeVar("_Command", bound=Callable[..., object])
+
+
+def worker_options(command: _Command) -> _Command:
+    """The command takes `workers: int | None` and `scheduler: str | None`."""
+    workers = click.option(
+        "--workers",
+        type=click.IntRange(1, MAX_WORKERS),
+        metavar="N",
+        show_default="every core, once the batch proves long",
+        help="Processes to work in.",
+    )
+    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead.")
+    return workers(scheduler(command))
+
+
+@contextmanager
+def open_workers(model: Path | None, workers: int | None, scheduler: str | None) -> Iterator["Workers"]:
+    """Load the model, which is then their `.model`. An exception in the block, even `Exit`, leaves work to resume."""
+    if workers is not None and scheduler is not None:
+        raise click.UsageError("Give --workers or --scheduler, not both: a cluster has its own workers.")
+    from gns_studio.tasks.workers import Workers
+
+    with Workers(load(model), workers, scheduler) as opened:
+        yield opened

@@ -1,0 +1,182 @@
+"""Worker processes on this machine.
+
+A thread of an executor lends each job to one process and waits for it. A `ProcessPoolExecutor` would lose every job
+when one process died, could not say whose it was, and cannot be stopped in the middle of a job.
+"""
+
+import math
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import psutil
+
+from gns_studio.errors import WorkerError
+from gns_studio.tasks.workers.running import Died, Parcel, attempt
+
+_WORKER_BYTES = 500_000_000
+_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+_SPAWN = multiprocessing.get_context("spawn")  # A fork would copy the locks of torch's and Qt's threads.
+
+
+def usable_cores() -> int:
+    """Those that Slurm or a container allows us, as far as there is memory for a worker on each."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = map(int, _CPU_QUOTA.read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return max(1, min(cores, psutil.virtual_memory().available // _WORKER_BYTES))
+
+
+class Processes:
+    def __init__(self, load: Parcel, count: int) -> None:
+        """`load` holds a function that gives the model."""
+        self._load, self._count = load, count
+        self._threads = ThreadPoolExecutor(count, "gns-worker")
+        self._idle: SimpleQueue[_Worker | None] = SimpleQueue()
+        self._living: set[_Worker] = set()
+        self._lock = threading.Lock()
+        self._ready = self._closed = False
+        for _ in range(count):
+            self._threads.submit(self._add)
+
+    def size(self) -> int:
+        return self._count
+
+    def ready(self) -> bool:
+        return self._ready
+
+    def submit(self, work: Parcel, job: object) -> Future[Any]:
+        return self._threads.submit(self._run, work, job)
+
+    def result(self, future: Future[Any]) -> Any:
+        return future.result()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for worker in self._living:
+                worker.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for worker in list(self._living):
+            self._bury(worker)
+
+    def _add(self) -> None:
+        """None holds the place of a worker that is dead or did not start. The next job to draw it starts another."""
+        worker = None
+        try:
+            worker = self._start()
+        finally:
+            self._idle.put(worker)
+
+    def _start(self) -> "_Worker":
+        try:
+            with self._lock:
+                if self._closed:
+                    raise WorkerError("The workers have been stopped.")
+                self._living.add(worker := _Worker())
+            try:
+                worker.ask(self._load.data)
+            except Died:
+                self._bury(worker)
+                raise
+        except (Died, OSError) as error:
+            raise WorkerError(f"A worker process could not start ({error}). Try fewer workers, or one.") from error
+        self._ready = True
+        return worker
+
+    def _run(self, work: Parcel, job: object) -> Any:
+        worker = self._idle.get()
+        try:
+            worker = worker or self._start()
+            return worker.run(work, job)
+        except Died:
+            assert worker
+            self._bury(worker)
+            worker = None
+            raise
+        finally:
+            self._idle.put(worker)
+
+    def _bury(self, worker: "_Worker") -> None:
+        with self._lock:
+            self._living.remove(worker)
+        worker.close()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._pipe, theirs = _SPAWN.Pipe()
+        self._process = _SPAWN.Process(target=_serve, args=(theirs,), daemon=True)
+        self._work = ""
+        with theirs, _inherited_state():
+            self._process.start()
+
+    def run(self, work: Parcel, job: object) -> Any:
+        request = (None if work.key == self._work else work.data, job)
+        result = self.ask(request)
+        self._work = work.key
+        return result
+
+    def ask(self, request: object) -> Any:
+        try:
+            self._pipe.send(request)
+            return self._pipe.recv()
+        except (EOFError, OSError) as error:
+            self._process.join()
+            code = self._process.exitcode or 0
+            raise Died(signal.strsignal(-code) if code < 0 else f"exit status {code}") from error
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def close(self) -> None:
+        self._process.join()
+        self._pipe.close()
+
+
+@contextmanager
+def _inherited_state() -> Iterator[None]:
+    """A new process imports the main module, and so numpy, before any code of ours can limit threads or Ctrl+C."""
+    earlier = {name: os.environ[name] for name in _ONE_THREAD if name in os.environ}
+    os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
+    if os.name == "posix":
+        resource_tracker.ensure_running()  # Starting it would unblock the signal.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # For this thread, which is never the main one.
+    try:
+        yield
+    finally:
+        for name in _ONE_THREAD:
+            del os.environ[name]
+        os.environ.update(earlier)
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        model = pickle.loads(pipe.recv())()
+        pipe.send(None)
+        while True:
+            new_work, job = pipe.recv()
+            if new_work:
+                work = pickle.loads(new_work)
+            pipe.send(attempt(work, model, job))
+
+
+def _die_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
