@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gns_studio.cli.batching import open_workers, worker_options
 from gns_studio.cli.options import chain_options, data_option, json_option, load, model_option, seed_option
 from gns_studio.cli.output import report
 from gns_studio.inference.mcmc.kinds import Move
@@ -30,6 +31,7 @@ def evaluate() -> None:
 @_validation_option
 @click.option("--redraw", is_flag=True, help="Ink each drawing from its strokes, as the window does.")
 @click.option("--plain", is_flag=True, help="Weigh by the model's own posterior, without calibration.")
+@worker_options
 @seed_option
 @model_option
 @json_option
@@ -39,6 +41,8 @@ def parsing(
     validation: bool,
     redraw: bool,
     plain: bool,
+    workers: int | None,
+    scheduler: str | None,
     seed: int,
     model: Path | None,
     as_json: bool,
@@ -46,8 +50,9 @@ def parsing(
     """Fit, agreement with the drawer and calibration, on the evaluation alphabets."""
     from gns_studio.lab.evaluate_parsing import evaluate_parsing
 
-    loaded = load(model)
-    report(evaluate_parsing(loaded, *_drawings(root, loaded, validation, n, seed), seed, redraw, plain), as_json)
+    with open_workers(model, workers, scheduler) as opened:
+        data, items = _drawings(root, opened.model, validation, n, seed)
+        report(evaluate_parsing(opened, data, items, seed, redraw, plain), as_json)
 
 
 @evaluate.command()
@@ -55,6 +60,7 @@ def parsing(
 @click.option("-n", type=click.IntRange(1), default=100, help="Images to run chains on, chosen at random.")
 @_validation_option
 @chain_options
+@worker_options
 @seed_option
 @model_option
 @json_option
@@ -66,6 +72,8 @@ def chains(
     steps: int,
     beta: float | None,
     moves: frozenset[Move],
+    workers: int | None,
+    scheduler: str | None,
     seed: int,
     model: Path | None,
     as_json: bool,
@@ -73,9 +81,10 @@ def chains(
     """How well and how fast parse chains mix, on the evaluation alphabets."""
     from gns_studio.lab.evaluate_chains import evaluate_chains
 
-    chosen, loaded = ChainSettings(chains, seed, beta, moves), load(model)
-    data, items = _drawings(root, loaded, validation, n, seed)
-    report(evaluate_chains(loaded, [data.image(item) for item in items], chosen, steps), as_json)
+    chosen = ChainSettings(chains, seed, beta, moves)
+    with open_workers(model, workers, scheduler) as opened:
+        data, items = _drawings(root, opened.model, validation, n, seed)
+        report(evaluate_chains(opened, [data.image(item) for item in items], chosen, steps), as_json)
 
 
 @evaluate.command()

@@ -5,7 +5,7 @@ The strokes of a character that is cropped to its ink also lie along the sides a
 
 import numpy as np
 from scipy import ndimage
-from skimage.measure import regionprops
+from skimage.measure import perimeter_crofton, regionprops
 
 from gns_studio.ink.geometry import Bitmap, Floats, Ints
 from gns_studio.ink.rules import THIN, without_rules
@@ -13,6 +13,7 @@ from gns_studio.ink.rules import THIN, without_rules
 _EDGE, _WHOLE_EDGE = 0.6, 0.97
 """Shares of a side of the picture."""
 _SMALL = 0.55
+_RIM = 0.015
 _FAINT = 0.6
 _RULED = 3
 """Fewer lines than this may be straight strokes."""
@@ -38,9 +39,7 @@ def without_clutter(dark: Floats, noise: float, roomy: bool) -> Floats:
 
 def line_width(ink: Bitmap) -> float:
     """Twice the area over the perimeter, which is the width of long lines."""
-    padded = np.pad(ink, 1)
-    steps = np.count_nonzero(padded[1:] != padded[:-1]) + np.count_nonzero(padded[:, 1:] != padded[:, :-1])
-    return float(2 * ink.sum() / max(steps * np.pi / 4, 1))
+    return float(2 * ink.sum() / max(perimeter_crofton(ink), 1))
 
 
 def _without_edges(dark: Floats, noise: float, roomy: bool) -> Floats:
@@ -58,7 +57,10 @@ def _without_edges(dark: Floats, noise: float, roomy: bool) -> Floats:
 def _without_scraps(dark: Floats, noise: float) -> Floats:
     """A rule that only cuts a corner is too short to be found. It is at the rim, and thin or faint."""
     labels = _labelled(dark, dark.max(), noise)
-    at_rim = np.isin(labels, np.concatenate(_sides(labels)))
+    band = int(_RIM * max(dark.shape)) + 1
+    rim = np.ones(dark.shape, dtype=bool)
+    rim[band:-band, band:-band] = False
+    at_rim = np.isin(labels, labels[rim])
     scraps = [
         mark.label
         for mark in regionprops(labels * at_rim, dark)

@@ -8,9 +8,9 @@ from gns_studio.ink.geometry import Floats
 
 ZOOM = 6
 _ROUNDS = 30
-_SMOOTHING = 0.6
+_SMOOTHING = 0.5
 _RATE = 0.3
-_EDGE = 0.2
+_EDGE = 0.15
 """The range of values over which paper turns to ink."""
 
 

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from gns_studio.errors import InputError
 from gns_studio.ink.adjustment import Adjustment, Box, SeveralCharacters
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import CENTRE, SIZE, Bitmap, Transform, length, resample
-from gns_studio.ink.marks import HALFWAY, Marks, checked_crop, find_marks, grown, longer_side
+from gns_studio.ink.marks import HALFWAY, NOISE, Marks, checked_crop, find_marks, grown, longer_side
 from gns_studio.ink.pages import survey
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.tracing import pen_paths
@@ -19,6 +20,8 @@ _MAX_INK = 100_000.0
 """Pixels of pen travel in the frame. A tenth of this can fill the page."""
 _WORKING_SIDE = 320
 """The size at which a crop is read."""
+_MAX_PATCHES = 100
+"""Of either tone, in a two-tone image. More are noise."""
 _LOOSE = 0.6
 _FRAME = Box(0, 0, SIZE, SIZE)
 _GUESSED = Adjustment()
@@ -62,6 +65,8 @@ def frame_picture(grey: np.ndarray, adjustment: Adjustment = _GUESSED) -> Framed
         light = grey == grey.max()
         rim = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
         invert = bool(rim.mean() < 0.5) if adjustment.invert is None else adjustment.invert
+        if max(ndimage.label(tone)[1] for tone in (light, ~light)) > _MAX_PATCHES:
+            raise InputError(NOISE)
         return Framed(light == invert, Transform(), Adjustment(crop, threshold, invert))
     if adjustment.crop is None:
         boxes, invert = survey(grey, adjustment)

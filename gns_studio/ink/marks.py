@@ -28,10 +28,12 @@ _CLEAR, _SPECKLED = 40.0, 200
 _NOISY = 0.04
 _WEAKEST = 0.6
 """A line this much fainter than the usual still counts in full."""
+_SMUDGE = 0.9
+"""A mark that nowhere reaches this share of the threshold, against the usual line, is a smudge or a shadow."""
 _DUST = 0.45
 """The area of the least mark, over the square of the pen's width. A dot has 0.79."""
 _MAX_MARKS = 20_000
-_NOISE = "This looks like noise or a texture: no ink stands out from it. Crop it to one character on plain paper."
+NOISE = "This looks like noise or a texture: no ink stands out from it. Crop it to one character on plain paper."
 _BLANK = "There is no ink to parse: the image is blank."
 
 
@@ -84,7 +86,7 @@ def find_marks(grey: np.ndarray, crop: Box, adjustment: Adjustment, side: int) -
         inkiness = enlarged(np.interp(dark / full, (0, threshold, 1), (0, HALFWAY, 1)))
         to_source = Transform(1 / ZOOM, (0.5 / ZOOM - 0.5,) * 2).then(to_source)
     else:
-        inkiness = _relative(dark) - threshold
+        inkiness = _inkiness(dark, threshold)
     labels, pen = _without_dust(inkiness > 0)
     return Marks(np.where(labels > 0, inkiness, -np.abs(inkiness)), labels, pen, invert, to_source)
 
@@ -105,8 +107,14 @@ def _darkness(
     darkest = dark.max(initial=0)
     is_faint = darkest < max(_ABOVE_NOISE * noise, min(_FAINTEST, 0.2 / step))
     if is_faint or (darkest < _CLEAR * noise and ndimage.label(dark > darkest / 3)[1] > _SPECKLED):
-        raise InputError(_NOISE if noise > _NOISY else _BLANK)
+        raise InputError(NOISE if noise > _NOISY or _is_rough(_part(grey, crop)) else _BLANK)
     return dark, invert, Transform(1, (left, top)).then(to_source)
+
+
+def _is_rough(part: np.ndarray) -> bool:
+    """Whether neighbouring pixels differ widely. Shrinking turns such noise to an even grey."""
+    rows = part[:: len(part) // 16 + 1].astype(float)
+    return part.shape[1] > 1 and bool(np.median(np.abs(np.diff(rows))) > 2 * _NOISY * np.abs(rows).max())
 
 
 def _part(grey: np.ndarray, box: Box) -> np.ndarray:
@@ -127,12 +135,15 @@ def _resized(grey: np.ndarray, box: Box, step: float) -> tuple[Floats, Transform
     return picture, Transform(step, (box.left + step / 2 - 0.5, box.top + step / 2 - 0.5))
 
 
-def _relative(dark: Floats) -> Floats:
-    """Darkness over that of the nearest line's middle, so that a line is as wide where the pen pressed lightly."""
+def _inkiness(dark: Floats, threshold: float) -> Floats:
+    """Darkness counts against the nearest line's middle, so that a line is as wide where the pen pressed lightly."""
     strong = dark > dark.max() / 3
     peaks = ndimage.maximum_filter(dark, 2 * int(line_width(strong) / 2) + 3)
     usual = np.median(peaks[strong])
-    return dark / np.clip(peaks, _WEAKEST * usual, usual / _WEAKEST**0.5)
+    inkiness = dark / np.clip(peaks, _WEAKEST * usual, usual / _WEAKEST**0.5) - threshold
+    labels, count = ndimage.label(inkiness > 0, np.ones((3, 3)))
+    is_mark = np.bincount(labels[dark > _SMUDGE * threshold * usual], minlength=count + 1) > 0
+    return np.where(is_mark[labels], inkiness, -np.abs(inkiness))
 
 
 def _without_dust(ink: Bitmap) -> tuple[Ints, float]:
@@ -140,7 +151,7 @@ def _without_dust(ink: Bitmap) -> tuple[Ints, float]:
     if not count:
         raise InputError("There is no ink to parse at this threshold. Lower it.")
     if count > _MAX_MARKS:
-        raise InputError(_NOISE)
+        raise InputError(NOISE)
     areas = np.bincount(labels[ink], minlength=count + 1)
     pen = line_width((areas >= areas.max() / 8)[labels] & ink)
     kept = areas >= min(_DUST * pen**2, areas.max())

@@ -14,24 +14,28 @@ _SURVEY_SIDES = (200, 1200)
 _MAX_MARKS = 2000
 _DOT = 3.5
 """A dot's longer side is less than this many pen widths."""
-_FULL_DOT = 0.75
-"""The area of a round dot, over the square of its width."""
+_FULL_DOT = 0.6
+"""The least area of the pen's own dot, over the square of the pen's width. A round one has 0.79."""
 _MAX_DOTS = 8
 """More dots than this, and nothing else, are dust."""
 _STRAIGHT = 1.25
 """A mark is one plain stroke if its line is less than this many times its diagonal."""
 
 # These lengths are shares of a character's usual size on the page. They were chosen on background alphabets.
-_TOUCHING = 0.1
+_TOUCHING = 0.07
 _NEAR = 0.33
 _SMALL = 0.33
 _REACH = 0.9
 """How far a small mark may lie from the rest of its character."""
-_LARGEST = 1.9
+_WHOLE = 1.5
+"""A piece with so long a line could be a character by itself..."""
+_LARGEST_WHOLES = 1.4
+"""...and two such are joined only if together they span less than this."""
+_LARGEST = 1.8
 _LARGEST_PLAIN = 2.5
 """The most that a character of plain strokes alone, such as =, may span."""
 _COMPACT, _MAX_PARTS = 1.35, 3
-"""So few parts that together span little more than the largest of them are one character, however far apart."""
+"""So few parts that together span little more than the largest of them are one character, unless two are whole."""
 _FRAME = 2.5
 """A mark so many times the usual size may be a frame round the characters."""
 _MAX_PIECES = 20
@@ -93,10 +97,9 @@ def _grouped(boxes: Floats, areas: Floats, pen: float) -> Floats:
     is_plain = is_dot[kept] | (areas < _STRAIGHT * pen * np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T))
     if is_plain.all() and _sizes(_union(boxes)) < _LARGEST_PLAIN * size:
         return _union(boxes)[None]
-    # Characters are larger than their pieces, so the first round's size is too small.
-    joined = _joined(boxes, areas, size, pen)
-    characters, weights = _joined(*joined, _usual_size(*joined), pen)
-    if _sizes(_union(characters)) < _COMPACT * _sizes(characters).max() and len(characters) <= _MAX_PARTS:
+    characters, weights = _joined(boxes, areas, size, pen)
+    is_compact = _sizes(_union(characters)) < _COMPACT * _sizes(boxes).max()
+    if is_compact and len(characters) <= _MAX_PARTS and (weights > _WHOLE * pen * size).sum() < 2:
         return _union(characters)[None]
     widths, heights = (characters[:, 2:] - characters[:, :2]).T
     are_words = np.average((widths > _WORD * size) & (widths > _WORD * heights), weights=weights) > 0.5
@@ -120,7 +123,8 @@ def _joined(boxes: Floats, areas: Floats, size: float, pen: float, stacked: bool
             continue
         union = _union(boxes[pair])
         reach = _REACH if _sizes(boxes[pair]).min() < max(_SMALL * size, _DOT * pen) else _NEAR
-        if gap < _TOUCHING or (gap < reach and _sizes(union) < _LARGEST * size):
+        largest = _LARGEST_WHOLES if areas[pair].min() > _WHOLE * pen * size else _LARGEST
+        if gap < _TOUCHING or (gap < reach and _sizes(union) < largest * size):
             boxes[pair[0]], areas[pair[0]] = union, areas[pair].sum()
             owners[owners == pair[1]] = pair[0]
     return boxes[np.unique(owners)], areas[np.unique(owners)]

@@ -37,23 +37,29 @@ def evaluate_pictures(
     model: Model, drawings: Sequence[Drawing], kinds: Sequence[Kind], seed: int
 ) -> Iterator[Progress | Measurement]:
     """Compare each kind of picture of each drawing with a clean picture of it. A refusal counts as a miss."""
-    hits = defaultdict(list)
+    ranks = defaultdict(list)
     for index, drawing in enumerate(drawings):
-        same = _Comparison(model, seed)
+        rank_of = _Comparison(model, seed)
         reference = _seen(encoded(painted(clean(drawing)), "BMP"))
         framed = frame_drawing(drawing)
         paths = drawing.transformed(framed.to_source.inverse()).paths
-        hits["nudged"].append(same(framed.image, bitmap([resample(path) + _NUDGE for path in paths])))
-        hits["clean"].append(same(framed.image, reference))
+        ranks["nudged"].append(rank_of(framed.image, bitmap([resample(path) + _NUDGE for path in paths])))
+        ranks["clean"].append(rank_of(framed.image, reference))
         for kind in kinds:
-            hits[kind.name].append(same(reference, _seen(kind.make(drawing, _stream(seed, kind.name, index)))))
+            ranks[kind.name].append(rank_of(reference, _seen(kind.make(drawing, _stream(seed, kind.name, index)))))
         yield Progress("Pictures", (index + 1) / len(drawings))
 
     yield Measurement("characters", "Characters", len(drawings))
-    yield rate("same_strokes_nudged", f"Control: the pen's paths, and the same moved by {_NUDGE} px", hits["nudged"])
-    yield rate("same_strokes_clean", "Control: the pen's paths, and the clean picture", hits["clean"])
-    for kind in kinds:
-        yield rate(f"same_strokes_{kind.name}", kind.label, hits[kind.name])
+    labels = {
+        "nudged": f"Control: the pen's paths, and the same moved by {_NUDGE} px",
+        "clean": "Control: the pen's paths, and the clean picture",
+        **{kind.name: kind.label for kind in kinds},
+    }
+    for name, label in labels.items():
+        yield rate(f"same_strokes_{name}", label, [rank == 0 for rank in ranks[name]])
+        yield rate(
+            f"offered_{name}", "  The same strokes in one of the five", [rank is not None for rank in ranks[name]]
+        )
 
 
 def evaluate_pages(data: Omniglot, items: Sequence[Item], count: int, seed: int) -> Iterator[Progress | Measurement]:
@@ -91,34 +97,39 @@ def evaluate_pages(data: Omniglot, items: Sequence[Item], count: int, seed: int)
 
 def time_photos(drawings: Sequence[Drawing], seed: int) -> Iterator[Progress | Measurement]:
     """From a 12-megapixel JPEG's bytes to the model's frame, on plain, ruled and squared paper in turn."""
-    seconds = []
+    seconds, framed = [], []
     for index, drawing in enumerate(drawings):
         frame_drawing(drawing)  # The renderer's first call loads its compiled code.
         file = photo(drawing, _stream(seed, "large", index), _PHOTO, ("", "ruled", "squared")[index % 3])
-        start = time.process_time()
-        _seen(file)
-        seconds.append(time.process_time() - start)
+        start = time.perf_counter()
+        framed.append(_seen(file) is not None)
+        seconds.append(time.perf_counter() - start)
         yield Progress("Photos", (index + 1) / len(drawings))
+    yield Measurement("photos_framed", f"12-megapixel photos framed, of {len(drawings)}", sum(framed))
     yield percentile("photo_seconds_median", "A 12-megapixel photo to the model's frame, median", seconds, 50, "s")
     yield percentile("photo_seconds_most", "The same, slowest", seconds, 100, "s")
 
 
 class _Comparison:
-    """Whether two images' best parses have the same strokes. Each image is parsed once."""
+    """The rank, among the second image's parses, of the strokes of the first's best. Each image is parsed once."""
 
     def __init__(self, model: Model, seed: int) -> None:
         self._model, self._seed = model, seed
-        self._outlines: dict[bytes, Outline] = {}
+        self._known: dict[bytes, list[Outline]] = {}
 
-    def __call__(self, first: Bitmap | None, second: Bitmap | None) -> bool:
+    def __call__(self, first: Bitmap | None, second: Bitmap | None) -> int | None:
+        if first is None or second is None:
+            return None
         with suppress(InputError):
-            return first is not None and second is not None and self._outline(first).same_strokes(self._outline(second))
-        return False
+            same = map(self._outlines(first)[0].same_strokes, self._outlines(second))
+            return next((rank for rank, is_same in enumerate(same) if is_same), None)
+        return None
 
-    def _outline(self, image: Bitmap) -> Outline:
-        if image.tobytes() not in self._outlines:
-            self._outlines[image.tobytes()] = parse(image, seed=self._seed, model=self._model).parses[0].outline
-        return self._outlines[image.tobytes()]
+    def _outlines(self, image: Bitmap) -> list[Outline]:
+        if image.tobytes() not in self._known:
+            parses = parse(image, seed=self._seed, model=self._model).parses
+            self._known[image.tobytes()] = [each.outline for each in parses]
+        return self._known[image.tobytes()]
 
 
 def _stream(seed: int, name: str, index: int) -> Rng:

@@ -127,6 +127,18 @@ def photo(drawing: Drawing, rng: Rng, shape: _Shape = (900, 1200), rules: str = 
     return photographed(written(page, inked(paths, PEN * extent * rng.uniform(0.7, 1.2), shape), rng), rng)
 
 
+def _on_desk(drawing: Drawing, rng: Rng) -> bytes:
+    """A tilted sheet, plain, ruled or squared, with grained wood round it."""
+    shape, extent, rules = (900, 1200), rng.uniform(150, 300), rng.integers(3)
+    grain = ndimage.gaussian_filter(rng.normal(size=shape), (2, 40))
+    wood = (rng.uniform(70, 170) + grain * rng.uniform(5, 22) / grain.std())[..., None] * (1.1, 0.9, 0.7)
+    desk = Image.fromarray(wood.clip(0, 255).astype(np.uint8))
+    sheet = ruled((700, 800), extent / 3, bool(rules == 2), rng) if rules else Image.new("RGB", (800, 700), PAPER)
+    sheet = sheet.convert("RGBA").rotate(rng.uniform(-6, 6), Image.Resampling.BICUBIC, expand=True)
+    desk.paste(sheet, (int(rng.uniform(0, 200)), int(rng.uniform(-60, 100))), sheet)
+    return photographed(written(desk, inked(placed(drawing, (540, 420), extent), PEN * extent, shape), rng), rng)
+
+
 def _scan(drawing: Drawing, rng: Rng) -> bytes:
     """A character 2 to 4 cm high in the corner of an A4 page at 150 dpi."""
     extent = rng.uniform(120, 240)
@@ -225,4 +237,5 @@ KINDS = (
     Kind("photo", "A photo with a shadow", photo),
     Kind("ruled", "The same on ruled paper", lambda each, rng: photo(each, rng, rules="ruled")),
     Kind("squared", "The same on squared paper", lambda each, rng: photo(each, rng, rules="squared")),
+    Kind("desk", "The same with a wooden desk round the sheet", _on_desk),
 )
