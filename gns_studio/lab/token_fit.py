@@ -26,9 +26,11 @@ _WITHIN = 0.5
 """Strokes correspond if they lie this close on average, in units of their drawings' radii of gyration."""
 _SLIP, _SLIP_REACH = 2.0, 16.0
 """Where the fit of these starts, in pixels."""
-_MAX_ROUNDS, _CONVERGED, _MAX_STEP, _NUDGE = 20, 0.01, 0.5, 1e-4
+_MAX_ROUNDS, _CONVERGED, _MAX_STEP, _NUDGE = 20, 0.02, 0.5, 1e-4
 """All but the first are changes in the logarithm of a scale."""
 _LEAST = 0.01
+_FREEDOM = 4.0
+"""Of the Student's t that a pair's moves follow, so that the few wrong correspondences do not set the scales."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +118,11 @@ def _score_and_information(pair: Pair, logs: Floats) -> tuple[Floats, Floats]:
     covariance = _covariance(pair, logs)
     slopes = np.array([_covariance(pair, logs + nudge) - covariance for nudge in _NUDGE * np.eye(len(logs))]) / _NUDGE
     precision = cho_solve(cho_factor(covariance), np.eye(len(covariance)))
-    pull, relative = precision @ pair.moves.T.ravel(), precision @ slopes
-    score = 0.5 * (slopes @ pull @ pull - np.trace(relative, axis1=1, axis2=2))
-    return score, 0.5 * np.tensordot(relative, relative, ([1, 2], [2, 1]))
+    moves = pair.moves.T.ravel()
+    pull, relative, size = precision @ moves, precision @ slopes, _FREEDOM + len(moves)
+    traces, products = np.trace(relative, axis1=1, axis2=2), np.tensordot(relative, relative, ([1, 2], [2, 1]))
+    score = 0.5 * (size / (_FREEDOM + moves @ pull) * (slopes @ pull @ pull) - traces)
+    return score, 0.5 * (size * products - np.outer(traces, traces)) / (size + 2)
 
 
 def _covariance(pair: Pair, logs: Floats) -> Floats:
@@ -127,7 +131,8 @@ def _covariance(pair: Pair, logs: Floats) -> Floats:
     shape = TokenScales(*scales).covariance(pair.strokes)
     slips = TokenScales(0, 0, 0, 1, 0, slip, reach, 0).covariance(pair.strokes)
     tangents = pair.tangents.T.ravel()
-    return np.kron(np.eye(2), shape) + np.tile(slips, (2, 2)) * np.outer(tangents, tangents)
+    # Each drawing strays from the type by itself, so their difference has twice a token's covariance.
+    return np.kron(2 * np.eye(2), shape) + np.tile(slips, (2, 2)) * np.outer(tangents, tangents)
 
 
 def _standardised(outline: Floats) -> Floats:

@@ -12,10 +12,8 @@ from scipy.linalg import block_diag
 
 from gns_studio.ink.geometry import Floats, arc_lengths
 from gns_studio.ink.spline import Stroke
-from gns_studio.model import joins
+from gns_studio.model import invariants
 
-_SLACK = 0.2
-"""How far a join gives, in pixels. With none, three strokes that meet would also have their angles fixed."""
 _JITTER = 1e-6
 """In px²: keeps a covariance without noise positive definite."""
 
@@ -59,23 +57,23 @@ class TokenScales:
 
 
 class TokenSampler:
-    """The tokens of one type: the Gaussian of `scales`, given that every join holds."""
+    """The tokens of one type: the Gaussian of `scales`, given that its joins and lines hold."""
 
     def __init__(self, scales: TokenScales, strokes: Sequence[Stroke]) -> None:
         self._controls = np.concatenate([stroke.controls for stroke in strokes])
         self._bounds = np.cumsum([len(stroke.controls) for stroke in strokes])[:-1]
         self._basis = block_diag(*(stroke.basis for stroke in strokes))
-        self._room = joins.room(self._basis @ self._controls)
-        rigid, gaps = joins.rigid_dots(strokes), joins.gaps(strokes)
+        self._room = invariants.room(self._basis @ self._controls)
+        rigid, held = invariants.rigid_dots(strokes), invariants.held(strokes)
         covariance = rigid @ scales.covariance(strokes) @ rigid.T
-        shared = gaps @ covariance
-        covariance -= shared.T @ np.linalg.solve(shared @ gaps.T + _SLACK**2 * np.eye(len(gaps)), shared)
+        shared = held @ covariance
+        covariance -= shared.T @ np.linalg.solve(shared @ held.T + np.eye(len(held)), shared)
         self._root = rigid @ np.linalg.cholesky(covariance + _JITTER * np.eye(len(covariance)))
 
     def sample(self, rng: np.random.Generator, variability: float) -> tuple[Stroke, ...]:
         """`variability` multiplies the standard deviations, and has no effect on the numbers taken from `rng`."""
         controls = self._controls + variability * (self._root @ rng.standard_normal(self._controls.shape))
-        controls = joins.kept_inside(controls, self._basis @ controls, self._room)
+        controls = invariants.kept_inside(controls, self._basis @ controls, self._room)
         return tuple(map(Stroke, np.split(controls, self._bounds)))
 
 

@@ -1,4 +1,4 @@
-"""What every token of a type keeps: its joins, its dots and its place on the page."""
+"""What every token of a type keeps: its joins, its lines, its dots and its place on the page."""
 
 from collections.abc import Sequence
 
@@ -9,28 +9,49 @@ from scipy.spatial import KDTree
 from gns_studio.ink.geometry import SIZE, Floats, Points, arc_lengths, length
 from gns_studio.ink.spline import Stroke
 
-TOUCH = 3.0
+_TOUCH = 3.0
 """Curves this close, in pixels, share ink."""
-DOT = 5.0
+_DOT = 5.0
 """A stroke up to this long is a dot, and moves without changing shape."""
 _SAME_JOIN = 10.0
 """Contacts this close along both curves are one join. Nearer than this along itself, a stroke does not touch itself."""
+_SLACK = 0.2
+"""How far a join or a line gives, in pixels. With none, three strokes that meet would also have their angles fixed."""
+_REACH = 5
+"""A bend is measured between the curve points this many before and after, about 8 px each way."""
+_GIVE = 0.5
+"""How far a bend gives, as a share of itself."""
 _MARGIN = 2.0
 """How far the pen's ink reaches from its curve."""
 
 
-def gaps(strokes: Sequence[Stroke]) -> Floats:
-    """Shape (joins, control points): each row takes the control points to the gap at one join.
+def held(strokes: Sequence[Stroke]) -> Floats:
+    """Shape (measures, control points): each row takes a move of the control points to a change that should be small.
 
-    A join is where two curves touch or cross, or one touches itself. A retraced line has one about every 10 px.
+    The changes are those of each join's gap and of the bend along each stroke, in units of how far each may give.
     """
+    return np.vstack([_gaps(strokes) / _SLACK, block_diag(*map(_bends, strokes))])
+
+
+def _bends(stroke: Stroke) -> Floats:
+    """A bend is a point's offset from the chord around it. It gives in proportion to itself, so a line stays a line."""
+    along, curve = arc_lengths(stroke.curve), stroke.curve
+    middle = np.arange(_REACH, len(curve) - _REACH, _REACH)
+    before, after = middle - _REACH, middle + _REACH
+    share = ((along[middle] - along[before]) / np.maximum(along[after] - along[before], 1e-9))[:, None]
+    rows = stroke.basis[middle] - (1 - share) * stroke.basis[before] - share * stroke.basis[after]
+    return rows / (_SLACK + _GIVE * np.linalg.norm(rows @ stroke.controls, axis=1, keepdims=True))
+
+
+def _gaps(strokes: Sequence[Stroke]) -> Floats:
+    """A join is where two curves touch or cross, or one touches itself. A retraced line has one every 10 px or so."""
     points = np.concatenate([stroke.curve for stroke in strokes])
     lengths = [arc_lengths(stroke.curve) for stroke in strokes]
     # With the strokes laid far apart on one line, a single distance tells the neighbours along a curve.
     spacing = max(each[-1] for each in lengths) + 2 * _SAME_JOIN
     along = np.concatenate([each + index * spacing for index, each in enumerate(lengths)])
     is_end = np.concatenate([(each == 0) | (each == each[-1]) for each in lengths])
-    pairs = KDTree(points).query_pairs(TOUCH, output_type="ndarray")
+    pairs = KDTree(points).query_pairs(_TOUCH, output_type="ndarray")
     pairs = pairs[along[pairs[:, 1]] - along[pairs[:, 0]] > _SAME_JOIN]
     apart = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
     pairs = pairs[np.lexsort((pairs[:, 1], pairs[:, 0], apart.round(6), -is_end[pairs].sum(1)))]
@@ -45,7 +66,7 @@ def gaps(strokes: Sequence[Stroke]) -> Floats:
 
 def rigid_dots(strokes: Sequence[Stroke]) -> Floats:
     """Shape (control points, control points): gives each point of a dot their mean move, and leaves the others."""
-    sizes = [(len(stroke.controls), length(stroke.curve) <= DOT) for stroke in strokes]
+    sizes = [(len(stroke.controls), length(stroke.curve) <= _DOT) for stroke in strokes]
     return block_diag(*(np.full((size, size), 1 / size) if dot else np.eye(size) for size, dot in sizes))
 
 
