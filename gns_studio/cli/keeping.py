@@ -1,6 +1,7 @@
 """`--session` and `--figure`: keep a command's results in files."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,17 +34,30 @@ def figure_option(text: str) -> Callable[[Any], Any]:
 
 
 @contextmanager
-def keeping(session: Path | None) -> Iterator[Callable[[Item], None]]:
-    """Gives a function that keeps an item. Those kept are saved even if the work is interrupted."""
+def keeping(
+    session: Path | None, identity: Callable[[Item], Hashable] | None = None
+) -> Iterator[Callable[[Item], None]]:
+    """Gives a function that keeps an item. Those kept are saved even if the work is interrupted.
+
+    With `identity`, an item that the session already has is not added again, so a command can be resumed.
+    """
     if session is None:
         yield lambda item: None
         return
-    from gns_studio.session.storage import add_to_session
+    from gns_studio.session.storage import add_to_session, read_session
 
     kept: list[Item] = []
     add_to_session(session, kept)  # A file that cannot be added to is refused before the work, not after it.
+    held = Counter(map(identity, read_session(session).items) if identity else ())
+
+    def keep(item: Item) -> None:
+        if identity and held[key := identity(item)]:
+            held[key] -= 1
+        else:
+            kept.append(item)
+
     try:
-        yield kept.append
+        yield keep
     finally:
         if kept:
             add_to_session(session, kept)

@@ -1,29 +1,36 @@
 """`parse`."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
+from multiprocessing import parent_process
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 from click.core import ParameterSource
 
+from gns_studio.cli.batching import open_workers, worker_options
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
-from gns_studio.cli.options import PATH, chain_options, json_option, load, model_option, seed_option
+from gns_studio.cli.options import PATH, chain_options, json_option, model_option, seed_option
 from gns_studio.cli.output import print_json, print_line, progress_bar
 from gns_studio.errors import InputError
 from gns_studio.figures.products import Product
 from gns_studio.inference.mcmc.kinds import Move
 from gns_studio.ink.adjustment import SeveralCharacters
 from gns_studio.session import making
-from gns_studio.session.items import ChainRun, Character, Provenance
+from gns_studio.session.items import ChainRun, Character, Item, Parsed, Provenance
 from gns_studio.tasks import settings
 
 if TYPE_CHECKING:
     from gns_studio.files.inputs import Input
     from gns_studio.model.weights import Model
+    from gns_studio.tasks.workers import Workers
+
+_Found: TypeAlias = tuple["Input", Character]
+_Results: TypeAlias = tuple[Parsed, tuple[ChainRun, ...]]
 
 _MANY = (".ndjson", ".jsonl", ".json")
 """How many characters such a file holds is not known until it has been read."""
@@ -37,6 +44,7 @@ _MANY = (".ndjson", ".jsonl", ".json")
 @chain_options
 @figure_option("Draw the parses, or any chains, as PNG, SVG or PDF. Several characters give FILE-1, FILE-2...")
 @session_option
+@worker_options
 @seed_option
 @model_option
 @json_option
@@ -53,6 +61,8 @@ def parse(
     moves: frozenset[Move],
     figure: Path | None,
     session: Path | None,
+    workers: int | None,
+    scheduler: str | None,
     seed: int,
     model: Path | None,
     as_json: bool,
@@ -60,25 +70,32 @@ def parse(
     """Find the likeliest ways to draw characters.
 
     An INPUT is an image, a file of strokes, or a folder of them. Any of --chains, --steps, --beta and --moves
-    also runs Markov chains over its parses.
+    also runs Markov chains over its parses. If it is interrupted, the same command resumes.
     """
     origins = {context.get_parameter_source(name) for name in ("chains", "steps", "beta", "moves")}
     chosen = settings.ChainSettings(chains, seed, beta, moves, plain) if origins != {ParameterSource.DEFAULT} else None
 
     from gns_studio.cli import parse_report
     from gns_studio.files.inputs import expand
+    from gns_studio.tasks.chains import SLOW_STEPS
 
-    loaded, paths, failed = load(model), list(expand(inputs)), False
-    if not (loaded.calibrated or plain):
-        click.echo("Warning: this model's calibration is inherited. Run `gns-studio calibrate` on it.", err=True)
+    paths, failed = list(expand(inputs)), False
     total = None if split or any(path.suffix.lower() in _MANY for path in paths) else len(paths)
-    characters = _characters(paths, split)
-    opening = list(islice(characters, 2))
-    with keeping(session) as keep, progress_bar("Parsing", total, unit=" characters") as bar:
-        for number, (given, character) in enumerate(chain(opening, characters), 1):
-            character = _parsed(character, loaded, k, seed, plain)
-            if chosen and character.parsed:
-                character = _with_chains(character, loaded, chosen, steps)
+    with (
+        open_workers(model, workers, scheduler) as opened,
+        keeping(session, _identity) as keep,
+        progress_bar("Parsing", total, unit=" characters") as bar,
+    ):
+        if not (opened.model.calibrated or plain):
+            click.echo("Warning: this model's calibration is inherited. Run `gns-studio calibrate` on it.", err=True)
+        characters = _characters(paths, split)
+        opening = list(islice(characters, 2))
+        slow = chosen is not None and chains * steps >= SLOW_STEPS
+        if slow and len(opening) > 1:
+            bar.refresh()  # The first result is a long way off.
+        work = partial(_results, k, seed, plain, chosen, steps)
+        done = _through(opened, work, chain(opening, characters), [path.absolute() for path in inputs], slow)
+        for number, (given, character) in enumerate(done, 1):
             keep(character)
             failed |= character.parsed is None
             fields = _origin(given, character) | parse_report.fields(character)
@@ -95,7 +112,7 @@ def parse(
         raise click.exceptions.Exit(1)
 
 
-def _characters(paths: Iterable[Path], split: bool) -> Iterator[tuple["Input", Character]]:
+def _characters(paths: Iterable[Path], split: bool) -> Iterator[_Found]:
     from gns_studio.files.inputs import read_file
 
     for given in chain.from_iterable(map(read_file, paths)):
@@ -108,28 +125,64 @@ def _characters(paths: Iterable[Path], split: bool) -> Iterator[tuple["Input", C
         yield from ((given, character) for character in found)
 
 
-def _parsed(character: Character, model: "Model", k: int, seed: int, plain: bool) -> Character:
+def _through(
+    workers: "Workers", work: "partial[_Results]", characters: Iterable[_Found], batch: object, slow: bool
+) -> Iterator[_Found]:
+    """Only results come back, and not the picture, which may be a whole page."""
+    from gns_studio.tasks.workers import Failed
+
+    sent: deque[_Found] = deque()
+
+    def jobs() -> Iterator[Character]:
+        for given, character in characters:
+            sent.append((given, character))
+            yield character
+
+    for result in workers.map(work, jobs(), resume=batch, slow=slow):
+        given, character = sent.popleft()
+        if isinstance(result, Failed):
+            yield given, replace(character, error=result.message)
+        else:
+            yield given, replace(character, parsed=result[0], runs=result[1])
+
+
+def _results(
+    k: int,
+    seed: int,
+    plain: bool,
+    chosen: settings.ChainSettings | None,
+    steps: int,
+    model: "Model",
+    character: Character,
+) -> _Results:
     if character.error:
-        return character
+        raise InputError(character.error)
     try:
-        return replace(character, parsed=deque(making.parsing(making.frame(character), model, k, seed, plain), 1)[0])
+        parsed = deque(making.parsing(making.frame(character), model, k, seed, plain), 1)[0]
     except SeveralCharacters as error:
-        return replace(character, error=f"{error} On the command line, add --split.")
-    except InputError as error:
-        return replace(character, error=str(error))
+        raise InputError(f"{error} On the command line, add --split.") from error
+    assert parsed
+    return parsed, (_chains(parsed, model, chosen, steps),) if chosen else ()
 
 
-def _with_chains(character: Character, model: "Model", chosen: settings.ChainSettings, steps: int) -> Character:
+def _chains(parsed: Parsed, model: "Model", chosen: settings.ChainSettings, steps: int) -> ChainRun:
     from gns_studio.inference.mcmc.diagnostics import diagnosis_of
     from gns_studio.tasks.chains import chains_in_steps
 
-    assert character.parsed
-    result = character.parsed.result
-    with progress_bar("Chains", steps, unit=" steps") as bar:
-        for run in chains_in_steps(model, result, chosen, steps):
+    with progress_bar("Chains", steps, unit=" steps", disable=parent_process() is not None) as bar:
+        for run in chains_in_steps(model, parsed.result, chosen, steps):
             bar.update(run.length - bar.n)
-    chains = ChainRun(run, diagnosis_of(result, run), chosen, (), Provenance.of(model, chosen.seed))
-    return replace(character, runs=(chains,))
+    return ChainRun(run, diagnosis_of(parsed.result, run), chosen, (), Provenance.of(model, chosen.seed))
+
+
+def _identity(item: Item) -> Hashable:
+    """The same for the same ink, parsed in the same way, whether or not it has been through a session file."""
+    if not isinstance(item, Character):
+        return None
+    paths = tuple(path.astype("float32").tobytes() for path in item.drawing.paths) if item.drawing else ()
+    parsed = item.parsed and (item.parsed.k, item.parsed.plain, item.parsed.provenance)
+    runs = tuple((each.settings, each.run.length) for each in item.runs)
+    return item.name, item.source, item.picture, item.adjustment, paths, item.error, parsed, runs
 
 
 def _origin(given: "Input", character: Character) -> dict[str, Any]:

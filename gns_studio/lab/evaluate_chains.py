@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from gns_studio.errors import InputError
 from gns_studio.inference.mcmc.diagnostics import APART, GOOD_RHAT, Diagnosis, diagnosis_of
 from gns_studio.inference.mcmc.kinds import MOVES
 from gns_studio.ink.geometry import Bitmap
 from gns_studio.lab.records import Measurement, Progress
-from gns_studio.lab.statistics import median, percentile, rate
+from gns_studio.lab.statistics import failures, median, percentile, rate
 from gns_studio.model.weights import Model
-from gns_studio.tasks.chains import chains_in_steps, run_chains
+from gns_studio.tasks.chains import SLOW_STEPS, chains_in_steps, run_chains
 from gns_studio.tasks.parsing import parse
 from gns_studio.tasks.settings import ChainSettings
+from gns_studio.tasks.workers import Failed, Workers
 
 _TIMED_STEPS = 1000
 
@@ -28,18 +29,26 @@ class _Outcome:
 
 
 def evaluate_chains(
-    model: Model, images: Sequence[Bitmap], chosen: ChainSettings, steps: int
+    workers: Workers, images: Sequence[Bitmap], chosen: ChainSettings, steps: int
 ) -> Iterator[Progress | Measurement]:
-    """An image that the parser refuses counts as not mixed. Times leave out the search that comes first."""
-    outcomes = []
-    for index, image in enumerate(images):
-        with suppress(InputError):
-            outcomes.append(_outcome(model, image, chosen, steps, warm=index == 0))
-        yield Progress("Running chains", (index + 1) / len(images))
+    """An image that the parser refuses counts as not mixed.
+
+    Times leave out the search that comes first. They are one thread's processor time, so a run is not charged for
+    waiting while other workers have the cores.
+    """
+    slow = chosen.chains * steps >= SLOW_STEPS
+    outcomes, failed = [], []
+    for done, result in enumerate(workers.map(partial(_outcome, chosen, steps), images, list(images), slow), 1):
+        if isinstance(result, Failed):
+            failed.append(result.message)
+        elif result:
+            outcomes.append(result)
+        yield Progress("Running chains", done / len(images))
     diagnoses = [each.diagnosis for each in outcomes]
     refused = [False] * (len(images) - len(outcomes))
 
     yield Measurement("images", f"Images, each with {chosen.chains} chains of {steps} steps", len(images))
+    yield from failures(failed)
     yield rate(
         "mixed", f"Mixed: each R-hat under {GOOD_RHAT}, none stuck apart", [d.mixed for d in diagnoses] + refused
     )
@@ -57,23 +66,25 @@ def evaluate_chains(
             f"ess_{name}_per_second", f"Effective samples of the {name.replace('_', ' ')}, median", speeds, "/s"
         )
     timed = [each.seconds_to_timed_steps for each in outcomes if each.seconds_to_timed_steps is not None]
-    yield median("seconds_1000", f"{chosen.chains} chains of {_TIMED_STEPS} steps, median", timed, "s")
-    yield median("seconds", "The whole run, median", [each.seconds for each in outcomes], "s")
+    yield median("seconds_1000", f"{chosen.chains} chains of {_TIMED_STEPS} steps, processor time, median", timed, "s")
+    yield median("seconds", "The whole run, processor time, median", [each.seconds for each in outcomes], "s")
     sizes = [each.bytes_a_step / 10 for each in outcomes]
     yield median("records", "Records of 100,000 steps, median", sizes, "MB")
     yield Measurement("records_most", "The same, at most", max(sizes, default=None), "MB")
     yield from _acceptance(diagnoses)
 
 
-def _outcome(model: Model, image: Bitmap, chosen: ChainSettings, steps: int, warm: bool) -> _Outcome:
-    result = parse(image, seed=chosen.seed, model=model, plain=chosen.plain)
-    if warm:  # Load the kernels before the clock starts.
-        run_chains(model, result, chosen, 1)
-    start, timed = time.perf_counter(), None
+def _outcome(chosen: ChainSettings, steps: int, model: Model, image: Bitmap) -> _Outcome | None:
+    try:
+        result = parse(image, seed=chosen.seed, model=model, plain=chosen.plain)
+        run_chains(model, result, chosen, 1)  # This process may be new: load the kernels before the clock starts.
+    except InputError:
+        return None
+    start, timed = time.thread_time(), None
     for run in chains_in_steps(model, result, chosen, steps):
         if timed is None and run.length >= _TIMED_STEPS:
-            timed = time.perf_counter() - start
-    seconds = time.perf_counter() - start
+            timed = time.thread_time() - start
+    seconds = max(time.thread_time() - start, time.get_clock_info("thread_time").resolution)
     return _Outcome(diagnosis_of(result, run), seconds, timed, run.nbytes / run.steps.size)
 
 

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from gns_studio.errors import InputError
 from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.inference.agreement import Outline
+from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.geometry import Bitmap
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import as_type
 from gns_studio.lab.records import Measurement, Progress
-from gns_studio.lab.statistics import rate
+from gns_studio.lab.statistics import failures, rate
 from gns_studio.model.weights import Model
 from gns_studio.tasks.concepts import sample
 from gns_studio.tasks.parsing import parse
+from gns_studio.tasks.workers import Failed, Workers
 
 _BINS = 10
 _GROUPS = {"1": (1, 1), "2": (2, 2), "3": (3, 3), "4_or_more": (4, np.inf)}
@@ -32,15 +36,20 @@ class _Outcome:
 
 
 def evaluate_parsing(
-    model: Model, data: Omniglot, items: Sequence[Item], seed: int, redraw: bool = False, plain: bool = False
+    workers: Workers, data: Omniglot, items: Sequence[Item], seed: int, redraw: bool = False, plain: bool = False
 ) -> Iterator[Progress | Measurement]:
     """With `redraw`, each drawing is framed and inked from its strokes, as if it were drawn in the window."""
-    outcomes = []
-    for index, item in enumerate(items):
-        outcomes.append(_outcome(model, data, item, seed, redraw, plain))
-        yield Progress("Parsing", (index + 1) / len(items))
+    jobs = ((data.drawing(item), None if redraw else data.image(item)) for item in items)
+    results = workers.map(partial(_outcome, seed, plain), jobs, resume=(list(items), redraw))
+    outcomes, failed = [], []
+    for item, result in zip(items, results, strict=True):
+        if isinstance(result, Failed):
+            failed.append(result.message)
+        outcomes.append(_Outcome(_strokes(data.drawing(item))) if isinstance(result, Failed) else result)
+        yield Progress("Parsing", len(outcomes) / len(items))
 
     yield Measurement("drawings", "Drawings", len(outcomes))
+    yield from failures(failed)
     yield Measurement("fit", "Fit of the best parse", float(np.mean([each.fit for each in outcomes])), "IoU")
     yield rate("same_strokes", "Best parse has the drawer's strokes", [each.same_strokes for each in outcomes])
     yield rate("same_program", "Best parse is the drawer's program", [each.right[0] for each in outcomes])
@@ -55,7 +64,7 @@ def evaluate_parsing(
         weights = [weight for each in found for weight in each.weights[shown]]
         error = calibration_error(weights, [right for each in found for right in each.right[shown]])
         yield Measurement(f"calibration_error_{name}", f"Expected calibration error, {label}", error)
-    yield from _compare_samples(model, data, items, seed)
+    yield from _compare_samples(workers.model, data, items, seed)
 
 
 def calibration_error(weights: Sequence[float], right: Sequence[bool]) -> float | None:
@@ -66,11 +75,15 @@ def calibration_error(weights: Sequence[float], right: Sequence[bool]) -> float 
     return float(np.abs(np.bincount(bins, np.subtract(weights, right))).sum() / len(weights))
 
 
-def _outcome(model: Model, data: Omniglot, item: Item, seed: int, redraw: bool, plain: bool) -> _Outcome:
-    drawing = data.drawing(item)
-    strokes = len(Outline.of(drawing.paths).points)
+def _strokes(drawing: Drawing) -> int:
+    return len(Outline.of(drawing.paths).points)
+
+
+def _outcome(seed: int, plain: bool, model: Model, job: tuple[Drawing, Bitmap | None]) -> _Outcome:
+    drawing, image = job
+    strokes = _strokes(drawing)
     try:
-        result = parse(drawing if redraw else data.image(item), seed=seed, model=model, plain=plain)
+        result = parse(drawing if image is None else image, seed=seed, model=model, plain=plain)
     except InputError:
         return _Outcome(strokes)
     truth = Outline.of(drawing.transformed(result.to_source.inverse()).paths)

@@ -1,6 +1,6 @@
 """Summaries that experiments share. Each has no value where there is nothing to summarise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.stats import binomtest
@@ -21,3 +21,9 @@ def median(measure: str, label: str, values: Sequence[float], unit: str = "") ->
 
 def percentile(measure: str, label: str, values: Sequence[float], rank: float, unit: str = "") -> Measurement:
     return Measurement(measure, label, float(np.percentile(values, rank)) if values else None, unit)
+
+
+def failures(messages: Sequence[str]) -> Iterator[Measurement]:
+    """A line only if there are any. A fault of ours counts against the model, and must not pass unseen."""
+    if messages:
+        yield Measurement("failed", f"Failed, and counted as wrong. The first: {messages[0]}", len(messages))

@@ -25,6 +25,8 @@ from gns_studio.tasks.settings import ChainSettings, check_range
 
 _POOL = 200
 """Segmentations that a jump can reach."""
+SLOW_STEPS = 1000
+"""Over all chains. A longer run takes seconds, and is worth a process of its own."""
 
 
 def chains_in_steps(

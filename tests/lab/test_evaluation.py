@@ -9,6 +9,7 @@ from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.drawing import Drawing
 from gns_studio.lab.evaluate_parsing import calibration_error, evaluate_parsing
 from gns_studio.lab.records import Measurement
+from gns_studio.tasks.workers import Workers
 
 
 def evaluate(*arguments):
@@ -35,8 +36,9 @@ def test_parsing_is_measured(omniglot, flags):
 def test_strokes_that_are_not_the_images_never_agree(omniglot, model, monkeypatch):
     data = Omniglot(omniglot, "evaluation")
     monkeypatch.setattr(data, "drawing", lambda item: Drawing([np.array([[0, 0], [0, 100]])]))
-    rows = [row for row in evaluate_parsing(model, data, data.drawn_items()[:2], 0) if isinstance(row, Measurement)]
-    values = {row.measure: row.value for row in rows}
+    with Workers(model, 1) as workers:
+        rows = list(evaluate_parsing(workers, data, data.drawn_items()[:2], 0))
+    values = {row.measure: row.value for row in rows if isinstance(row, Measurement)}
     assert values["same_program_top_5"] == values["same_strokes"] == 0 and values["calibration_error_all"] is None
 
 

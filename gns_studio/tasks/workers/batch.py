@@ -40,7 +40,7 @@ class Workers:
     """A context manager that runs batches of jobs.
 
     By default, work starts in this process, and a worker for each core takes over if it proves long. A `count` of 1
-    stays in this process, and a larger one starts that many workers for the first job. With `scheduler`, the
+    stays in this process, and a larger one gives every job to workers, up to that many. With `scheduler`, the
     address of a Dask cluster, all of it runs there.
     """
 
@@ -69,13 +69,14 @@ class Workers:
             self._pool = None
 
     def map(
-        self, work: Callable[["Model", _Job], _Result], jobs: Iterable[_Job], resume: object = None
+        self, work: Callable[["Model", _Job], _Result], jobs: Iterable[_Job], resume: object = None, slow: bool = False
     ) -> Iterator[_Result | Failed]:
         """`work(model, job)` for each job, in order. `jobs` is read a bounded way ahead of the results.
 
         `work` is a module-level function or a `partial` of one, and is sent to each worker once. Its result must
         depend on its arguments alone: put seeds and contents in them, not generators or paths to read. A job should
-        take ten milliseconds or more, so group smaller ones, in groups whose size is fixed.
+        take ten milliseconds or more, so group smaller ones, in groups whose size is fixed. `slow`
+        says that one job outlasts a worker's start, so that two are worth starting workers for.
 
         `resume` is any value that tells this batch from others with the same `work`, such as the command's inputs.
         Results are then kept until the `with` block ends without an exception, and a later batch with the same
@@ -102,7 +103,7 @@ class Workers:
                     waiting.append(slot)
             if not window:
                 return
-            if waiting and not suspects and (pool := self._pool_for(len(waiting))):
+            if waiting and not suspects and (pool := self._pool_for(len(waiting) + len(flying), slow)):
                 flying.update({pool.submit(parcel, slot.job): slot for slot in waiting})
                 waiting.clear()
             if window[0].result is not MISSING:
@@ -136,13 +137,14 @@ class Workers:
             return AHEAD * self._pool.size()
         return 1 if self._count == 1 else AHEAD
 
-    def _pool_for(self, jobs: int) -> Pool | None:
+    def _pool_for(self, jobs: int, slow: bool) -> Pool | None:
         """None while this process should do the next job, as it does until the first worker is ready."""
-        if self._only_workers:
-            return self._started()
-        if self._count > 1 and jobs > 1 and self._seconds_here >= PATIENCE:
-            self._started()
-        return self._pool if self._pool and self._pool.ready() else None
+        spread = self._count > 1 and jobs > 1
+        self._only_workers |= spread and slow
+        if not (self._pool or self._only_workers or (spread and self._seconds_here >= PATIENCE)):
+            return None
+        pool = self._started()
+        return pool if pool.prepare(jobs) or self._only_workers else None
 
     def _started(self) -> Pool:
         if self._pool is None:

@@ -52,7 +52,7 @@ class Cluster:
                 raise self._lost() from error
         return max(1, self._size)
 
-    def ready(self) -> bool:
+    def prepare(self, jobs: int) -> bool:
         return True
 
     def submit(self, work: Parcel, job: object) -> Future[Any]:

@@ -48,13 +48,15 @@ class Processes:
         self._living: set[_Worker] = set()
         self._lock = threading.Lock()
         self._ready = self._closed = False
-        for _ in range(count):
-            self._threads.submit(self._add)
+        self._places = 0
 
     def size(self) -> int:
         return self._count
 
-    def ready(self) -> bool:
+    def prepare(self, jobs: int) -> bool:
+        while self._places < min(jobs, self._count):
+            self._threads.submit(self._add)
+            self._places += 1
         return self._ready
 
     def submit(self, work: Parcel, job: object) -> Future[Any]:

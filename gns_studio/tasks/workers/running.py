@@ -41,8 +41,8 @@ class Pool(Protocol):
     def size(self) -> int:
         """How many jobs it can run at once."""
 
-    def ready(self) -> bool:
-        """A job would not have to wait for a worker to start."""
+    def prepare(self, jobs: int) -> bool:
+        """Start workers for this many jobs, and say whether any is ready."""
 
     def submit(self, work: Parcel, job: object) -> Future[Any]: ...
 
