@@ -1,39 +1,24 @@
 """`parse`."""
 
-from collections import deque
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from multiprocessing import parent_process
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
 from gns_studio.cli.batching import open_workers, worker_options
+from gns_studio.cli.characters import characters_in, count_of, heading, identity, origin, results_of, through
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
 from gns_studio.cli.options import PATH, chain_options, json_option, model_option, seed_option
 from gns_studio.cli.output import print_json, print_line, progress_bar
-from gns_studio.errors import InputError
 from gns_studio.figures.products import Product
 from gns_studio.inference.mcmc.kinds import Move
-from gns_studio.ink.adjustment import SeveralCharacters
-from gns_studio.session import making
-from gns_studio.session.items import ChainRun, Character, Item, Parsed, Provenance
 from gns_studio.tasks import settings
 
 if TYPE_CHECKING:
-    from gns_studio.files.inputs import Input
-    from gns_studio.model.weights import Model
-    from gns_studio.tasks.workers import Workers
-
-_Found: TypeAlias = tuple["Input", Character]
-_Results: TypeAlias = tuple[Parsed, tuple[ChainRun, ...]]
-
-_MANY = (".ndjson", ".jsonl", ".json")
-"""How many characters such a file holds is not known until it has been read."""
+    pass
 
 
 @click.command()
@@ -80,25 +65,24 @@ def parse(
     from gns_studio.tasks.chains import SLOW_STEPS
 
     paths, failed = list(expand(inputs)), False
-    total = None if split or any(path.suffix.lower() in _MANY for path in paths) else len(paths)
     with (
         open_workers(model, workers, scheduler) as opened,
-        keeping(session, _identity) as keep,
-        progress_bar("Parsing", total, unit=" characters") as bar,
+        keeping(session, identity) as keep,
+        progress_bar("Parsing", count_of(paths, split), unit=" characters") as bar,
     ):
         if not (opened.model.calibrated or plain):
             click.echo("Warning: this model's calibration is inherited. Run `gns-studio calibrate` on it.", err=True)
-        characters = _characters(paths, split)
+        characters = characters_in(paths, split)
         opening = list(islice(characters, 2))
         slow = chosen is not None and chains * steps >= SLOW_STEPS
         if slow and len(opening) > 1:
             bar.refresh()  # The first result is a long way off.
-        work = partial(_results, k, seed, plain, chosen, steps)
-        done = _through(opened, work, chain(opening, characters), [path.absolute() for path in inputs], slow)
+        work = partial(results_of, k, seed, plain, chosen, steps)
+        done = through(opened, work, chain(opening, characters), [path.absolute() for path in inputs], slow)
         for number, (given, character) in enumerate(done, 1):
             keep(character)
             failed |= character.parsed is None
-            fields = _origin(given, character) | parse_report.fields(character)
+            fields = origin(given, character) | parse_report.fields(character)
             if figure and character.parsed:
                 path = figure.with_stem(f"{figure.stem}-{number}") if len(opening) > 1 else figure
                 draw_figure(character, Product.TRACES if chosen else Product.PARSES, path)
@@ -106,91 +90,7 @@ def parse(
             if as_json:
                 print_json(fields)
             else:
-                print_line(f"{_heading(character, given)}\n{parse_report.table(character)}")
+                print_line(f"{heading(character, given)}\n{parse_report.table(character)}")
             bar.update()
     if failed:
         raise click.exceptions.Exit(1)
-
-
-def _characters(paths: Iterable[Path], split: bool) -> Iterator[_Found]:
-    from gns_studio.files.inputs import read_file
-
-    for given in chain.from_iterable(map(read_file, paths)):
-        found = [page := making.character_of(given)]
-        try:
-            if split and page.picture is not None and len(boxes := making.boxes_on(page)) > 1:
-                found = making.split(page, boxes)
-        except InputError as error:
-            found = [replace(page, error=str(error))]
-        yield from ((given, character) for character in found)
-
-
-def _through(
-    workers: "Workers", work: "partial[_Results]", characters: Iterable[_Found], batch: object, slow: bool
-) -> Iterator[_Found]:
-    """Only results come back, and not the picture, which may be a whole page."""
-    from gns_studio.tasks.workers import Failed
-
-    sent: deque[_Found] = deque()
-
-    def jobs() -> Iterator[Character]:
-        for given, character in characters:
-            sent.append((given, character))
-            yield character
-
-    for result in workers.map(work, jobs(), resume=batch, slow=slow):
-        given, character = sent.popleft()
-        if isinstance(result, Failed):
-            yield given, replace(character, error=result.message)
-        else:
-            yield given, replace(character, parsed=result[0], runs=result[1])
-
-
-def _results(
-    k: int,
-    seed: int,
-    plain: bool,
-    chosen: settings.ChainSettings | None,
-    steps: int,
-    model: "Model",
-    character: Character,
-) -> _Results:
-    if character.error:
-        raise InputError(character.error)
-    try:
-        parsed = deque(making.parsing(making.frame(character), model, k, seed, plain), 1)[0]
-    except SeveralCharacters as error:
-        raise InputError(f"{error} On the command line, add --split.") from error
-    assert parsed
-    return parsed, (_chains(parsed, model, chosen, steps),) if chosen else ()
-
-
-def _chains(parsed: Parsed, model: "Model", chosen: settings.ChainSettings, steps: int) -> ChainRun:
-    from gns_studio.inference.mcmc.diagnostics import diagnosis_of
-    from gns_studio.tasks.chains import chains_in_steps
-
-    with progress_bar("Chains", steps, unit=" steps", disable=parent_process() is not None) as bar:
-        for run in chains_in_steps(model, parsed.result, chosen, steps):
-            bar.update(run.length - bar.n)
-    return ChainRun(run, diagnosis_of(parsed.result, run), chosen, (), Provenance.of(model, chosen.seed))
-
-
-def _identity(item: Item) -> Hashable:
-    """The same for the same ink, parsed in the same way, whether or not it has been through a session file."""
-    if not isinstance(item, Character):
-        return None
-    paths = tuple(path.astype("float32").tobytes() for path in item.drawing.paths) if item.drawing else ()
-    parsed = item.parsed and (item.parsed.k, item.parsed.plain, item.parsed.provenance)
-    runs = tuple((each.settings, each.run.length) for each in item.runs)
-    return item.name, item.source, item.picture, item.adjustment, paths, item.error, parsed, runs
-
-
-def _origin(given: "Input", character: Character) -> dict[str, Any]:
-    fields = {"source": given.source, "name": character.name, "line": given.line, "box": character.adjustment.crop}
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def _heading(character: Character, given: "Input") -> str:
-    box = character.adjustment.crop
-    place = ", box {},{} to {},{}".format(*box) if box else ""
-    return character.source + place + (f": {character.name}" if box or given.line else "")
