@@ -3,7 +3,6 @@
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -16,9 +15,6 @@ from gns_studio.cli.output import print_json, print_line, progress_bar
 from gns_studio.figures.products import Product
 from gns_studio.inference.mcmc.kinds import Move
 from gns_studio.tasks import settings
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()
