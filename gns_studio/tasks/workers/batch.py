@@ -52,7 +52,8 @@ class Workers:
         """How many results have come from an earlier, interrupted run."""
         self._count, self._scheduler = count or usable_cores(), scheduler
         self._only_workers = scheduler is not None or (count or 1) > 1
-        self._seconds_here = 0.0
+        self._automatic = count is None
+        self._seconds_here: float | None = None
         self._pool: Pool | None = None
         self._journals: dict[str, Journal] = {}
 
@@ -122,7 +123,9 @@ class Workers:
             else:
                 slot, start = waiting.popleft(), time.perf_counter()
                 finish(slot, attempt(work, self.model, slot.job))
-                self._seconds_here += time.perf_counter() - start
+                # The first job loads the kernels, which says nothing of how long the batch is.
+                earlier = self._seconds_here
+                self._seconds_here = 0.0 if earlier is None else earlier + time.perf_counter() - start
 
     def _slot(self, job: object, journal: Journal | None) -> _Slot:
         if journal is None:
@@ -141,7 +144,8 @@ class Workers:
         """None while this process should do the next job, as it does until the first worker is ready."""
         spread = self._count > 1 and jobs > 1
         self._only_workers |= spread and slow
-        if not (self._pool or self._only_workers or (spread and self._seconds_here >= PATIENCE)):
+        long = self._seconds_here is not None and self._seconds_here >= PATIENCE
+        if not (self._pool or self._only_workers or (spread and long)):
             return None
         pool = self._started()
         return pool if pool.prepare(jobs) or self._only_workers else None
@@ -164,6 +168,8 @@ class Workers:
         name = records.digest((program_digest(), self._load.key, work, resume)).hex()[:32]
         if name not in self._journals:
             self._journals[name] = Journal(paths.journal_folder() / f"{name}.sqlite")
+            # A job may have killed the last run before it had workers, and would kill this one too.
+            self._only_workers |= self._automatic and self._journals[name].killed
         return self._journals[name]
 
     @cached_property

@@ -1,5 +1,6 @@
 """The finished jobs of a batch, kept in the user's cache until the batch is complete."""
 
+import os
 import sqlite3
 import time
 from contextlib import suppress
@@ -28,6 +29,7 @@ class Journal:
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             _forget_old(path.parent)
+        unclosed = os.path.exists(f"{path}-wal")  # noqa: PTH110 (never raises)
         try:
             self._open()
         except sqlite3.OperationalError:
@@ -36,6 +38,8 @@ class Journal:
             self._remove()
             with suppress(sqlite3.Error):
                 self._open()
+        self.killed = unclosed and self._database is not None
+        """The last process to keep it ended without warning."""
 
     def get(self, job: bytes) -> Any:
         """The result, or `MISSING`."""
