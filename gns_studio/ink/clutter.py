@@ -22,12 +22,12 @@ _FRINGE = 7
 """The window, in pixels, that takes a mark's blurred edge away with it."""
 
 
-def without_clutter(dark: Floats, noise: float, roomy: bool) -> Floats:
+def without_clutter(dark: Floats, noise: float, sheet: Bitmap, roomy: bool) -> Floats:
     """`roomy` says that the picture reaches well beyond the character, so that no stroke runs across it."""
     dark = _without_edges(dark, noise, roomy)
     clear, rules = without_rules(dark, noise)
     if rules >= _RULED:
-        return _without_scraps(clear, noise)
+        return _without_scraps(clear, noise, sheet)
     if not rules or roomy:
         return clear
     rest = _labelled(clear, dark.max(), noise)
@@ -54,12 +54,10 @@ def _without_edges(dark: Floats, noise: float, roomy: bool) -> Floats:
     return rest if roomy or (span > 0 and (span < _SMALL or is_broad or shares.max() > _WHOLE_EDGE)) else dark
 
 
-def _without_scraps(dark: Floats, noise: float) -> Floats:
-    """A rule that only cuts a corner is too short to be found. It is at the rim, and thin or faint."""
+def _without_scraps(dark: Floats, noise: float, sheet: Bitmap) -> Floats:
+    """A rule that only cuts a corner is too short to be found. It is at the sheet's rim, and thin or faint."""
     labels = _labelled(dark, dark.max(), noise)
-    band = int(_RIM * max(dark.shape)) + 1
-    rim = np.ones(dark.shape, dtype=bool)
-    rim[band:-band, band:-band] = False
+    rim = ~ndimage.minimum_filter(sheet, 2 * int(_RIM * max(dark.shape)) + 3, mode="constant")
     at_rim = np.isin(labels, labels[rim])
     scraps = [
         mark.label

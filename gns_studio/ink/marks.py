@@ -30,8 +30,8 @@ _WEAKEST = 0.6
 """A line this much fainter than the usual still counts in full."""
 _SMUDGE = 0.9
 """A mark that nowhere reaches this share of the threshold, against the usual line, is a smudge or a shadow."""
-_DUST = 0.45
-"""The area of the least mark, over the square of the pen's width. A dot has 0.79."""
+_DUST = 0.48
+"""The ink of the least mark, over the square of the pen's width. A dot has 0.79."""
 _MAX_MARKS = 20_000
 NOISE = "This looks like noise or a texture: no ink stands out from it. Crop it to one character on plain paper."
 _BLANK = "There is no ink to parse: the image is blank."
@@ -84,10 +84,11 @@ def find_marks(grey: np.ndarray, crop: Box, adjustment: Adjustment, side: int) -
     if is_coarse:
         full = np.quantile(dark[dark > dark.max() / 3], 0.9)
         inkiness = enlarged(np.interp(dark / full, (0, threshold, 1), (0, HALFWAY, 1)))
+        cover = (inkiness > 0).astype(float)
         to_source = Transform(1 / ZOOM, (0.5 / ZOOM - 0.5,) * 2).then(to_source)
     else:
-        inkiness = _inkiness(dark, threshold)
-    labels, pen = _without_dust(inkiness > 0)
+        inkiness, cover = _inkiness(dark, threshold)
+    labels, pen = _without_dust(inkiness > 0, cover)
     return Marks(np.where(labels > 0, inkiness, -np.abs(inkiness)), labels, pen, invert, to_source)
 
 
@@ -98,8 +99,8 @@ def _darkness(
     around = grown(crop, _SURROUNDINGS * longer_side(crop), grey)
     picture, to_source = _resized(grey, around, step)
     invert = ink_is_light(picture) if invert is None else invert
-    dark, noise = darkness(ndimage.gaussian_filter(picture, blur, mode="nearest"), invert)
-    dark = without_clutter(dark, noise, roomy=longer_side(around) > _ROOMY * longer_side(crop))
+    dark, noise, sheet = darkness(ndimage.gaussian_filter(picture, blur, mode="nearest"), invert)
+    dark = without_clutter(dark, noise, sheet, roomy=longer_side(around) > _ROOMY * longer_side(crop))
     corners = to_source.inverse()(np.reshape(crop, (2, 2)) - 0.5) + 0.5
     left, top, right, bottom = corners.round().astype(int).ravel().tolist()
     dark = dark[top : max(bottom, top + 1), left : max(right, left + 1)]
@@ -135,24 +136,31 @@ def _resized(grey: np.ndarray, box: Box, step: float) -> tuple[Floats, Transform
     return picture, Transform(step, (box.left + step / 2 - 0.5, box.top + step / 2 - 0.5))
 
 
-def _inkiness(dark: Floats, threshold: float) -> Floats:
-    """Darkness counts against the nearest line's middle, so that a line is as wide where the pen pressed lightly."""
+def _inkiness(dark: Floats, threshold: float) -> tuple[Floats, Floats]:
+    """What is positive on the marks, and the share of each pixel that ink covers.
+
+    Darkness counts against the nearest line's middle, so that a line is as wide where the pen pressed lightly.
+    """
     strong = dark > dark.max() / 3
     peaks = ndimage.maximum_filter(dark, 2 * int(line_width(strong) / 2) + 3)
     usual = np.median(peaks[strong])
     inkiness = dark / np.clip(peaks, _WEAKEST * usual, usual / _WEAKEST**0.5) - threshold
     labels, count = ndimage.label(inkiness > 0, np.ones((3, 3)))
     is_mark = np.bincount(labels[dark > _SMUDGE * threshold * usual], minlength=count + 1) > 0
-    return np.where(is_mark[labels], inkiness, -np.abs(inkiness))
+    return np.where(is_mark[labels], inkiness, -np.abs(inkiness)), np.clip(dark / usual, 0, 1)
 
 
-def _without_dust(ink: Bitmap) -> tuple[Ints, float]:
+def _without_dust(ink: Bitmap, cover: Floats) -> tuple[Ints, float]:
     labels, count = ndimage.label(ink, np.ones((3, 3)))
     if not count:
         raise InputError("There is no ink to parse at this threshold. Lower it.")
     if count > _MAX_MARKS:
         raise InputError(NOISE)
     areas = np.bincount(labels[ink], minlength=count + 1)
-    pen = line_width((areas >= areas.max() / 8)[labels] & ink)
-    kept = areas >= min(_DUST * pen**2, areas.max())
+    is_line = areas >= areas.max() / 8
+    pen = line_width(is_line[labels])
+    # Blur shrinks a dot's outline more than a line's, but leaves the amount of ink in each as it was.
+    amounts = np.bincount(ndimage.maximum_filter(labels, 3).ravel(), cover.ravel())
+    true_pen = pen * amounts[is_line].sum() / areas[is_line].sum()
+    kept = (areas == areas.max()) | ((areas > 0) & (amounts >= _DUST * true_pen**2))
     return (np.cumsum(kept) * kept)[labels], pen

@@ -14,8 +14,6 @@ _SURVEY_SIDES = (200, 1200)
 _MAX_MARKS = 2000
 _DOT = 3.5
 """A dot's longer side is less than this many pen widths."""
-_FULL_DOT = 0.6
-"""The least area of the pen's own dot, over the square of the pen's width. A round one has 0.79."""
 _MAX_DOTS = 8
 """More dots than this, and nothing else, are dust."""
 _STRAIGHT = 1.25
@@ -90,9 +88,8 @@ def _grouped(boxes: Floats, areas: Floats, pen: float) -> Floats:
             raise InputError("There is no character here, only specks. If some of them are one, crop it to those.")
         return _union(boxes)[None]
     size = _usual_size(boxes, areas)
-    # Dust is told from dots by lying far from everything, the less so if the pen could not have made so small a mark.
-    reach = np.where(areas < _FULL_DOT * pen**2, _NEAR, _REACH)
-    kept = ~is_dot | (_gaps(boxes, boxes[~is_dot]).min(1) < reach * size)
+    # Dust as large as a dot is told from one only by lying far from everything.
+    kept = ~is_dot | (_gaps(boxes, boxes[~is_dot]).min(1) < _REACH * size)
     boxes, areas = boxes[kept], areas[kept]
     is_plain = is_dot[kept] | (areas < _STRAIGHT * pen * np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T))
     if is_plain.all() and _sizes(_union(boxes)) < _LARGEST_PLAIN * size:

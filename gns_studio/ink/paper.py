@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from gns_studio.ink.geometry import Floats
+from gns_studio.ink.geometry import Bitmap, Floats
 from gns_studio.ink.sheet import find_sheet
 
 _RIM_BIAS = 4.0
@@ -41,15 +41,15 @@ def ink_is_light(picture: Floats) -> bool:
     return bias * light > dark if light or dark else bias > 1
 
 
-def darkness(picture: Floats, invert: bool) -> tuple[Floats, float]:
-    """How far each pixel is from the paper (0) towards black, or with `invert` white (1); and the paper's noise."""
+def darkness(picture: Floats, invert: bool) -> tuple[Floats, float, Bitmap]:
+    """How far each pixel is from the paper (0) towards black, or with `invert` white (1); the noise; and the sheet."""
     picture = picture - min(picture.min(), 0)
     picture = picture / (picture.max() or 1)
     if invert:
         picture = 1 - picture
     if (level := _plain_level(picture)) is not None:
         dark = (level - picture) / (1 if invert else level or 1)
-        return dark, _noise(dark[::2, ::2])
+        return dark, _noise(dark[::2, ::2]), np.ones(dark.shape, dtype=bool)
 
     widest = max(_WIDEST * max(picture.shape), 9)
     broad = _paper(picture, widest)
@@ -66,10 +66,10 @@ def darkness(picture: Floats, invert: bool) -> tuple[Floats, float]:
     if window > widest / 2:
         narrow = on(_paper(picture, widest / 4))
         if narrow.max() > dark.max() / 3 and _softness(dark - narrow, dark) > _SOFTER * _softness(narrow, narrow):
-            return narrow, _noise(narrow[page][::5])
+            return narrow, _noise(narrow[page][::5]), page
     if window < widest:
         dark = on(_paper(picture, window))
-    return dark, _noise(dark[page][::5])
+    return dark, _noise(dark[page][::5]), page
 
 
 def _is_on_dark(picture: Floats) -> bool:

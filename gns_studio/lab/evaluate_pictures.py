@@ -97,17 +97,19 @@ def evaluate_pages(data: Omniglot, items: Sequence[Item], count: int, seed: int)
 
 def time_photos(drawings: Sequence[Drawing], seed: int) -> Iterator[Progress | Measurement]:
     """From a 12-megapixel JPEG's bytes to the model's frame, on plain, ruled and squared paper in turn."""
-    seconds, framed = [], []
+    seconds, busy, framed = [], [], []
     for index, drawing in enumerate(drawings):
         frame_drawing(drawing)  # The renderer's first call loads its compiled code.
         file = photo(drawing, _stream(seed, "large", index), _PHOTO, ("", "ruled", "squared")[index % 3])
-        start = time.perf_counter()
+        start, used = time.perf_counter(), time.process_time()
         framed.append(_seen(file) is not None)
         seconds.append(time.perf_counter() - start)
+        busy.append(time.process_time() - used)
         yield Progress("Photos", (index + 1) / len(drawings))
     yield Measurement("photos_framed", f"12-megapixel photos framed, of {len(drawings)}", sum(framed))
     yield percentile("photo_seconds_median", "A 12-megapixel photo to the model's frame, median", seconds, 50, "s")
     yield percentile("photo_seconds_most", "The same, slowest", seconds, 100, "s")
+    yield percentile("photo_processor_seconds_most", "The same, most processor time", busy, 100, "s")
 
 
 class _Comparison:

@@ -1,14 +1,16 @@
+import struct
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from gns_studio.errors import InputError
-from gns_studio.files import images
 from gns_studio.files.atomic import replacing
-from gns_studio.files.images import decode_image
+from gns_studio.files.images import decode_image, preview_image
 from gns_studio.ink.framing import frame_picture
 from gns_studio.ink.render import bitmap
-from tests.support import TEE, png
+from gns_studio.lab.pictures import encoded
+from tests.support import TEE
 
 INK = bitmap(TEE)
 
@@ -40,27 +42,53 @@ def test_every_kind_of_file_gives_the_same_ink(tmp_path, name, image):
     assert (frame_picture(decode_image((tmp_path / name).read_bytes())).image == INK).all()
 
 
-def test_exif_rotation_is_applied(tmp_path):
+def test_exif_rotation_is_applied_to_the_picture_and_its_preview():
     exif = Image.Exif()
     exif[0x0112] = 6
-    tones(0, 255).rotate(90).save(tmp_path / "phone.png", exif=exif)
-    assert ((decode_image((tmp_path / "phone.png").read_bytes()) == 0) == INK).all()
+    data = encoded(tones(0, 255).crop((0, 0, 105, 90)).rotate(90, expand=True), "PNG", exif=exif)
+    assert ((decode_image(data) == 0) == INK[:90]).all()
+    preview, size = preview_image(data, 35)
+    assert preview.shape == (30, 35, 3) and size == (105, 90)
 
 
-@pytest.mark.parametrize(
-    ("content", "words"), [(b"", "not a PNG"), (b"text", "not a PNG"), (png(TEE)[:90], "truncated")]
-)
-def test_a_bad_file_gives_its_cause(tmp_path, content, words):
-    (tmp_path / "a.png").write_bytes(content)
+@pytest.mark.parametrize("image", [tones(5000, 60000, np.uint16), tones((255,) * 4, (0,) * 4)], ids=["deep", "clear"])
+def test_a_preview_shows_ink_that_plain_conversion_loses(image):
+    preview = preview_image(encoded(image, "PNG"), 200)[0].astype(int)
+    assert abs(preview[INK].mean() - preview[~INK].mean()) == 255
+
+
+def test_ink_as_bright_as_its_paper_is_told_by_its_colour():
+    image = tones((230, 40, 40), (30, 145, 30))
+    assert np.ptp(np.asarray(image.convert("L"))) < 2
+    assert np.ptp(decode_image(encoded(image, "PNG"))) == 200
+
+
+@pytest.mark.parametrize("data", [b"", b"text", encoded(tones(0, 255), "PPM")], ids=["empty", "text", "ppm"])
+def test_other_files_are_refused(data):
+    with pytest.raises(InputError, match="not a PNG"):
+        decode_image(data)
+
+
+@pytest.mark.parametrize("file_format", ["PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP"])
+def test_a_truncated_file_is_called_so(file_format):
+    data = encoded(tones(0, 255), file_format)
+    for end in (14, len(data) // 2, len(data) * 3 // 4):
+        with pytest.raises(InputError, match="truncated"):
+            decode_image(data[:end])
+
+
+@pytest.mark.parametrize(("file_format", "words"), [("TIFF", "2 pages"), ("GIF", "animation")])
+def test_no_frame_of_several_is_read_silently(file_format, words):
     with pytest.raises(InputError, match=words):
-        decode_image((tmp_path / "a.png").read_bytes())
+        decode_image(encoded(tones(0, 255), file_format, save_all=True, append_images=[tones(255, 0)]))
 
 
-def test_an_image_past_the_limit_is_refused_before_it_is_decoded(tmp_path, monkeypatch):
-    monkeypatch.setattr(images, "MAX_PIXELS", 100)
-    (tmp_path / "a.png").write_bytes(png(TEE)[:90])
-    with pytest.raises(InputError, match="megapixels"):
-        decode_image((tmp_path / "a.png").read_bytes())
+@pytest.mark.parametrize("side", [10_001, 60_000])
+def test_an_image_past_the_limit_is_refused_from_its_header(side):
+    header = bytearray(encoded(tones(0, 255), "BMP"))
+    struct.pack_into("<ii", header, 18, side, side)
+    with pytest.raises(InputError, match="100 megapixels"):
+        decode_image(bytes(header))
 
 
 def test_a_write_that_fails_leaves_the_old_file(tmp_path):

@@ -3,19 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
-from scipy.ndimage import binary_dilation, label
+from scipy.ndimage import label
 
 from gns_studio.errors import InputError
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import frame_drawing, frame_picture
 from gns_studio.ink.geometry import Transform
 from gns_studio.ink.render import bitmap
+from tests.ink.support import nearly_same
 from tests.support import LOLLIPOP, TEE
-
-
-def nearly_same(first, second, pixels=2):
-    wider = [binary_dilation(image, iterations=pixels) for image in (first, second)]
-    return (first <= wider[1]).all() and (second <= wider[0]).all()
 
 
 @given(st.floats(0.01, 100), st.floats(-1000, 1000), st.floats(-1000, 1000))
