@@ -2,6 +2,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from threadpoolctl import threadpool_limits
 
 from gns_studio.cli import parse_command
 from gns_studio.cli.main import main
@@ -25,7 +26,8 @@ def folder(tmp_path):
 
 
 def test_workers_give_the_output_of_one_process(folder):
-    one, two = (run("parse", folder, "--seed", 3, "--workers", count) for count in (1, 2))
+    with threadpool_limits(2, "blas"):  # It would change the last digits.
+        one, two = (run("parse", folder, "--seed", 3, "--workers", count) for count in (1, 2))
     assert one.stdout == two.stdout and one.stdout.count('"parses"') == 3 and one.exit_code == two.exit_code == 1
 
 

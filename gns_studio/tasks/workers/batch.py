@@ -9,6 +9,8 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from gns_studio import paths
 from gns_studio.tasks.settings import MAX_WORKERS, check_range
 from gns_studio.tasks.workers import records
@@ -60,9 +62,12 @@ class Workers:
     def __enter__(self) -> Self:
         if self._scheduler is not None:
             self._started()  # A wrong address is refused before any work.
+        # As in the workers: a sum that is shared between threads differs in its last digits.
+        self._limits = threadpool_limits(1, "blas")
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._limits.restore_original_limits()
         while self._journals:
             self._journals.popitem()[1].close(complete=kind is None)
         if self._pool:
@@ -190,4 +195,5 @@ def _loaded(data: bytes) -> "Model":
     from gns_studio.model.weights import model_from_bytes
 
     torch.set_num_threads(1)
+    threadpool_limits(1, "blas")  # A cluster's workers were not started by us.
     return model_from_bytes(data)

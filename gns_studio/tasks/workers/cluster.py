@@ -74,8 +74,12 @@ class Cluster:
         return pickle.loads(answer)
 
     def close(self) -> None:
-        with suppress(OSError):
-            self._client.close()
+        logging.disable(logging.ERROR)  # A client that has lost its scheduler logs a traceback as it closes.
+        try:
+            with suppress(OSError):
+                self._client.close()
+        finally:
+            logging.disable(logging.NOTSET)
 
     def _shared(self, parcel: Parcel) -> Any:
         """A task, unlike scattered data, can wait for the first worker and outlives the last."""
