@@ -17,6 +17,7 @@ class Background(QObject):
         super().__init__(parent)
         self._thread = ThreadPoolExecutor(1, "gns-files")
         self._pending: deque[tuple[Future[Any], Callable[[Future[Any]], object]]] = deque()
+        self._waiting: deque[Callable[[], object]] = deque()
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._deliver)
 
@@ -30,7 +31,7 @@ class Background(QObject):
 
     def when_idle(self, then: Callable[[], object]) -> None:
         if self.busy:
-            self.run(lambda: None, lambda _: self.when_idle(then))
+            self._waiting.append(then)
         else:
             then()
 
@@ -38,11 +39,14 @@ class Background(QObject):
         """Wait for the tasks, and drop their callbacks."""
         self._timer.stop()
         self._pending.clear()
+        self._waiting.clear()
         self._thread.shutdown()
 
     def _deliver(self) -> None:
         while self._pending and self._pending[0][0].done():
             future, then = self._pending.popleft()
             then(future)
+        while self._waiting and not self._pending:
+            self._waiting.popleft()()
         if not self._pending:
             self._timer.stop()

@@ -17,12 +17,18 @@ def preferences() -> QSettings:
 
 
 def ask(parent: QWidget, question: str, detail: str, answers: Answers) -> None:
-    """The first answer is the default, and the one with the reject role is also Escape."""
+    """The first answer is the default, and the one with the reject role is also Escape.
+
+    A destructive answer has no mnemonic: Qt takes the bare letter for it, and a question can arrive in mid-word.
+    """
     box = QMessageBox(QMessageBox.Icon.Warning, "GNS Studio", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(f"{question}\n\n{detail}".strip())
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    slots = {box.addButton(text, role): slot for text, (role, slot) in answers.items()}
+    slots = {
+        box.addButton(text.replace("&", "") if role == Role.DestructiveRole else text, role): slot
+        for text, (role, slot) in answers.items()
+    }
     box.setDefaultButton(next(iter(slots)))
     box.buttonClicked.connect(lambda clicked: (slots[clicked] or (lambda: None))())
     box.open()

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QProgressBar
 
+from gns_studio.figures.products import Focus, Product
 from gns_studio.gui import dialogs, jobs
 from gns_studio.gui.banner import Banner
 from gns_studio.gui.chains.jobs import warm_up
@@ -97,7 +98,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._closed:
-            self.files.confirm(partial(self.shut_down, keep_unsaved=False))
+            self.exporting.confirm(partial(self.files.confirm, partial(self.shut_down, keep_unsaved=False)))
         event.setAccepted(self._closed)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -134,6 +135,7 @@ class MainWindow(QMainWindow):
         self.intake.added.connect(self._on_added)
         self.files.changed.connect(self._show_title)
         self._timer.timeout.connect(self._deliver)
+        self.tabs.currentChanged.connect(imagine.keep_focus_on_grid)
         self.document.watch(self._on_event)
 
     def _front(self) -> ParseTab | ImagineTab:
@@ -171,7 +173,11 @@ class MainWindow(QMainWindow):
             parse.views.setCurrentIndex(0)
 
     def _in_view(self) -> InView:
-        return InView([self.document.items[key] for key in self.side.items.selected], *self._front().in_view())
+        front, keys = self._front(), self.side.items.selected
+        items, (focus, figure) = [self.document.items[key] for key in keys], front.in_view()
+        if keys != [front.key]:  # The chosen parse, run or concept says nothing of other items.
+            return InView(items, Focus(order=focus.order), Product.GRID)
+        return InView(items, focus, figure, front is self.parse_tab and front.shows_loose_edit)
 
     def _score(self, character: "Drawing | Type", name: str) -> None:
         self.imagine_tab.score(character, name)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, TypeAlias
 
-from gns_studio.session.items import Character, Item
+from gns_studio.session.items import ChainRun, Character, Item
 
 Key: TypeAlias = int
 """Names an item while it changes. Later items have higher keys, and none is used twice."""
@@ -119,18 +119,20 @@ class Document:
         self._do(_Step(label, swap, (key, label) if merge else None))
 
     def remove_run(self, key: Key, index: int) -> None:
-        def owner() -> Character:
-            character = self.character(key)
-            assert character
-            return character
+        """A run is known by its place, because extending it makes it another object."""
+        removed: list[ChainRun] = []
 
         def swap() -> None:
-            others = tuple(each for each in owner().runs if each is not run)
-            after = others if run in owner().runs else (*others[:index], run, *others[index:])
-            self.items[key] = replace(owner(), runs=after)
+            character = self.character(key)
+            assert character
+            runs = list(character.runs)
+            if removed:
+                runs.insert(index, removed.pop())
+            else:
+                removed.append(runs.pop(index))
+            self.items[key] = replace(character, runs=tuple(runs))
             self._show_change(key)
 
-        run = owner().runs[index]
         self._do(_Step("Delete Run", swap))
 
     def record(self, key: Key, **fields: Any) -> None:

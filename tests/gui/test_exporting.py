@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 from PIL import ImageQt
+from PySide6.QtCore import QItemSelectionModel
 from PySide6.QtGui import QGuiApplication
 
 from gns_studio.figures.products import Product
@@ -24,19 +25,55 @@ def test_exports_follow_what_is_in_view(qtbot, without_model, settle, saved, ite
         return json.loads(export(Product.STROKES, name).read_text())["strokes"][0]
 
     cards.parses[2].click()
-    np.testing.assert_allclose(
-        first_stroke("third.jsonl"), items[0].parsed.result.parses[2].strokes[0].curve, atol=0.01
-    )
+    third = first_stroke("third.jsonl")
+    np.testing.assert_allclose(third, items[0].parsed.result.parses[2].strokes[0].curve, atol=0.01)
     window.side.items.setCurrentRow(1)
     settle(window)
-    np.testing.assert_allclose(first_stroke("pinned.jsonl"), items[1].pinned.program.strokes[0].curve, atol=0.01)
+    first_stroke_of_pin = first_stroke("pinned.jsonl")
+    np.testing.assert_allclose(first_stroke_of_pin, items[1].pinned.program.strokes[0].curve, atol=0.01)
+    cards.parses[0].click()
+    assert "Parse 1" in export(Product.STIMULI, "chosen.png").read_bytes().decode(errors="ignore")
+    window.side.items.setCurrentRow(0, QItemSelectionModel.SelectionFlag.NoUpdate)
+    settle(window)
+    cards.parses[2].click()
+    assert first_stroke("selected.jsonl") == first_stroke_of_pin
+    window.side.items.clearSelection()
+    assert first_stroke("in front.jsonl") == third
     with export(Product.TABLE, "table.csv").open(encoding="utf-8-sig") as table:
         assert [row["name"] for row in csv.DictReader(table)] == ["Tee", "Cross", "Blank"]
 
+    window.side.items.setCurrentRow(1)
     exporting.menu.aboutToShow.emit()
     assert exporting.commands[Product.PARSE].isEnabled() and not exporting.commands[Product.TRACES].isEnabled()
     export(Product.STROKES, "table.csv/inside.jsonl")
     assert "inside.jsonl" in answer(qtbot, window, "OK")
+
+
+def test_an_edit_is_exported_only_if_it_is_pinned(qtbot, without_model, settle, saved, tmp_path):
+    window = without_model(saved)
+    tab, strokes = window.parse_tab, window.exporting.commands[Product.STROKES]
+    window.side.items.setCurrentRow(1)
+    settle(window)
+    tab.cards.parses[0].click()
+    tab.views.setCurrentWidget(tab.edit)
+    strokes.trigger()
+    choose(qtbot, window, tmp_path / "edit.jsonl")
+    settle(window)
+    assert json.loads((tmp_path / "edit.jsonl").read_text())["shows"] == "Pinned"
+    tab.edit.reverse.trigger()
+    for command in (strokes, window.exporting.copy):
+        command.trigger()
+        assert "not pinned" in answer(qtbot, window, "OK")
+
+
+def test_quitting_asks_before_it_cuts_an_export_short(qtbot, without_model, settle, saved, tmp_path):
+    window = without_model(saved)
+    window.exporting.commands[Product.STROKES].trigger()
+    choose(qtbot, window, tmp_path / "a.jsonl")
+    window.close()
+    assert "a.jsonl is still being exported" in answer(qtbot, window, "Wait")
+    settle(window)
+    assert (tmp_path / "a.jsonl").exists() and window.close()
 
 
 def test_the_figure_in_view_is_copied(without_model, settle, saved):

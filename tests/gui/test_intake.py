@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QLineEdit
 
 from gns_studio.files import download
 from gns_studio.gui.parse.split_dialog import SplitDialog
@@ -50,6 +51,16 @@ def test_a_dropped_folder_fills_a_table_whose_rows_open_and_pin(qtbot, window, s
     assert column(table, "Strokes")[1][1] == "2" and not tab.cards.pinned.isVisible()
 
 
+def test_the_table_scrolls_to_characters_that_are_added(without_model, settle, items):
+    window = without_model()
+    table = window.parse_tab.table
+    window.parse_tab.views.setCurrentWidget(table)
+    for _ in range(2):
+        window.document.add("Add", [items[2]] * 60)
+    settle(window)
+    assert table.currentIndex().row() == 60 and table.viewport().rect().contains(table.visualRect(table.currentIndex()))
+
+
 def test_a_pasted_image_can_be_cropped_and_inverted(qtbot, window, settle):
     light = ImageOps.invert(Image.open(io.BytesIO(png(TEE))).convert("L")).resize((420, 420), Image.Resampling.BILINEAR)
     QGuiApplication.clipboard().setImage(QImage(light.tobytes(), 420, 420, QImage.Format.Format_Grayscale8).copy())
@@ -85,7 +96,12 @@ def test_a_page_is_offered_as_boxes_that_can_be_changed_and_named(qtbot, window,
     dialog.names.setCurrentCell(2, 0)
     dialog.remove.trigger()
     drag(qtbot, dialog.editor, on_screen(dialog.editor, (left, (top + bottom) / 2), (right, bottom)))
-    dialog.names.item(1, 0).setText("plus")
+    dialog.names.setCurrentCell(1, 0)
+    dialog.names.editItem(dialog.names.currentItem())
+    qtbot.keyClicks(typed := dialog.names.findChild(QLineEdit), "plus")
+    qtbot.keyClick(typed, Qt.Key.Key_Return)
+    qtbot.waitUntil(lambda: dialog.names.item(1, 0).text() == "plus")
+    assert dialog.editor.selected == 2
     dialog.confirm.click()
     settle(window)
     assert names(window) == ["page 1", "plus", "page 3"]

@@ -3,11 +3,12 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
 
 from gns_studio.gui.session import files
 from gns_studio.paths import recovery_folder
 from gns_studio.session.storage import read_session, write_session
-from tests.gui.support import answer, choose, draw, names, pixels
+from tests.gui.support import answer, choose, draw, names, open_dialog, pixels
 from tests.sessions import assert_same
 from tests.support import TEE
 
@@ -92,6 +93,18 @@ def test_nothing_is_discarded_without_a_question(qtbot, without_model, settle, s
     assert read_session(saved).items[0].notes == "Kept" and not list(recovery_folder().iterdir())
 
 
+def test_typing_that_runs_into_a_question_destroys_nothing(qtbot, without_model, saved, items):
+    window = without_model(saved)
+    annotate(qtbot, window, "Kept")
+    write_session(saved, items[:1])
+    for command, letter in ((window.files.new, "d"), (window.files.save, "r")):
+        command.trigger()
+        box = open_dialog(qtbot, window, QMessageBox)
+        qtbot.keyClicks(box, letter)
+        assert not any(each.isDown() for each in box.buttons())
+        answer(qtbot, window, "Cancel")
+
+
 def test_a_file_that_changed_on_disk_is_replaced_only_when_told(qtbot, without_model, settle, saved, items):
     window = without_model(saved)
     write_session(saved, items[:1])
@@ -129,6 +142,17 @@ def test_the_window_works_during_a_save_and_what_it_changes_stays_unsaved(
     disk.set()
     settle(window)
     assert read_session(saved).items[0].notes == "Before" and window.isWindowModified()
+
+
+def test_commands_that_wait_for_the_disk_all_get_their_turn(qtbot, without_model, saved):
+    window, disk = without_model(saved), threading.Event()
+    annotate(qtbot, window, "Kept")
+    window.files.writer.run(lambda: disk.wait(60))
+    for command in (window.files.save.trigger, window.files.save.trigger, window.close):
+        command()
+    disk.set()
+    qtbot.waitUntil(lambda: not window.isVisible())
+    assert read_session(saved).items[0].notes == "Kept"
 
 
 @pytest.mark.parametrize("choice", ["Recover", "Discard", "Later"])

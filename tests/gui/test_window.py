@@ -105,3 +105,16 @@ def test_damaged_weights_get_a_sentence_and_the_drawing_waits_for_good_ones(qtbo
     window.load(tmp_path / "gone")
     settle(window)
     assert window.weights_notice.isVisible() and window.parse_tab.shown.result.refined
+
+
+def test_a_change_of_view_leaves_the_keys_with_the_view(qtbot, without_model, saved):
+    window = without_model(saved)
+    parse = window.parse_tab
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    parse.views.setCurrentWidget(parse.edit)
+    parse.edit.editor.setFocus()
+    parse.views.setCurrentWidget(parse.chains)
+    assert parse.chains.hasFocus()
+    window.tabs.setCurrentWidget(window.imagine_tab)
+    assert window.imagine_tab.concepts.grid.hasFocus()

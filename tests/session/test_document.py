@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -53,6 +55,18 @@ def test_undo_keeps_the_results_that_came_since_and_takes_typing_whole(items):
     document.undo()
     document.redo()
     assert document.items[key].parsed is items[0].parsed
+
+
+def test_redo_deletes_a_run_that_has_been_extended_since(items):
+    document, extended = Document(), replace(items[0].runs[0])
+    (key,) = document.add("Add", items[:1])
+    document.remove_run(key, 0)
+    document.undo()
+    document.record(key, runs=(extended,))
+    document.redo()
+    assert not document.items[key].runs
+    document.undo()
+    assert document.items[key].runs == (extended,)
 
 
 def test_an_offered_item_gives_way_to_its_own_kind_until_it_is_changed(items):

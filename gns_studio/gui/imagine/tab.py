@@ -102,6 +102,11 @@ class ImagineTab(QWidget):
             else:
                 self._refill(revise=False, asked=False)
 
+    def keep_focus_on_grid(self) -> None:
+        """As the tab comes forward Qt passes the focus to the temperature, where Up or Down would replace the grid."""
+        if self._slider.hasFocus():
+            self.shelf.grid.setFocus()
+
     def make_again(self) -> None:
         """With the weights that are loaded now."""
         if self.shelf is self.scored and (item := self.scored.item):

@@ -62,6 +62,15 @@ class Choices(QScrollArea):
     def chosen(self) -> Choice | None:
         return next((choice for card, choice in self._choices.items() if card.isChecked()), None)
 
+    def having(self, strokes: "Type") -> Choice | None:
+        """The card with these very strokes, and the chosen one before any other."""
+
+        def points(program: "Type") -> list[bytes]:
+            return [stroke.controls.tobytes() for stroke in program]
+
+        choices = filter(None, (self.chosen, *self._choices.values()))
+        return next((choice for choice in choices if points(choice.strokes) == points(strokes)), None)
+
     def show_character(self, character: Character | None) -> None:
         """Until the parses come, a drawing shows alone."""
         self._choices.clear()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QAbstractItemDelegate, QDialog, QDialogButtonBox, QTableWidget, QTableWidgetItem, QWidget
 
 from gns_studio.gui.parse.box_editor import BoxEditor
 from gns_studio.gui.parse.jobs import Preview
@@ -42,6 +42,7 @@ class SplitDialog(QDialog):
         self.editor.edited.connect(self._list_boxes)
         self.editor.picked.connect(lambda index: self.names.setCurrentCell(index, 0))
         self.names.currentCellChanged.connect(self._on_row_chosen)
+        self.names.itemDelegate().closeEditor.connect(self._on_name_typed)
         self._list_boxes()
 
     def characters(self) -> list[Character]:
@@ -62,6 +63,11 @@ class SplitDialog(QDialog):
     def _on_row_chosen(self, index: int) -> None:
         self.editor.selected = index
         self.editor.update()
+
+    def _on_name_typed(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
+        """Enter goes on to the next box, as in a spreadsheet."""
+        if hint == QAbstractItemDelegate.EndEditHint.SubmitModelCache:
+            self.names.setCurrentCell(min(self.names.currentRow() + 1, self.names.rowCount() - 1), 0)
 
     def _remove(self) -> None:
         if (index := self.names.currentRow()) >= 0:

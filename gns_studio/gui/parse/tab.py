@@ -15,7 +15,7 @@ from gns_studio.gui.chains.view import ChainsView
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure
 from gns_studio.gui.parse import jobs
 from gns_studio.gui.parse.browser import Browser
-from gns_studio.gui.parse.choices import Choices
+from gns_studio.gui.parse.choices import Choice, Choices
 from gns_studio.gui.parse.edit_view import EditView
 from gns_studio.gui.parse.replay import Replay
 from gns_studio.gui.parse.score_panel import ScorePanel
@@ -78,8 +78,12 @@ class ParseTab(QWidget):
         view = self.views.currentWidget()
         return view.playhead if isinstance(view, ChainsView | EditView) else self.replay.playhead
 
+    @property
+    def shows_loose_edit(self) -> bool:
+        return self.views.currentWidget() is self.edit and self._choice_in_view() is None
+
     def in_view(self) -> tuple[Focus, Product]:
-        choice = self.cards.chosen
+        choice = self._choice_in_view()
         parse, drawn = (choice.index, choice.program is None) if choice else (None, False)
         chains = self.views.currentWidget() is self.chains
         return Focus(parse, *self.chains.place, drawn=drawn), Product.TRACES if chains else Product.PARSE
@@ -125,6 +129,8 @@ class ParseTab(QWidget):
         self.source.setMaximumWidth(self.source.minimumSizeHint().width() if chains else self.maximumWidth())
         self._whole.setStretchFactor(self._top, 7 if chains else 5)
         self._shelves.setCurrentIndex(int(chains))
+        if chains and self.chains.settings.isAncestorOf(self.focusWidget()):
+            self.chains.setFocus()  # Qt has passed the focus to a spin box, which would take the transport's keys.
         self._name_pin()
         self.view_changed.emit()
 
@@ -258,6 +264,11 @@ class ParseTab(QWidget):
             self.replay.show_picture(choice.picture, choice.title)
         if choice and shown and shown.result.refined and self.key is not None:
             self.edit.offer(self.key, shown, HandEdit(choice.title, choice.strokes, choice.strokes))
+
+    def _choice_in_view(self) -> Choice | None:
+        if self.views.currentWidget() is self.edit and self.edit.edit:
+            return self.cards.having(self.edit.edit.strokes)
+        return self.cards.chosen
 
     def _strokes_in_view(self) -> tuple["Type", str]:
         view, choice = self.views.currentWidget(), self.cards.chosen

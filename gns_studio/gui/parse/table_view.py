@@ -125,6 +125,7 @@ class TableView(QTableView):
         if (current := self._document.current) in self.rows.places:
             flags = QItemSelectionModel.SelectionFlag
             index = self.rows.index(self.rows.places[current], 0)
+            self.updateGeometries()  # Or it could scroll only as far as the rows that it had before.
             self.selectionModel().setCurrentIndex(index, flags.ClearAndSelect | flags.Rows)
         else:
             self.clearSelection()

@@ -35,7 +35,7 @@ class Autosaving(QObject):
         self._copied: int | None = None
         """The revision in the copy, if there is one."""
         self._warned = False
-        self.recover = action(window, "Recover Unsaved &Work…", self._offer_or_say)
+        self.recover = action(window, "Recover &Unsaved Work…", self._offer_or_say)
         self.timer = QTimer(self, interval=round(1000 * _SECONDS))
         self.timer.timeout.connect(self.save)
         self.timer.start()
@@ -70,7 +70,7 @@ class Autosaving(QObject):
         when = datetime.fromtimestamp(found.written).strftime("%d %B %Y, %H:%M")
         answers = {
             "&Recover": (Role.AcceptRole, read),
-            "&Discard": (Role.DestructiveRole, discard),
+            "Discard": (Role.DestructiveRole, discard),
             "&Later": (Role.RejectRole, found.release),
         }
         dialogs.ask(self._window, f"GNS Studio ended without saving {what}.", f"There is a copy from {when}.", answers)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from gns_studio.figures.products import Focus, Product
 from gns_studio.gui import dialogs
+from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench, on_failure
 from gns_studio.gui.widgets import action
 from gns_studio.session.document import Document
@@ -22,6 +23,7 @@ _MENU = (
     (Product.STROKES, Product.STIMULI),
     (Product.TABLE, Product.STEPS),
 )
+_OF_ONE_PARSE = (Product.PARSE, Product.GRID, Product.REPLAY, Product.STROKES)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class InView:
     focus: Focus
     figure: Product
     """The figure that is most like the view."""
+    loose_edit: bool = False
+    """The strokes in view have been edited and not pinned, so no focus can name them."""
 
 
 class Exporting(QObject):
@@ -41,6 +45,7 @@ class Exporting(QObject):
     def __init__(self, window: QWidget, document: Document, engine: Engine, in_view: Callable[[], InView]) -> None:
         super().__init__(window)
         self._window, self._document, self._engine, self._in_view = window, document, engine, in_view
+        self._unfinished: list[Path] = []
         self.copy = action(window, "&Copy Image", self._copy, QKeySequence.StandardKey.Copy)
         self.menu, self.commands = QMenu("&Export", window), {}
         for group in _MENU:
@@ -50,24 +55,40 @@ class Exporting(QObject):
                 self.menu.addAction(self.commands[product])
         self.menu.aboutToShow.connect(self._enable)
 
-    def _subject(self, product: Product) -> tuple[list[Item], Focus]:
-        view = self._in_view()
-        items, focus = list(view.items), view.focus if len(view.items) == 1 else Focus(order=view.focus.order)
+    def confirm(self, then: Callable[[], object]) -> None:
+        """Go on to quit, unless that would cut an export short and the user would rather wait."""
+        if self._unfinished:
+            answers = {"Wait": (Role.RejectRole, None), "Quit": (Role.DestructiveRole, then)}
+            question = f"{self._unfinished[0].name} is still being exported."
+            dialogs.ask(self._window, question, "Quitting now leaves it unfinished.", answers)
+        else:
+            then()
+
+    def _subject(self, product: Product, view: InView) -> tuple[list[Item], Focus]:
+        items, focus = list(view.items), view.focus
         if product is Product.TABLE and len(items) <= 1 and all(isinstance(item, Character) for item in items):
             items = [item for item in self._document.snapshot()[0] if isinstance(item, Character)]
         if product is not Product.CHOICES:
             focus = replace(focus, concept=None)
-        if product is Product.STIMULI and focus.parse == 0:  # The image itself, and not its best parse inked again.
-            focus = replace(focus, parse=None)
+        pinned = any(isinstance(item, Character) and item.pinned for item in items)
+        if product is Product.STIMULI and focus.parse == 0 and not pinned:
+            focus = replace(focus, parse=None)  # The image itself, and not its best parse inked again.
         return [item for item in items if product.suits(item, focus.drawn)], focus
 
     def _enable(self) -> None:
+        view = self._in_view()
         for product, command in self.commands.items():
-            command.setEnabled(bool(self._subject(product)[0]))
+            command.setEnabled(bool(self._subject(product, view)[0]))
+
+    def _refuses(self, product: Product, view: InView) -> bool:
+        if refused := view.loose_edit and product in _OF_ONE_PARSE:
+            dialogs.tell(self._window, "This edit is not pinned. Pin it (P), and it can be exported or copied.")
+        return refused
 
     def _choose(self, product: Product) -> None:
-        items, focus = self._subject(product)
-        if items:
+        view = self._in_view()
+        items, focus = self._subject(product, view)
+        if items and not self._refuses(product, view):
             name = f"{items[0].name} {product.value}" if len(items) == 1 else product.value
             write = partial(self._write, items, product, focus)
             dialogs.choose_target(self._window, f"Export: {product.label}", name, product.suffixes, write)
@@ -76,11 +97,13 @@ class Exporting(QObject):
         written: list[Path] = []
 
         def on_end(outcome: Outcome, message: str) -> None:
+            self._unfinished.remove(path)
             what = written[0] if len(written) == 1 else f"{len(written):,} files to {path.parent}"
             self.status.emit(f"Exported {what}" if outcome is Outcome.DONE else "")
             if outcome is Outcome.FAILED:
                 dialogs.tell(self._window, message)
 
+        self._unfinished.append(path)
         self.status.emit(f"Exporting {path.name}…")
         self._engine.enqueue(Lane.EXPORT, Job(partial(_export, items, product, path, focus), written.append, on_end))
 
@@ -90,11 +113,12 @@ class Exporting(QObject):
             self.status.emit("Copied an image")
 
         view = self._in_view()
-        product = view.figure if len(view.items) == 1 else Product.GRID
-        items, focus = self._subject(product)
+        if self._refuses(view.figure, view):
+            return
+        items, focus = self._subject(view.figure, view)
         self.status.emit("Copying…" if items else "There is no figure to copy yet.")
         if items:
-            work = partial(_png, items, product, focus)
+            work = partial(_png, items, view.figure, focus)
             self._engine.enqueue(Lane.EXPORT, Job(work, put, on_failure(self.status.emit)))
 
 

@@ -59,7 +59,7 @@ class Files(QObject):
         def ask() -> None:
             answers: dialogs.Answers = {
                 "&Save": (Role.AcceptRole, partial(self.save_then, then)),
-                "&Discard": (Role.DestructiveRole, then),
+                "Discard": (Role.DestructiveRole, then),
                 "Cancel": (Role.RejectRole, None),
             }
             dialogs.ask(self._window, f"Save the changes to {self.name}?", "Otherwise they are lost.", answers)
@@ -141,7 +141,7 @@ class Files(QObject):
         }
         detail = "Your work is still here."
         if isinstance(error, ChangedOnDisk):
-            answers["&Replace"] = (Role.DestructiveRole, partial(self._write, path, None, then))
+            answers["Replace"] = (Role.DestructiveRole, partial(self._write, path, None, then))
             detail = "Replacing it loses those changes."
         dialogs.ask(self._window, str(error) or repr(error), detail, answers)
 

@@ -47,7 +47,9 @@ class ItemList(QListWidget):
 
     @property
     def selected(self) -> list[Key]:
-        return sorted(self._keys[index.row()] for index in self.selectedIndexes())
+        """With nothing selected, commands are for the item in front."""
+        rows = [index.row() for index in self.selectedIndexes()] or [self.currentRow()]
+        return sorted(self._keys[row] for row in rows if row >= 0)
 
     def _show(self, row: int) -> None:
         if row >= 0 and self._keys[row] != self.document.current:
