@@ -9,8 +9,6 @@ from pathlib import Path
 from gns_studio.errors import InputError
 from gns_studio.tasks.workers import Workers, batch
 
-THREADS = os.environ.get("OMP_NUM_THREADS")
-
 
 def loader(model):
     """Stands in for `batch.loader`, for a model that is a word."""
@@ -32,8 +30,6 @@ def act(folder, model, job):
             os.kill(os.getpid(), signal.SIGKILL)
         case ["after", other]:
             until(Path(folder, other).exists)
-        case ["threads"]:
-            return THREADS
     return f"{model} {job}"
 
 

@@ -25,8 +25,9 @@ def folder(tmp_path):
     return folder
 
 
-def test_workers_give_the_output_of_one_process(folder):
-    with threadpool_limits(2, "blas"):  # It would change the last digits.
+def test_workers_give_the_output_of_one_process(folder, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")  # In either place, a second thread would change the last digits.
+    with threadpool_limits(2, "blas"):
         one, two = (run("parse", folder, "--seed", 3, "--workers", count) for count in (1, 2))
     assert one.stdout == two.stdout and one.stdout.count('"parses"') == 3 and one.exit_code == two.exit_code == 1
 

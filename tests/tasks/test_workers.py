@@ -51,7 +51,6 @@ def test_results_keep_their_order_and_jobs_are_read_only_a_little_ahead(act, tmp
     numbers = count()
     with Workers("word", 2) as workers:
         assert list(workers.map(act, ["after b", "a", "b"])) == ["word after b", "word a", "word b"]
-        assert list(workers.map(act, ["threads"])) == ["1"] and "OMP_NUM_THREADS" not in os.environ
         assert list(islice(workers.map(act, numbers), 100)) == [f"word {n}" for n in range(100)]
     assert next(numbers) <= 100 + 2 * batch.AHEAD
     assert len({os.getpid(), *calls(tmp_path, "after b"), *calls(tmp_path, "b")}) == 3

@@ -195,5 +195,5 @@ def _loaded(data: bytes) -> "Model":
     from gns_studio.model.weights import model_from_bytes
 
     torch.set_num_threads(1)
-    threadpool_limits(1, "blas")  # A cluster's workers were not started by us.
+    threadpool_limits(1, "blas")
     return model_from_bytes(data)

@@ -10,9 +10,8 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -25,7 +24,6 @@ from gns_studio.errors import WorkerError
 from gns_studio.tasks.workers.running import Died, Parcel, attempt
 
 _WORKER_BYTES = 500_000_000
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 _SPAWN = multiprocessing.get_context("spawn")  # A fork would copy the locks of torch's and Qt's threads.
 
@@ -122,7 +120,8 @@ class _Worker:
         self._pipe, theirs = _SPAWN.Pipe()
         self._process = _SPAWN.Process(target=_serve, args=(theirs,), daemon=True)
         self._work = ""
-        with theirs, _inherited_state():
+        _block_ctrl_c()
+        with theirs:
             self._process.start()
 
     def run(self, work: Parcel, job: object) -> Any:
@@ -148,20 +147,11 @@ class _Worker:
         self._pipe.close()
 
 
-@contextmanager
-def _inherited_state() -> Iterator[None]:
-    """A new process imports the main module, and so numpy, before any code of ours can limit threads or Ctrl+C."""
-    earlier = {name: os.environ[name] for name in _ONE_THREAD if name in os.environ}
-    os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
+def _block_ctrl_c() -> None:
+    """For this thread, and so for a process that it starts, which has much to import before it can ignore a signal."""
     if os.name == "posix":
         resource_tracker.ensure_running()  # Starting it would unblock the signal.
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # For this thread, which is never the main one.
-    try:
-        yield
-    finally:
-        for name in _ONE_THREAD:
-            del os.environ[name]
-        os.environ.update(earlier)
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
 def _serve(pipe: Connection) -> None:
