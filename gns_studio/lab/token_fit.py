@@ -29,6 +29,10 @@ _SLIP, _SLIP_REACH = 2.0, 16.0
 _MAX_ROUNDS, _CONVERGED, _MAX_STEP, _NUDGE = 20, 0.02, 0.5, 1e-4
 """All but the first are changes in the logarithm of a scale."""
 _LEAST = 0.01
+_SHAPE = ("linear", "warp", "stroke_shift", "stroke_warp")
+_WIDENING = 1.2
+"""Of the deviations of shape. Drawings that correspond are the most alike, and holding joins and lines takes variance
+away. At this factor, `evaluate exemplars --validation` finds exemplars nearly as diverse as people's drawings."""
 _FREEDOM = 4.0
 """Of the Student's t that a pair's moves follow, so that the few wrong correspondences do not set the scales."""
 
@@ -63,6 +67,7 @@ def fit_tokens(weights: Path, root: Path, n: int, seed: int) -> Iterator[Progres
         if len(pairs) == n:
             break
     scales = yield from fit_scales(pairs)
+    scales = replace(scales, **{name: _WIDENING * getattr(scales, name) for name in _SHAPE})
     model = load_model(weights)  # Afresh, as another fit may have been stored in the meantime.
     save_model(replace(model, tokens=scales, history={**model.history, "token_pairs": len(pairs)}), weights)
     yield Measurement("pairs", f"Pairs whose strokes correspond, of {tried:,} tried", len(pairs))

@@ -1,6 +1,7 @@
 """What every token of a type keeps: its joins, its lines, its dots and its place on the page."""
 
 from collections.abc import Sequence
+from itertools import permutations
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -9,8 +10,8 @@ from scipy.spatial import KDTree
 from gns_studio.ink.geometry import SIZE, Floats, Points, arc_lengths, length
 from gns_studio.ink.spline import Stroke
 
-_TOUCH = 3.0
-"""Curves this close, in pixels, share ink."""
+_TOUCH = 6.0
+"""Curves this close, in pixels, can share ink: the pen is about 5 px wide."""
 _DOT = 5.0
 """A stroke up to this long is a dot, and moves without changing shape."""
 _SAME_JOIN = 10.0
@@ -21,6 +22,8 @@ _REACH = 5
 """A bend is measured between the curve points this many before and after, about 8 px each way."""
 _GIVE = 0.5
 """How far a bend gives, as a share of itself."""
+_DOT_GIVE = 0.2
+"""How far a dot's offset from another stroke gives, as a share of itself."""
 _MARGIN = 2.0
 """How far the pen's ink reaches from its curve."""
 
@@ -28,9 +31,9 @@ _MARGIN = 2.0
 def held(strokes: Sequence[Stroke]) -> Floats:
     """Shape (measures, control points): each row takes a move of the control points to a change that should be small.
 
-    The changes are those of each join's gap and of the bend along each stroke, in units of how far each may give.
+    They are those of each join's gap, each bend and each dot's place, in units of how far each may give.
     """
-    return np.vstack([_gaps(strokes) / _SLACK, block_diag(*map(_bends, strokes))])
+    return np.vstack([_gaps(strokes) / _SLACK, block_diag(*map(_bends, strokes)), _dot_places(strokes)])
 
 
 def _bends(stroke: Stroke) -> Floats:
@@ -62,6 +65,19 @@ def _gaps(strokes: Sequence[Stroke]) -> Floats:
     first, second = np.array(joins, dtype=np.int64).reshape(-1, 2).T
     basis = block_diag(*(stroke.basis for stroke in strokes))
     return basis[first] - basis[second]
+
+
+def _dot_places(strokes: Sequence[Stroke]) -> Floats:
+    """Each dot's offset from the nearest point of each other stroke. Left to themselves, two dots can land on one."""
+    basis = block_diag(*(stroke.basis for stroke in strokes))
+    starts = np.cumsum([0, *(len(stroke.curve) for stroke in strokes)])
+    rows = []
+    for dot, other in permutations(range(len(strokes)), 2):
+        if length(strokes[dot].curve) <= _DOT:
+            apart = np.linalg.norm(strokes[other].curve - strokes[dot].curve[0], axis=1)
+            offset = basis[starts[dot]] - basis[starts[other] + apart.argmin()]
+            rows.append(offset / (_SLACK + _DOT_GIVE * apart.min()))
+    return np.array(rows).reshape(-1, basis.shape[1])
 
 
 def rigid_dots(strokes: Sequence[Stroke]) -> Floats:

@@ -56,6 +56,14 @@ class TokenScales:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Exemplar:
+    strokes: tuple[Stroke, ...]
+    """In the model's frame."""
+    parse: int
+    """Which type it is a token of, counting from 0."""
+
+
 class TokenSampler:
     """The tokens of one type: the Gaussian of `scales`, given that its joins and lines hold."""
 

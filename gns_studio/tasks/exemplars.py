@@ -2,27 +2,17 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from gns_studio.errors import InputError
-from gns_studio.ink.spline import Stroke
 from gns_studio.model.prior import Type
-from gns_studio.model.tokens import TokenSampler
+from gns_studio.model.tokens import Exemplar, TokenSampler
 from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks import settings
 from gns_studio.tasks.parsing import Source, parse
 from gns_studio.tasks.settings import check_range
-
-
-@dataclass(frozen=True, eq=False)
-class Exemplar:
-    strokes: tuple[Stroke, ...]
-    """In the model's frame."""
-    parse: int
-    """Which type it is a token of, counting from 0."""
 
 
 def exemplars(
