@@ -24,3 +24,32 @@ def tokens(weights: Path, root: Path, n: int, seed: int, as_json: bool) -> None:
     from gns_studio.lab.token_fit import fit_tokens
 
     report(fit_tokens(weights, root, n, seed), as_json)
+
+
+@fit.command()
+@click.argument("out", metavar="FILE", type=PATH)
+@data_option
+@click.option("--steps", type=click.IntRange(1), default=2000, help="Episodes to train on.")
+@seed_option
+@json_option
+def embedding(out: Path, root: Path, steps: int, seed: int, as_json: bool) -> None:
+    """Train the independent classifier that `evaluate exemplars` uses, and write it to FILE."""
+    from gns_studio.lab.embedding import fit_embedding
+
+    report(fit_embedding(out, root, steps, seed), as_json)
+
+
+@fit.command()
+@click.argument("weights", type=PATH)
+@data_option
+@click.option("--episodes", type=click.IntRange(1), default=1200, help="Episodes to train on. Each takes 3 MB.")
+@seed_option
+@json_option
+def matching(weights: Path, root: Path, episodes: int, seed: int, as_json: bool) -> None:
+    """Fit how classification bends one character onto another and judges the fit, and store it in WEIGHTS."""
+    import torch
+
+    from gns_studio.lab.matching_fit import fit_matching
+
+    torch.set_num_threads(1)  # The batches are small, and the result then does not depend on the machine's cores.
+    report(fit_matching(weights, root, episodes, seed), as_json)

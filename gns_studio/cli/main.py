@@ -7,8 +7,12 @@ from typing import Any
 import click
 
 from gns_studio.cli import (
+    classify_command,
     evaluate,
+    evaluate_exemplars,
+    evaluate_one_shot,
     evaluate_sessions,
+    exemplars_command,
     export_command,
     fit_commands,
     parse_command,
@@ -75,10 +79,14 @@ def _window(context: click.Context, files: tuple[Path, ...], model: Path | None)
 
 
 evaluate.evaluate.add_command(evaluate_sessions.sessions)
+evaluate.evaluate.add_command(evaluate_one_shot.one_shot)
+evaluate.evaluate.add_command(evaluate_exemplars.exemplars)
 for command in (
     parse_command.parse,
     sample_command.sample,
     fit_commands.fit,
+    exemplars_command.exemplars,
+    classify_command.classify,
     export_command.export,
     evaluate.evaluate,
     training_commands.data,

@@ -51,5 +51,5 @@ def _row(measurement: Measurement) -> str:
     if measurement.value is None:
         return f"{measurement.label:<68}{'-':>8}"
     digits = 0 if isinstance(measurement.value, int) else 1 if measurement.unit in ("%", "px", "ms", "MB", "/s") else 3
-    interval = " (95%: {:.1f} to {:.1f})".format(*measurement.interval) if measurement.interval else ""
+    interval = " (95%: {1:.{0}f} to {2:.{0}f})".format(digits, *measurement.interval) if measurement.interval else ""
     return f"{measurement.label:<68}{measurement.value:>8.{digits}f} {measurement.unit}{interval}".rstrip()

@@ -1,19 +1,33 @@
 """`sample`."""
 
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
+from gns_studio.cli.batching import open_workers, worker_options
+from gns_studio.cli.datasets import chosen_pen, dataset, dataset_options
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
-from gns_studio.cli.options import json_option, load, model_option, seed_option
+from gns_studio.cli.options import json_option, model_option, seed_option
 from gns_studio.cli.output import curves, print_json, print_line, progress_bar
+from gns_studio.errors import WorkerError
 from gns_studio.figures.products import MAX_CELLS, Product
 from gns_studio.session.items import Provenance, Samples
 from gns_studio.tasks import settings
 
+if TYPE_CHECKING:
+    from gns_studio.files.datasets import DataSet
+    from gns_studio.ink.pen import Pen
+    from gns_studio.model.prior import Trace
+    from gns_studio.model.weights import Model
+    from gns_studio.tasks.concepts import Concept
+    from gns_studio.tasks.workers import Workers
+
 MAX_KEPT = 10_000
 """Concepts in one item of a session. Each brings its whole trace."""
+_Numbered: TypeAlias = tuple[int, "Concept | Trace"]
 
 
 @click.command()
@@ -24,35 +38,112 @@ MAX_KEPT = 10_000
     default=settings.TEMPERATURE,
     help="Lower is tidier; 1 is the prior as it was learned.",
 )
+@dataset_options
+@click.option(
+    "--exemplars",
+    type=click.IntRange(1, settings.MAX_EXEMPLARS),
+    default=settings.EXEMPLARS,
+    metavar="N",
+    help="Images of each concept in the data set.",
+)
 @figure_option("Draw the concepts in a grid, as PNG, SVG or PDF.")
 @session_option
+@worker_options
 @seed_option
 @model_option
 @json_option
 def sample(
-    n: int, temperature: float, figure: Path | None, session: Path | None, seed: int, model: Path | None, as_json: bool
+    n: int,
+    temperature: float,
+    variability: float,
+    out: Path | None,
+    size: int,
+    pen: float | None,
+    exemplars: int,
+    figure: Path | None,
+    session: Path | None,
+    workers: int | None,
+    scheduler: str | None,
+    seed: int,
+    model: Path | None,
+    as_json: bool,
 ) -> None:
-    """Draw new concepts from the type prior."""
+    """Draw new concepts from the type prior. With --out, each is a class of a data set."""
     for option, path, most in (("--figure", figure, MAX_CELLS), ("--session", session, MAX_KEPT)):
         if path and n > most:
             raise click.UsageError(f"{option} takes at most {most:,} concepts. Lower -n.")
+    ink, whole, traces = chosen_pen(out, size, pen, "exemplars", "variability"), bool(figure or session), []
 
-    from gns_studio.tasks.concepts import sample_in_steps
+    from gns_studio.model.prior import Trace
+    from gns_studio.tasks.concepts import batch_starts
 
-    loaded, traces = load(model), []
-    concepts = chain.from_iterable(sample_in_steps(loaded, n, temperature, seed))
-    with keeping(session) as keep, progress_bar("Sampling", n, unit=" concepts") as bar:
-        for number, concept in enumerate(concepts, 1):
-            if figure or session:
+    starts = batch_starts(n, temperature, seed)
+    made_with = {"command": "sample", "n": n, "temperature": temperature, "variability": variability, "seed": seed}
+    with (
+        open_workers(model, workers, scheduler) as opened,
+        keeping(session) as keep,
+        dataset(out, ink, ("concept", "exemplar"), exemplars, **made_with, model=opened.model.sha256) as folder,
+        progress_bar("Sampling", n, unit=" concepts") as bar,
+    ):
+        # Whole traces are large, and there are too few of them to be worth keeping for another run.
+        batches = opened.map(partial(_batch, n, temperature, seed, whole), starts, resume=None if whole else "sample")
+        concepts: Iterable[_Numbered] = enumerate((concept for batch in batches for concept in _checked(batch)), 1)
+        if folder and ink:
+            concepts = _written(opened, concepts, folder, n, exemplars, variability, seed, ink)
+        for number, concept in concepts:
+            if isinstance(concept, Trace):
                 traces.append(concept)
             if as_json:
-                print_json({"strokes": curves(concept.strokes), "log_prior": concept.log_prior})
+                label = {"label": _label(number, n)} if folder else {}
+                print_json({"strokes": curves(concept.strokes), "log_prior": concept.log_prior, **label})
             else:
                 heading = "concept  strokes  control points  log prior\n" * (number == 1)
                 points = sum(len(stroke.controls) for stroke in concept.strokes)
                 print_line(f"{heading}{number:7}{len(concept.strokes):9}{points:16}{concept.log_prior:11.1f}")
             bar.update()
-        item = Samples(f"Concepts, seed {seed}", "concepts", tuple(traces), Provenance.of(loaded, seed))
+        item = Samples(f"Concepts, seed {seed}", "concepts", tuple(traces), Provenance.of(opened.model, seed))
         keep(item)
     if figure:
         draw_figure(item, Product.GRID, figure)
+
+
+def _batch(n: int, temperature: float, seed: int, whole: bool, model: "Model", first: int) -> "list[Concept | Trace]":
+    from gns_studio.tasks.concepts import Concept, batch_at
+
+    traces = batch_at(n, temperature, seed, (), model, first)
+    return [trace if whole else Concept(trace.strokes, trace.log_prior) for trace in traces]
+
+
+def _written(
+    workers: "Workers",
+    concepts: Iterable[_Numbered],
+    folder: "DataSet",
+    n: int,
+    exemplars: int,
+    variability: float,
+    seed: int,
+    pen: "Pen",
+) -> Iterator[_Numbered]:
+    """Each concept, once its class is on the disk."""
+    from gns_studio.tasks.exemplar_batches import draw_exemplars
+
+    typed = ((numbered, [numbered[1].strokes], [1.0]) for numbered in concepts)
+    for (number, concept), part in draw_exemplars(workers, typed, exemplars, variability, seed, pen, "sample"):
+        for drawn in _checked(part):
+            folder.add(_label(number, n), drawn.number, drawn.png, (number, drawn.number))
+            if drawn.number == exemplars:
+                yield number, concept
+
+
+def _label(number: int, n: int) -> str:
+    return f"concept{number:0{len(str(n))}}"
+
+
+def _checked(result: object) -> list[Any]:
+    """No input can be to blame for a failure here, and to go on would leave a gap in the numbering."""
+    from gns_studio.tasks.workers import Failed
+
+    if isinstance(result, Failed):
+        raise WorkerError(f"{result.message} Run the command again to resume.")
+    assert isinstance(result, list)
+    return result

@@ -45,15 +45,24 @@ def sample_in_steps(
 
     Each opens with the `given` choices.
     """
+    for first in batch_starts(n, temperature, seed):
+        yield batch_at(n, temperature, seed, given, model, first)
+
+
+def batch_starts(n: int, temperature: float, seed: int) -> range:
+    """The index of each batch's first concept, once the settings have been checked."""
     check_range("n", n, 1, settings.MAX_CONCEPTS)
     check_range("The temperature", temperature, settings.MIN_TEMPERATURE, settings.MAX_TEMPERATURE)
     check_range("The seed", seed, 0, settings.MAX_SEED)
+    return range(0, n, _BATCH)
+
+
+def batch_at(n: int, temperature: float, seed: int, given: Sequence[Value], model: Model, first: int) -> list[Trace]:
     # Futures get numbers of their own, or the future with a concept's index would repeat the start of its luck.
     salt = [len(given)] if given else []
-    for first in range(0, n, _BATCH):
-        # Always a full batch: the networks round differently in a smaller one.
-        rngs = [np.random.default_rng([seed, index, *salt]) for index in range(first, first + _BATCH)]
-        yield model.prior.sample(rngs, temperature, given)[: n - first]
+    # Always a full batch: the networks round differently in a smaller one.
+    rngs = [np.random.default_rng([seed, index, *salt]) for index in range(first, first + _BATCH)]
+    return model.prior.sample(rngs, temperature, given)[: n - first]
 
 
 def replay(model: Model, concept: Type) -> Trace:

@@ -1,6 +1,7 @@
 """Defaults and limits that the window, the command line and the API share. Nothing slow is imported here."""
 
 from dataclasses import dataclass
+from enum import Enum
 from numbers import Integral, Real
 
 from gns_studio.errors import InputError
@@ -9,6 +10,8 @@ from gns_studio.inference.mcmc.kinds import MOVES, Move
 PARSES, MAX_PARSES = 5, 50
 CONCEPTS, MAX_CONCEPTS = 100, 10_000_000
 EXEMPLARS, MAX_EXEMPLARS = 9, 1_000_000
+MIN_SIZE, MAX_SIZE = 16, 1024
+"""Of a data set's images, in pixels."""
 VARIABILITY, MAX_VARIABILITY = 1.0, 2.0
 TEMPERATURE, MIN_TEMPERATURE, MAX_TEMPERATURE = 0.5, 0.05, 2.0
 MAX_SEED = 2**31 - 1
@@ -17,8 +20,19 @@ CHAINS, MAX_CHAINS = 4, 16
 STEPS, MAX_STEPS = 4000, 1_000_000
 """For each chain."""
 MIN_BETA, MAX_BETA = 0.0, 1.0
+MAX_EXAMPLES = 10_000
+"""Over all the classes of one classification."""
 EPOCHS = 20
 VALIDATION_ALPHABETS = ("Asomtavruli_(Georgian)", "Bengali", "Greek", "Gujarati", "Japanese_(hiragana)")
+
+
+class Score(Enum):
+    """How a class is compared with a query. The value is its name on the command line."""
+
+    LEARNED = "learned"
+    BEADS = "beads"
+    TWO_WAY = "two-way"
+    HAUSDORFF = "hausdorff"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,51 @@
+"""Ink curves at any size, with any width of pen."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gns_studio.ink.compiled import kernel
+from gns_studio.ink.geometry import CENTRE, SIZE, Floats, Points
+from gns_studio.ink.render import bitmap
+
+MODEL_WIDTH = 4.8
+"""About that of a line by the model's pen, in its own frame."""
+
+
+@dataclass(frozen=True)
+class Pen:
+    size: int = SIZE
+    """The side of the image, in pixels."""
+    width: float | None = None
+    """In the image's pixels. None is the model's pen, scaled with the image."""
+
+    def brightness(self, curves: Sequence[Points]) -> np.ndarray:
+        """Black on white. The default is the model's own two-tone image, and any other is antialiased, in uint8."""
+        if self == Pen():
+            return ~bitmap(curves)
+        usual = MODEL_WIDTH * self.size / SIZE
+        width = self.width or usual
+        scale = (self.size - max(width - usual, 0)) / SIZE  # A broader pen needs a wider margin.
+        cover = np.zeros((self.size, self.size))
+        for curve in curves:
+            _cover(cover, scale * (curve - CENTRE) + (self.size - 1) / 2, width)
+        return (255 * (1 - cover)).round().astype(np.uint8)
+
+
+@kernel
+def _cover(cover: Floats, curve: Points, width: float) -> None:
+    """Raise each pixel to the share of it that a round pen covers. Pillow's lines are not antialiased."""
+    reach, last = (width + 1) / 2, len(cover) - 1
+    for index in range(len(curve)):
+        x, y = curve[index, 0], curve[index, 1]
+        dx, dy = curve[max(index - 1, 0), 0] - x, curve[max(index - 1, 0), 1] - y
+        squared = max(dx * dx + dy * dy, 1e-12)
+        left, right = max(math.ceil(x + min(dx, 0) - reach), 0), min(math.floor(x + max(dx, 0) + reach), last)
+        top, bottom = max(math.ceil(y + min(dy, 0) - reach), 0), min(math.floor(y + max(dy, 0) + reach), last)
+        for row in range(top, bottom + 1):
+            for column in range(left, right + 1):
+                share = min(max(((column - x) * dx + (row - y) * dy) / squared, 0.0), 1.0)
+                apart = math.hypot(column - x - share * dx, row - y - share * dy)
+                cover[row, column] = max(cover[row, column], min(reach - apart, width, 1.0))

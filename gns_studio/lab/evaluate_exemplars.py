@@ -1,0 +1,131 @@
+"""How recognisable and how diverse exemplars are (the pair of Boutin et al., 2022), beside people's drawings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.stats import hypergeom
+
+from gns_studio.errors import DataError
+from gns_studio.files.comparisons import PEOPLE, Comparison
+from gns_studio.files.omniglot import Item, Omniglot
+from gns_studio.ink.geometry import Bitmap, Floats, Points
+from gns_studio.ink.render import bitmap
+from gns_studio.lab.embedding import Embedding, centre_line
+from gns_studio.lab.records import Measurement, Progress
+from gns_studio.model.weights import Model
+from gns_studio.tasks.exemplars import tokens_of
+from gns_studio.tasks.parsing import parse
+from gns_studio.tasks.settings import EXEMPLARS
+from gns_studio.tasks.workers import Failed, Workers
+
+WAYS = 20
+_RESAMPLES = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Each has a value for each target."""
+
+    recognised: Floats
+    diversity: Floats
+    spread: Floats
+
+
+def omniglot_comparison(data: Omniglot, items: Sequence[Item], n: int, seed: int) -> Comparison:
+    """Up to `n` characters at random. One person's drawing of each is the target, and nine others are its examples."""
+    rng = np.random.default_rng(seed)
+    groups = [list(group) for _, group in groupby(items, lambda item: (item.alphabet, item.character))]
+    groups = [group for group in groups if len(group) > 2]
+    if min(len(groups), n) < 2:
+        raise DataError("This needs two characters or more, each drawn by three people or more.")
+    chosen = [
+        [groups[index][drawer] for drawer in rng.permutation(len(groups[index]))[: 1 + EXEMPLARS]]
+        for index in rng.permutation(len(groups))[:n]
+    ]
+    return Comparison(
+        [f"{target.alphabet}_{target.character:02}" for target, *_ in chosen],
+        [data.image(target) for target, *_ in chosen],
+        {PEOPLE: [list(map(data.image, others)) for _, *others in chosen]},
+    )
+
+
+def evaluate_exemplars(
+    workers: Workers, judge: Embedding, given: Comparison, title: str, variabilities: Sequence[float], seed: int
+) -> Iterator[Progress | Measurement]:
+    """The rows of `given`, and one of ours at each variability. Measures are named `TITLE.ROW.QUANTITY`."""
+    kept, ours = [], []
+    work = partial(_drawn, variabilities=tuple(variabilities), seed=seed)
+    for index, drawn in enumerate(workers.map(work, given.targets, resume=title)):
+        if not isinstance(drawn, Failed):
+            kept.append(index)
+            ours.append(drawn)
+        yield Progress("Drawing exemplars", (index + 1) / len(given.targets))
+    if len(kept) < 2:
+        raise DataError("Fewer than two of the targets could be parsed. Each must be one character.")
+    label = f"{title}: targets, leaving out {len(given.targets) - len(kept)} that could not be parsed"
+    yield Measurement(f"{title.lower()}.targets", label, len(kept))
+    targets = [centre_line(given.targets[index]) for index in kept]
+    rows = [(name, name, [list(map(centre_line, row[index])) for index in kept]) for name, row in given.rows.items()]
+    for position, variability in enumerate(variabilities):
+        rows.append((f"gns_{variability:g}", f"GNS at {variability:g}", [each[position] for each in ours]))
+    people = None
+    for key, name, examples in rows:
+        scores = score(judge, targets, examples)
+        people = scores if name == PEOPLE else people
+        yield from _summary(f"{title.lower()}.{key}", f"{title}, {name}", scores, people, seed)
+
+
+def score(judge: Embedding, targets: Sequence[Points], examples: Sequence[Sequence[Points]]) -> Scores:
+    """All are centre lines, so that no pen shows."""
+    classes, vectors = judge.of(targets), list(map(judge.of, examples))
+    return Scores(
+        np.array([recognised(each @ classes.T, index).mean() for index, each in enumerate(vectors)]),
+        np.array([np.sqrt(each.var(0, ddof=1).sum()) for each in vectors]),
+        np.array(
+            [np.mean([distance(target, line) for line in row]) for target, row in zip(targets, examples, strict=True)]
+        ),
+    )
+
+
+def recognised(similarities: Floats, target: int) -> Floats:
+    """For each row, the chance that `target` is the most similar of itself and 19 other columns drawn at random."""
+    others = similarities.shape[1] - 1
+    ahead = (similarities >= similarities[:, [target]]).sum(1) - 1
+    return hypergeom.pmf(0, others, ahead, min(WAYS - 1, others))
+
+
+def distance(first: Points, second: Points) -> float:
+    """The modified Hausdorff distance (Dubuisson & Jain, 1994) in pixels, with the centres of mass put together."""
+    first, second = first - first.mean(0), second - second.mean(0)
+    return float(max(KDTree(first).query(second)[0].mean(), KDTree(second).query(first)[0].mean()))
+
+
+def _drawn(model: Model, target: Bitmap, variabilities: Sequence[float], seed: int) -> list[list[Points]]:
+    """For each variability, the centre lines of the exemplars' images: they are read as people's are."""
+    parses = parse((~target).astype(np.uint8), seed=seed, model=model).parses
+    types, weights = [each.strokes for each in parses], [each.weight for each in parses]
+    rows = (tokens_of(model, types, weights, EXEMPLARS, variability, seed) for variability in variabilities)
+    return [[centre_line(bitmap([stroke.curve for stroke in each.strokes])) for each in row] for row in rows]
+
+
+def _summary(key: str, name: str, scores: Scores, people: Scores | None, seed: int) -> Iterator[Measurement]:
+    """Intervals are by the bootstrap over targets, and a ratio's two sides share each resample."""
+    count = len(scores.spread)
+    resamples = np.random.default_rng(seed).integers(count, size=(_RESAMPLES, count))
+
+    def mean(measure: str, label: str, values: Floats, unit: str = "", over: Floats | None = None) -> Measurement:
+        over = np.ones(count) if over is None else over
+        if not over.all():
+            return Measurement(f"{key}.{measure}", f"{name}: {label}, which is zero for a target", None)
+        low, high = np.percentile(values[resamples].sum(1) / over[resamples].sum(1), [2.5, 97.5]).tolist()
+        return Measurement(f"{key}.{measure}", f"{name}: {label}", float(values.sum() / over.sum()), unit, (low, high))
+
+    yield mean("recognised", f"recognised, {min(WAYS, count)}-way", 100 * scores.recognised, "%")
+    yield mean("diversity", "diversity", scores.diversity)
+    yield mean("spread", "spread", scores.spread, "px")
+    if people is not None and people is not scores:
+        yield mean("spread_ratio", "spread over people's", scores.spread, over=people.spread)
