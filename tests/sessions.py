@@ -7,13 +7,26 @@ import numpy as np
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.ink.drawing import Drawing
-from gns_studio.session.items import ChainRun, Character, HandEdit, Parsed, Pinned, Provenance, Samples
+from gns_studio.session.classifying import completing
+from gns_studio.session.items import (
+    ChainRun,
+    Character,
+    Classification,
+    Exemplars,
+    HandEdit,
+    Parsed,
+    Pinned,
+    Provenance,
+    Samples,
+    Specimen,
+)
 from gns_studio.tasks.chains import run_chains
 from gns_studio.tasks.concepts import finishing, sample_in_steps
+from gns_studio.tasks.exemplars import tokens_of
 from gns_studio.tasks.parsing import parse
 from gns_studio.tasks.scoring import score
-from gns_studio.tasks.settings import ChainSettings
-from tests.support import CROSS, TEE, bitmap, png
+from gns_studio.tasks.settings import ChainSettings, Score
+from tests.support import CROSS, TEE, bitmap, line, png
 
 
 def make_items(model):
@@ -40,9 +53,16 @@ def make_items(model):
 def more_items(model):
     """The kinds that `make_items` leaves out."""
     traces = next(sample_in_steps(model, 1, 0.5, 1, finishing(Drawing(TEE[:1]))))
+    drawn = Exemplars(tuple(tokens_of(model, [traces[0].strokes], [1], 2, 0.8, 3)), 0.8, Provenance.of(model, 3))
+    opening = Drawing(TEE[:1], [np.arange(len(TEE[0]), dtype=float)])
+    tee, cross, blank = (Character("", picture=png(paths)) for paths in (TEE, CROSS, []))
+    examples = (Specimen("None", blank, "tee"), Specimen("T", tee, "tee"), Specimen("X", cross, "cross"))
+    queries = (Specimen("Query", Character("", drawing=Drawing([*TEE, line(20, 80, 35, 80)])), "cross"),)
+    *_, classified = completing(Classification("Classes", examples, queries, Score.BEADS), model)
     return (
+        classified,
         Character("Waiting", picture=png(TEE), adjustment=Adjustment(Box(0, 5, 100, 105), 0.4, False)),
-        Samples("Completions", "completions", tuple(traces), Provenance.of(model, 1), (TEE[0],)),
+        Samples("Completions", "completions", tuple(traces), Provenance.of(model, 1), (TEE[0],), "", drawn, opening),
     )
 
 

@@ -11,11 +11,11 @@ from gns_studio.cli.output import print_line
 from gns_studio.errors import InputError
 from gns_studio.figures.products import CHAIN_STEPS, MAX_CHAIN_STEPS, Focus, Product
 from gns_studio.figures.words import counted, strokes_text
-from gns_studio.session.items import Item, Samples, as_name
+from gns_studio.session.items import Classification, Item, Samples, as_name
 
 _NUMBER: dict[str, Any] = {"type": click.IntRange(1), "metavar": "N"}
 _PRODUCTS = "\b\nA PRODUCT is one of:\n" + "\n".join(
-    f"  {product.value:<9}{product.label} ({', '.join(product.suffixes)})" for product in Product
+    f"  {product.value:<11}{product.label} ({', '.join(product.suffixes)})" for product in Product
 )
 
 
@@ -41,6 +41,7 @@ _PRODUCTS = "\b\nA PRODUCT is one of:\n" + "\n".join(
     "--steps", type=click.IntRange(1, MAX_CHAIN_STEPS), metavar="N", default=CHAIN_STEPS, help="Most steps to animate."
 )
 @click.option("--concept", **_NUMBER, show_default="all, or the first", help="Which concept of a grid.")
+@click.option("--query", **_NUMBER, show_default="all", help="Which query of a classification.")
 @click.option("--ink", is_flag=True, help="Draw plain ink, without colours, numbers or arrows.")
 @click.option("--drawn", is_flag=True, help="Use the strokes that were really drawn, in place of a parse.")
 def export(
@@ -54,6 +55,7 @@ def export(
     step: int,
     steps: int,
     concept: int | None,
+    query: int | None,
     ink: bool,
     drawn: bool,
 ) -> None:
@@ -84,6 +86,7 @@ def export(
         order=not ink,
         drawn=drawn,
         steps=steps,
+        query=query - 1 if query else None,
     )
     asked = [items[index] for index in chosen or range(len(items))]
     for path in filter(None, exporting.export(asked, Product(product), out, focus)):
@@ -111,6 +114,8 @@ def _listing(items: Sequence[Item], indices: Sequence[int]) -> str:
 
 
 def _contents(item: Item) -> str:
+    if isinstance(item, Classification):
+        return f"{counted(len(item.labels), 'class')}, {counted(len(item.queries), 'query')}"
     if isinstance(item, Samples):
         return f"{counted(len(item.traces), 'concept')} at temperature {item.traces[0].temperature:g}"
     parts = [counted(len(item.parsed.result.parses), "parse") if item.parsed else "no parse"]
@@ -118,6 +123,8 @@ def _contents(item: Item) -> str:
         parts.append("a pinned parse")
     if item.drawing and item.drawing.paths:
         parts.append(f"{strokes_text(len(item.drawing.paths))} as drawn")
+    if item.exemplars:
+        parts.append(counted(len(item.exemplars.tokens), "exemplar"))
     if item.runs:
         parts.append(f"{counted(len(item.runs), 'run')} of chains")
     return ", ".join(parts) + (f": {as_name(item.error)}" if item.error else "")

@@ -24,12 +24,18 @@ _NAME_BYTES = 100
 """Of the 255 that a file's name can have."""
 
 
+class WouldReplace(Exception):
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.paths = paths
+
+
 def export(
-    items: Sequence[Item], product: Product, path: Path, focus: Focus = _WHOLE
+    items: Sequence[Item], product: Product, path: Path, focus: Focus = _WHOLE, overwrite: bool = True
 ) -> Generator[Path | None, None, None]:
     """Each file as it is written, with None wherever the work may be paused or dropped.
 
     One file is `path` itself. Several lie beside it, and add an item's name or a concept's number to its stem.
+    Without `overwrite`, finding any of those there already raises `WouldReplace` before anything is written.
     """
     _check_destination(product, path)
 
@@ -39,6 +45,8 @@ def export(
     try:
         files = plan(items, product, path.suffix.lower(), focus)
         yield None
+        if not overwrite and len(files) > 1 and (taken := [each for each in _targets(path, files) if each.exists()]):
+            raise WouldReplace(taken)
         for file, target in zip(files, _targets(path, files), strict=True):
             with replacing(target) as partial:
                 paused = time.monotonic()

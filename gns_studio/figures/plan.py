@@ -6,9 +6,18 @@ from dataclasses import dataclass, replace
 from gns_studio.errors import InputError
 from gns_studio.figures import stimuli, tables
 from gns_studio.figures.products import MAX_CELLS, MAX_CHAIN_STEPS, Focus, Product
-from gns_studio.figures.subjects import Concept, Subject, check_index, concepts_of, reading_of, run_of, subjects_of
+from gns_studio.figures.subjects import (
+    Concept,
+    Subject,
+    check_index,
+    concepts_of,
+    queries_of,
+    reading_of,
+    run_of,
+    subjects_of,
+)
 from gns_studio.ink.geometry import Bitmap
-from gns_studio.session.items import Character, Item, Samples
+from gns_studio.session.items import Character, Classification, Item, Samples
 from gns_studio.tasks.settings import check_range
 
 _NEEDS = {
@@ -16,7 +25,9 @@ _NEEDS = {
     Product.CHAIN: "a character with a run of chains",
     Product.STEPS: "a character with a run of chains",
     Product.CHOICES: "a concept from the prior",
-    Product.TABLE: "an item",
+    Product.TABLE: "a character or a concept",
+    Product.EXEMPLARS: "a character or a concept with exemplars",
+    **dict.fromkeys((Product.RANKING, Product.RANKINGS), "a classification with a ranked query"),
 }
 
 
@@ -32,9 +43,12 @@ class Planned:
 
 def plan(items: Sequence[Item], product: Product, suffix: str, focus: Focus) -> list[Planned]:
     """Items that do not suit are left out. A focus that misses is refused before anything is made."""
-    chosen = [item for item in items if product.suits(item, focus.drawn)]
-    if not chosen:
+    suited = [item for item in items if product.suits(item, focus.drawn)]
+    if not suited:
         raise InputError(f"There is nothing suitable: this needs {_needed(product, focus)}.")
+    if classifications := [item for item in suited if isinstance(item, Classification)]:
+        return _of_classifications(classifications, product, suffix, focus)
+    chosen = [item for item in suited if not isinstance(item, Classification)]
     if product is Product.TABLE:
         entries = [
             each for item in chosen for each in (concepts_of(item, focus) if isinstance(item, Samples) else [item])
@@ -61,7 +75,23 @@ def plan(items: Sequence[Item], product: Product, suffix: str, focus: Focus) -> 
     ]
 
 
-def _of_item(item: Item, product: Product, suffix: str, focus: Focus) -> Iterator[bytes]:
+def _of_classifications(items: Sequence[Classification], product: Product, suffix: str, focus: Focus) -> list[Planned]:
+    if product is Product.RANKINGS:
+        return [Planned(tables.rankings_table(items))]
+    from gns_studio.figures.ranking import ranking_figure
+
+    return [
+        Planned(ranking_figure(item, query, suffix), f"{item.name} {query.name}" if len(items) > 1 else query.name)
+        for item in items
+        for query in queries_of(item, focus)
+    ]
+
+
+def _of_item(item: Character | Samples, product: Product, suffix: str, focus: Focus) -> Iterator[bytes]:
+    if product is Product.EXEMPLARS:
+        from gns_studio.figures.stills import exemplars_figure
+
+        return exemplars_figure(item, focus.order, suffix)
     if isinstance(item, Samples):
         from gns_studio.figures.choice_animation import choices_animation
 

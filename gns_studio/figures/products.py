@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from gns_studio.session.items import Item, Samples
+from gns_studio.session.items import Classification, Item, Samples
 
 STILL = (".png", ".svg", ".pdf")
 MAX_CELLS = 1000
@@ -21,6 +21,8 @@ class Product(Enum):
     PARSES = "parses"
     TRACES = "traces"
     GRID = "grid"
+    EXEMPLARS = "exemplars"
+    RANKING = "ranking"
     REPLAY = "replay"
     CHAIN = "chain"
     CHOICES = "choices"
@@ -28,6 +30,7 @@ class Product(Enum):
     STIMULI = "stimuli"
     TABLE = "table"
     STEPS = "steps"
+    RANKINGS = "rankings"
 
     @property
     def label(self) -> str:
@@ -40,6 +43,10 @@ class Product(Enum):
 
     def suits(self, item: Item, drawn: bool = False) -> bool:
         """With `drawn`, as in `Focus`, a product that shows strokes needs those that were really drawn."""
+        if isinstance(item, Classification):
+            return self in (Product.RANKING, Product.RANKINGS) and any(query.ranking for query in item.queries)
+        if self in (Product.EXEMPLARS, Product.RANKING, Product.RANKINGS):
+            return self is Product.EXEMPLARS and item.exemplars is not None
         if drawn and self in (Product.PARSE, Product.GRID, Product.REPLAY, Product.STROKES):
             return not isinstance(item, Samples) and bool(item.drawing and item.drawing.paths)
         if isinstance(item, Samples):
@@ -54,6 +61,8 @@ _OFFERS = {
     Product.PARSES: ("Figure of all parses", STILL),
     Product.TRACES: ("Figure of the chains", STILL),
     Product.GRID: ("Figure of a grid", STILL),
+    Product.EXEMPLARS: ("Figure of exemplars", STILL),
+    Product.RANKING: ("Figure of a ranking", STILL),
     Product.REPLAY: ("Animation of a parse", (".gif",)),
     Product.CHAIN: ("Animation of a chain", (".gif",)),
     Product.CHOICES: ("Animation of the prior's choices", (".gif",)),
@@ -61,6 +70,7 @@ _OFFERS = {
     Product.STIMULI: ("Stimulus images", (".png",)),
     Product.TABLE: ("Table of results", (".csv",)),
     Product.STEPS: ("Table of chain steps", (".csv",)),
+    Product.RANKINGS: ("Table of rankings", (".csv",)),
 }
 
 
@@ -83,3 +93,5 @@ class Focus:
     """A character's strokes as they were really drawn, in place of a parse."""
     steps: int = CHAIN_STEPS
     """The most steps that a chain's animation shows."""
+    query: int | None = None
+    """None for all of a classification's."""

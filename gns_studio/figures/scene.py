@@ -6,8 +6,8 @@ from functools import cached_property
 
 from gns_studio.figures.picture import Picture, View, in_lanes
 from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Points, Transform
-from gns_studio.session.items import Character
+from gns_studio.ink.geometry import Bitmap, Points, Transform
+from gns_studio.session.items import Character, Samples
 
 _MODEL_PEN = 2.0
 """About the width of the model's pen, in pixels of its frame."""
@@ -45,11 +45,29 @@ def scene_of(character: Character) -> Scene:
     if character.picture is None and character.drawing:
         return Scene(character.drawing, result.to_source)
 
+    return Scene(ink_of(result.image).transformed(result.to_source), result.to_source)
+
+
+def ink_of(image: Bitmap) -> Drawing:
     from gns_studio.ink.centreline import pruned, thinned, trace  # It brings scipy, which the window opens without.
 
-    lines = pruned(trace(thinned(result.image)), spur=_MODEL_PEN, dot=_MODEL_PEN / 2)
-    ink = Drawing([line.points for line in lines], pen_width=_MODEL_PEN)
-    return Scene(ink.transformed(result.to_source), result.to_source)
+    lines = pruned(trace(thinned(image)), spur=_MODEL_PEN, dot=_MODEL_PEN / 2)
+    return Drawing([line.points for line in lines], pen_width=_MODEL_PEN)
+
+
+def in_frame(curves: Sequence[Points], lanes: bool = False) -> Picture:
+    """Where they lie in the model's frame. With `lanes`, the passes of a retraced line are moved apart."""
+    placed = View().scaled(curves)
+    return Picture(tuple(map(in_lanes, placed)) if lanes else placed)
+
+
+def original_of(item: Character | Samples) -> Sequence[Points]:
+    """What an item's exemplars are of, in the model's frame."""
+    if isinstance(item, Samples):
+        assert item.exemplars
+        return [stroke.curve for stroke in item.traces[item.exemplars.tokens[0].parse].strokes]
+    assert item.parsed
+    return ink_of(item.parsed.result.image).paths
 
 
 def drawn_paths(character: Character) -> tuple[Points, ...]:

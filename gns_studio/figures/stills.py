@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from gns_studio.figures.page import INCH, Page, styled
+from gns_studio.figures.page import INCH, RULE, Page, styled
 from gns_studio.figures.panels import CAPTION, LINE, Square, draw_captions, draw_ink, draw_picture
-from gns_studio.figures.products import Focus
+from gns_studio.figures.products import MAX_CELLS, Focus
+from gns_studio.figures.scene import in_frame, original_of
 from gns_studio.figures.subjects import About, Reading, Subject, reading_of
 from gns_studio.figures.words import nats_text, strokes_text
 from gns_studio.session.items import Character, Samples
@@ -70,6 +71,24 @@ def grid_figure(subjects: Sequence[Subject], order: bool, suffix: str) -> Iterat
             yield b""
     temperatures = sorted({item.traces[0].temperature for item in items if isinstance(item, Samples)})
     yield page.saved(suffix, About.of(items, [subject.made for subject in subjects], temperatures=temperatures))
+
+
+@styled
+def exemplars_figure(item: Character | Samples, order: bool, suffix: str) -> Iterator[bytes]:
+    """The original in a box, above its exemplars. Each fills the model's frame, so that sizes and places compare."""
+    assert item.exemplars
+    tokens = item.exemplars.tokens[:MAX_CELLS]
+    columns = math.ceil(math.sqrt(len(tokens)))
+    side = max(FULL_WIDTH / max(columns, _IN_A_ROW + 2), _BARE_CELL)
+    page, squares = _laid_out(len(tokens), columns, side, 0, side + 2 * _MARGIN)
+    top = Square((page.width - side) / 2, _MARGIN, side)
+    page.boxes([(top.x + 1, top.y, side - 2, side)], edge=RULE)
+    draw_ink(page, top, in_frame(original_of(item)))
+    for number, (square, token) in enumerate(zip(squares, tokens, strict=True), 1):
+        (draw_picture if order else draw_ink)(page, square, in_frame([s.curve for s in token.strokes], lanes=order))
+        if number % _CELLS_AT_ONCE == 0:
+            yield b""
+    yield page.saved(suffix, About.of([item], [item.exemplars.provenance], variability=item.exemplars.variability))
 
 
 def draw_heading(page: Page, name: str) -> None:

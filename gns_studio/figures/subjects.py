@@ -15,7 +15,7 @@ from gns_studio.figures.words import counted, percent_text
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import frame_drawing
 from gns_studio.ink.geometry import Transform
-from gns_studio.session.items import ChainRun, Character, Item, Provenance, Samples
+from gns_studio.session.items import ChainRun, Character, Classification, Item, Provenance, Samples, Specimen
 
 if TYPE_CHECKING:
     from gns_studio.inference.parse import Program
@@ -129,7 +129,7 @@ def software() -> str:
     return f"GNS Studio {version('gns-studio')}"
 
 
-def subjects_of(item: Item, focus: Focus) -> list[Subject]:
+def subjects_of(item: Character | Samples, focus: Focus) -> list[Subject]:
     return [*concepts_of(item, focus)] if isinstance(item, Samples) else [reading_of(item, focus)]
 
 
@@ -149,6 +149,15 @@ def reading_of(item: Character, focus: Focus) -> Reading:
     index, parses = focus.parse or 0, item.parsed.result.parses
     check_index(item, "parse", index, len(parses))
     return Reading(item, f"Parse {index + 1}", parses[index], item.parsed.provenance, parses[index].weight)
+
+
+def queries_of(item: Classification, focus: Focus) -> list[Specimen]:
+    if focus.query is None:
+        return [query for query in item.queries if query.ranking]
+    check_index(item, "query", focus.query, len(item.queries))
+    if (query := item.queries[focus.query]).ranking is None:
+        raise InputError(f"{query.name!r} has no ranking. {query.character.error}".strip())
+    return [query]
 
 
 def run_of(item: Character, focus: Focus) -> ChainRun:

@@ -11,12 +11,13 @@ import numpy as np
 from gns_studio.figures.subjects import Concept
 from gns_studio.inference.mcmc.kinds import MOVES, Ratio
 from gns_studio.inference.mcmc.run import Run
-from gns_studio.session.items import Character
+from gns_studio.session.items import Character, Classification
 from gns_studio.session.table import Row, row_of
 
 _RESULTS = (*Row._fields, "concept", "temperature", "source", "notes", "seed", "weights", "version")
 _STEPS = ("chain", "step", "warm_up", "move", "outcome", "strokes", "log_joint")
 _TERMS = (*(f"ratio_{name}" for name in Ratio._fields), "log_ratio")
+_RANKINGS = ("name", "query", "source", "truth", "rank", "label", "score", "probability", "unknown", "error")
 _FORMULA = ("=", "+", "-", "@")
 _ROWS_AT_ONCE = 2000
 _DECIMALS = 4
@@ -34,6 +35,21 @@ def steps_table(run: Run) -> Iterator[bytes]:
     for chain in range(run.chains):
         for first in range(0, run.length + 1, _ROWS_AT_ONCE):
             yield _encoded(_steps(run, chain, first))
+
+
+def rankings_table(items: Sequence[Classification]) -> Iterator[bytes]:
+    """A row for each class of each query, and one for a query that has no ranking."""
+    yield codecs.BOM_UTF8 + _encoded([_RANKINGS])
+    for item in items:
+        for query in item.queries:
+            ranking, about = query.ranking, (item.name, query.name, query.character.source, query.label)
+            rows: list[tuple[object, ...]] = [(*about, *[None] * 5, query.character.error)]
+            if ranking:
+                ranked = enumerate(ranking.matches, 1)
+                rows = [
+                    (*about, n, each.label, each.score, each.probability, ranking.unknown, "") for n, each in ranked
+                ]
+            yield _encoded([map(_cell, row) for row in rows])
 
 
 def _result(entry: Character | Concept) -> tuple[object, ...]:

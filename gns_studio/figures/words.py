@@ -4,7 +4,8 @@ NO_VALUE = "\N{EN DASH}"
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    plural = {"class": "classes", "query": "queries"}.get(thing, f"{thing}s")
+    return f"{count:,} {thing if count == 1 else plural}"
 
 
 def strokes_text(count: int) -> str:

@@ -57,7 +57,7 @@ class Input:
 def expand(paths: Iterable[Path]) -> Iterator[Path]:
     """Each path, with a folder replaced by the inputs in and below it, 2 before 10. A folder with none stays."""
     for path in paths:
-        found = _below(path, frozenset())
+        found = inputs_below(path)
         yield next(found, path)
         yield from found
 
@@ -136,16 +136,21 @@ def _printable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _below(path: Path, above: frozenset[Path]) -> Iterator[Path]:
+def entries_of(folder: Path) -> list[Path]:
+    """In natural order, without those that are hidden."""
+    shown = (entry for entry in folder.iterdir() if not entry.name.startswith(".") and entry.name != "__MACOSX")
+    return sorted(shown, key=_natural)
+
+
+def inputs_below(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """The inputs at or under `path`. What cannot be examined counts as one, so that its error is seen."""
     try:
         if not path.is_dir():
             if _is_input(path):
                 yield path
         elif (real := path.resolve()) not in above:  # A link may lead back up.
-            for entry in sorted(path.iterdir(), key=_natural):
-                if not entry.name.startswith(".") and entry.name != "__MACOSX":
-                    yield from _below(entry, above | {real})
+            for entry in entries_of(path):
+                yield from inputs_below(entry, above | {real})
     except OSError:
         yield path
 

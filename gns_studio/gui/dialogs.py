@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from gns_studio.paths import preferences_file
+from gns_studio.paths import omniglot_cache, preferences_file
 
 Role = QMessageBox.ButtonRole
 Answers = Mapping[str, tuple[Role, Callable[[], object] | None]]
@@ -14,6 +14,10 @@ Answers = Mapping[str, tuple[Role, Callable[[], object] | None]]
 
 def preferences() -> QSettings:
     return QSettings(str(preferences_file()), QSettings.Format.IniFormat)
+
+
+def omniglot_folder() -> Path:
+    return Path(str(preferences().value("omniglot", str(omniglot_cache()))))
 
 
 def ask(parent: QWidget, question: str, detail: str, answers: Answers) -> None:

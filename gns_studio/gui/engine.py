@@ -28,7 +28,10 @@ class Lane(IntEnum):
     LOAD = auto()
     """The lanes above need no model."""
     PARSE = auto()
+    CLASSIFY = auto()
     EDIT = auto()
+    EXEMPLARS = auto()
+    TOKENS = auto()
     PIN = auto()
     SPLIT = auto()
     SCORE = auto()

@@ -26,9 +26,12 @@ def load(path: Path | None, bench: Workbench) -> Generator[Loaded | None, None, 
     yield None
     bench.loaded = load_model(path)
     yield None
+    from gns_studio.tasks.classifying import classify
     from gns_studio.tasks.parsing import parse_in_steps
 
     # Compile the kernels now, or fetch them from the cache, so that the first stroke does not wait.
-    for _ in parse_in_steps(next(iter(example_drawings().values())), bench.model, k=1):
+    example = next(iter(example_drawings().values()))
+    for _ in parse_in_steps(example, bench.model, k=1):
         yield None
+    classify(example, dict.fromkeys("ab", example), model=bench.model)
     yield Loaded(bench.model.calibrated, Provenance.of(bench.model))

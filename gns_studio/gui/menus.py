@@ -39,7 +39,9 @@ def add_menus(window: "MainWindow") -> None:
         [action(window, f"&{views.tabText(n)}", partial(show_view, tab, views, n)) for n in range(views.count())]
         for tab, views in ((parse, parse.views), (imagine, imagine.pages))
     )
-    for number, view in enumerate(parse_views + imagine_views, 1):
+    classify = window.classify_tab
+    classify_view = action(window, "C&lassify", partial(window.tabs.setCurrentWidget, classify))
+    for number, view in enumerate([*parse_views, imagine_views[0], classify_view], 1):
         view.setShortcut(f"Ctrl+{number}")
     add(
         "&File",
@@ -49,15 +51,22 @@ def add_menus(window: "MainWindow") -> None:
         [action(window, "&Quit", window.close, "Ctrl+Q")],
     )
     add("&Edit", [side.undo, side.redo], [window.exporting.copy, intake.paste], [parse.new, *side.commands])
-    add("&View", parse_views, imagine_views, [imagine.order])
+    add("&View", parse_views, imagine_views, [classify_view], [imagine.order])
     add(
         "&Parse",
-        [parse.pin, parse.plain, parse.score, window.batch.pause],
+        [parse.pin, parse.plain, parse.score, parse.exemplars.more, window.batch.pause],
         parse.source.picture.commands,
         parse.edit.commands,
     )
     add("&Chains", chains.commands, chains.player.commands).addMenu(chains.settings.menu)
     add("&Imagine", [imagine.more, imagine.branch, imagine.surprise, imagine.send, imagine.clear])
+    add(
+        "C&lassify",
+        classify.sources,
+        [window.as_classes, window.as_queries],
+        classify.query_commands,
+        classify.class_commands,
+    )
     add("&Replay", list(window.transport.commands.values()))
     add("E&xamples", list(parse.source.examples))
     add("&Help", [action(window, "&About GNS Studio", about)])
@@ -66,5 +75,6 @@ def add_menus(window: "MainWindow") -> None:
         command.triggered.connect(partial(window.tabs.setCurrentWidget, parse))
     for command in (imagine.more, imagine.branch, imagine.surprise):
         command.triggered.connect(partial(window.tabs.setCurrentWidget, imagine))
+    parse.exemplars.more.triggered.connect(parse_views[2].trigger)
     for command in (chains.run, chains.extend):
         command.triggered.connect(parse_views[1].trigger)

@@ -13,6 +13,7 @@ from gns_studio.figures.products import Focus, Product
 from gns_studio.gui import dialogs, jobs
 from gns_studio.gui.banner import Banner
 from gns_studio.gui.chains.jobs import warm_up
+from gns_studio.gui.classify.tab import ClassifyTab
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
 from gns_studio.gui.imagine.tab import ImagineTab
 from gns_studio.gui.menus import add_menus
@@ -25,8 +26,9 @@ from gns_studio.gui.session.intake import Intake
 from gns_studio.gui.session.side_panel import SidePanel
 from gns_studio.gui.transport import Transport
 from gns_studio.gui.widgets import Tabs, action, column, described, holding, label, row
+from gns_studio.session.classifying import specimen_of
 from gns_studio.session.document import Document, Event
-from gns_studio.session.items import Character, Provenance
+from gns_studio.session.items import Character, Classification, Provenance, Samples
 
 if TYPE_CHECKING:
     from gns_studio.ink.drawing import Drawing
@@ -50,7 +52,7 @@ class MainWindow(QMainWindow):
         self._loading = self._closed = False
         self.side = SidePanel(document)
         self.parse_tab = ParseTab(document, engine, (self.side.undo, self.side.redo))
-        self.imagine_tab = ImagineTab(document, engine)
+        self.imagine_tab, self.classify_tab = ImagineTab(document, engine), ClassifyTab(document, engine)
         self.tabs, self.transport = Tabs(), Transport(self.parse_tab.playhead)
         self.files, self.batch = Files(self, document, engine), Batch(document, engine)
         self.intake = Intake(self, document, engine, self.files)
@@ -58,6 +60,8 @@ class MainWindow(QMainWindow):
         self.exporting = Exporting(self, document, engine, self._in_view)
         self.open_weights = action(self, "Open &Weights…", self._choose_weights)
         self.again = action(self, "Make Again", self._make_again, tip="With the weights that are loaded now")
+        self.as_classes = action(self, "Selected Characters as Classes", self._as_classes)
+        self.as_queries = action(self, "Selected Characters as Queries", self._as_queries)
         self.notice, self.weights_notice, self.foreign = Banner(), Banner(self.open_weights), Banner(self.again)
         self.status = label()
         self._busy = described(QProgressBar(maximum=0, textVisible=False), "The model is working")
@@ -111,6 +115,7 @@ class MainWindow(QMainWindow):
     def _lay_out(self) -> None:
         self.tabs.addTab(self.parse_tab, "Parse")
         self.tabs.addTab(self.imagine_tab, "Imagine")
+        self.tabs.addTab(self.classify_tab, "Classify")
         body = row(self.side, (self.tabs, 1), spacing=2)
         banners = (self.weights_notice, self.notice, self.foreign)
         self.setCentralWidget(holding(column(*banners, (body, 1), self.transport, spacing=2)))
@@ -128,18 +133,18 @@ class MainWindow(QMainWindow):
             signal.connect(self._on_view_changed)
         for part in (parse, self.files, self.intake, self.exporting):
             part.status.connect(self._say)
-        for signal in (self.intake.problem, self.autosaving.problem):
+        for signal in (self.intake.problem, self.autosaving.problem, self.classify_tab.problem):
             signal.connect(self.notice.say)
         parse.score_asked.connect(self._score)
         imagine.sent.connect(parse.source.add)
-        self.intake.added.connect(self._on_added)
+        self.intake.arrived.connect(self._place)
         self.files.changed.connect(self._show_title)
         self._timer.timeout.connect(self._deliver)
         self.tabs.currentChanged.connect(imagine.keep_focus_on_grid)
         self.document.watch(self._on_event)
 
-    def _front(self) -> ParseTab | ImagineTab:
-        return self.parse_tab if self.tabs.currentWidget() is self.parse_tab else self.imagine_tab
+    def _front(self) -> ParseTab | ImagineTab | ClassifyTab:
+        return (self.parse_tab, self.imagine_tab, self.classify_tab)[self.tabs.currentIndex()]
 
     def _deliver(self) -> None:
         with self.engine.paused():
@@ -151,7 +156,7 @@ class MainWindow(QMainWindow):
         if event.reset:
             self.notice.say()
         if (event.shown and item) or event.reset:
-            self.tabs.setCurrentWidget(self.imagine_tab if item and not isinstance(item, Character) else self.parse_tab)
+            self.tabs.setCurrentIndex((Character, Samples, Classification).index(type(item)) if item else 0)
         self._show_title()
         self._check_weights()
 
@@ -159,18 +164,41 @@ class MainWindow(QMainWindow):
         """The list follows the view, as the view follows the list."""
         front = self._front()
         self.transport.attach(front.playhead)
-        if front is self.imagine_tab:
+        if front is not self.parse_tab:
             self._say("")
         if front.key != self.document.current:
             self.document.show(front.key)
         self.imagine_tab.offer_concepts()
+        self.classify_tab.offer_classes()
 
-    def _on_added(self, count: int) -> None:
+    def _place(self, characters: list[Character]) -> None:
+        """In the Classify tab, what comes in is there to be classified."""
+        if self._front() is self.classify_tab:
+            self.classify_tab.editor.add_queries(characters)
+            return
         parse = self.parse_tab
-        if count > 1:
+        self.document.add("Add", characters)
+        if len(characters) > 1:
             parse.views.setCurrentWidget(parse.table)
         elif parse.views.currentWidget() is parse.browser:
             parse.views.setCurrentIndex(0)
+
+    def _selected_characters(self) -> list[Character]:
+        characters = list(filter(None, map(self.document.character, self.side.items.selected)))
+        if characters:
+            self.tabs.setCurrentWidget(self.classify_tab)
+        else:
+            self.notice.say("Select one or more characters in the session's list first.")
+        return characters
+
+    def _as_classes(self) -> None:
+        """Characters that have the same name are one class."""
+        if characters := self._selected_characters():
+            self.classify_tab.editor.add_classes([specimen_of(each, each.name) for each in characters])
+
+    def _as_queries(self) -> None:
+        if characters := self._selected_characters():
+            self.classify_tab.editor.add_queries(characters)
 
     def _in_view(self) -> InView:
         front, keys = self._front(), self.side.items.selected
@@ -196,6 +224,7 @@ class MainWindow(QMainWindow):
         self._check_weights()
         self.parse_tab.parse_if_waiting()
         self.imagine_tab.offer_concepts()
+        self.classify_tab.editor.complete()
         self.batch.start()
 
     def _on_load_end(self, outcome: Outcome, message: str) -> None:

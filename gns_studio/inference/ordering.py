@@ -25,6 +25,9 @@ class Order:
     """The index of each stroke in turn, and whether it is drawn backwards."""
     log_prior: float
 
+    def arranged(self, strokes: Sequence[Stroke]) -> tuple[Stroke, ...]:
+        return tuple(strokes[index].reversed() if back else strokes[index] for index, back in self.steps)
+
 
 def best_orders(
     prior: CanvasPrior, strokes: Sequence[Stroke], count: int, beam: int

@@ -51,10 +51,7 @@ class Search:
             and len(segmentation.walks) <= MAX_STROKES
         ]
         if not self._segmentations:
-            raise InputError(
-                f"This is too dense to be one character: it would take more than {MAX_STROKES} strokes. "
-                "Try fewer strokes, or one character at a time."
-            )
+            check_strokes(len(found[0].walks))
         walks = {walk for segmentation in self._segmentations for walk in segmentation.walks}
         self._fits = {walk: minimal_spline(graph.path(walk), PATH_TOLERANCE) for walk in walks}
 
@@ -75,6 +72,14 @@ class Search:
             orders = yield from best_orders(self._model.prior, fitted.concept, max(self._count, 5), beam)
             programs += [fitted.program(order) for order in orders]
         return programs
+
+
+def check_strokes(count: int) -> None:
+    if count > MAX_STROKES:
+        raise InputError(
+            f"This is too dense to be one character: it would take more than {MAX_STROKES} strokes. "
+            "Try fewer strokes, or one character at a time."
+        )
 
 
 def finish(steps: Generator[None, None, _Result]) -> _Result:
@@ -105,13 +110,10 @@ class Fitted:
         return cls(segmentation, strokes, concept, log_likelihood(strokes, image), held, fit)
 
     def program(self, order: Order) -> Program:
-        def arranged(strokes: Sequence[Stroke]) -> tuple[Stroke, ...]:
-            return tuple(strokes[index].reversed() if back else strokes[index] for index, back in order.steps)
-
         walks = self.segmentation.walks
         return Program(
-            strokes=arranged(self.strokes),
-            concept=arranged(self.concept),
+            strokes=order.arranged(self.strokes),
+            concept=order.arranged(self.concept),
             walks=tuple(reverse(walks[index]) if back else walks[index] for index, back in order.steps),
             log_prior=order.log_prior,
             log_likelihood=self.log_likelihood,

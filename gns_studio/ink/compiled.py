@@ -1,7 +1,7 @@
-"""The decorator for compiled kernels."""
+"""The decorators for compiled kernels."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -13,7 +13,16 @@ def kernel(function: _Function) -> _Function:
 
     A kernel calls only kernels of its own file: numba's cache notices a change to that file alone.
     """
+    return _compiled(function)
+
+
+def summing_kernel(function: _Function) -> _Function:
+    """A kernel whose sums may be taken in any order, so that its loops are vectorised. It must see no NaN."""
+    return _compiled(function, fastmath=True, error_model="numpy")
+
+
+def _compiled(function: _Function, **options: Any) -> _Function:
     try:
-        return cast(_Function, numba.njit(nogil=True, cache=True)(function))
+        return cast(_Function, numba.njit(nogil=True, cache=True, **options)(function))
     except RuntimeError:  # No folder is writable, so each process compiles afresh.
-        return cast(_Function, numba.njit(nogil=True)(function))
+        return cast(_Function, numba.njit(nogil=True, **options)(function))

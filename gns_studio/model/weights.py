@@ -16,6 +16,7 @@ from gns_studio.model import tensor_file
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.gns import GNSPrior
 from gns_studio.model.junctions import JunctionOdds
+from gns_studio.model.matcher import SCORES, Annealing, Judge, Matcher, Odds
 from gns_studio.model.networks import Architecture, Networks
 from gns_studio.model.tokens import TokenScales
 from gns_studio.paths import SHIPPED_WEIGHTS
@@ -31,6 +32,7 @@ class Model:
     junctions: JunctionOdds
     tokens: TokenScales
     """Those that exemplars are drawn with."""
+    matcher: Matcher
     calibration: Calibration
     calibrated: bool
     """False while `calibration` is inherited from the weights of another prior."""
@@ -115,20 +117,36 @@ def _read(path: Path) -> Model:
 
 def _model(tensors: dict[str, Tensor], header: dict[str, Any]) -> Model:
     with torch.random.fork_rng(devices=[]):  # Making a network draws numbers that are the caller's.
-        networks, junctions = Networks(Architecture(**header["architecture"])), JunctionOdds()
+        networks, junctions, judge = Networks(Architecture(**header["architecture"])), JunctionOdds(), Judge()
     networks.load_state_dict(tensor_file.under("prior", tensors))
     junctions.load_state_dict(tensor_file.under("junctions", tensors))
-    tokens = TokenScales(**{name: value.item() for name, value in tensor_file.under("tokens", tensors).items()})
-    calibration = Calibration(**header["calibration"])
-    return Model(GNSPrior(networks), junctions, tokens, calibration, header["calibrated"], dict(header["history"]))
+    judge.load_state_dict(tensor_file.under("judge", tensors))
+
+    def numbers(part: str) -> dict[str, float]:
+        return {name: value.item() for name, value in tensor_file.under(part, tensors).items()}
+
+    odds = {score: Odds(**numbers(f"odds.{score}")) for score in SCORES}
+    matcher = Matcher(TokenScales(**numbers("matching")), Annealing(**numbers("annealing")), judge, odds)
+    tokens, calibration = TokenScales(**numbers("tokens")), Calibration(**header["calibration"])
+    return Model(
+        GNSPrior(networks), junctions, tokens, matcher, calibration, header["calibrated"], dict(header["history"])
+    )
 
 
 def _tensors(model: Model) -> dict[str, Tensor]:
     """Scales are tensors too, so that the hash covers them."""
+
+    def numbers(values: dict[str, float]) -> dict[str, Tensor]:
+        return {name: torch.tensor(value, dtype=torch.float64) for name, value in values.items()}
+
     parts = {
         "prior": model.prior.networks.state_dict(),
         "junctions": model.junctions.state_dict(),
-        "tokens": {name: torch.tensor(value, dtype=torch.float64) for name, value in asdict(model.tokens).items()},
+        "tokens": numbers(asdict(model.tokens)),
+        "matching": numbers(asdict(model.matcher.scales)),
+        "annealing": numbers(asdict(model.matcher.annealing)),
+        "judge": model.matcher.judge.state_dict(),
+        **{f"odds.{score}": numbers(odds._asdict()) for score, odds in model.matcher.odds.items()},
     }
     return {name: tensor for part in parts.items() for name, tensor in tensor_file.prefixed(*part).items()}
 

@@ -36,6 +36,8 @@ class Column:
     """None is stored as NaN, or as -1 in a column of whole numbers."""
     dense: bool = False
     """It would hardly shrink, so it gets gzip's checksum and none of its effort."""
+    since: int = 1
+    """The first format that has it. A table that has older rows can only gain optional columns."""
 
     @property
     def nothing(self) -> float:
@@ -86,8 +88,10 @@ class Tables:
                     _store(file, f"{table}/{name}_offsets", np.cumsum([0, *map(len, cells)]), dense=False)
 
 
-def read_tables(file: h5py.File, schema: Schema, makers: Mapping[str, Callable[..., Any]]) -> dict[str, list[Any]]:
-    """Each table's objects: its maker is called with each row's cells by name.
+def read_tables(
+    file: h5py.File, version: int, schema: Schema, makers: Mapping[str, Callable[..., Any]]
+) -> dict[str, list[Any]]:
+    """Each table's objects: its maker is called with each row's cells by name, None where a column is too new.
 
     Raises `StoredElsewhere`, and for damage whatever h5py, numpy or a maker does.
     """
@@ -95,8 +99,10 @@ def read_tables(file: h5py.File, schema: Schema, makers: Mapping[str, Callable[.
     datasets = {each.name[1:]: each for group in groups for each in _members(group, h5py.Dataset)}
     things: dict[str, list[Any]] = {}
     for table, columns in schema.items():
-        cells = [_cells(datasets, f"{table}/{name}", column, things) for name, column in columns.items()]
-        things[table] = [makers[table](**dict(zip(columns, row, strict=True))) for row in zip(*cells, strict=True)]
+        held = [name for name, column in columns.items() if column.since <= version]
+        absent = dict.fromkeys(columns.keys() - held)
+        rows = zip(*(_cells(datasets, f"{table}/{name}", columns[name], things) for name in held), strict=True)
+        things[table] = [makers[table](**dict(zip(held, row, strict=True)), **absent) for row in rows]
     return things
 
 

@@ -135,12 +135,16 @@ class Document:
 
         self._do(_Step("Delete Run", swap))
 
-    def record(self, key: Key, **fields: Any) -> None:
-        """Keep a result. It is no step of the history: Undo takes back what the user did, and not its outcome."""
+    def record(self, key: Key, asked: bool | None = None, **fields: Any) -> None:
+        """Keep a result. It is no step of the history: Undo takes back what the user did, and not its outcome.
+
+        One that was `asked` for makes an offered item the user's. One that came of merely looking is saved with the
+        rest, and is no reason to save.
+        """
         self.items[key] = replace(self.items[key], **fields)
-        if "runs" in fields:  # Nobody asked for an example's parses, but somebody did for its chains.
+        if asked:
             self._unasked.discard(key)
-        self.revision += key not in self._unasked
+        self.revision += asked is not False and key not in self._unasked
         self._tell(Event(changed=[key]))
 
     def undo(self) -> None:

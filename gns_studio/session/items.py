@@ -13,13 +13,15 @@ from gns_studio.ink.adjustment import Adjustment
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points
 from gns_studio.model.calibration import Calibration
-from gns_studio.tasks.settings import ChainSettings
+from gns_studio.tasks.settings import ChainSettings, Score
 
 if TYPE_CHECKING:
+    from gns_studio.inference.matching.results import Glyph, Ranking
     from gns_studio.inference.mcmc.diagnostics import Diagnosis
     from gns_studio.inference.mcmc.run import Run
     from gns_studio.inference.parse import ParseResult, Program, Terms
     from gns_studio.model.prior import Trace, Type
+    from gns_studio.model.tokens import Exemplar
     from gns_studio.model.weights import Model
 
 MAX_NAME = 200
@@ -91,6 +93,16 @@ class ChainRun:
 
 
 @dataclass(frozen=True, eq=False)
+class Exemplars:
+    """New drawings of a character, or of one concept in a grid."""
+
+    tokens: tuple["Exemplar", ...]
+    """The `parse` of each is its index among the character's parses, 0 for a pinned one; or the concept's index."""
+    variability: float
+    provenance: Provenance
+
+
+@dataclass(frozen=True, eq=False)
 class Character:
     """The picture is parsed if there is one, and otherwise the drawing's ink. An unreadable file has neither."""
 
@@ -110,6 +122,7 @@ class Character:
     edit: HandEdit | None = None
     pinned: Pinned | None = None
     runs: tuple[ChainRun, ...] = ()
+    exemplars: Exemplars | None = None
 
     @property
     def program(self) -> "Program | None":
@@ -125,7 +138,7 @@ class Character:
 
     @property
     def provenances(self) -> list[Provenance]:
-        return [result.provenance for result in (self.parsed, self.pinned, *self.runs) if result]
+        return [result.provenance for result in (self.parsed, self.pinned, *self.runs, self.exemplars) if result]
 
     def same_input(self, other: "Character") -> bool:
         """A parse of one is a parse of the other."""
@@ -150,6 +163,9 @@ class Samples:
     own: tuple[Points, ...] = ()
     """The user's own paths, in the model's frame, which stand for the first strokes of each trace."""
     notes: str = ""
+    exemplars: Exemplars | None = None
+    drawing: Drawing | None = None
+    """The opening that the user drew to be finished, with its timing."""
 
     @property
     def provenances(self) -> list[Provenance]:
@@ -160,7 +176,46 @@ class Samples:
         return self.traces[0].temperature
 
 
-Item: TypeAlias = Character | Samples
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    """An example of a class, or a query."""
+
+    name: str
+    character: Character
+    """Its ink, with any pinned parse or error. It has no name, and no other results."""
+    label: str = ""
+    """An example's class; or a query's true one, if that is known."""
+    glyph: "Glyph | None" = None
+    ranking: "Ranking | None" = None
+    """A query's. Its `example` indices are into the classification's examples."""
+
+    @property
+    def mistaken(self) -> bool:
+        return bool(self.label and self.ranking and self.ranking.matches[0].label != self.label)
+
+
+@dataclass(frozen=True, eq=False)
+class Classification:
+    kind: ClassVar = "classification"
+    name: str
+    examples: tuple[Specimen, ...] = ()
+    """Those that have the same label are a class."""
+    queries: tuple[Specimen, ...] = ()
+    score: Score = Score.LEARNED
+    provenance: Provenance | None = None
+    """Of its glyphs and rankings, once it has any."""
+    notes: str = ""
+
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(example.label for example in self.examples))
+
+    @property
+    def provenances(self) -> list[Provenance]:
+        return [self.provenance] if self.provenance else []
+
+
+Item: TypeAlias = Character | Samples | Classification
 
 
 def as_name(text: str) -> str:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gns_studio.ink.framing import Framed
     from gns_studio.model.weights import Model
 
-UNPARSED: dict[str, Any] = {"parsed": None, "error": "", "edit": None, "pinned": None, "runs": ()}
+UNPARSED: dict[str, Any] = {"parsed": None, "error": "", "edit": None, "pinned": None, "runs": (), "exemplars": None}
 """The fields of a character that go when its ink changes."""
 
 

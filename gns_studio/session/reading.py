@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from gns_studio.inference.matching.results import Fit, Glyph, Match, Ranking
 from gns_studio.inference.mcmc.diagnostics import Diagnosis, Tally
 from gns_studio.inference.mcmc.kinds import MOVES, Move
 from gns_studio.inference.mcmc.run import STEP, STROKE, Run
@@ -19,9 +20,12 @@ from gns_studio.ink.spline import Stroke
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.prior import Choice, Trace
+from gns_studio.model.tokens import Exemplar
 from gns_studio.session.items import (
     ChainRun,
     Character,
+    Classification,
+    Exemplars,
     HandEdit,
     Item,
     Parsed,
@@ -29,8 +33,9 @@ from gns_studio.session.items import (
     Provenance,
     SampleKind,
     Samples,
+    Specimen,
 )
-from gns_studio.tasks.settings import ChainSettings
+from gns_studio.tasks.settings import ChainSettings, Score
 
 _TRACES = ("log_joint", "stroke_count")
 
@@ -91,8 +96,17 @@ def _samples(kind: SampleKind, traces: tuple[Trace, ...], **cells: Any) -> Sampl
     return Samples("", kind, traces, **cells)
 
 
-def _item(name: str, notes: np.ndarray, character: Character | None, samples: Samples) -> Item:
-    return replace(character or samples, name=name, notes=notes.tobytes().decode(errors="surrogatepass"))
+def _classification(score: str, **cells: Any) -> Classification:
+    made = Classification("", score=Score(score), **cells)
+    for ranking in filter(None, (query.ranking for query in made.queries)):
+        if not (ranking.matches and all(made.examples[match.example].glyph for match in ranking.matches)):
+            raise ValueError("a ranking does not match its classes")
+    return made
+
+
+def _item(name: str, notes: np.ndarray, **kinds: Any) -> Item:
+    (item,) = filter(None, kinds.values())
+    return replace(item, name=name, notes=notes.tobytes().decode(errors="surrogatepass"))
 
 
 MAKERS: dict[str, Callable[..., Any]] = {
@@ -110,10 +124,18 @@ MAKERS: dict[str, Callable[..., Any]] = {
     "visited": lambda at, **cells: Visited(at=at and tuple(at), **cells),
     "diagnoses": _diagnosis,
     "runs": _run,
+    "tokens": Exemplar,
+    "exemplars": Exemplars,
     "characters": _character,
     "maps": lambda cells: cells.reshape(math.isqrt(len(cells)), -1),
     "choices": _choice,
     "traces": Trace,
     "samples": _samples,
+    "glyphs": Glyph,
+    "fits": Fit,
+    "matches": Match,
+    "rankings": Ranking,
+    "specimens": Specimen,
+    "classifications": _classification,
     "items": _item,
 }

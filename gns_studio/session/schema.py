@@ -1,7 +1,9 @@
 """The tables of a session file. docs/sessions.md says what each column means.
 
-Any change here, or to the meaning of a column, is a new `FORMAT_VERSION`, and needs a migration from the old one.
+Any change here, or to the meaning of a column, is a new `FORMAT_VERSION`, and old files must still be read.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from gns_studio.ink.geometry import SIZE
 from gns_studio.session.columns import Column, Schema
 
 FORMAT = "GNS Studio session"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _TEXT, _FLAG, _WHOLE, _NUMBER = map(Column, (str, bool, np.int64, np.float64))
 _NUMBERS, _POINTS = Column(np.float64, ragged=True), Column(np.float64, (2,), ragged=True, dense=True)
@@ -31,6 +33,10 @@ def _many(table: str) -> Column:
 
 def _series(kind: type, *shape: int, dense: bool = False) -> Column:
     return Column(kind, shape, ragged=True, dense=dense)
+
+
+def _since(version: int, **columns: Column) -> dict[str, Column]:
+    return {name: replace(column, since=version) for name, column in columns.items()}
 
 
 SCHEMA: Schema = {
@@ -110,6 +116,8 @@ SCHEMA: Schema = {
         "controls": _series(np.float32, 2, dense=True),
         "walks": _many("walks"),
     },
+    "tokens": _since(2, strokes=_many("splines"), parse=_WHOLE),
+    "exemplars": _since(2, tokens=_many("tokens"), variability=_NUMBER, provenance=_one("provenance")),
     "characters": {
         "source": _TEXT,
         "error": _TEXT,
@@ -121,6 +129,7 @@ SCHEMA: Schema = {
         "pinned": _one("pins", optional=True),
         "runs": _many("runs"),
         "curves": _many("paths"),
+        **_since(2, exemplars=_one("exemplars", optional=True)),
     },
     "maps": {"cells": _NUMBERS},
     "choices": {
@@ -134,11 +143,39 @@ SCHEMA: Schema = {
         "attention": _one("maps", optional=True),
     },
     "traces": {"strokes": _many("splines"), "choices": _many("choices"), "temperature": _NUMBER},
-    "samples": {"kind": _TEXT, "traces": _many("traces"), "own": _many("paths"), "provenance": _one("provenance")},
+    "samples": {
+        "kind": _TEXT,
+        "traces": _many("traces"),
+        "own": _many("paths"),
+        "provenance": _one("provenance"),
+        **_since(2, exemplars=_one("exemplars", optional=True), drawing=_one("drawings", optional=True)),
+    },
+    "glyphs": _since(2, image=Column(bool, (SIZE, SIZE)), strokes=_many("splines"), log_prior=_NUMBER),
+    "fits": _since(2, start=_many("splines"), token=_many("splines"), spare=_POINTS, missed=_POINTS),
+    "matches": _since(
+        2, label=_TEXT, score=_NUMBER, probability=_NUMBER, example=_WHOLE, fit=_one("fits", optional=True)
+    ),
+    "rankings": _since(2, matches=_many("matches"), unknown=_NUMBER),
+    "specimens": _since(
+        2,
+        name=_TEXT,
+        character=_one("characters"),
+        label=_TEXT,
+        glyph=_one("glyphs", optional=True),
+        ranking=_one("rankings", optional=True),
+    ),
+    "classifications": _since(
+        2,
+        examples=_many("specimens"),
+        queries=_many("specimens"),
+        score=_TEXT,
+        provenance=_one("provenance", optional=True),
+    ),
     "items": {
         "name": _TEXT,
         "notes": _series(np.uint8),
         "character": _one("characters", optional=True),
         "samples": _one("samples", optional=True),
+        **_since(2, classification=_one("classifications", optional=True)),
     },
 }

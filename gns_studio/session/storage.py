@@ -54,8 +54,8 @@ def read_session(path: Path) -> Stored:
             cause = "it is not an HDF5 file, or its start is damaged" if stamp[1] else "it is empty"
             raise SessionError(f"{path} is not a GNS Studio session: {cause}.")
         with h5py.File(path, locking=False) as file:  # Locks fail on network drives, and we only ever replace a file.
-            _check_format(path, file.attrs)
-            items, shown = read_tables(file, SCHEMA, MAKERS)["items"], int(file.attrs["shown"])
+            items = read_tables(file, _format_version(path, file.attrs), SCHEMA, MAKERS)["items"]
+            shown = int(file.attrs["shown"])
     except SessionError:
         raise
     except StoredElsewhere as error:
@@ -107,7 +107,7 @@ def _add(path: Path, items: Sequence[Item]) -> None:
     write_session(path, [*earlier.items, *items], earlier.shown, earlier.stamp)
 
 
-def _check_format(path: Path, attributes: h5py.AttributeManager) -> None:
+def _format_version(path: Path, attributes: h5py.AttributeManager) -> int:
     name = attributes["format"] if "format" in attributes else None  # noqa: SIM401 (`get` would hide damage)
     if not isinstance(name, str | bytes) or name not in (FORMAT, FORMAT.encode()):
         raise SessionError(f"{path} is an HDF5 file from another program, and not a GNS Studio session.")
@@ -118,6 +118,7 @@ def _check_format(path: Path, attributes: h5py.AttributeManager) -> None:
         )
     if found < 1:
         raise ValueError(f"there is no format {found}")
+    return found
 
 
 def _image(items: Sequence[Item], shown: int) -> io.BytesIO:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from gns_studio.model.distributions import Bernoulli
-from gns_studio.session.items import ChainRun, Character, Item, Parsed, Samples
+from gns_studio.session.items import ChainRun, Character, Classification, Item, Parsed, Samples
 
 if TYPE_CHECKING:
     from gns_studio.inference.mcmc.diagnostics import Diagnosis
@@ -65,6 +65,7 @@ def _item(item: Item) -> _Cells:
         "notes": np.frombuffer(item.notes.encode(errors="surrogatepass"), np.uint8),
         "character": item if isinstance(item, Character) else None,
         "samples": item if isinstance(item, Samples) else None,
+        "classification": item if isinstance(item, Classification) else None,
     }
 
 
@@ -82,5 +83,6 @@ PARTS: dict[str, Callable[[Any], _Cells]] = {
     "characters": _character,
     "maps": lambda square: {"cells": square.ravel()},
     "choices": _choice,
+    "classifications": lambda item: {"score": item.score.value},
     "items": _item,
 }

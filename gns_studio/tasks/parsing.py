@@ -30,30 +30,30 @@ def parse(
     `source` is a file with one character's image or strokes, a 2-D array of brightness or a `Drawing`. Only the ink is
     used, never the stroke order. With `plain`, the weights are the model's own posterior, without calibration.
     """
-    framed, search, calibration = _begin(source, k, seed, model_or_shipped(model), plain)
+    seen, search, calibration = _begin(source, k, seed, model_or_shipped(model), plain)
     parses = best_parses(finish(search.refined()), calibration, k)
-    return ParseResult(parses, framed.image, framed.to_source, refined=True)
+    return ParseResult(parses, seen.image, seen.to_source, refined=True)
 
 
 def parse_in_steps(
     source: Source | Framed, model: Model, k: int = PARSES, seed: int = 0, plain: bool = False
 ) -> Generator[ParseResult | None, None, None]:
     """A draft and then the result of `parse`, with None wherever the work may be paused or dropped."""
-    framed, search, calibration = _begin(source, k, seed, model, plain)
+    seen, search, calibration = _begin(source, k, seed, model, plain)
     for stage, refined in ((search.draft, False), (search.refined, True)):
         programs = yield from stage()
-        yield ParseResult(best_parses(programs, calibration, k), framed.image, framed.to_source, refined)
+        yield ParseResult(best_parses(programs, calibration, k), seen.image, seen.to_source, refined)
 
 
 def _begin(source: Source | Framed, k: int, seed: int, model: Model, plain: bool) -> tuple[Framed, Search, Calibration]:
     check_range("k", k, 1, MAX_PARSES)
     check_range("The seed", seed, 0, MAX_SEED)
-    framed = source if isinstance(source, Framed) else _framed(source)
-    search = Search(model, framed.image, k, np.random.default_rng(seed))
-    return framed, search, model.weighing(plain)
+    seen = source if isinstance(source, Framed) else framed(source)
+    search = Search(model, seen.image, k, np.random.default_rng(seed))
+    return seen, search, model.weighing(plain)
 
 
-def _framed(source: Source) -> Framed:
+def framed(source: Source) -> Framed:
     if isinstance(source, Drawing):
         return frame_drawing(source)
     if isinstance(source, np.ndarray):

@@ -131,10 +131,10 @@ def test_drawing_again_in_the_middle_of_a_run_leaves_nothing_of_it(qtbot, start,
 def test_other_tabs_work_during_a_run_and_closing_ends_it(qtbot, start, window):
     view, imagine = start(MAX_STEPS), window.imagine_tab
     window.tabs.setCurrentWidget(imagine)
-    qtbot.waitUntil(lambda: bool(imagine.concepts.grid.stories))
-    first = imagine.concepts.grid.stories[0]
+    qtbot.waitUntil(lambda: bool(imagine.concepts.stories))
+    first = imagine.concepts.stories[0]
     imagine.more.trigger()
-    qtbot.waitUntil(lambda: imagine.concepts.grid.stories[0] is not first)
+    qtbot.waitUntil(lambda: imagine.concepts.stories[0] is not first)
     assert window.transport.caption.text().startswith("Concept 1") and not view.playhead.playing
     assert view.stop.isEnabled()
     window.shut_down(keep_unsaved=False)

@@ -43,6 +43,15 @@ def test_exports_follow_what_is_in_view(qtbot, without_model, settle, saved, ite
         assert [row["name"] for row in csv.DictReader(table)] == ["Tee", "Cross", "Blank"]
 
     window.side.items.setCurrentRow(1)
+    (tmp_path / "many-Tee.png").write_text("mine")
+    window.side.items.selectAll()
+    for choice in ("Cancel", "Replace"):
+        export(Product.STIMULI, "many.png")
+        assert "many-Tee.png" in answer(qtbot, window, choice)
+        settle(window)
+        assert ((tmp_path / "many-Tee.png").read_bytes() == b"mine") == (choice == "Cancel")
+    window.side.items.clearSelection()
+
     exporting.menu.aboutToShow.emit()
     assert exporting.commands[Product.PARSE].isEnabled() and not exporting.commands[Product.TRACES].isEnabled()
     export(Product.STROKES, "table.csv/inside.jsonl")

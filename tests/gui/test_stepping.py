@@ -11,9 +11,7 @@ def tab(window, settle):
     tab = window.imagine_tab
     window.tabs.setCurrentWidget(tab)
     settle(window)
-    tab.concepts.grid.setCurrentRow(
-        next(i for i, s in enumerate(tab.concepts.grid.stories) if len(s.trace.strokes) == 2)
-    )
+    tab.concepts.grid.setCurrentRow(next(i for i, s in enumerate(tab.concepts.stories) if len(s.trace.strokes) == 2))
     return tab
 
 
@@ -53,12 +51,12 @@ def test_a_branch_keeps_the_past_and_a_click_steers(qtbot, tab, window, settle):
     window.transport.commands["leap"].trigger()
     tab.branch.trigger()
     settle(window)
-    strokes = [story.trace.strokes for story in tab.futures.grid.stories]
+    strokes = [story.trace.strokes for story in tab.futures.stories]
     assert tab.futures.isVisible() and len({tuple(each[1].controls[0]) for each in strokes}) == len(strokes) > 10
     assert all(np.array_equal(each[0].controls, first.controls) for each in strokes)
     qtbot.mouseClick(tab.steps.stage, LEFT, pos=tab.steps.stage.rect().center())
     settle(window)
-    for story in tab.futures.grid.stories:
+    for story in tab.futures.stories:
         np.testing.assert_allclose(story.trace.strokes[1].controls[0], (52, 52), atol=1)
 
 
@@ -66,11 +64,12 @@ def test_completions_leave_the_users_stroke_exactly_where_it_is(qtbot, tab, wind
     tab.pages.setCurrentIndex(2)
     draw(qtbot, tab.canvas, TEE[:1], scale=1, corner=(150, 30))
     settle(window)
-    assert tab.completions.grid.stories
-    for story in tab.completions.grid.stories:
-        assert np.array_equal(story.curves[0], tab.opening[0]) and len(story.curves) > 1
+    assert tab.completions.stories
+    for story in tab.completions.stories:
+        assert np.array_equal(story.curves[0], tab.opening.paths[0]) and len(story.curves) > 1
+    assert len(tab.completions.item.drawing.times[0]) == len(tab.opening.paths[0])
     tab.clear.trigger()
-    assert not tab.completions.grid.stories and tab.steps.story is None
+    assert not tab.completions.stories and tab.steps.story is None
 
 
 @pytest.mark.parametrize(("drawn", "title"), [(True, "Drawn strokes of Capital A"), (False, "Parse 1 of Capital A")])

@@ -78,7 +78,7 @@ def test_concepts_follow_the_seed_and_temperature_and_go_to_parse(window, settle
         tab.seed.setValue(seed)
         tab.temperature.setValue(temperature)
         settle(window)
-        grids.append(tuple(story.trace.log_prior for story in tab.concepts.grid.stories))
+        grids.append(tuple(story.trace.log_prior for story in tab.concepts.stories))
     assert len(set(grids)) == 3 and grids[0] == grids[3] and tab.concepts.grid.count() == len(grids[0]) == 100
     assert pixels(tab.concepts.grid, 0).any()
     tab.order.trigger()
@@ -87,9 +87,7 @@ def test_concepts_follow_the_seed_and_temperature_and_go_to_parse(window, settle
     tab.send.trigger()
     settle(window)
     assert window.tabs.currentWidget() is window.parse_tab and window.parse_tab.shown.result.refined
-    assert list(map(len, window.parse_tab.character.drawing.paths)) == list(
-        map(len, tab.concepts.grid.stories[7].curves)
-    )
+    assert list(map(len, window.parse_tab.character.drawing.paths)) == list(map(len, tab.concepts.stories[7].curves))
 
 
 def test_damaged_weights_get_a_sentence_and_the_drawing_waits_for_good_ones(qtbot, open_window, settle, tmp_path):

@@ -78,6 +78,6 @@ def test_an_offered_item_gives_way_to_its_own_kind_until_it_is_changed(items):
     assert names(document) == ["Concepts", "Mine"]
     document.change(document.offer(Character("Example")), "Notes", notes="Keep")
     document.add("Add", [Character("More")])
-    document.record(document.offer(Character("Sampled")), runs=items[0].runs)
+    document.record(document.offer(Character("Sampled")), True, runs=items[0].runs)
     document.add("Add", [Character("Last")])
     assert names(document) == ["Concepts", "Mine", "Example", "More", "Sampled", "Last"]

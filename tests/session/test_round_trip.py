@@ -13,7 +13,8 @@ from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import SIZE, Transform
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.calibration import Calibration
-from gns_studio.session.items import Character, HandEdit, Parsed, Pinned, Provenance
+from gns_studio.model.tokens import Exemplar
+from gns_studio.session.items import Character, Exemplars, HandEdit, Parsed, Pinned, Provenance
 from gns_studio.session.storage import read_session, write_session
 from gns_studio.tasks.settings import MAX_SEED, ChainSettings
 from tests.sessions import assert_same, more_items
@@ -74,6 +75,7 @@ def any_item(real):
         edit=maybe(st.builds(HandEdit, texts, strokes, strokes, counts)),
         pinned=maybe(st.builds(Pinned, texts, parses | st.builds(Program, *program_parts, shares), terms, provenances)),
         runs=several(runs),
+        exemplars=maybe(st.builds(Exemplars, several(st.builds(Exemplar, strokes, counts)), shares, provenances)),
     )
     return characters | st.builds(replace, st.sampled_from(real), name=texts, notes=texts) | st.sampled_from(real)
 

@@ -199,7 +199,7 @@ class ChainsView(QWidget):
         assert self._key is not None
         earlier, self._kept = self._kept, chains
         runs = tuple(chains if run is earlier else run for run in self._listed) if earlier else (*self._listed, chains)
-        self._document.record(self._key, runs=runs)
+        self._document.record(self._key, True, runs=runs)
 
     def _show_diagnosis(self, diagnosed: jobs.Diagnosed) -> None:
         self.diagnosis = diagnosed.diagnosis

@@ -37,7 +37,8 @@ def imagine(
     for batch in sample_in_steps(bench.model, count, temperature, seed, given):
         traces += batch
         yield None
-    yield Samples(as_name(name), kind, tuple(traces), Provenance.of(bench.model, seed), own)
+    drawing = opening if isinstance(opening, Drawing) else None
+    yield Samples(as_name(name), kind, tuple(traces), Provenance.of(bench.model, seed), own, drawing=drawing)
 
 
 def score(name: str, character: "Drawing | Type", bench: Workbench) -> Generator[Samples, None, None]:

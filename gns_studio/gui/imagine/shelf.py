@@ -8,13 +8,17 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
-from gns_studio.gui.imagine.grid import ConceptGrid
+from gns_studio.gui.grid import Grid
 from gns_studio.gui.widgets import column, label
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import SampleKind, Samples
 
 if TYPE_CHECKING:
     from gns_studio.figures.story import Story
+
+
+def _made(item: Samples) -> tuple[object, ...]:
+    return item.name, item.notes, id(item.traces)
 
 
 class Shelf(QWidget):
@@ -28,9 +32,10 @@ class Shelf(QWidget):
         self.kind, self.noun = kind, noun
         self.key: Key | None = None
         self.item: Samples | None = None
+        self.stories: list[Story] = []
         self._draft: Samples | None = None
         """The last that was made here. Naming or annotating it makes it another."""
-        self.grid, self.note = ConceptGrid(noun), label(hint)
+        self.grid, self.note = Grid(f"{noun}s"), label(hint)
         self.note.setWordWrap(True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.grid.currentRowChanged.connect(self.changed)
@@ -39,7 +44,7 @@ class Shelf(QWidget):
 
     @property
     def chosen(self) -> "Story | None":
-        return self.grid.stories[self.grid.currentRow()] if self.grid.currentRow() >= 0 else None
+        return self.stories[self.grid.currentRow()] if self.grid.currentRow() >= 0 else None
 
     def fill(
         self, work: Callable[[Workbench], Generator[Samples | None, None, None]], revise: bool, asked: bool = True
@@ -60,7 +65,8 @@ class Shelf(QWidget):
         self.changed.emit()
 
     def _add(self, revise: bool, item: Samples) -> None:
-        replaced = [self.key] if revise and self.key is not None and self.item is self._draft else []
+        untouched = self.item and self._draft and _made(self.item) == _made(self._draft)
+        replaced = [self.key] if revise and self.key is not None and untouched else []
         self._draft = item
         self._show(self._document.add("Imagine", [item], replaced, show=self.isVisible())[0])
 
@@ -89,4 +95,10 @@ class Shelf(QWidget):
     def _show_grid(self, message: str) -> None:
         self.note.setText("" if self.item else message or self._hint)
         self.note.setVisible(self.item is None)
-        self.grid.show_samples(self.item)
+        self.stories = []
+        if self.item:
+            from gns_studio.figures.story import Story  # Slow, but whatever made or read the samples has done it.
+
+            self.stories = [Story(trace, self.item.own) for trace in self.item.traces]
+        names = [f"{self.noun} {number + 1}" for number in range(len(self.stories))]
+        self.grid.show_cells(names, lambda index: self.stories[index].thumbnail())

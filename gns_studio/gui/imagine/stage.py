@@ -3,11 +3,20 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from gns_studio.figures.picture import Picture, stroke_colour
-from gns_studio.gui.painting import DENSITY, blend, on_screen, paint_controls, paint_frame, paint_picture, tinted
+from gns_studio.gui.painting import (
+    DENSITY,
+    blend,
+    on_screen,
+    paint_controls,
+    paint_frame,
+    paint_picture,
+    square_in,
+    tinted,
+)
 from gns_studio.gui.sheet import Sheet
 
 if TYPE_CHECKING:
@@ -24,6 +33,11 @@ class Stage(Sheet):
         super().__init__("The character as far as this choice")
         self.setCursor(Qt.CursorShape.CrossCursor)
         self._story: Story | None = None
+
+    @property
+    def square(self) -> QRectF:
+        """Clear of the hint beneath it."""
+        return square_in(QRectF(self.rect()).adjusted(0, 0, 0, -self.fontMetrics().height()))
 
     def show_step(self, story: "Story", step: int) -> None:
         self._story, self._step = story, step

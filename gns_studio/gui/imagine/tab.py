@@ -13,11 +13,13 @@ from gns_studio.gui.engine import Engine, Lane
 from gns_studio.gui.imagine import jobs
 from gns_studio.gui.imagine.shelf import Shelf
 from gns_studio.gui.imagine.step_through import StepThrough
+from gns_studio.gui.imagine.tokens import Tokens
 from gns_studio.gui.widgets import Tabs, action, button, check_box, column, described, holding, label, quiet, row
 from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Points
+from gns_studio.ink.geometry import Floats, Points
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import Samples
+from gns_studio.session.sketch import with_stroke
 from gns_studio.tasks import settings
 
 if TYPE_CHECKING:
@@ -50,7 +52,8 @@ class ImagineTab(QWidget):
         self.scored = Shelf(document, engine, "scored", Lane.SCORE, "Scored character", _NOT_SCORED)
         self._shelves = (self.concepts, self.futures, self.completions, self.scored)
         self.canvas, self.pages, self.steps = Canvas(framed=True), Tabs(), StepThrough()
-        self.opening: tuple[Points, ...] = ()
+        self.tokens = Tokens(document, engine)
+        self.opening = Drawing()
         """The strokes on the canvas."""
         self.playhead = self.steps.playhead
 
@@ -149,7 +152,7 @@ class ImagineTab(QWidget):
             (self.pages, 1),
         )
         heading = row(self.title, (self._score, 1), *map(button, (self.surprise, self.branch, self.send)))
-        self.setLayout(row((left, 1), (column(heading, (self.steps, 1)), 2), spacing=12, margin=9))
+        self.setLayout(row((left, 1), (column(heading, (self.steps, 1), self.tokens), 2), spacing=12, margin=9))
 
     def _on_event(self, event: Event) -> None:
         if event.shown and isinstance(item := self._document.get(self._document.current), Samples):
@@ -162,7 +165,7 @@ class ImagineTab(QWidget):
 
     def _on_item_changed(self, shelf: Shelf) -> None:
         if shelf is self.completions:
-            self._show_opening(shelf.item.own if shelf.item else ())
+            self._show_opening((shelf.item.drawing or Drawing(shelf.item.own)) if shelf.item else Drawing())
         if shelf is self.shelf:
             self._show_settings()
             self._show_chosen()
@@ -195,6 +198,7 @@ class ImagineTab(QWidget):
             self.title.clear()
             self._score.clear()
             self.steps.clear(shelf.note.text())
+        self.tokens.show_concept(shelf.key, shelf.grid.currentRow())
         for command in (self.send, self.branch, self.surprise):
             command.setEnabled(story is not None)
 
@@ -213,8 +217,8 @@ class ImagineTab(QWidget):
         shelf = self.shelf
         if shelf is self.concepts:
             self._fill(shelf, f"Concepts, seed {self.seed.value()}", shelf.item, revise, asked)
-        elif shelf is self.completions and self.opening:
-            self._fill(shelf, "Completions", Drawing(self.opening), revise)
+        elif shelf is self.completions and self.opening.paths:
+            self._fill(shelf, "Completions", self.opening, revise)
         elif shelf is self.futures and shelf.item:
             self._fill(shelf, shelf.item.name, shelf.item, revise)
 
@@ -227,16 +231,16 @@ class ImagineTab(QWidget):
             self.pages.setCurrentWidget(self.futures)
             self._fill(self.futures, name, branch, revise=False)
 
-    def _finish(self, path: Points) -> None:
-        self._show_opening((*self.opening, path))
+    def _finish(self, path: Points, times: Floats) -> None:
+        self._show_opening(with_stroke(self.opening, path, times))
         self._refill(revise=True)
 
     def _clear(self) -> None:
         self.completions.clear()
         self.view_changed.emit()
 
-    def _show_opening(self, paths: tuple[Points, ...]) -> None:
-        self.opening = paths
+    def _show_opening(self, drawing: Drawing) -> None:
+        self.opening, paths = drawing, drawing.paths
         self.canvas.show_ink(paths, "" if paths else _INVITATION)
         self.clear.setEnabled(bool(paths))
 

@@ -76,7 +76,7 @@ class Browser(QStackedWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self._alphabets and self.download.isEnabled():
-            self.open(Path(str(dialogs.preferences().value("omniglot", str(omniglot_cache())))))
+            self.open(dialogs.omniglot_folder())
 
     def _download(self) -> None:
         self.download.setEnabled(False)

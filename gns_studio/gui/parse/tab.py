@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import Signal
@@ -17,6 +17,7 @@ from gns_studio.gui.parse import jobs
 from gns_studio.gui.parse.browser import Browser
 from gns_studio.gui.parse.choices import Choice, Choices
 from gns_studio.gui.parse.edit_view import EditView
+from gns_studio.gui.parse.exemplars_view import ExemplarsView
 from gns_studio.gui.parse.replay import Replay
 from gns_studio.gui.parse.score_panel import ScorePanel
 from gns_studio.gui.parse.source_pane import SourcePane
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 _POOR_FIT = 0.7
 _PLAIN_TIP = "Weigh parses by the model's own posterior, without the constants that calibrate it to people"
 _SCORE_TIP = "Step through the chosen strokes as the prior would have drawn them, to see which choice surprises it"
-_PIN_TIP = "Settle on the strokes in view: the table, exports and chains then use them in place of the best parse"
+_PIN_TIP = "Settle on the strokes in view: all else then uses them in place of the best parse"
 _NOTHING = "Draw a character, or try an example, to see it parsed."
 
 
@@ -54,6 +55,7 @@ class ParseTab(QWidget):
         self.source, self.cards = SourcePane(document, engine, (*history, self.new)), Choices()
         self.replay, self.scores = Replay("Replay of the chosen parse"), ScorePanel()
         self.chains, self.edit = ChainsView(document, engine), EditView(document, engine)
+        self.exemplars = ExemplarsView(document, engine)
         self.table, self.browser = TableView(document), Browser(document, engine)
         self.views, self._shelves = Tabs(), QStackedWidget()
 
@@ -76,7 +78,7 @@ class ParseTab(QWidget):
     @property
     def playhead(self) -> Playhead:
         view = self.views.currentWidget()
-        return view.playhead if isinstance(view, ChainsView | EditView) else self.replay.playhead
+        return view.playhead if isinstance(view, ChainsView | EditView | ExemplarsView) else self.replay.playhead
 
     @property
     def shows_loose_edit(self) -> bool:
@@ -85,8 +87,8 @@ class ParseTab(QWidget):
     def in_view(self) -> tuple[Focus, Product]:
         choice = self._choice_in_view()
         parse, drawn = (choice.index, choice.program is None) if choice else (None, False)
-        chains = self.views.currentWidget() is self.chains
-        return Focus(parse, *self.chains.place, drawn=drawn), Product.TRACES if chains else Product.PARSE
+        figures: dict[QWidget, Product] = {self.chains: Product.TRACES, self.exemplars: Product.EXEMPLARS}
+        return Focus(parse, *self.chains.place, drawn=drawn), figures.get(self.views.currentWidget(), Product.PARSE)
 
     def parse(self) -> None:
         """Earlier parses stay until the new ones are complete."""
@@ -107,8 +109,8 @@ class ParseTab(QWidget):
         scores = column((self.scores, 1), row(check_box(self.plain), 1, button(self.score)))
         self.score.setIconText("Score Choices")
         replay = holding(row((self.replay, 1), scores, spacing=8))
-        views = {"Replay": replay, "Chains": self.chains, "Edit": self.edit, "Table": self.table}
-        for name, view in (views | {"Omniglot": self.browser}).items():
+        views = {"Replay": replay, "Chains": self.chains, "Exemplars": self.exemplars, "Edit": self.edit}
+        for name, view in (views | {"Table": self.table, "Omniglot": self.browser}).items():
             view.setContentsMargins(0, 6 * (view is not self.table), 0, 0)
             self.views.addTab(view, name)
         pin = button(self.pin)
@@ -180,7 +182,7 @@ class ParseTab(QWidget):
 
     def _show_nothing(self, message: str) -> None:
         self._show_choice()
-        for view in (self.replay, self.chains, self.edit):
+        for view in (self.replay, self.chains, self.exemplars, self.edit):
             view.clear(message)
 
     def _on_record(self, record: jobs.Seen | jobs.ShownParses | jobs.Refused) -> None:
@@ -218,7 +220,7 @@ class ParseTab(QWidget):
         if earlier is None:
             self._document.record(self.key, parsed=shown.parsed, error="")
         elif earlier is not shown.parsed:
-            fields = {} if _same_image(earlier, shown.parsed) else dict(UNPARSED)
+            fields: dict[str, Any] = {"exemplars": None} if _same_image(earlier, shown.parsed) else dict(UNPARSED)
             fields["parsed"] = shown.parsed
             self._document.change(self.key, "Parse Again", **fields)
         self._show_parses(shown)
@@ -234,6 +236,7 @@ class ParseTab(QWidget):
         self._show_choice()
         if shown.result.refined:
             self.chains.offer(self.key, shown)
+            self.exemplars.offer(self.key)
             self._play()
         self.status.emit(_verdict(shown) if shown.result.refined else "Refining…")
 
@@ -296,7 +299,7 @@ class ParseTab(QWidget):
         key, parsed, (strokes, origin) = self.key, self.shown.parsed, self._strokes_in_view()
 
         def keep(pinned: Pinned | None) -> None:
-            self._document.change(key, "Pin" if pinned else "Unpin", pinned=pinned)
+            self._document.change(key, "Pin" if pinned else "Unpin", pinned=pinned, exemplars=None)
             self.status.emit(f"Pinned: {origin}" if pinned else "")
 
         if self._unpins():

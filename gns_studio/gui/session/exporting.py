@@ -9,7 +9,9 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
+from gns_studio.figures.export import WouldReplace, export, png_bytes
 from gns_studio.figures.products import Focus, Product
+from gns_studio.figures.words import counted
 from gns_studio.gui import dialogs
 from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench, on_failure
@@ -18,10 +20,10 @@ from gns_studio.session.document import Document
 from gns_studio.session.items import Character, Item
 
 _MENU = (
-    (Product.PARSE, Product.PARSES, Product.TRACES, Product.GRID),
+    (Product.PARSE, Product.PARSES, Product.TRACES, Product.GRID, Product.EXEMPLARS, Product.RANKING),
     (Product.REPLAY, Product.CHAIN, Product.CHOICES),
     (Product.STROKES, Product.STIMULI),
-    (Product.TABLE, Product.STEPS),
+    (Product.TABLE, Product.STEPS, Product.RANKINGS),
 )
 _OF_ONE_PARSE = (Product.PARSE, Product.GRID, Product.REPLAY, Product.STROKES)
 
@@ -93,19 +95,32 @@ class Exporting(QObject):
             write = partial(self._write, items, product, focus)
             dialogs.choose_target(self._window, f"Export: {product.label}", name, product.suffixes, write)
 
-    def _write(self, items: list[Item], product: Product, focus: Focus, path: Path) -> None:
+    def _write(self, items: list[Item], product: Product, focus: Focus, path: Path, overwrite: bool = False) -> None:
+        """The file chooser has asked about `path` alone, and several files have names of their own."""
         written: list[Path] = []
+
+        def on_record(record: Path | WouldReplace) -> None:
+            if isinstance(record, Path):
+                written.append(record)
+                return
+            answers: dialogs.Answers = {
+                "Cancel": (Role.RejectRole, None),
+                "Replace": (Role.DestructiveRole, partial(self._write, items, product, focus, path, True)),
+            }
+            question = f"This would replace {counted(len(record.paths), 'file')}, such as {record.paths[0].name}."
+            dialogs.ask(self._window, question, "", answers)
 
         def on_end(outcome: Outcome, message: str) -> None:
             self._unfinished.remove(path)
             what = written[0] if len(written) == 1 else f"{len(written):,} files to {path.parent}"
-            self.status.emit(f"Exported {what}" if outcome is Outcome.DONE else "")
+            self.status.emit(f"Exported {what}" if outcome is Outcome.DONE and written else "")
             if outcome is Outcome.FAILED:
                 dialogs.tell(self._window, message)
 
         self._unfinished.append(path)
         self.status.emit(f"Exporting {path.name}…")
-        self._engine.enqueue(Lane.EXPORT, Job(partial(_export, items, product, path, focus), written.append, on_end))
+        work = partial(_export, items, product, path, focus, overwrite)
+        self._engine.enqueue(Lane.EXPORT, Job(work, on_record, on_end))
 
     def _copy(self) -> None:
         def put(png: bytes) -> None:
@@ -123,14 +138,13 @@ class Exporting(QObject):
 
 
 def _export(
-    items: list[Item], product: Product, path: Path, focus: Focus, bench: Workbench
-) -> Generator[Path | None, None, None]:
-    from gns_studio.figures.export import export
-
-    yield from export(items, product, path, focus)
+    items: list[Item], product: Product, path: Path, focus: Focus, overwrite: bool, bench: Workbench
+) -> Generator[Path | WouldReplace | None, None, None]:
+    try:
+        yield from export(items, product, path, focus, overwrite)
+    except WouldReplace as clash:
+        yield clash
 
 
 def _png(items: list[Item], product: Product, focus: Focus, bench: Workbench) -> Generator[bytes, None, None]:
-    from gns_studio.figures.export import png_bytes
-
     yield png_bytes(items, product, focus)

@@ -35,12 +35,12 @@ _Reader: TypeAlias = Callable[[], Iterable["Input"]]
 class Intake(QObject):
     status = Signal(str)
     problem = Signal(str)
-    added = Signal(int)
-    """How many characters."""
+    arrived = Signal(object)
+    """A list of characters, for the window to place."""
 
     def __init__(self, window: QWidget, document: Document, engine: Engine, files: Files) -> None:
         super().__init__(window)
-        self._window, self._document, self._engine, self._files = window, document, engine, files
+        self._window, self._engine, self._files = window, engine, files
         keys = QKeySequence.StandardKey
         self.open = action(window, "&Open…", self._choose_files, keys.Open, "Open a session, images or strokes")
         choose_folder = partial(dialogs.choose_folder, window, "Open Folder", lambda folder: self.take([folder]))
@@ -107,8 +107,7 @@ class Intake(QObject):
             self.problem.emit(f"{characters[0].source}: {characters[0].error}")
             return
         self.problem.emit("" if whole else _TOO_MANY.format(len(characters)))
-        self._document.add("Add", characters)
-        self.added.emit(len(characters))
+        self.arrived.emit(characters)
 
     def _on_end(self, outcome: Outcome, message: str) -> None:
         self.status.emit("")

@@ -1,6 +1,7 @@
 """The list of a session's items, each with a thumbnail."""
 
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt
@@ -15,12 +16,13 @@ from PySide6.QtWidgets import (
 )
 
 from gns_studio.figures.picture import OUTCOME_COLOURS, View
-from gns_studio.figures.words import strokes_text
+from gns_studio.figures.words import counted, strokes_text
 from gns_studio.gui.painting import blend, paint_line, paint_sheet, tinted
 from gns_studio.gui.widgets import plain_tip, quiet
 from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.geometry import Points
 from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Character, Item, Parsed, Samples
+from gns_studio.session.items import Character, Classification, Item, Parsed, Samples
 
 _ROW, _THUMBNAIL = 46, 40
 _SIDE = 2 * _THUMBNAIL
@@ -106,7 +108,7 @@ class _Row(QStyledItemDelegate):
         square = QRectF(option.rect.left() + 3, option.rect.top() + 3, _THUMBNAIL, _THUMBNAIL)
         paint_sheet(painter, square.adjusted(-1, -1, 1, 1), palette)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        subject = item if isinstance(item, Samples) else item.drawing if item.picture is None else item.parsed
+        subject = (item.drawing if item.picture is None else item.parsed) if isinstance(item, Character) else item
         if subject:
             painter.drawImage(square, _thumbnail(subject, blend(palette, 0.88).rgb()))
         failed = isinstance(item, Character) and item.error
@@ -121,6 +123,8 @@ class _Row(QStyledItemDelegate):
 
 
 def _summary(item: Item) -> str:
+    if isinstance(item, Classification):
+        return counted(len(item.labels), "class")
     if isinstance(item, Samples):
         return "choice by choice" if item.kind == "scored" else f"{len(item.traces):,} at T = {item.temperature:g}"
     if item.program is None:
@@ -129,18 +133,22 @@ def _summary(item: Item) -> str:
     return ", ".join(notes) or strokes_text(len(item.program.strokes))
 
 
+def _first_four(item: Samples | Classification) -> list[tuple[Points, ...]]:
+    if isinstance(item, Samples):
+        found = (trace.strokes for trace in item.traces)
+    else:
+        found = (example.glyph.strokes for example in item.examples if example.glyph)
+    return [tuple(stroke.curve for stroke in strokes) for strokes in islice(found, 4)]
+
+
 @lru_cache(maxsize=64)
-def _thumbnail(subject: Samples | Drawing | Parsed, rgb: int) -> QImage:
+def _thumbnail(subject: Samples | Classification | Drawing | Parsed, rgb: int) -> QImage:
     if isinstance(subject, Parsed):
         from PIL import Image, ImageFilter
 
         bold = Image.fromarray(subject.result.image).convert("L").filter(ImageFilter.MaxFilter(3))
         return tinted(np.asarray(bold.resize((_SIDE, _SIDE))) / 255, QColor(rgb))
-    cells = (
-        [subject.paths]
-        if isinstance(subject, Drawing)
-        else [[stroke.curve for stroke in trace.strokes] for trace in subject.traces[:4]]
-    )
+    cells = [subject.paths] if isinstance(subject, Drawing) else _first_four(subject)
     across = 1 if len(cells) == 1 else 2
     image = QImage(_SIDE, _SIDE, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(0)

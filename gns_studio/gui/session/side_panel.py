@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from gns_studio.gui.session.item_list import ItemList
 from gns_studio.gui.widgets import action, column, described, label, plain_tip, quiet, rename
 from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import MAX_NAME, Item, Provenance, Samples, as_name
+from gns_studio.session.items import MAX_NAME, Classification, Item, Provenance, Samples, as_name
 
 WIDTH = 176
 
@@ -89,6 +89,8 @@ def _making(item: Item) -> list[str]:
     def line(what: str, made: Provenance) -> str:
         return f"{what}. Seed {made.seed}, GNS Studio {made.version}, weights {made.weights[:16]}."
 
+    if isinstance(item, Classification):
+        return [line(f"Score: {item.score.value}", made) for made in item.provenances]
     if isinstance(item, Samples):
         return [line(f"Drawn at temperature {item.temperature:g}", item.provenance)]
     lines = [f"From {item.source}"] if item.source else []
@@ -98,4 +100,6 @@ def _making(item: Item) -> list[str]:
         lines.append(line(f"Pinned: {item.pinned.origin}", item.pinned.provenance))
     for number, each in enumerate(item.runs, 1):
         lines.append(line(f"Run {number}: {each.run.chains} chains of {each.run.length:,} steps", each.provenance))
+    if drawn := item.exemplars:
+        lines.append(line(f"Exemplars at variability {drawn.variability:g}", drawn.provenance))
     return lines

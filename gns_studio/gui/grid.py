@@ -1,7 +1,7 @@
 """A grid of small characters, from which one can be chosen."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QResizeEvent
@@ -10,21 +10,18 @@ from PySide6.QtWidgets import QFrame, QListWidget, QStyle, QStyledItemDelegate, 
 from gns_studio.figures.picture import Picture
 from gns_studio.gui.painting import paint_ink, paint_picture, paint_sheet
 from gns_studio.gui.widgets import quiet
-from gns_studio.session.items import Samples
-
-if TYPE_CHECKING:
-    from gns_studio.figures.story import Story
 
 _CELL = 104
+_KEPT = 256
+"""Pictures are made as they come into view, and this many are kept."""
 
 
-class ConceptGrid(QListWidget):
-    def __init__(self, noun: str) -> None:
+class Grid(QListWidget):
+    def __init__(self, name: str) -> None:
         super().__init__()
-        self._noun = noun
-        self.stories: list[Story] = []
+        self._picture: Callable[[int], Picture] = lambda _: Picture(())
         self.shows_order = True
-        self.setAccessibleName(f"{noun}s")
+        self.setAccessibleName(name)
         self.setUniformItemSizes(True)
         self.setItemDelegate(_Cell(self))
         self.setViewMode(QListWidget.ViewMode.IconMode)
@@ -36,32 +33,48 @@ class ConceptGrid(QListWidget):
         self.viewport().setAutoFillBackground(False)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
 
-    def show_samples(self, samples: Samples | None) -> None:
-        """The first is chosen, without a signal."""
-        self.stories = []
-        if samples:
-            from gns_studio.figures.story import Story  # Slow, but whatever made or read the samples has done it.
-
-            self.stories = [Story(trace, samples.own) for trace in samples.traces]
+    def show_cells(self, names: Sequence[str], picture: Callable[[int], Picture], chosen: int = 0) -> None:
+        """Without a signal."""
+        self._picture = lru_cache(_KEPT)(picture)
         with quiet(self):
             self.clear()
-            self.addItems([f"{self._noun} {number + 1}" for number in range(len(self.stories))])
-            self.setCurrentRow(0)
+            self.addItems(names)
+            self.setCurrentRow(chosen)
 
     def show_order(self, shown: bool) -> None:
         self.shows_order = shown
         self.viewport().update()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """Stretch the cells to fill each row."""
+    def paint_cell(self, painter: QPainter, rect: QRectF, index: int) -> None:
+        (paint_picture if self.shows_order else paint_ink)(painter, rect, self._picture(index), self.palette())
+
+    def cell_side(self) -> int:
+        """Cells stretch to fill each row."""
         width = self.viewport().width() - 2
-        side = width // max(width // _CELL, 1)
-        self.setGridSize(QSize(side, side))
+        return width // max(width // _CELL, 1)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.setGridSize(QSize(self.cell_side(), self.cell_side()))
         super().resizeEvent(event)
 
 
+class Strip(Grid):
+    """One row of plain ink, which scrolls sideways."""
+
+    def __init__(self, name: str, side: int) -> None:
+        super().__init__(name)
+        self._side, self.shows_order = side, False
+        self.setWrapping(False)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.setFixedHeight(side + self.horizontalScrollBar().sizeHint().height())
+
+    def cell_side(self) -> int:
+        return self._side
+
+
 class _Cell(QStyledItemDelegate):
-    def __init__(self, grid: ConceptGrid) -> None:
+    def __init__(self, grid: Grid) -> None:
         super().__init__(grid)
         self._grid = grid
 
@@ -71,19 +84,9 @@ class _Cell(QStyledItemDelegate):
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
-        rect, palette, state = (
-            QRectF(option.rect).adjusted(1, 1, -1, -1),
-            self._grid.palette(),
-            QStyle.StateFlag,
-        )
-        painter.save()
+        rect, state = QRectF(option.rect).adjusted(1, 1, -1, -1), QStyle.StateFlag
         chosen, lit = (bool(option.state & flag) for flag in (state.State_Selected, state.State_MouseOver))
-        paint_sheet(painter, rect, palette, chosen, lit)
-        paint = paint_picture if self._grid.shows_order else paint_ink
-        paint(painter, rect, _thumbnail(self._grid.stories[index.row()]), palette)
+        painter.save()
+        paint_sheet(painter, rect, self._grid.palette(), chosen, lit)
+        self._grid.paint_cell(painter, rect, index.row())
         painter.restore()
-
-
-@lru_cache(maxsize=256)
-def _thumbnail(story: "Story") -> Picture:
-    return story.thumbnail()

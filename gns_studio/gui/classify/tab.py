@@ -1,0 +1,211 @@
+"""The Classify tab: classes, a query, its ranking, and why."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QWidget
+
+from gns_studio.figures.products import Focus, Product
+from gns_studio.figures.words import percent_text
+from gns_studio.gui import dialogs
+from gns_studio.gui.canvas import Canvas
+from gns_studio.gui.classify import jobs
+from gns_studio.gui.classify.editor import Editor
+from gns_studio.gui.classify.lists import ClassList, QueryStrip, thumbnail
+from gns_studio.gui.classify.omniglot_dialog import OmniglotDialog
+from gns_studio.gui.classify.why import Why
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure
+from gns_studio.gui.widgets import action, button, column, described, label, row
+from gns_studio.ink.geometry import SIZE
+from gns_studio.session import classifying
+from gns_studio.session.document import Document, Key
+from gns_studio.session.items import Classification, Specimen
+from gns_studio.tasks.settings import Score
+
+if TYPE_CHECKING:
+    from gns_studio.gui.classify.jobs import Maker
+
+_SCORES = {
+    Score.LEARNED: "Learned score",
+    Score.BEADS: "Bead energy",
+    Score.TWO_WAY: "Two-way (the paper's)",
+    Score.HAUSDORFF: "Hausdorff distance",
+}
+_SCORE_TIP = "How a class is compared with the query. The learned score is ours, and makes the fewest errors"
+_TOO_FEW = "Classifying needs at least two classes. Draw one and press New Class, drop files on the list, or use Add."
+
+
+class ClassifyTab(QWidget):
+    problem = Signal(str)
+
+    def __init__(self, document: Document, engine: Engine) -> None:
+        super().__init__()
+        self._engine = engine
+        self._listed: tuple[object, ...] = ()
+        self.editor = editor = Editor(self, document, engine)
+        self.canvas, self.classes, self.queries, self.why = Canvas(), ClassList(), QueryStrip(), Why()
+        self.playhead = self.why.playhead
+        self.title, self.verdict, self.tally = label(bold=True), label(), label(bold=True)
+        self.score = described(QComboBox(), "Score", _SCORE_TIP)
+        self.score.addItems(list(_SCORES.values()))
+        self.score.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+        self.next_query = action(self, "Next &Query", partial(editor.choose, None), "Q", "Start drawing another")
+        self.new_class = action(self, "New &Class", editor.learn, "C", "Make this query the example of a new class")
+        self.add_example = action(
+            self, "Add to C&lass", self._add_example, tip="Make it an example of the chosen class"
+        )
+        self.remove_query = action(self, "Remove Query", editor.remove_query)
+        self.remove_class = action(self, "&Remove Class", partial(self._remove, None))
+        self.remove_example = action(self, "Remove Example", partial(self._remove, 1), tip="The one in the class's row")
+        self.rename = action(self, "Re&name Class", lambda: self.classes.editItem(self.classes.currentItem()))
+        self.omniglot = action(self, "From &Omniglot…", self._offer_omniglot, tip="An official run, or an alphabet")
+        files = partial(dialogs.choose_files, self, "A File for Each Class", (), editor.read_classes)
+        folder = partial(dialogs.choose_folder, self, "Folder of Classes", lambda path: editor.read_classes([path]))
+        self.sources = [
+            action(self, "Start with No Classes", editor.start),
+            action(self, "From &Files…", files),
+            action(self, "From a Fol&der…", folder),
+            self.omniglot,
+        ]
+        self.query_commands = [self.next_query, self.new_class, self.add_example, self.remove_query]
+        self.class_commands = [self.rename, self.remove_example, self.remove_class]
+        self._lay_out()
+
+        self.canvas.pen_down.connect(self._on_pen_down)
+        self.canvas.pen_up.connect(editor.add_stroke)
+        self.classes.dropped.connect(editor.read_classes)
+        # Later, because the list is then made again, and Qt is still using the row.
+        self.classes.renamed.connect(lambda *names: QTimer.singleShot(0, self, partial(editor.rename, *names)))
+        self.classes.currentRowChanged.connect(self._show_why)
+        self.classes.itemClicked.connect(lambda: self.playhead.play())
+        self.queries.currentRowChanged.connect(self._on_query_chosen)
+        self.score.activated.connect(lambda index: editor.set_score(list(_SCORES)[index]))
+        editor.problem.connect(self.problem)
+        editor.changed.connect(self._show)
+        self._show()
+
+    @property
+    def key(self) -> Key | None:
+        return self.editor.key
+
+    def in_view(self) -> tuple[Focus, Product]:
+        return Focus(query=self.editor.index), Product.RANKING
+
+    def offer_classes(self) -> None:
+        if self.isVisible() and self.key is None:
+            self.editor.offer()
+        self._enable()
+
+    def make_again(self) -> None:
+        """With the weights that are loaded now."""
+        self.editor.start(classifying.without_results(self.editor.item))
+
+    def _lay_out(self) -> None:
+        add = described(QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup), "Add classes")
+        add.setText("Add")
+        add.setMenu(QMenu(add))
+        add.menu().addActions(self.sources)
+        self.remove_class.setIconText("Remove")
+        for widget, commands in ((self.classes, self.class_commands), (self.queries, self.query_commands[1:])):
+            widget.addActions(commands)
+            widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.title.setMinimumWidth(1)
+        self.verdict.setWordWrap(True)
+        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.verdict.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        self.classes.setMinimumWidth(220)
+        learning = row(button(self.new_class), button(self.add_example), 1)
+        query = column(row((self.title, 1), button(self.next_query)), (self.canvas, 1), learning)
+        classes = column(row(label("Classes", bold=True), 1, add, button(self.remove_class)), (self.classes, 1))
+        why = column(row(label("Why", bold=True), 1, self.score), (self.why, 1), self.verdict)
+        top = row((query, 4), (classes, 3), (why, 5), spacing=10)
+        self.setLayout(column((top, 1), self.tally, self.queries, margin=9))
+
+    def _show(self) -> None:
+        editor, item, query = self.editor, self.editor.item, self.editor.query
+        self.score.setCurrentIndex(list(_SCORES).index(item.score))
+        self.title.setText(query.name if query else "Query")
+        if editor.drawn and editor.drawn.character.drawing:
+            self.canvas.show_ink(editor.drawn.character.drawing.paths)
+        elif query:
+            self.canvas.show_ink([SIZE * path for path in thumbnail(query).strokes], "Draw here to start a new query.")
+        else:
+            self.canvas.show_ink((), "Draw a character here to classify it, or drop some")
+        listed = (item.examples, query and query.ranking)
+        awaited = query and not (query.ranking or query.character.error) and item.examples in self._listed[:1]
+        if listed != self._listed and not awaited:  # The last order stays for the moment that the next one takes.
+            chosen = "" if listed[1] else self.classes.chosen
+            self._listed = listed
+            self.classes.show_classes(item, query, chosen)
+        self.queries.show_queries(item.queries, editor.index)
+        self.tally.setText(_tally(item))
+        self.verdict.setText(_verdict(query))
+        self._show_why()
+
+    def _show_why(self) -> None:
+        query, match = self.editor.query, self.classes.matches.get(self.classes.chosen)
+        if query and query.glyph and query.ranking and match and match.fit:
+            self.why.show_fit(match.label, query.glyph, match.fit)
+        elif query and query.ranking:
+            self.why.clear("Only the likeliest classes keep their fit." if match else "This class could not be parsed.")
+        elif query and query.character.error:
+            self.why.clear(f"{query.character.source or query.name}\n{query.character.error}")
+        elif len({each.label for each in self.editor.item.examples if not each.character.error}) < 2:
+            self.why.clear(_TOO_FEW)
+        else:
+            waiting = "Classifying…" if query else "Draw a query to see each class's strokes bend onto it."
+            self.why.clear(self.editor.failure or waiting)
+        self._enable()
+
+    def _enable(self) -> None:
+        """Two keys are single letters, so they work only while this tab is in front."""
+        query, chosen = self.isVisible() and self.editor.query is not None, bool(self.classes.chosen)
+        for command in self.query_commands:
+            command.setEnabled(query and (chosen or command is not self.add_example))
+        for command in self.class_commands:
+            command.setEnabled(chosen and self.isVisible())
+
+    def _on_pen_down(self) -> None:
+        if self.editor.drawn is None:
+            self.canvas.show_ink(())
+
+    def _on_query_chosen(self, cell: int) -> None:
+        if cell >= 0:
+            QTimer.singleShot(0, self, partial(self.editor.choose, self.queries.order[cell]))
+
+    def _add_example(self) -> None:
+        self.editor.learn(self.classes.chosen)
+
+    def _remove(self, count: int | None) -> None:
+        self.editor.remove(self.classes.members[self.classes.chosen][:count])
+
+    def _offer_omniglot(self) -> None:
+        def ask(choices: dict[str, "Maker"]) -> None:
+            def load() -> None:
+                work = partial(jobs.make, choices[dialog.choices.currentItem().text()], dialog.examples.value())
+                self._engine.enqueue(Lane.IMPORT, Job(work, self.editor.start, on_failure(self.problem.emit)))
+
+            dialog = OmniglotDialog(self, list(choices))
+            dialog.accepted.connect(load)
+            dialog.open()
+
+        work = partial(jobs.omniglot_choices, dialogs.omniglot_folder())
+        self._engine.enqueue(Lane.IMPORT, Job(work, ask, on_failure(self.problem.emit)))
+
+
+def _tally(item: Classification) -> str:
+    known = [query for query in item.queries if query.label and query.ranking]
+    right = sum(not query.mistaken for query in known)
+    return f"Queries: {right} of {len(known)} right, with any mistakes first" if known else "Queries"
+
+
+def _verdict(query: Specimen | None) -> str:
+    if query is None or query.ranking is None:
+        return ""
+    best, truth = query.ranking.matches[0], f" It is really {query.label}." * query.mistaken
+    if query.ranking.nothing_fits:
+        chance = percent_text(query.ranking.unknown)
+        return f"Nothing fits well: the chance that it is of no class here is {chance}.{truth}"
+    return f"{best.label} fits best: {percent_text(best.probability)}.{truth}"

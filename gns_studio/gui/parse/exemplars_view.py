@@ -1,0 +1,103 @@
+"""New examples of the character, each of which can be replayed."""
+
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from gns_studio.figures.picture import Picture
+from gns_studio.figures.products import MAX_CELLS
+from gns_studio.figures.scene import in_frame
+from gns_studio.gui import exemplars
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure
+from gns_studio.gui.grid import Grid
+from gns_studio.gui.parse.replay import Replay
+from gns_studio.gui.widgets import action, button, column, described, label, quiet, row
+from gns_studio.session.document import Document, Event, Key
+from gns_studio.session.items import Exemplars
+from gns_studio.tasks.settings import EXEMPLARS, MAX_SEED
+
+
+class ExemplarsView(QWidget):
+    def __init__(self, document: Document, engine: Engine) -> None:
+        super().__init__()
+        self._document, self._engine = document, engine
+        self._key: Key | None = None
+        self.shown: Exemplars | None = None
+        self.grid, self.replay = Grid("Exemplars"), Replay("Replay of the chosen exemplar")
+        self.grid.show_order(False)
+        self.playhead = self.replay.playhead
+        self.variability = exemplars.Variability()
+        self.count = described(QSpinBox(minimum=1, maximum=MAX_CELLS, value=EXEMPLARS), "Count", "How many to draw")
+        self.seed = described(QSpinBox(maximum=MAX_SEED), "Seed", "The same seed always gives the same exemplars")
+        self.seed.setWrapping(True)
+        self.more = action(self, "More E&xemplars", self.seed.stepUp, tip="Draw others, with the next seed")
+        self.more.setIconText("More")
+        settings = row((self.variability, 1), label("Count"), self.count, label("Seed"), self.seed, button(self.more))
+        self.setLayout(column(settings, (row((self.grid, 1), (self.replay, 1), spacing=8), 1)))
+        for box in (self.count, self.seed):
+            box.setKeyboardTracking(False)
+            box.valueChanged.connect(lambda: self._draw(asked=True))
+        self.variability.changed.connect(partial(self._draw, asked=True))
+        self.grid.currentRowChanged.connect(self._show_chosen)
+        self.grid.itemClicked.connect(lambda: self.playhead.play())
+        document.watch(self._on_event)
+
+    def offer(self, key: Key) -> None:
+        """A parsed character. Its exemplars show as soon as this view is in front."""
+        self._key = key
+        self._refresh()
+
+    def clear(self, message: str) -> None:
+        self._engine.cancel(Lane.EXEMPLARS)
+        self._key = self.shown = None
+        self.grid.clear()
+        self.replay.clear(message)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _on_event(self, event: Event) -> None:
+        if self._key in event.changed:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        character = self._document.character(self._key)
+        if not (character and self.isVisible()):
+            return
+        if character.exemplars is None:
+            self._draw(asked=False)
+        elif character.exemplars is not self.shown:
+            self.shown, count = character.exemplars, len(character.exemplars.tokens)
+            with quiet(self.count), quiet(self.seed):
+                self.count.setValue(count)
+                self.seed.setValue(self.shown.provenance.seed)
+            self.variability.show_value(self.shown.variability)
+            names = [f"Exemplar {number + 1}" for number in range(count)]
+            self.grid.show_cells(names, self._picture, min(max(self.grid.currentRow(), 0), count - 1))
+            self._show_chosen()
+
+    def _draw(self, asked: bool) -> None:
+        key, character = self._key, self._document.character(self._key)
+        if key is None or character is None or character.parsed is None:
+            return
+        parses, pinned = character.parsed.result.parses, character.pinned
+        types = [pinned.program.strokes] if pinned else [parse.strokes for parse in parses]
+        weights = [1.0] if pinned else [parse.weight for parse in parses]
+        work = partial(exemplars.draw, types, weights, 0, self.count.value(), self.variability.value, self.seed.value())
+
+        def keep(drawn: Exemplars) -> None:
+            if (now := self._document.character(key)) and (now.parsed, now.pinned) == (character.parsed, pinned):
+                self._document.record(key, asked, exemplars=drawn)
+
+        self._engine.submit(Lane.EXEMPLARS, Job(work, keep, on_failure(self.replay.clear)))
+
+    def _picture(self, index: int, lanes: bool = False) -> Picture:
+        assert self.shown
+        return in_frame([stroke.curve for stroke in self.shown.tokens[index].strokes], lanes)
+
+    def _show_chosen(self) -> None:
+        character, index = self._document.character(self._key), self.grid.currentRow()
+        if character and self.shown and index >= 0:
+            origin = "the pinned parse" if character.pinned else f"parse {self.shown.tokens[index].parse + 1}"
+            self.replay.show_picture(self._picture(index, lanes=True), f"Exemplar {index + 1}, of {origin}")

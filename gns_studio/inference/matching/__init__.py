@@ -1,0 +1,1 @@
+"""Bend one character onto another, and score the fit."""

@@ -1,0 +1,88 @@
+"""What classification has learned: how to bend one character onto another, and how to judge the outcome."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from gns_studio.model.tokens import TokenScales
+
+BEAD_FEATURES, FIT_FEATURES = 51, 9
+SCORES = ("learned", "beads", "two-way", "hausdorff")
+"""The values of `tasks.settings.Score`."""
+_WIDTH = 64
+
+
+@dataclass(frozen=True)
+class Annealing:
+    """How a refit matches beads. The defaults are where a fit starts."""
+
+    first_sigma: float = 13.0
+    last_sigma: float = 2.0
+    """In pixels: how far a bead looks for partners, in the first round and in the last."""
+    alignment: float = 0.7
+    """How much a bead prefers partners that run its own way."""
+    floor: float = 0.0002
+    """A bead with less company than this is left unmatched."""
+    pull: float = 0.05
+    """What a pixel's length of line counts for, as an independent observation."""
+
+
+class Odds(NamedTuple):
+    """Turns a score into the log odds that a query is of a class, against its being of none."""
+
+    scale: float = 1.0
+    offset: float = 0.0
+
+
+class Evidence(NamedTuple):
+    """Of some pairs of characters. Each pair has two refits, one each way, in consecutive rows."""
+
+    beads: Tensor
+    """Shape (beads, BEAD_FEATURES), refit by refit."""
+    lengths: Tensor
+    """The ink that each bead stands for, in pixels."""
+    counts: Tensor
+    """How many beads each refit has."""
+    fits: Tensor
+    """Shape (refits, FIT_FEATURES). The last is the log energy for each pixel of ink."""
+
+
+class Judge(nn.Module):
+    """Scores a pair from how its beads lie after the refits. It never sees an image, or the order of the strokes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.bead = nn.Sequential(
+            nn.Linear(BEAD_FEATURES, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, _WIDTH // 2), nn.ReLU()
+        )
+        self.fit = nn.Sequential(nn.Linear(_WIDTH + FIT_FEATURES, _WIDTH), nn.SiLU())
+        self.pair = nn.Sequential(nn.Linear(_WIDTH, _WIDTH // 2), nn.SiLU(), nn.Linear(_WIDTH // 2, 1))
+        self.energy_weight = nn.Parameter(torch.tensor(3.0))
+
+    def forward(self, evidence: Evidence) -> Tensor:
+        """Shape (pairs,). Higher is a better match."""
+        lengths, fits = evidence.lengths[:, None], evidence.fits
+        owners = torch.repeat_interleave(evidence.counts)
+        weighed = torch.cat([self.bead(evidence.beads.float()) * lengths, lengths], 1)
+        totals, ink = torch.zeros(len(fits), weighed.shape[1]).index_add(0, owners, weighed).split(_WIDTH // 2, 1)
+        # Means say how alike the two are; totals keep one missing dot from being lost in a long character.
+        both = self.fit(torch.cat([2 * totals / ink, torch.log1p(totals / 10), fits], 1)).unflatten(0, (-1, 2)).sum(1)
+        return self.pair(both)[:, 0] - self.energy_weight * fits[:, -1].unflatten(0, (-1, 2)).sum(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Matcher:
+    """`gns-studio fit matching` fits all of it."""
+
+    scales: TokenScales = field(default_factory=TokenScales)
+    """Those that match well, which are looser than those that sample well."""
+    annealing: Annealing = field(default_factory=Annealing)
+    judge: Judge = field(default_factory=Judge)
+    odds: dict[str, Odds] = field(default_factory=lambda: dict.fromkeys(SCORES, Odds()))
+
+    def __post_init__(self) -> None:
+        if not all(0 < value < math.inf for value in vars(self.annealing).values()):
+            raise ValueError(f"its refit settings are impossible: {self.annealing}")
