@@ -55,8 +55,6 @@ def main(context: click.Context, model: Path | None) -> None:
 
     Without a command, the window opens. A FILE is a session, an image, a file of strokes or a folder.
     """
-    # Our matrices are small: more threads would only spin, on cores that the window or torch could use.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if context.invoked_subcommand is None:
         context.invoke(_window)
     if model is not None and context.invoked_subcommand != _window.name:

@@ -7,12 +7,15 @@ from pathlib import Path
 from gns_studio.files.examples import example_drawings
 from gns_studio.gui.engine import Workbench
 from gns_studio.session.items import Provenance
+from gns_studio.tasks.workers.batch import loader
+from gns_studio.tasks.workers.running import Parcel
 
 
 @dataclass(frozen=True)
 class Loaded:
     calibrated: bool
     provenance: Provenance
+    for_workers: Parcel
 
 
 def load(path: Path | None, bench: Workbench) -> Generator[Loaded | None, None, None]:
@@ -34,4 +37,4 @@ def load(path: Path | None, bench: Workbench) -> Generator[Loaded | None, None, 
     for _ in parse_in_steps(example, bench.model, k=1):
         yield None
     classify(example, dict.fromkeys("ab", example), model=bench.model)
-    yield Loaded(bench.model.calibrated, Provenance.of(bench.model))
+    yield Loaded(bench.model.calibrated, Provenance.of(bench.model), Parcel.of(loader(bench.model)))

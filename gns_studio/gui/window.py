@@ -91,6 +91,7 @@ class MainWindow(QMainWindow):
             self._timer.stop()
             self.autosaving.close(keep_unsaved)
             self.close()
+            self.batch.crew.close()
             self.engine.close()
             self.files.writer.close()
 
@@ -225,7 +226,7 @@ class MainWindow(QMainWindow):
         self.parse_tab.parse_if_waiting()
         self.imagine_tab.offer_concepts()
         self.classify_tab.editor.complete()
-        self.batch.start()
+        self.batch.start(loaded.for_workers)
 
     def _on_load_end(self, outcome: Outcome, message: str) -> None:
         self._loading = False

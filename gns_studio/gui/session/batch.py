@@ -1,14 +1,17 @@
-"""Parse the session's waiting characters, whenever the engine has nothing more urgent to do."""
+"""Parse the session's waiting characters, whenever the engine has nothing more urgent to do, and on spare cores."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
 from gns_studio.gui.parse import jobs
+from gns_studio.gui.session.crew import Crew
 from gns_studio.gui.widgets import action, button, described, label, row
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import Character, Parsed
+from gns_studio.tasks.workers.running import Parcel
 
 
 class Batch(QWidget):
@@ -21,6 +24,7 @@ class Batch(QWidget):
         self._working: Key | None = None
         self._ready = False
         self._done = 0
+        self.crew = Crew(self, self._keep, self._advance)
         self.pause = action(self, "Pause &Batch", self._advance, tip="Stop or resume the parsing of waiting characters")
         self.pause.setIconText("Pause")
         self.pause.setCheckable(True)
@@ -32,8 +36,9 @@ class Batch(QWidget):
         self.hide()
         document.watch(self._on_event)
 
-    def start(self) -> None:
-        """There is a model."""
+    def start(self, load: Parcel) -> None:
+        """There is a model, which `load` gives to a worker process."""
+        self.crew.use(load)
         self._ready = True
         self._advance()
 
@@ -52,16 +57,25 @@ class Batch(QWidget):
             self._engine.cancel(Lane.BATCH)
         if key is None:
             self._done = 0
-        elif self._ready and self._working is None and not self.pause.isChecked():
-            character = self._document.character(key)
-            assert character
-            work, keep = partial(jobs.parse_quietly, character), partial(self._keep, key, character)
-            self._engine.submit(Lane.BATCH, Job(work, keep, partial(self._on_end, key, character)))
-            self._working = key
+        if key is None or self.pause.isChecked():
+            self.crew.stop()
+        elif self._ready:
+            if self._working is None and (first := next(self._untaken(), None)):
+                work, keep = partial(jobs.parse_quietly, first[1]), partial(self._keep, *first)
+                self._engine.submit(Lane.BATCH, Job(work, keep, partial(self._on_end, *first)))
+                self._working = first[0]
+            self.crew.offer(len(self._waiting), self._untaken())
         self.setVisible(key is not None and len(self._waiting) + self._done > 1)
         self.count.setText(f"{len(self._waiting):,} to parse")
         self._progress.setRange(0, self._done + len(self._waiting))
         self._progress.setValue(self._done)
+
+    def _untaken(self) -> Iterator[tuple[Key, Character]]:
+        for key in self._waiting:
+            if key not in (self._document.current, self._working) and key not in self.crew.working:
+                character = self._document.character(key)
+                assert character
+                yield key, character
 
     def _keep(self, key: Key, character: Character, found: Parsed | jobs.Refused) -> None:
         if (now := self._document.character(key)) and now.waiting and now.same_input(character):

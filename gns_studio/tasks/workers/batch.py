@@ -17,7 +17,7 @@ from gns_studio.tasks.workers import records
 from gns_studio.tasks.workers.cluster import Cluster
 from gns_studio.tasks.workers.journal import MISSING, Journal
 from gns_studio.tasks.workers.processes import Processes, usable_cores
-from gns_studio.tasks.workers.running import Died, Failed, Parcel, Pool, attempt, program_digest
+from gns_studio.tasks.workers.running import DEADLY, Died, Failed, Parcel, Pool, attempt, program_digest
 
 if TYPE_CHECKING:
     from gns_studio.model.weights import Model
@@ -167,7 +167,7 @@ class Workers:
         try:
             return pool.result(pool.submit(work, job))
         except Died as death:
-            return Failed(f"This ended its worker process twice ({death}). It may need more memory than there is.")
+            return Failed(DEADLY.format(death))
 
     def _journal(self, work: object, resume: object) -> Journal:
         name = records.digest((program_digest(), self._load.key, work, resume)).hex()[:32]

@@ -12,6 +12,8 @@ from typing import Any, Protocol
 import gns_studio
 from gns_studio.errors import GNSError
 
+DEADLY = "This ended its worker process twice ({}). It may need more memory than there is."
+
 
 @dataclass(frozen=True)
 class Failed:

@@ -1,0 +1,15 @@
+"""What the window asks of a worker process, which must not import Qt."""
+
+from typing import TYPE_CHECKING
+
+from gns_studio.session import making
+from gns_studio.session.items import Character, Parsed
+
+if TYPE_CHECKING:
+    from gns_studio.model.weights import Model
+
+
+def parse_character(model: "Model", character: Character) -> Parsed:
+    *_, parsed = making.parsing(making.frame(character), model)
+    assert parsed
+    return parsed
