@@ -10,7 +10,7 @@ PAGES = [ROOT / "README.md", ROOT / "models" / "README.md", *sorted((ROOT / "doc
 def test_the_python_example_runs(capsys):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "command-line.md").read_text("utf-8"), re.DOTALL)
     exec(example, {})
-    assert len(capsys.readouterr().out.splitlines()) == 6
+    assert capsys.readouterr().out.splitlines()[6:] == ["tee", "tee"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -9,9 +10,11 @@ from multiprocessing import parent_process
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import click
+
 from gns_studio.cli.output import progress_bar
 from gns_studio.errors import InputError
-from gns_studio.ink.adjustment import SeveralCharacters
+from gns_studio.ink.adjustment import Adjustment, SeveralCharacters
 from gns_studio.session import making
 from gns_studio.session.items import ChainRun, Character, Item, Parsed, Provenance
 from gns_studio.tasks import settings
@@ -28,22 +31,42 @@ _MANY = (".ndjson", ".jsonl", ".json")
 """How many characters such a file holds is not known until it has been read."""
 
 
-def count_of(paths: Sequence[Path], split: bool) -> int | None:
+split_option = click.option(
+    "--split/--whole",
+    default=None,
+    show_default="refuse it",
+    help="Of what looks like a page: take each character on it, or all its ink as one.",
+)
+
+
+def count_of(paths: Sequence[Path], split: bool | None) -> int | None:
     """How many characters there are, if that is known before they are read."""
     return None if split or any(path.suffix.lower() in _MANY for path in paths) else len(paths)
 
 
-def characters_in(paths: Iterable[Path], split: bool) -> Iterator[Found]:
+def characters_in(paths: Iterable[Path], split: bool | None) -> Iterator[Found]:
     from gns_studio.files.inputs import read_file
 
     for given in chain.from_iterable(map(read_file, paths)):
-        found = [page := making.character_of(given)]
-        try:
-            if split and page.picture is not None and len(boxes := making.boxes_on(page)) > 1:
-                found = making.split(page, boxes)
-        except InputError as error:
-            found = [replace(page, error=str(error))]
-        yield from ((given, character) for character in found)
+        yield from ((given, character) for character in characters_on(making.character_of(given), split))
+
+
+def characters_on(page: Character, split: bool | None) -> list[Character]:
+    try:
+        boxes = [] if split is None or page.picture is None else making.boxes_on(page)
+    except InputError as error:
+        return [replace(page, error=str(error))]
+    if len(boxes) < 2:
+        return [page]
+    return making.split(page, boxes) if split else [replace(page, adjustment=Adjustment(making.joined(boxes)))]
+
+
+@contextmanager
+def advising_on_pages() -> Iterator[None]:
+    try:
+        yield
+    except SeveralCharacters as error:
+        raise InputError(f"{error} On the command line, add --split, or --whole if it is one character.") from error
 
 
 def through(
@@ -78,10 +101,8 @@ def results_of(
 ) -> _Results:
     if character.error:
         raise InputError(character.error)
-    try:
+    with advising_on_pages():
         parsed = deque(making.parsing(making.frame(character), model, k, seed, plain), 1)[0]
-    except SeveralCharacters as error:
-        raise InputError(f"{error} On the command line, add --split.") from error
     assert parsed
     return parsed, (_chains(parsed, model, chosen, steps),) if chosen else ()
 

@@ -10,14 +10,22 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gns_studio.cli.batching import open_workers, worker_options
-from gns_studio.cli.characters import Found, characters_in, count_of, heading, origin
+from gns_studio.cli.characters import (
+    Found,
+    advising_on_pages,
+    characters_in,
+    characters_on,
+    count_of,
+    heading,
+    origin,
+    split_option,
+)
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
 from gns_studio.cli.options import PATH, json_option, model_option, seed_option
 from gns_studio.cli.output import print_json, print_line, progress_bar
 from gns_studio.errors import InputError
 from gns_studio.figures.products import Product
 from gns_studio.figures.words import percent_text
-from gns_studio.ink.adjustment import SeveralCharacters
 from gns_studio.session import classifying
 from gns_studio.session.items import Character, Classification, Provenance, Specimen, as_name
 from gns_studio.tasks.settings import Score
@@ -41,7 +49,7 @@ _ROWS = 5
     default=Score.LEARNED.value,
     help="How to compare. two-way is the score of the GNS paper.",
 )
-@click.option("--split", is_flag=True, help="Classify each character on a page of several.")
+@split_option
 @figure_option("Draw the best classes bent onto the query, as PNG, SVG or PDF. Several queries give FILE-1, FILE-2...")
 @session_option
 @worker_options
@@ -52,7 +60,7 @@ def classify(
     inputs: tuple[Path, ...],
     folder: Path,
     score: str,
-    split: bool,
+    split: bool | None,
     figure: Path | None,
     session: Path | None,
     workers: int | None,
@@ -69,7 +77,11 @@ def classify(
     from gns_studio.files.inputs import expand
     from gns_studio.tasks.classifying import EXPLAINED, check_classes
 
-    given = classifying.examples_in(classes_in(folder))
+    given = [
+        replace(example, character=character)
+        for example in classifying.examples_in(classes_in(folder))
+        for character in characters_on(example.character, split)
+    ]
     try:
         check_classes([example.label for example in given])
     except InputError as error:
@@ -105,7 +117,7 @@ def _parsed(workers: "Workers", given: Sequence[Specimen], seed: int, batch: obj
     """A bad example is left out with a warning, unless its class has no other."""
     from gns_studio.tasks.workers import Failed
 
-    glyphs = workers.map(partial(classifying.glyph_of, seed), (each.character for each in given), resume=batch)
+    glyphs = workers.map(partial(_glyph, seed), (each.character for each in given), resume=batch)
     examples = []
     with progress_bar("Parsing the classes", len(given), unit=" examples") as bar:
         for each, glyph in zip(given, glyphs, strict=True):
@@ -137,6 +149,11 @@ def _ranked(
             yield found, replace(query, glyph=result[0], ranking=result[1])
 
 
+def _glyph(seed: int, model: "Model", character: Character) -> "Glyph":
+    with advising_on_pages():
+        return classifying.glyph_of(seed, model, character)
+
+
 def _results(
     examples: Sequence[tuple[str, "Glyph | None"]],
     score: Score,
@@ -147,10 +164,7 @@ def _results(
 ) -> tuple["Glyph", "Ranking"]:
     from gns_studio.inference.search import finish
 
-    try:
-        glyph = classifying.glyph_of(seed, model, character)
-    except SeveralCharacters as error:
-        raise InputError(f"{error} On the command line, add --split.") from error
+    glyph = _glyph(seed, model, character)
     return glyph, finish(classifying.ranking(model, examples, glyph, score, explained))
 
 

@@ -14,7 +14,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gns_studio.cli.batching import open_workers, worker_options
-from gns_studio.cli.characters import Found, characters_in, count_of, heading, identity, origin, results_of, through
+from gns_studio.cli.characters import (
+    Found,
+    characters_in,
+    count_of,
+    heading,
+    identity,
+    origin,
+    results_of,
+    split_option,
+    through,
+)
 from gns_studio.cli.datasets import chosen_pen, dataset, dataset_options
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
 from gns_studio.cli.options import PATH, json_option, model_option, seed_option
@@ -41,7 +51,7 @@ _COLUMNS = ("name", "source", "exemplar", "parse")
     default=settings.EXEMPLARS,
     help="Exemplars of each character.",
 )
-@click.option("--split", is_flag=True, help="Take each character on a page of several.")
+@split_option
 @dataset_options
 @figure_option("Draw the exemplars in a grid, as PNG, SVG or PDF. Several characters give FILE-1, FILE-2...")
 @session_option
@@ -52,7 +62,7 @@ _COLUMNS = ("name", "source", "exemplar", "parse")
 def exemplars(
     inputs: tuple[Path, ...],
     n: int,
-    split: bool,
+    split: bool | None,
     variability: float,
     out: Path | None,
     size: int,

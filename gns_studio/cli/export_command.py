@@ -42,6 +42,7 @@ _PRODUCTS = "\b\nA PRODUCT is one of:\n" + "\n".join(
 )
 @click.option("--concept", **_NUMBER, show_default="all, or the first", help="Which concept of a grid.")
 @click.option("--query", **_NUMBER, show_default="all", help="Which query of a classification.")
+@click.option("--exemplars", is_flag=True, help="Use an item's exemplars, for a grid, strokes or stimuli.")
 @click.option("--ink", is_flag=True, help="Draw plain ink, without colours, numbers or arrows.")
 @click.option("--drawn", is_flag=True, help="Use the strokes that were really drawn, in place of a parse.")
 def export(
@@ -56,6 +57,7 @@ def export(
     steps: int,
     concept: int | None,
     query: int | None,
+    exemplars: bool,
     ink: bool,
     drawn: bool,
 ) -> None:
@@ -86,6 +88,7 @@ def export(
         order=not ink,
         drawn=drawn,
         steps=steps,
+        exemplars=exemplars,
         query=query - 1 if query else None,
     )
     asked = [items[index] for index in chosen or range(len(items))]

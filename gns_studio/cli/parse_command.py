@@ -8,7 +8,16 @@ import click
 from click.core import ParameterSource
 
 from gns_studio.cli.batching import open_workers, worker_options
-from gns_studio.cli.characters import characters_in, count_of, heading, identity, origin, results_of, through
+from gns_studio.cli.characters import (
+    characters_in,
+    count_of,
+    heading,
+    identity,
+    origin,
+    results_of,
+    split_option,
+    through,
+)
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
 from gns_studio.cli.options import PATH, chain_options, json_option, model_option, seed_option
 from gns_studio.cli.output import print_json, print_line, progress_bar
@@ -21,7 +30,7 @@ from gns_studio.tasks import settings
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 @click.option("-k", type=click.IntRange(1, settings.MAX_PARSES), default=settings.PARSES, help="Most parses to give.")
 @click.option("--plain", is_flag=True, help="Weigh by the model's own posterior, without calibration.")
-@click.option("--split", is_flag=True, help="Parse each character on a page of several.")
+@split_option
 @chain_options
 @figure_option("Draw the parses, or any chains, as PNG, SVG or PDF. Several characters give FILE-1, FILE-2...")
 @session_option
@@ -35,7 +44,7 @@ def parse(
     inputs: tuple[Path, ...],
     k: int,
     plain: bool,
-    split: bool,
+    split: bool | None,
     chains: int,
     steps: int,
     beta: float | None,

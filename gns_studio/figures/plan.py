@@ -8,6 +8,7 @@ from gns_studio.figures import stimuli, tables
 from gns_studio.figures.products import MAX_CELLS, MAX_CHAIN_STEPS, Focus, Product
 from gns_studio.figures.subjects import (
     Concept,
+    Reading,
     Subject,
     check_index,
     concepts_of,
@@ -57,6 +58,8 @@ def plan(items: Sequence[Item], product: Product, suffix: str, focus: Focus) -> 
     if product not in (Product.GRID, Product.STROKES, Product.STIMULI):
         return [Planned(_of_item(item, product, suffix, focus), item.name) for item in chosen]
     subjects = [subject for item in chosen for subject in subjects_of(item, focus)]
+    if not subjects:
+        raise InputError(f"There is nothing suitable: this needs {_NEEDS[Product.EXEMPLARS]}.")
     if product is Product.GRID:
         if len(subjects) > MAX_CELLS:
             raise InputError(f"A grid holds at most {MAX_CELLS:,} cells, and this has {len(subjects):,}. Choose fewer.")
@@ -69,7 +72,7 @@ def plan(items: Sequence[Item], product: Product, suffix: str, focus: Focus) -> 
         Planned(
             stimuli.stimulus(each, _seen(each, focus)) if product is Product.STIMULI else stimuli.stroke_text(each),
             each.item.name if len(chosen) > 1 else "",
-            f"{each.index + 1:0{len(str(len(each.item.traces)))}}" if isinstance(each, Concept) else "",
+            _number(each),
         )
         for each in subjects
     ]
@@ -117,10 +120,17 @@ def _of_item(item: Character | Samples, product: Product, suffix: str, focus: Fo
     return animations.chain_animation(item, chains, focus.chain, steps)
 
 
+def _number(subject: Subject) -> str:
+    if isinstance(subject, Reading):
+        return ""
+    count = len(subject.item.traces if isinstance(subject, Concept) else subject.drawn.tokens)
+    return f"{subject.index + 1:0{len(str(count))}}"
+
+
 def _seen(subject: Subject, focus: Focus) -> Bitmap | None:
     """A character's stimulus is its own ink, unless a parse has been pinned or asked for."""
-    item = subject.item
-    if isinstance(item, Character) and item.parsed and (focus.drawn or (focus.parse is None and not item.pinned)):
+    item = subject.item if isinstance(subject, Reading) else None
+    if item and item.parsed and (focus.drawn or (focus.parse is None and not item.pinned)):
         return item.parsed.result.image
     return None
 

@@ -93,5 +93,7 @@ class Focus:
     """A character's strokes as they were really drawn, in place of a parse."""
     steps: int = CHAIN_STEPS
     """The most steps that a chain's animation shows."""
+    exemplars: bool = False
+    """An item's exemplars, in place of its parse or its concepts."""
     query: int | None = None
     """None for all of a classification's."""

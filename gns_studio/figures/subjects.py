@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from gns_studio.errors import InputError
 from gns_studio.figures.picture import Picture
 from gns_studio.figures.products import Focus
-from gns_studio.figures.scene import drawn_paths, scene_of
+from gns_studio.figures.scene import drawn_paths, in_frame, scene_of
 from gns_studio.figures.story import Story
 from gns_studio.figures.words import counted, percent_text
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import frame_drawing
 from gns_studio.ink.geometry import Transform
-from gns_studio.session.items import ChainRun, Character, Classification, Item, Provenance, Samples, Specimen
+from gns_studio.session.items import ChainRun, Character, Classification, Exemplars, Item, Provenance, Samples, Specimen
 
 if TYPE_CHECKING:
     from gns_studio.inference.parse import Program
@@ -103,7 +103,33 @@ class Concept:
         return {"concept": self.index + 1, "log_prior": trace.log_prior, "temperature": trace.temperature}
 
 
-Subject: TypeAlias = Reading | Concept
+@dataclass(frozen=True, eq=False)
+class Token:
+    """One of an item's exemplars."""
+
+    item: Character | Samples
+    drawn: Exemplars
+    index: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.item.name} {self.index + 1}"
+
+    @property
+    def made(self) -> Provenance:
+        return self.drawn.provenance
+
+    def picture(self, order: bool = True) -> Picture:
+        return in_frame(self.drawing().paths, lanes=order)
+
+    def drawing(self) -> Drawing:
+        return Drawing([stroke.curve for stroke in self.drawn.tokens[self.index].strokes])
+
+    def fields(self) -> Fields:
+        return {"exemplar": self.index + 1, "variability": self.drawn.variability}
+
+
+Subject: TypeAlias = Reading | Concept | Token
 
 
 @dataclass(frozen=True)
@@ -130,6 +156,9 @@ def software() -> str:
 
 
 def subjects_of(item: Character | Samples, focus: Focus) -> list[Subject]:
+    if focus.exemplars:
+        drawn = item.exemplars
+        return [Token(item, drawn, index) for index in range(len(drawn.tokens))] if drawn else []
     return [*concepts_of(item, focus)] if isinstance(item, Samples) else [reading_of(item, focus)]
 
 

@@ -67,6 +67,12 @@ def split(page: Character, boxes: Sequence[Box], names: Sequence[str] = ()) -> l
     ]
 
 
+def joined(boxes: Sequence[Box]) -> Box:
+    """For one character that was taken for several."""
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+
 @lru_cache(maxsize=1)  # The characters of a page come one after another, as do the adjustments of a picture.
 def _brightness(picture: bytes) -> np.ndarray:
     from gns_studio.files.images import decode_image

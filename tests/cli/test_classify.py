@@ -1,9 +1,12 @@
 import csv
 import zipfile
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from gns_studio import classify
+from gns_studio.inference.agreement import overlap
 from gns_studio.session.storage import read_session
 from tests.cli.test_commands import lines, run
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, png, stroke_text
@@ -77,6 +80,13 @@ def test_a_data_set_of_exemplars_serves_as_classes(classes, tmp_path):
     run("exemplars", classes / "=tee.png", classes / "lollipop.png", "-n", 2, "--out", tmp_path / "set", "--size", 64)
     (line,) = lines(run("classify", classes / "lollipop.png", "--classes", tmp_path / "set", "--json"))
     assert [each["label"] for each in line["ranking"]][:1] == ["lollipop"] and len(line["ranking"]) == 2
+
+
+def test_a_sessions_exemplars_export_as_the_images_of_the_data_set(classes, tmp_path):
+    run("exemplars", classes / "lollipop.png", "-n", 2, "--out", tmp_path / "set", "--session", tmp_path / "a.h5")
+    run("export", tmp_path / "a.h5", "stimuli", tmp_path / "x.png", "--exemplars")
+    exported, written = (np.asarray(Image.open(tmp_path / name)) for name in ("x-2.png", "set/lollipop/2.png"))
+    assert overlap(~exported, ~written) > 0.95
 
 
 def test_evaluate_one_shot_counts_the_errors_that_there_are(omniglot, tmp_path):

@@ -76,6 +76,8 @@ def test_a_failed_input_gets_a_line_and_the_others_go_on(folder):
 def test_a_page_is_refused_until_it_is_split(tmp_path):
     page_of([TEE, CROSS, TEE]).save(page := tmp_path / "page.png")
     assert "--split" in lines(run("parse", page, "--json"))[0]["error"]
+    (whole,) = lines(run("parse", page, "--whole", "--json"))
+    assert len(whole["parses"][0]["strokes"]) == 6
     found = lines(run("parse", page, "--split", "--figure", tmp_path / "f.svg", "--json"))
     assert [(line["name"], line["box"][0] // 405) for line in found] == [(f"page {n + 1}", n) for n in range(3)]
     assert [line["figure"] for line in found] == sorted(map(str, tmp_path.glob("f-*.svg")))

@@ -106,6 +106,13 @@ def test_a_page_is_offered_as_boxes_that_can_be_changed_and_named(qtbot, window,
     settle(window)
     assert names(window) == ["page 1", "plus", "page 3"]
     assert column(window.parse_tab.table, "Strokes")[1] == ["2", "2", "1"]
+    window.side.undo.trigger()
+    window.parse_tab.source.picture.split.trigger()
+    dialog = open_dialog(qtbot, window, SplitDialog)
+    dialog.join.trigger()
+    dialog.confirm.click()
+    settle(window)
+    assert names(window) == ["page"] and len(window.parse_tab.character.program.strokes) == 6
 
 
 def test_what_holds_no_character_gets_a_sentence_and_too_much_is_cut_short(

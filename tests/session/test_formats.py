@@ -63,6 +63,18 @@ def test_format_1_keeps_its_chains_and_traces(first):
     assert (trace.choices[1].canvas.shape, trace.choices[1].attention.sum()) == ((28, 28), pytest.approx(1))
 
 
+def test_format_2_keeps_its_exemplars_and_classifications():
+    tee, _, _, classes, completions = read_session(FORMATS / "2.h5").items
+    np.testing.assert_allclose(tee.exemplars.tokens[1].strokes[0].controls[0], (9.3533, 4.4623), atol=1e-4)
+    assert (completions.exemplars.variability, completions.drawing.times[0][-1]) == (0.8, 60)
+    (query,) = classes.queries
+    best = query.ranking.matches[0]
+    assert (classes.labels, classes.score.value, query.mistaken) == (["tee", "cross"], "beads", True)
+    assert (best.label, best.example, len(best.fit.missed), len(best.fit.token)) == ("tee", 1, 4, 2)
+    assert (best.probability, query.ranking.unknown) == pytest.approx((0.9942956, 0.3315478))
+    assert "no ink" in classes.examples[0].character.error and query.glyph.image.any()
+
+
 @pytest.mark.parametrize(("name", "edges"), [("Tee", 3), ("Cross", 4), ("Ampersand", 13), ("Dotted bowl", 3)])
 def test_stored_walks_still_mean_the_same_on_todays_skeleton(first, name, edges):
     """If this fails, the skeleton has changed, and old sessions need a new format version and a migration."""

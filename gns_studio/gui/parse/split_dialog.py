@@ -33,8 +33,11 @@ class SplitDialog(QDialog):
         self.remove = action(self, "Remove Box", self._remove, QKeySequence.StandardKey.Delete)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.confirm = buttons.addButton("", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.join = action(self, "It Is One Character", self._join, tip="Make one box of them all")
         body = row((self.editor, 1), self.names)
-        self.setLayout(column(label(_HELP), (body, 1), row(button(self.remove), 1, buttons), margin=9))
+        self.setLayout(
+            column(label(_HELP), (body, 1), row(button(self.remove), button(self.join), 1, buttons), margin=9)
+        )
         self.resize(parent.window().size() * 0.85)
 
         buttons.accepted.connect(self.accept)
@@ -59,6 +62,7 @@ class SplitDialog(QDialog):
         self.confirm.setText(f"Add {count} Character{'s' * (count != 1)}")
         self.confirm.setEnabled(count > 0)
         self.remove.setEnabled(count > 0)
+        self.join.setEnabled(count > 1)
 
     def _on_row_chosen(self, index: int) -> None:
         self.editor.selected = index
@@ -68,6 +72,12 @@ class SplitDialog(QDialog):
         """Enter goes on to the next box, as in a spreadsheet."""
         if hint == QAbstractItemDelegate.EndEditHint.SubmitModelCache:
             self.names.setCurrentCell(min(self.names.currentRow() + 1, self.names.rowCount() - 1), 0)
+
+    def _join(self) -> None:
+        self.names.setRowCount(1)
+        self.names.setItem(0, 0, QTableWidgetItem(self._page.name))
+        self.editor.show_boxes([making.joined(self.editor.boxes)])
+        self._list_boxes()
 
     def _remove(self) -> None:
         if (index := self.names.currentRow()) >= 0:

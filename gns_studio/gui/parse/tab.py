@@ -88,7 +88,9 @@ class ParseTab(QWidget):
         choice = self._choice_in_view()
         parse, drawn = (choice.index, choice.program is None) if choice else (None, False)
         figures: dict[QWidget, Product] = {self.chains: Product.TRACES, self.exemplars: Product.EXEMPLARS}
-        return Focus(parse, *self.chains.place, drawn=drawn), figures.get(self.views.currentWidget(), Product.PARSE)
+        view = self.views.currentWidget()
+        focus = Focus(parse, *self.chains.place, drawn=drawn, exemplars=view is self.exemplars)
+        return focus, figures.get(view, Product.PARSE)
 
     def parse(self) -> None:
         """Earlier parses stay until the new ones are complete."""
