@@ -13,6 +13,10 @@ SHIPPED_EMBEDDING = _SHIPPED / "models" / "embedding.safetensors"
 RESOURCES = _SHIPPED / "resources"
 
 
+def shipped_prior(kind: str) -> Path:
+    return _SHIPPED / "models" / f"{kind}.safetensors"
+
+
 def omniglot_cache() -> Path:
     """The folder that `gns-studio data` fills, and that commands read without `--data`."""
     return platformdirs.user_cache_path("gns-studio", appauthor=False) / "omniglot"

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from tqdm import tqdm
 
-from gns_studio.lab.records import Measurement, Progress
+from gns_studio.lab.records import Measurement, Progress, Record
 
 if TYPE_CHECKING:
     from gns_studio.ink.spline import Stroke
@@ -23,7 +24,7 @@ def progress_bar(description: str, total: float | None, **options: Any) -> Any:
 
 
 def print_line(text: str) -> None:
-    with tqdm.external_write_mode():
+    with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():  # It would redraw the bar in a log.
         click.echo(text)
 
 
@@ -35,16 +36,21 @@ def curves(strokes: Sequence["Stroke"]) -> list[list[list[float]]]:
     return [stroke.curve.round(3).tolist() for stroke in strokes]
 
 
-def report(records: Iterable[Progress | Measurement], as_json: bool) -> None:
+def report(
+    records: Iterable[Record], as_json: bool, fields: Callable[[Measurement], dict[str, Any] | None] = asdict
+) -> None:
+    """`fields` gives a measurement's JSON line, or None if it has none."""
     for stage, group in groupby(records, lambda record: record.stage if isinstance(record, Progress) else None):
         with progress_bar(stage or "", 1, disable=not stage, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
             for record in group:
                 if isinstance(record, Progress):
                     bar.update(record.share - bar.n)
-                elif as_json:
-                    print_json(asdict(record))
-                else:
+                elif not isinstance(record, Measurement):
+                    continue
+                elif not as_json:
                     print_line(_row(record))
+                elif line := fields(record):
+                    print_json(line)
 
 
 def _row(measurement: Measurement) -> str:

@@ -1,5 +1,6 @@
 """`data`, `train` and `calibrate`."""
 
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import click
 
 from gns_studio.cli.options import PATH, data_option, json_option, load, seed_option
 from gns_studio.cli.output import print_json, print_line, progress_bar, report
+from gns_studio.model.kinds import NETWORKS
 from gns_studio.paths import omniglot_cache
 from gns_studio.tasks import settings
 
@@ -44,6 +46,13 @@ def data(root: Path, url: str | None) -> None:
     default="gns-trained.safetensors",
     help="Where to keep the best weights.",
 )
+@click.option("--kind", type=click.Choice(NETWORKS), default="gns", help="The prior to train.")
+@click.option(
+    "--learning-rate",
+    type=click.FloatRange(0, 1, min_open=True),
+    show_default="that of the shipped weights",
+    help="At its peak.",
+)
 @click.option("--epochs", type=click.IntRange(1), default=settings.EPOCHS, help="Passes over the drawings.")
 @click.option("--device", default="cpu", help="A torch device, such as cpu, cuda or mps.")
 @click.option(
@@ -55,7 +64,17 @@ def data(root: Path, url: str | None) -> None:
 )
 @seed_option
 @json_option
-def train(root: Path, out: Path, epochs: int, device: str, validate: tuple[str, ...], seed: int, as_json: bool) -> None:
+def train(
+    root: Path,
+    out: Path,
+    kind: str,
+    learning_rate: float | None,
+    epochs: int,
+    device: str,
+    validate: tuple[str, ...],
+    seed: int,
+    as_json: bool,
+) -> None:
     """Train a type prior on the background alphabets.
 
     If it is stopped, the same command goes on from the last whole epoch. Losses are in nats per drawing.
@@ -63,10 +82,12 @@ def train(root: Path, out: Path, epochs: int, device: str, validate: tuple[str, 
     import torch
 
     from gns_studio.lab import training
-    from gns_studio.lab.trainer import Batch, TrainingSettings
+    from gns_studio.lab.trainer import Batch
 
     torch.set_flush_denormal(True)  # The gradients of unused mixture components are denormal, and slow.
-    records = training.train(root, out, TrainingSettings(epochs=epochs, seed=seed), validate, device)
+    tuned = training.TUNED[kind]
+    chosen = replace(tuned, epochs=epochs, seed=seed, learning_rate=learning_rate or tuned.learning_rate)
+    records = training.train(training.background(root, validate), out, chosen, device, kind)
     for epoch, group in groupby(records, lambda record: record.epoch):
         with progress_bar(f"Epoch {epoch} of {epochs}", None, unit=" drawings") as bar:
             for record in group:
@@ -86,7 +107,8 @@ def train(root: Path, out: Path, epochs: int, device: str, validate: tuple[str, 
                         f"validation loss {record.validation_loss:.2f}{' (best so far)' * bool(record.best)}"
                     )
     name = click.format_filename(out)
-    click.echo(f"The best weights are in {name}. Next, run `gns-studio calibrate` on them.", err=True)
+    use = "Next, run `gns-studio calibrate` on them." if kind == "gns" else "Give them to --prior."
+    click.echo(f"The best weights are in {name}. {use}", err=True)
 
 
 @click.command()

@@ -38,8 +38,12 @@ class Lane(IntEnum):
     FUTURES = auto()
     FINISH = auto()
     IMAGINE = auto()
+    LIKE = auto()
+    COMPARE = auto()
+    GAME = auto()
     EXPORT = auto()
     CHAINS = auto()
+    NEIGHBOURS = auto()
     WARM_UP = auto()
     BATCH = auto()
 

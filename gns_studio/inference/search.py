@@ -18,8 +18,8 @@ from gns_studio.inference.walks import Segmentation, segmentations
 from gns_studio.ink.geometry import Bitmap, Floats
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import Stroke, minimal_spline
-from gns_studio.model.gns import MAX_STROKES
 from gns_studio.model.image import log_likelihood
+from gns_studio.model.tracer import MAX_STROKES
 from gns_studio.model.weights import Model
 
 _SEGMENTATIONS = 10

@@ -1,6 +1,9 @@
-"""What experiments and fits yield."""
+"""What experiments and fits yield. The window imports this as it opens, so nothing slow is imported here."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
+
+from gns_studio.ink.geometry import Bitmap, Floats
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,75 @@ class Measurement:
     unit: str = ""
     interval: tuple[float, float] | None = None
     """A 95% confidence interval."""
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Measurements along one axis, each with its error bar."""
+
+    title: str
+    axis: str
+    rows: tuple[Measurement, ...]
+    reference: float | None = None
+    """A value to mark, such as chance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    label: str
+    images: Bitmap
+    """Shape (N, 105, 105)."""
+    captions: tuple[str, ...] = ()
+    """One for each image, or none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Groups of characters to compare by eye. Each is a block `columns` wide, under its label."""
+
+    title: str
+    groups: tuple[Group, ...]
+    columns: int
+
+
+@dataclass(frozen=True, eq=False)
+class HeatMap:
+    """A square matrix over some characters."""
+
+    title: str
+    scale: str
+    """What the colour means."""
+    characters: Group
+    """Its captions are their names."""
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    label: str
+    points: Floats
+    """Shape (N, 2)."""
+    joined: bool = False
+    """A line, and not separate marks."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    title: str
+    x_axis: str
+    y_axis: str
+    series: tuple[Series, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows for a CSV file."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str | int | float | None, ...], ...]
+
+
+Chart: TypeAlias = Intervals | Sheet | HeatMap | Plot
+Result: TypeAlias = Measurement | Chart | Table
+Record: TypeAlias = Progress | Result

@@ -1,24 +1,20 @@
 """Fit the networks to drawings by maximum likelihood, in a way that survives a kill."""
 
 import copy
-import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Generic
 
 import numpy as np
 import torch
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from gns_studio.errors import InputError, WeightsError
-from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import CENTRE
-from gns_studio.ink.spline import as_type
+from gns_studio.lab.courses import Course, Learner, Lesson
 from gns_studio.model import tensor_file
-from gns_studio.model.networks import Architecture, Networks
-from gns_studio.model.prior import Type
-from gns_studio.model.scoring import log_priors
+from gns_studio.model.networks import Architecture
 from gns_studio.tasks.settings import EPOCHS
 
 _WARM_UP = 0.02
@@ -26,8 +22,6 @@ _WARM_UP = 0.02
 _AVERAGE_OVER = 0.02
 """The share of training that the running average of the weights spans."""
 _MAX_GRADIENT = 50.0
-# Standard deviations of a random warp of strength 1: linear map, shift (px) and bend (px per px²).
-_LINEAR, _SHIFT, _BEND = 0.07, 2.0, 0.0008
 
 
 @dataclass(frozen=True)
@@ -54,34 +48,29 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Epoch:
+class Epoch(Generic[Learner]):
     epoch: int
     training_loss: float
     validation_loss: float
-    best: Networks | None
+    best: Learner | None
     """The averaged networks, if they validate better than any before them."""
 
 
 def fit_networks(
-    training: Sequence[Drawing],
-    validation: Sequence[Drawing],
-    settings: TrainingSettings,
-    checkpoint: Path,
-    device: str = "cpu",
-) -> Iterator[Batch | Epoch]:
-    """Train on drawings in the model's frame, going on from `checkpoint` if it exists.
+    course: Course[Learner], settings: TrainingSettings, checkpoint: Path, device: str = "cpu"
+) -> Iterator[Batch | Epoch[Learner]]:
+    """Train, going on from `checkpoint` if it exists.
 
     An epoch is saved once its record has been taken. Each epoch is seeded by its number, so on a CPU a
     resumed run ends with the same weights as an unbroken one.
     """
     torch.manual_seed(settings.seed)
-    run = _Run(settings, _usable(device), _fingerprint([*training, *validation]))
+    run = _Run(course, settings, _usable(device))
     if checkpoint.exists():
         run.restore(checkpoint)
     else:
         run.save(checkpoint)
-    held_out = [as_type(drawing) for drawing in validation]
-    batches = math.ceil(len(training) / settings.batch)
+    batches = math.ceil(course.size / settings.batch)
     steps = batches * settings.epochs
     average = get_ema_multi_avg_fn(math.exp(-1 / (_AVERAGE_OVER * steps)))
 
@@ -89,52 +78,43 @@ def fit_networks(
         rng = np.random.default_rng([settings.seed, epoch])
         torch.manual_seed(int(rng.integers(2**63)))
         total, done = 0.0, 0
-        for index, chosen in enumerate(np.array_split(rng.permutation(len(training)), batches)):
+        for index, lesson in enumerate(course.lessons(settings.batch, rng)):
             progress = ((epoch - 1) * batches + index + 0.5) / steps
-            warp = float(np.interp(progress, (0, 1), (settings.first_warp, settings.last_warp)))
-            types = [as_type(_warped(training[i], warp, rng)) for i in chosen]
-            total += len(types) * run.descend(types, progress)
+            losses = run.descend(lesson, progress)
             average(list(run.averaged.parameters()), list(run.networks.parameters()), 0)
-            done += len(types)
-            yield Batch(epoch, done, len(training), total / done)
-        loss = mean_loss(run.averaged, held_out)
+            total, done = total + sum(losses), done + len(losses)
+            yield Batch(epoch, done, course.size, total / done)
+        loss = course.validation_loss(run.averaged)
         best = copy.deepcopy(run.averaged).cpu() if loss < run.best_loss else None
         yield Epoch(epoch, total / done, loss, best)
         run.epochs_done, run.best_loss = epoch, min(run.best_loss, loss)
         run.save(checkpoint)
 
 
-@torch.no_grad()
-def mean_loss(networks: Networks, types: Sequence[Type]) -> float:
-    chunk = 64
-    scores = [log_priors(networks, types[start : start + chunk]) for start in range(0, len(types), chunk)]
-    return -float(torch.cat(scores).mean())
-
-
-class _Run:
+class _Run(Generic[Learner]):
     """Everything that a checkpoint holds."""
 
-    def __init__(self, settings: TrainingSettings, device: torch.device, data: str) -> None:
+    def __init__(self, course: Course[Learner], settings: TrainingSettings, device: torch.device) -> None:
         self.settings = settings
-        self.identity = {"settings": asdict(settings), "data": data}
-        self.networks = Networks(settings.architecture).to(device)
+        self.identity = {"settings": asdict(settings), "course": course.identity()}
+        self.networks = course.networks(settings.architecture).to(device)
         self.averaged = copy.deepcopy(self.networks).eval().requires_grad_(False)
-        self.optimiser = torch.optim.AdamW(
-            self.networks.parameters(), betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
-        )
+        learned = [parameter for parameter in self.networks.parameters() if parameter.requires_grad]
+        self.optimiser = torch.optim.AdamW(learned, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True)
         self.epochs_done = 0
         self.best_loss = math.inf
 
-    def descend(self, types: Sequence[Type], progress: float) -> float:
-        """Take one step, `progress` of the way through training, and return the loss before it."""
+    def descend(self, lesson: Lesson[Learner], progress: float) -> list[float]:
+        """Take one step, `progress` of the way through training, and return each drawing's loss before it."""
         schedule = min(progress / _WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
         self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * schedule
-        loss = -log_priors(self.networks, types).mean()
+        warp = float(np.interp(progress, (0, 1), (self.settings.first_warp, self.settings.last_warp)))
+        losses = -lesson(self.networks, warp)
         self.optimiser.zero_grad()
-        loss.backward()
+        losses.mean().backward()
         torch.nn.utils.clip_grad_norm_(self.networks.parameters(), _MAX_GRADIENT)
         self.optimiser.step()
-        return loss.item()
+        return losses.tolist()
 
     def save(self, path: Path) -> None:
         tensors = tensor_file.prefixed("networks", self.networks.state_dict())
@@ -161,24 +141,6 @@ class _Run:
             self.epochs_done, self.best_loss = header["epochs_done"], header["best_loss"]
         except tensor_file.UNREADABLE as error:
             raise WeightsError(f"{path} cannot be resumed ({error}). Delete it to start again.") from error
-
-
-def _warped(drawing: Drawing, strength: float, rng: np.random.Generator) -> Drawing:
-    """Warp the pen's paths, not the splines, so that the number of control points varies as well."""
-    linear = strength * rng.normal(0, _LINEAR, (2, 2))
-    shift = strength * rng.normal(0, _SHIFT, 2)
-    bend = strength * rng.normal(0, _BEND, (3, 2))
-    centred = (path - CENTRE for path in drawing.paths)
-    return Drawing(
-        tuple(xy + xy @ linear + (xy[:, [0, 0, 1]] * xy[:, [0, 1, 1]]) @ bend + shift + CENTRE for xy in centred)
-    )
-
-
-def _fingerprint(drawings: Sequence[Drawing]) -> str:
-    digest = hashlib.sha256()
-    for drawing in drawings:
-        digest.update(np.concatenate(drawing.paths).tobytes())
-    return digest.hexdigest()
 
 
 def _usable(name: str) -> torch.device:

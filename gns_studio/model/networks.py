@@ -22,8 +22,9 @@ FINE, COARSE = 14, 7
 """Cells along a side of the two feature maps."""
 START_REACH, OFFSET_SPREAD = SIZE / FINE / 2, 7.5
 """The scales, in pixels, of the location network's outputs and of the widths of offsets."""
-_PARAMETERS = 6
+PARAMETERS = 6
 """Outputs per Gaussian: a logit, a mean, and a triangular factor of the covariance."""
+PEN_FEATURES = 13
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ class LocationNetwork(nn.Module):
         width = sizes.channels // 2
         self.from_map = nn.Linear(sizes.channels, width)
         self.from_pen = nn.Linear(5, width, bias=False)
-        self.output = nn.Linear(width, _PARAMETERS)
+        self.output = nn.Linear(width, PARAMETERS)
 
     def forward(self, memory: Memory, canvas: Tensor, last_end: Tensor) -> Gaussians:
         """`last_end` (N, 2) is where the pen lifted; before the first stroke it is the centre."""
@@ -140,7 +141,7 @@ class LocationNetwork(nn.Module):
         pen = torch.cat([away, distance, torch.exp(-distance), torch.exp(-8 * distance**2)], -1)
         hidden = self.from_map(memory.fine).index_select(0, canvas) + self.from_pen(pen)
         output = self.output(functional.silu(hidden))
-        mixture = _gaussians(output, START_REACH, spread=START_REACH)
+        mixture = gaussians(output, START_REACH, spread=START_REACH)
         return mixture._replace(means=mixture.means + self.centres)
 
 
@@ -153,7 +154,7 @@ class StrokeNetwork(nn.Module):
         super().__init__()
         self.register_buffer("centres", _cell_centres(COARSE), persistent=False)
         embedding = sizes.hidden // 2
-        self.embed = nn.Linear(13 + sizes.channels + sizes.summary, embedding)
+        self.embed = nn.Linear(PEN_FEATURES + sizes.channels + sizes.summary, embedding)
         self.lstm = nn.LSTM(embedding, sizes.hidden, sizes.layers)
         self.query = nn.Linear(sizes.hidden, sizes.channels + 3)
         self.dropout = nn.Dropout(sizes.dropout)
@@ -162,7 +163,7 @@ class StrokeNetwork(nn.Module):
             nn.SiLU(),
             nn.Linear(sizes.hidden, sizes.hidden),
             nn.SiLU(),
-            nn.Linear(sizes.hidden, 1 + _PARAMETERS * sizes.components),
+            nn.Linear(sizes.hidden, 1 + PARAMETERS * sizes.components),
         )
 
     def forward(self, memory: Memory, pen: Pen, batch_sizes: Tensor) -> Prediction:
@@ -178,19 +179,8 @@ class StrokeNetwork(nn.Module):
         return self._predict(memory, pen, inputs, hidden[0]), torch.stack(after)
 
     def _embed(self, memory: Memory, pen: Pen) -> Tensor:
-        offset, back = pen.offset / UNIT, (pen.start - pen.position) / UNIT
-        size, gap = offset.norm(dim=-1, keepdim=True), back.norm(dim=-1, keepdim=True)
-        heading = offset / (size + 0.01)
         features = [
-            (pen.position - CENTRE) / UNIT,
-            offset,
-            2 * heading,
-            torch.log(size + 0.05),
-            (size == 0).float(),
-            back,
-            torch.exp(-2 * gap),
-            (heading * back).sum(-1, keepdim=True),
-            heading[:, :1] * back[:, 1:] - heading[:, 1:] * back[:, :1],
+            pen_features(pen.start, pen.position, pen.offset),
             _read(memory.fine, pen.canvas, pen.position),
             self.dropout(memory.summary.index_select(0, pen.canvas)),
         ]
@@ -206,12 +196,14 @@ class StrokeNetwork(nn.Module):
         attention = (content + functional.softplus(sharpness) * nearness).softmax(-1)
         attended = [(attention[:, None] @ cells)[:, 0], attention @ centres - position]
         output = self.output(torch.cat([self.dropout(hidden), inputs, *attended], -1))
-        offset = _gaussians(output[:, 1:].unflatten(1, (-1, _PARAMETERS)), UNIT, spread=OFFSET_SPREAD)
+        offset = gaussians(output[:, 1:].unflatten(1, (-1, PARAMETERS)), UNIT, spread=OFFSET_SPREAD)
         return Prediction(output[:, 0], offset, attention)
 
 
 class Networks(nn.Module):
     """Everything that the GNS type prior learns."""
+
+    kind = "gns"
 
     def __init__(self, sizes: Architecture) -> None:
         super().__init__()
@@ -224,7 +216,26 @@ class Networks(nn.Module):
         )
 
 
-def _gaussians(output: Tensor, reach: float, spread: float) -> Gaussians:
+def pen_features(start: Tensor, position: Tensor, last_offset: Tensor) -> Tensor:
+    """Where the pen is, how it is moving, and how it stands to its stroke's start."""
+    offset, back = last_offset / UNIT, (start - position) / UNIT
+    size, gap = offset.norm(dim=-1, keepdim=True), back.norm(dim=-1, keepdim=True)
+    heading = offset / (size + 0.01)
+    features = [
+        (position - CENTRE) / UNIT,
+        offset,
+        2 * heading,
+        torch.log(size + 0.05),
+        (size == 0).float(),
+        back,
+        torch.exp(-2 * gap),
+        (heading * back).sum(-1, keepdim=True),
+        heading[:, :1] * back[:, 1:] - heading[:, 1:] * back[:, :1],
+    ]
+    return torch.cat(features, -1)
+
+
+def gaussians(output: Tensor, reach: float, spread: float) -> Gaussians:
     """Mixtures from raw outputs (N, K, 6), with means in units of `reach` and widths in units of `spread`."""
     logit, x, y, log_a, b, log_c = output.unbind(-1)
     # The covariance is the square of the factor [[a, 0], [b, c]], plus the floor.

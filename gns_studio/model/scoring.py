@@ -1,31 +1,51 @@
 """The networks' log densities for given strokes. Training and inference share these."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from gns_studio.ink.geometry import Bitmap, Floats, Ints
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.canvas import CELLS, PEN_AT_REST, stroke_ink
-from gns_studio.model.networks import Memory, Networks, Pen
+from gns_studio.model.distributions import Mixture
+from gns_studio.model.networks import Gaussians, Memory, Networks, Pen
 from gns_studio.model.prior import Type
 
+CHUNK = 64
+"""Types scored at once. Larger batches are no faster, and their memory would have no bound."""
 
-def floats(values: ArrayLike, networks: Networks) -> Tensor:
-    return torch.as_tensor(np.asarray(values, dtype=np.float32), device=networks.encoder.place.device)
+
+def floats(values: ArrayLike, networks: nn.Module) -> Tensor:
+    return torch.as_tensor(np.asarray(values, dtype=np.float32), device=next(networks.parameters()).device)
 
 
-def rows(values: ArrayLike, networks: Networks) -> Tensor:
-    return torch.as_tensor(np.asarray(values, dtype=np.int64), device=networks.encoder.place.device)
+def rows(values: ArrayLike, networks: nn.Module) -> Tensor:
+    return torch.as_tensor(np.asarray(values, dtype=np.int64), device=next(networks.parameters()).device)
+
+
+def mixtures(batch: Gaussians) -> list[Mixture]:
+    return [Mixture(*fields) for fields in zip(*(field.double().numpy() for field in batch), strict=True)]
+
+
+@torch.no_grad()
+def in_chunks(score: Callable[[Sequence[Type]], Tensor], types: Sequence[Type]) -> Floats:
+    return np.array(
+        [each for first in range(0, len(types), CHUNK) for each in score(types[first : first + CHUNK]).tolist()]
+    )
 
 
 def log_flag(logit: Tensor, value: Tensor) -> Tensor:
     return functional.logsigmoid(torch.where(value, logit, -logit))
+
+
+def log_moves(end_logit: Tensor, offset: Gaussians, moving: Tensor, offsets: Tensor) -> Tensor:
+    """Each moment's end flag and, where `moving` is 1, its offset."""
+    return log_flag(end_logit, moving == 0) + moving * offset.log_prob(offsets)
 
 
 class Moments(NamedTuple):
@@ -58,8 +78,7 @@ def log_shapes(networks: Networks, memory: Memory, canvas: Ints, strokes: Sequen
     start, position, offset, offsets = floats(points, networks)
     pen = Pen(rows(canvas[owner], networks), start, position, offset)
     prediction = networks.stroke(memory, pen, torch.from_numpy(batch_sizes))
-    moves = floats(moving, networks)
-    terms = log_flag(prediction.end_logit, moves == 0) + moves * prediction.offset.log_prob(offsets)
+    terms = log_moves(prediction.end_logit, prediction.offset, floats(moving, networks), offsets)
     return terms.new_zeros(len(strokes)).index_add(0, rows(owner, networks), terms)
 
 

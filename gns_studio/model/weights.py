@@ -1,6 +1,5 @@
 """A whole model, and its file."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
@@ -12,7 +11,7 @@ import torch
 from torch import Tensor
 
 from gns_studio.errors import InputError, WeightsError
-from gns_studio.model import tensor_file
+from gns_studio.model import tensor_file, weights_file
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.gns import GNSPrior
 from gns_studio.model.junctions import JunctionOdds
@@ -20,10 +19,6 @@ from gns_studio.model.matcher import SCORES, Annealing, Judge, Matcher, Odds
 from gns_studio.model.networks import Architecture, Networks
 from gns_studio.model.tokens import TokenScales
 from gns_studio.paths import SHIPPED_WEIGHTS
-
-FORMAT_VERSION = 1
-_KIND = "gns"
-_REMEDY = "Choose another weights file, or install GNS Studio again to restore the one that it ships with."
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +37,7 @@ class Model:
     @cached_property
     def sha256(self) -> str:
         """Of the tensors, so it is the same whatever file they are in."""
-        return _digest(_tensors(self))
+        return weights_file.digest(_tensors(self))
 
     def weighing(self, plain: bool) -> Calibration:
         return Calibration() if plain else self.calibration
@@ -76,21 +71,19 @@ def model_bytes(model: Model) -> bytes:
 
 
 def model_from_bytes(data: bytes) -> Model:
-    return _model(*tensor_file.decode(data))
+    return build_model(*tensor_file.decode(data))
 
 
 def _contents(model: Model) -> tuple[dict[str, Tensor], dict[str, Any]]:
     tensors = _tensors(model)
-    header = {
-        "format_version": FORMAT_VERSION,
-        "kind": _KIND,
-        "architecture": asdict(model.prior.networks.sizes),
-        "calibration": asdict(model.calibration),
-        "calibrated": model.calibrated,
-        "history": model.history,
-        "sha256": _digest(tensors),
-    }
-    return tensors, header
+    return tensors, weights_file.header_for(
+        Networks.kind,
+        tensors,
+        architecture=asdict(model.prior.networks.sizes),
+        calibration=asdict(model.calibration),
+        calibrated=model.calibrated,
+        history=model.history,
+    )
 
 
 @cache
@@ -99,25 +92,11 @@ def _shipped_model() -> Model:
 
 
 def _read(path: Path) -> Model:
-    if not path.is_file():
-        raise WeightsError(f"There is no weights file at {path}. {_REMEDY}")
-    try:
-        tensors, header = tensor_file.read(path)
-        if "format_version" not in header:
-            raise ValueError("it has no format version; a training checkpoint is not a weights file")
-        if header["format_version"] > FORMAT_VERSION or header["kind"] != _KIND:
-            raise WeightsError(f"{path} was made by a newer GNS Studio. Update this one to use it.")
-        if header["sha256"] != _digest(tensors):
-            raise ValueError("its numbers do not match their checksum")
-        return _model(tensors, header)
-    except tensor_file.UNREADABLE as error:
-        cause = str(error).partition("\n")[0]
-        raise WeightsError(f"{path} is damaged or is not a GNS Studio weights file ({cause}). {_REMEDY}") from error
+    return weights_file.read(path, {Networks.kind: build_model})
 
 
-def _model(tensors: dict[str, Tensor], header: dict[str, Any]) -> Model:
-    with torch.random.fork_rng(devices=[]):  # Making a network draws numbers that are the caller's.
-        networks, junctions, judge = Networks(Architecture(**header["architecture"])), JunctionOdds(), Judge()
+def build_model(tensors: dict[str, Tensor], header: dict[str, Any]) -> Model:
+    networks, junctions, judge = Networks(Architecture(**header["architecture"])), JunctionOdds(), Judge()
     networks.load_state_dict(tensor_file.under("prior", tensors))
     junctions.load_state_dict(tensor_file.under("junctions", tensors))
     judge.load_state_dict(tensor_file.under("judge", tensors))
@@ -149,10 +128,3 @@ def _tensors(model: Model) -> dict[str, Tensor]:
         **{f"odds.{score}": numbers(odds._asdict()) for score, odds in model.matcher.odds.items()},
     }
     return {name: tensor for part in parts.items() for name, tensor in tensor_file.prefixed(*part).items()}
-
-
-def _digest(tensors: dict[str, Tensor]) -> str:
-    digest = hashlib.sha256()
-    for name in sorted(tensors):
-        digest.update(name.encode() + tensors[name].numpy().tobytes())
-    return digest.hexdigest()

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 from gns_studio.ink.adjustment import Adjustment
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points
+from gns_studio.lab.records import Result
 from gns_studio.model.calibration import Calibration
 from gns_studio.tasks.settings import ChainSettings, Score
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 MAX_NAME = 200
 SESSION_SUFFIXES = (".h5", ".hdf5")
-SampleKind: TypeAlias = Literal["concepts", "futures", "completions", "scored"]
+SampleKind: TypeAlias = Literal["concepts", "futures", "completions", "scored", "alphabet"]
 
 _version = cache(version)
 
@@ -166,6 +167,10 @@ class Samples:
     exemplars: Exemplars | None = None
     drawing: Drawing | None = None
     """The opening that the user drew to be finished, with its timing."""
+    prior: str = "gns"
+    """A key of `PRIORS`, "alphabets", or the name of the user's file. The provenance has that prior's hash."""
+    like: tuple["Type", ...] = ()
+    """The example characters of an alphabet prior, in the model's frame."""
 
     @property
     def provenances(self) -> list[Provenance]:
@@ -213,6 +218,25 @@ class Classification:
     @property
     def provenances(self) -> list[Provenance]:
         return [self.provenance] if self.provenance else []
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """What a page of the Lab came to."""
+
+    kind: ClassVar = "experiment"
+    name: str
+    page: str
+    """The name of an `evaluate` command, "human-or-machine", "where-is-another" or "training"."""
+    arguments: tuple[str, ...]
+    """Its settings, as they would be typed on the command line."""
+    results: tuple[Result, ...]
+    provenance: Provenance
+    notes: str = ""
+
+    @property
+    def provenances(self) -> list[Provenance]:
+        return [self.provenance]
 
 
 Item: TypeAlias = Character | Samples | Classification

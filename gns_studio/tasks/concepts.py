@@ -9,8 +9,8 @@ from gns_studio.errors import InputError
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points
 from gns_studio.ink.spline import Stroke, as_type
-from gns_studio.model.gns import MAX_STROKES
 from gns_studio.model.prior import Trace, Type, Value, values_of
+from gns_studio.model.tracer import MAX_STROKES
 from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks import settings
 from gns_studio.tasks.settings import check_range

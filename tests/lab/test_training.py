@@ -7,8 +7,9 @@ import pytest
 from gns_studio.errors import GNSError
 from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.spline import as_type
-from gns_studio.lab.trainer import Epoch, TrainingSettings, mean_loss
-from gns_studio.lab.training import checkpoint_path, train
+from gns_studio.lab.courses import mean_loss
+from gns_studio.lab.trainer import Epoch, TrainingSettings
+from gns_studio.lab.training import background, checkpoint_path, train
 from gns_studio.model.networks import Architecture
 from gns_studio.model.weights import load_model
 from tests.support import PROGRAM
@@ -16,8 +17,9 @@ from tests.support import PROGRAM
 SMALL = TrainingSettings(epochs=6, batch=4, architecture=Architecture(channels=8, summary=8, hidden=16))
 
 
-def epochs(root, out, settings=SMALL, validation=("Beta",), device="cpu"):
-    return (record for record in train(root, out, settings, validation, device) if isinstance(record, Epoch))
+def epochs(root, out, settings=SMALL, validation=("Beta",), device="cpu", **more):
+    records = train(background(root, validation), out, settings, device, **more)
+    return (record for record in records if isinstance(record, Epoch))
 
 
 def test_training_learns_and_keeps_the_weights_that_validate_best(omniglot, tmp_path, model):
@@ -32,7 +34,7 @@ def test_training_learns_and_keeps_the_weights_that_validate_best(omniglot, tmp_
 
 def test_a_worse_epoch_does_not_replace_a_better_one(omniglot, tmp_path, monkeypatch):
     losses = iter([9.0, 5.0, 7.0])
-    monkeypatch.setattr("gns_studio.lab.trainer.mean_loss", lambda *_: next(losses))
+    monkeypatch.setattr("gns_studio.lab.courses.mean_loss", lambda *_: next(losses))
     list(epochs(omniglot, tmp_path / "out", replace(SMALL, epochs=3)))
     assert load_model(tmp_path / "out").history["epoch"] == 2
 

@@ -8,9 +8,10 @@ from scipy.stats import multivariate_normal
 from gns_studio.ink.spline import MAX_CONTROLS, Stroke, minimal_spline
 from gns_studio.model.canvas import stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
-from gns_studio.model.gns import MAX_STROKES, GNSPrior
+from gns_studio.model.gns import GNSPrior
 from gns_studio.model.networks import Architecture, Networks
 from gns_studio.model.scoring import log_priors
+from gns_studio.model.tracer import MAX_STROKES
 from tests.support import TEE, line
 
 MIXTURE = Mixture(np.log([0.2, 0.8]), np.array([[-50.0, 0], [50, 3]]), np.array([[1.0, 0, 1], [4, -3, 9]]))

@@ -11,9 +11,9 @@ from gns_studio.inference.mcmc.shapes import Placed, Shapes
 from gns_studio.inference.odds import RETRACE, entries
 from gns_studio.ink.geometry import Bitmap, Floats
 from gns_studio.model.calibration import Calibration
-from gns_studio.model.gns import MAX_STROKES
 from gns_studio.model.image import log_likelihood
 from gns_studio.model.prior import CanvasPrior, stroke_log_priors
+from gns_studio.model.tracer import MAX_STROKES
 
 Strokes: TypeAlias = tuple[Placed, ...]
 

@@ -1,0 +1,6 @@
+"""The names of the shipped priors. Nothing slow is imported here."""
+
+PRIORS = {"gns": "GNS", "h-lstm": "H-LSTM", "baseline": "Baseline", "bpl": "BPL-style"}
+"""Each one's name for programs, and for people."""
+NETWORKS = ("gns", "h-lstm", "baseline")
+"""Those that are trained by gradient, and can score a type."""
