@@ -9,24 +9,23 @@ from gns_studio.ink.geometry import Floats
 from gns_studio.model.canvas import CELLS, stroke_ink
 from gns_studio.model.distributions import Bernoulli
 from gns_studio.model.fast_scoring import FastCanvases, Layers
-from gns_studio.model.networks import COARSE, Memory, Networks, Pen
+from gns_studio.model.networks import COARSE, Memory, Networks, Parts, Pen
 from gns_studio.model.prior import Trace, Type, Value, stroke_log_priors
 from gns_studio.model.scoring import CHUNK, floats, mixtures, rows
 from gns_studio.model.tracer import Tracer
 
 
-class GNSPrior:
-    """A `CanvasPrior`."""
+class GenerateType:
+    """A `Prior`."""
 
-    def __init__(self, networks: Networks) -> None:
-        self.networks = networks.eval()
-        self._layers = Layers(networks)
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
 
     @torch.inference_mode()
     def sample(
         self, rngs: Sequence[np.random.Generator], temperature: float, given: Sequence[Value] = ()
     ) -> list[Trace]:
-        """GenerateType, with all the characters in step so that the networks see batches."""
+        """All the characters go in step, so that the networks see batches."""
         characters = [Tracer(rng, temperature, given) for rng in rngs]
         unfinished = characters
         memory = self._render(unfinished)
@@ -39,13 +38,6 @@ class GNSPrior:
             memory = Memory(*(part[going_on] for part in memory))
         return [character.trace() for character in characters]
 
-    def score(self, types: Sequence[Type]) -> Floats:
-        parts = (types[first : first + CHUNK] for first in range(0, len(types), CHUNK))
-        return np.array([sum(shares) for part in parts for shares in stroke_log_priors(self, part, [0] * len(part))])
-
-    def look(self, canvases: Floats) -> FastCanvases:
-        return FastCanvases(self._layers, canvases)
-
     def _render(self, characters: list[Tracer]) -> Memory:
         """Put each character's latest stroke on its canvas, and encode that."""
         canvases = [
@@ -54,20 +46,20 @@ class GNSPrior:
         ]
         for character, canvas in zip(characters, canvases, strict=True):
             character.canvas = canvas
-        return self.networks.encoder(floats(canvases, self.networks))
+        return self.parts.encoder(floats(canvases, self.parts))
 
     def _choose_starts(self, characters: list[Tracer], memory: Memory) -> None:
-        last_ends = floats([character.last_end for character in characters], self.networks)
-        starts = self.networks.location(memory, rows(range(len(characters)), self.networks), last_ends)
+        last_ends = floats([character.last_end for character in characters], self.parts)
+        starts = self.parts.location(memory, rows(range(len(characters)), self.parts), last_ends)
         for character, mixture in zip(characters, mixtures(starts), strict=True):
             character.start(mixture)
 
     def _choose_shapes(self, characters: list[Tracer], memory: Memory) -> None:
         active, state = list(range(len(characters))), None
         while active:
-            moments = floats([characters[row].pen() for row in active], self.networks)
-            pen = Pen(rows(active, self.networks), *moments.unbind(1))
-            prediction, state = self.networks.stroke.step(memory, pen, state)
+            moments = floats([characters[row].pen() for row in active], self.parts)
+            pen = Pen(rows(active, self.parts), *moments.unbind(1))
+            prediction, state = self.parts.stroke.step(memory, pen, state)
             attention = prediction.attention.double().numpy().reshape(-1, COARSE, COARSE)
             end_logits, moving = prediction.end_logit.tolist(), []
             for index, mixture in enumerate(mixtures(prediction.offset)):
@@ -78,5 +70,21 @@ class GNSPrior:
             active, state = [active[index] for index in moving], state[:, :, moving]
 
     def _choose_to_go_on(self, characters: list[Tracer], memory: Memory) -> list[int]:
-        logits = self.networks.termination(memory.summary).tolist()
+        logits = self.parts.termination(memory.summary).tolist()
         return [row for row, character in enumerate(characters) if not character.stop(Bernoulli(logits[row]))]
+
+
+class GNSPrior(GenerateType):
+    """A `CanvasPrior`."""
+
+    def __init__(self, networks: Networks) -> None:
+        super().__init__(networks.eval())
+        self.networks = networks
+        self._layers = Layers(networks)
+
+    def score(self, types: Sequence[Type]) -> Floats:
+        parts = (types[first : first + CHUNK] for first in range(0, len(types), CHUNK))
+        return np.array([sum(shares) for part in parts for shares in stroke_log_priors(self, part, [0] * len(part))])
+
+    def look(self, canvases: Floats) -> FastCanvases:
+        return FastCanvases(self._layers, canvases)

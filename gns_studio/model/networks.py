@@ -4,8 +4,9 @@ Tensors that come in or go out are in pixels of the model's frame.
 """
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -86,6 +87,34 @@ class Prediction(NamedTuple):
     offset: Gaussians
     attention: Tensor
     """Shape (N, 7 * 7); rows sum to 1."""
+    hidden: Tensor
+    """The LSTM's output."""
+
+
+class StrokePart(Protocol):
+    def __call__(self, memory: Memory, pen: Pen, batch_sizes: Tensor, /) -> Prediction: ...
+
+    def step(self, memory: Memory, pen: Pen, state: Tensor | None) -> tuple[Prediction, Tensor]: ...
+
+
+class OnDevice(Protocol):
+    def parameters(self) -> Iterator[nn.Parameter]: ...
+
+
+class Parts(OnDevice, Protocol):
+    """What GenerateType calls: `Networks`, or those bent towards an alphabet."""
+
+    @property
+    def encoder(self) -> Callable[[Tensor], Memory]: ...
+
+    @property
+    def location(self) -> Callable[[Memory, Tensor, Tensor], Gaussians]: ...
+
+    @property
+    def stroke(self) -> StrokePart: ...
+
+    @property
+    def termination(self) -> Callable[[Tensor], Tensor]: ...
 
 
 class Encoder(nn.Module):
@@ -197,7 +226,7 @@ class StrokeNetwork(nn.Module):
         attended = [(attention[:, None] @ cells)[:, 0], attention @ centres - position]
         output = self.output(torch.cat([self.dropout(hidden), inputs, *attended], -1))
         offset = gaussians(output[:, 1:].unflatten(1, (-1, PARAMETERS)), UNIT, spread=OFFSET_SPREAD)
-        return Prediction(output[:, 0], offset, attention)
+        return Prediction(output[:, 0], offset, attention, hidden)
 
 
 class Networks(nn.Module):

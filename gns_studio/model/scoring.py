@@ -6,25 +6,25 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from gns_studio.ink.geometry import Bitmap, Floats, Ints
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.canvas import CELLS, PEN_AT_REST, stroke_ink
 from gns_studio.model.distributions import Mixture
-from gns_studio.model.networks import Gaussians, Memory, Networks, Pen
+from gns_studio.model.networks import Gaussians, Memory, OnDevice, Parts, Pen
 from gns_studio.model.prior import Type
 
 CHUNK = 64
 """Types scored at once. Larger batches are no faster, and their memory would have no bound."""
 
 
-def floats(values: ArrayLike, networks: nn.Module) -> Tensor:
+def floats(values: ArrayLike, networks: OnDevice) -> Tensor:
     return torch.as_tensor(np.asarray(values, dtype=np.float32), device=next(networks.parameters()).device)
 
 
-def rows(values: ArrayLike, networks: nn.Module) -> Tensor:
+def rows(values: ArrayLike, networks: OnDevice) -> Tensor:
     return torch.as_tensor(np.asarray(values, dtype=np.int64), device=next(networks.parameters()).device)
 
 
@@ -72,7 +72,7 @@ def packed(strokes: Sequence[Stroke]) -> Moments:
     return Moments(owner, np.array([start, position, position - last, following - position]), moving, np.bincount(step))
 
 
-def log_shapes(networks: Networks, memory: Memory, canvas: Ints, strokes: Sequence[Stroke]) -> Tensor:
+def log_shapes(networks: Parts, memory: Memory, canvas: Ints, strokes: Sequence[Stroke]) -> Tensor:
     """The log density of each stroke's offsets and end flags, given its start and its row of `memory`."""
     owner, points, moving, batch_sizes = packed(strokes)
     start, position, offset, offsets = floats(points, networks)
@@ -82,18 +82,22 @@ def log_shapes(networks: Networks, memory: Memory, canvas: Ints, strokes: Sequen
     return terms.new_zeros(len(strokes)).index_add(0, rows(owner, networks), terms)
 
 
-def log_priors(networks: Networks, types: Sequence[Type]) -> Tensor:
+def canvases_of(types: Sequence[Type]) -> tuple[Floats, Ints]:
+    """The blank canvas and then the canvas after each stroke, and the row that each stroke is drawn on."""
+    after = [np.cumsum([stroke_ink(stroke) for stroke in concept], axis=0) for concept in types]
+    later = np.array([index > 0 for concept in types for index in range(len(concept))])
+    return np.concatenate([np.zeros((1, CELLS, CELLS)), *after]), later * np.arange(len(later))
+
+
+def log_priors(networks: Parts, types: Sequence[Type]) -> Tensor:
     """The log density of each type."""
     strokes = [stroke for concept in types for stroke in concept]
     counts = np.array([len(concept) for concept in types])
     owner = np.repeat(np.arange(len(types)), counts)
     lasts = np.cumsum(counts) - 1
     index = np.arange(len(strokes))
-    is_first = np.isin(index, lasts - counts + 1)
-    # Row 0 is the blank canvas, and row i + 1 the canvas once stroke i is on it.
-    after = [np.cumsum([stroke_ink(stroke) for stroke in concept], axis=0) for concept in types]
-    memory = networks.encoder(floats(np.concatenate([np.zeros((1, CELLS, CELLS)), *after]), networks))
-    before = np.where(is_first, 0, index)
+    canvases, before = canvases_of(types)
+    memory = networks.encoder(floats(canvases, networks))
     ends = np.array([PEN_AT_REST, *(stroke.controls[-1] for stroke in strokes)])
 
     location = networks.location(memory, rows(before, networks), floats(ends[before], networks))

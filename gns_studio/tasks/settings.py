@@ -14,6 +14,8 @@ MIN_SIZE, MAX_SIZE = 16, 1024
 """Of a data set's images, in pixels."""
 VARIABILITY, MAX_VARIABILITY = 1.0, 2.0
 TEMPERATURE, MIN_TEMPERATURE, MAX_TEMPERATURE = 0.5, 0.05, 2.0
+MAX_LIKE = 10
+"""Example characters of an alphabet."""
 MAX_SEED = 2**31 - 1
 MAX_WORKERS = 1024
 CHAINS, MAX_CHAINS = 4, 16
@@ -54,6 +56,12 @@ class ChainSettings:
         for move in MOVES:
             if move in self.moves and move.inverse not in self.moves:
                 raise InputError(f"The move {move.value} needs {move.inverse.value}, which undoes it. Use both.")
+
+
+def check_sampling(n: int, temperature: float, seed: int) -> None:
+    check_range("n", n, 1, MAX_CONCEPTS)
+    check_range("The temperature", temperature, MIN_TEMPERATURE, MAX_TEMPERATURE)
+    check_range("The seed", seed, 0, MAX_SEED)
 
 
 def check_range(name: str, value: object, low: float, high: float) -> None:

@@ -1,0 +1,94 @@
+"""Imagine new concepts in the style of a few examples."""
+
+from collections.abc import Generator, Sequence
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from gns_studio.errors import InputError
+from gns_studio.ink.geometry import Floats, Points
+from gns_studio.ink.spline import Stroke, minimal_spline
+from gns_studio.ink.traits import Traits
+from gns_studio.model.alphabets import AlphabetPrior, Alphabets, load_alphabets
+from gns_studio.model.prior import Trace, Type, Value
+from gns_studio.tasks.settings import MAX_LIKE, check_sampling
+
+_CANDIDATES, _BATCH = 8, 3
+"""Samples drawn for each concept that is kept, and concepts made at once."""
+_ATTEMPTS = 12
+_COPY = 0.05
+"""A sample nearer than this to an example, in units of their size, is a copy of it."""
+_COSTS = np.array([0.25, 0.5, 1, 4, 0, 0])
+"""Of a difference in each of the scaled `Traits`."""
+
+
+class Like:
+    """A `Prior`. Each concept is the one of several samples that is nearest in complexity to a random example.
+
+    Samples that copy an example are passed over. The scores are the alphabet prior's, before this choice.
+    """
+
+    def __init__(self, examples: Sequence[Type], weights: Alphabets | None = None) -> None:
+        if not 1 <= len(examples) <= MAX_LIKE:
+            raise InputError(f"Give from 1 to {MAX_LIKE} example characters, not {len(examples)}.")
+        self.weights = weights or load_alphabets()
+        self.unfiltered = AlphabetPrior(self.weights.networks, examples)
+        self._traits = [Traits.of(example).scaled() for example in examples]
+        self._outlines = [_outline(example) for example in examples]
+
+    def sample(
+        self, rngs: Sequence[np.random.Generator], temperature: float, given: Sequence[Value] = ()
+    ) -> list[Trace]:
+        """Futures and replays are not filtered, since what was given may itself be a copy."""
+        if given:
+            return self.unfiltered.sample(rngs, temperature, given)
+        wanted = [self._traits[rng.integers(len(self._traits))] for rng in rngs]
+        kept: dict[int, Trace] = {}
+        for _ in range(_ATTEMPTS):
+            waiting = [index for index in range(len(rngs)) if index not in kept]
+            streams = [each for index in waiting for each in rngs[index].spawn(_CANDIDATES)]
+            drawn = iter(self.unfiltered.sample(streams, temperature))
+            for index in waiting:
+                ranked = sorted(islice(drawn, _CANDIDATES), key=partial(_mismatch, wanted[index]))
+                if new := next((trace for trace in ranked if not self.is_copy(trace.strokes)), None):
+                    kept[index] = new
+            if len(kept) == len(rngs):
+                return [kept[index] for index in range(len(rngs))]
+        raise InputError("Every sample was a copy of an example. Raise the temperature, or give more varied examples.")
+
+    def is_copy(self, concept: Type) -> bool:
+        outline = _outline(concept)
+        return any(_distance(outline, example) < _COPY for example in self._outlines)
+
+
+def as_example(strokes: Sequence[Stroke]) -> Type:
+    """A parse as the prior scores it."""
+    return tuple(minimal_spline(stroke.curve) for stroke in strokes)
+
+
+def like_in_steps(
+    examples: Sequence[Type], n: int, temperature: float, seed: int
+) -> Generator[list[Trace], None, None]:
+    """Concept i depends on the examples, the seed and i, and not on `n`."""
+    check_sampling(n, temperature, seed)
+    prior = Like(examples)
+    for first in range(0, n, _BATCH):
+        rngs = [np.random.default_rng([seed, index]) for index in range(first, first + _BATCH)]
+        yield prior.sample(rngs, temperature)[: n - first]
+
+
+def _mismatch(wanted: Floats, trace: Trace) -> float:
+    return _COSTS @ np.abs(Traits.of(trace.strokes).scaled() - wanted)
+
+
+def _outline(concept: Type) -> Points:
+    points = np.concatenate([stroke.curve for stroke in concept])[::2]
+    return (points - points.mean(0)) / max(float(np.ptp(points, axis=0).max()), 1)
+
+
+def _distance(one: Points, other: Points) -> float:
+    """The modified Hausdorff distance."""
+    between = cdist(one, other)
+    return max(between.min(0).mean(), between.min(1).mean())
