@@ -7,12 +7,14 @@ import numpy as np
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.ink.drawing import Drawing
+from gns_studio.lab.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
 from gns_studio.session.classifying import completing
 from gns_studio.session.items import (
     ChainRun,
     Character,
     Classification,
     Exemplars,
+    Experiment,
     HandEdit,
     Parsed,
     Pinned,
@@ -59,11 +61,37 @@ def more_items(model):
     examples = (Specimen("None", blank, "tee"), Specimen("T", tee, "tee"), Specimen("X", cross, "cross"))
     queries = (Specimen("Query", Character("", drawing=Drawing([*TEE, line(20, 80, 35, 80)])), "cross"),)
     *_, classified = completing(Classification("Classes", examples, queries, Score.BEADS), model)
+    bare = replace(traces[0], choices=tuple(replace(each, canvas=None, attention=None) for each in traces[0].choices))
     return (
         classified,
+        make_experiment(Provenance.of(model, 2)),
+        Samples("Alike", "alphabet", (bare,), Provenance.of(model), prior="alphabets", like=(bare.strokes,)),
         Character("Waiting", picture=png(TEE), adjustment=Adjustment(Box(0, 5, 100, 105), 0.4, False)),
         Samples("Completions", "completions", tuple(traces), Provenance.of(model, 1), (TEE[0],), "", drawn, opening),
     )
+
+
+def make_experiment(provenance):
+    """One result of every kind."""
+    shapes = Group("Shapes", np.array([bitmap(TEE), bitmap(CROSS)]), ("tee", "cross"))
+    error = Measurement("error", "Error, ours", 12.5, "%", (8.25, 17.0))
+    published = Measurement("published", "Error, published", 5.7, "%")
+    results = (
+        Measurement("trials", "Trials", 400),
+        error,
+        Measurement("time", "Time, not measured", None, "s"),
+        Intervals("Errors", "Error (%)", (error, published), 95.0),
+        Sheet("Drawings", (shapes, Group("Again", shapes.images[:1])), 2),
+        HeatMap("Similarity", "Mean probability", shapes, np.array([[0.75, 0.25], [0.125, 0.875]])),
+        Plot(
+            "Curve",
+            "Step",
+            "Loss",
+            (Series("Line", np.array([[0.0, 2], [1, 1]]), True), Series("Dot", np.ones((1, 2)))),
+        ),
+        Table("Trials", ("name", "count", "score"), (("=tee", 3, 0.5), ("あ", None, -2.0))),
+    )
+    return Experiment("Trial run", "one-shot", ("--episodes", "2"), results, provenance)
 
 
 def assert_same(first, second):

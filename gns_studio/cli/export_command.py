@@ -11,7 +11,7 @@ from gns_studio.cli.output import print_line
 from gns_studio.errors import InputError
 from gns_studio.figures.products import CHAIN_STEPS, MAX_CHAIN_STEPS, Focus, Product
 from gns_studio.figures.words import counted, strokes_text
-from gns_studio.session.items import Classification, Item, Samples, as_name
+from gns_studio.session.items import Classification, Experiment, Item, Samples, as_name
 
 _NUMBER: dict[str, Any] = {"type": click.IntRange(1), "metavar": "N"}
 _PRODUCTS = "\b\nA PRODUCT is one of:\n" + "\n".join(
@@ -42,6 +42,7 @@ _PRODUCTS = "\b\nA PRODUCT is one of:\n" + "\n".join(
 )
 @click.option("--concept", **_NUMBER, show_default="all, or the first", help="Which concept of a grid.")
 @click.option("--query", **_NUMBER, show_default="all", help="Which query of a classification.")
+@click.option("--chart", **_NUMBER, show_default="all", help="Which figure of an experiment.")
 @click.option("--exemplars", is_flag=True, help="Use an item's exemplars, for a grid, strokes or stimuli.")
 @click.option("--ink", is_flag=True, help="Draw plain ink, without colours, numbers or arrows.")
 @click.option("--drawn", is_flag=True, help="Use the strokes that were really drawn, in place of a parse.")
@@ -57,6 +58,7 @@ def export(
     steps: int,
     concept: int | None,
     query: int | None,
+    chart: int | None,
     exemplars: bool,
     ink: bool,
     drawn: bool,
@@ -90,6 +92,7 @@ def export(
         steps=steps,
         exemplars=exemplars,
         query=query - 1 if query else None,
+        chart=chart - 1 if chart else None,
     )
     asked = [items[index] for index in chosen or range(len(items))]
     for path in filter(None, exporting.export(asked, Product(product), out, focus)):
@@ -119,6 +122,9 @@ def _listing(items: Sequence[Item], indices: Sequence[int]) -> str:
 def _contents(item: Item) -> str:
     if isinstance(item, Classification):
         return f"{counted(len(item.labels), 'class')}, {counted(len(item.queries), 'query')}"
+    if isinstance(item, Experiment):
+        held = counted(len(item.measurements), "measurement"), counted(len(item.charts), "chart")
+        return f"{as_name(item.page)}: {', '.join(held)}"
     if isinstance(item, Samples):
         return f"{counted(len(item.traces), 'concept')} at temperature {item.traces[0].temperature:g}"
     parts = [counted(len(item.parsed.result.parses), "parse") if item.parsed else "no parse"]

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_rgba
+from matplotlib.colors import to_hex, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.image import BboxImage
@@ -23,7 +23,7 @@ from PIL import Image
 
 from gns_studio.figures.fonts import families_for
 from gns_studio.figures.subjects import About, software
-from gns_studio.ink.geometry import Floats, Points
+from gns_studio.ink.geometry import Bitmap, Floats, Points
 
 POINT = 2
 INCH = 72 * POINT
@@ -67,8 +67,10 @@ def styled(work: Callable[_Arguments, Iterator[bytes]]) -> Callable[_Arguments, 
 class Page:
     """What is drawn later lies on top. Use it in a `styled` generator."""
 
-    def __init__(self, width: float, height: float) -> None:
+    def __init__(self, width: float, height: float, density: float | None = None) -> None:
+        """`density` is the pixels to a unit of what is not drawn as lines. The default is for print."""
         self.width, self.height = width, height
+        self._density = density or min(_DPI / INCH, _MAX_SIDE / max(width, height))
         self._figure = Figure((width / INCH, height / INCH), dpi=INCH)
         self._units = Affine2D().translate(0, -height).scale(1 / INCH, -1 / INCH) + self._figure.dpi_scale_trans
 
@@ -101,11 +103,28 @@ class Page:
         image.set_data((255 * pixels).astype(np.uint8))
         self._figure.add_artist(image)
 
+    def bitmaps(self, images: Bitmap, corners: Sequence[tuple[float, float]], side: float, colour: Any) -> None:
+        """Each image's ink in a square, from its top left corner. Lines that shrink to under a pixel are darkened."""
+        if not corners:
+            return
+        places, size = np.rint(np.multiply(corners, self._density)).astype(int), max(round(side * self._density), 1)
+        first, extent = places.min(0), np.ptp(places, axis=0) + size
+        mosaic = Image.new("L", tuple(extent.tolist()))
+        for image, place in zip(images, places - first, strict=True):
+            small = Image.fromarray(np.uint8(255) * image).resize((size, size), Image.Resampling.BICUBIC)
+            mosaic.paste(small, tuple(place.tolist()))
+        gain = max(1.0, 0.5 * images.shape[-1] / size)
+        pixels = Image.new("RGBA", mosaic.size, to_hex(colour))
+        pixels.putalpha(mosaic.point(lambda level: min(255, round(gain * level))))
+        axes = self.axes(*first / self._density, *extent / self._density)
+        axes.imshow(np.asarray(pixels), interpolation="none", aspect="auto")
+        axes.set_axis_off()
+
     def text(
         self, x: float, y: float, words: str, size: float, colour: Any = TEXT, room: float | None = None, **look: Any
     ) -> None:
         """One line, with its baseline at `y`. With `room`, it is cut to that width."""
-        words = " ".join(_legal(words).split()) if room else words
+        words = " ".join(legal(words).split()) if room else words
         font = FontProperties(
             family=look.pop("family", families_for(words)), size=size / POINT, weight=look.pop("weight", None)
         )
@@ -121,14 +140,21 @@ class Page:
         pixels, size = FigureCanvasAgg(self._figure).print_to_buffer()  # type: ignore[no-untyped-call]
         return Image.frombytes("RGBA", size, pixels).convert("RGB")
 
+    def overlay(self) -> bytes:
+        """A PNG without the paper."""
+        file = io.BytesIO()
+        options = {"compress_level": 1}
+        self._figure.savefig(file, format="png", dpi=INCH * self._density, transparent=True, pil_kwargs=options)
+        return file.getvalue()
+
     def saved(self, suffix: str, about: About) -> bytes:
-        title, notes = _legal(about.title), _legal(about.notes)
+        title, notes = legal(about.title), legal(about.notes)
         metadata: dict[str, dict[str, Any]] = {
             ".png": {"Description": notes, "Software": software(), "Comment": about.provenance},
             ".svg": {"Description": notes, "Creator": software(), "Source": about.provenance, "Date": None},
             ".pdf": {"Subject": notes, "Creator": software(), "Keywords": about.provenance, "CreationDate": None},
         }
-        file, dpi = io.BytesIO(), min(_DPI, _MAX_SIDE * INCH / max(self.width, self.height))
+        file, dpi = io.BytesIO(), round(INCH * self._density, 6)
         self._figure.savefig(file, format=suffix[1:], dpi=dpi, metadata={"Title": title, **metadata[suffix]})
         return file.getvalue()
 
@@ -137,7 +163,12 @@ class Page:
             self._figure.add_artist(PathPatch(Path.make_compound_path(*paths), transform=self._units, **look))
 
 
-def _legal(text: str) -> str:
+def text_width(words: str, size: float, weight: str = "normal") -> float:
+    font = FontProperties(family=families_for(words), size=size / POINT, weight=weight)
+    return POINT * text_to_path.get_text_width_height_descent(" ".join(legal(words).split()), font, False)[0]
+
+
+def legal(text: str) -> str:
     return _NOT_XML.sub(" ", text)
 
 

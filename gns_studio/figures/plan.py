@@ -10,6 +10,7 @@ from gns_studio.figures.subjects import (
     Concept,
     Reading,
     Subject,
+    charts_of,
     check_index,
     concepts_of,
     queries_of,
@@ -18,7 +19,8 @@ from gns_studio.figures.subjects import (
     subjects_of,
 )
 from gns_studio.ink.geometry import Bitmap
-from gns_studio.session.items import Character, Classification, Item, Samples
+from gns_studio.lab.records import Table
+from gns_studio.session.items import Character, Classification, Experiment, Item, Samples
 from gns_studio.tasks.settings import check_range
 
 _NEEDS = {
@@ -29,6 +31,9 @@ _NEEDS = {
     Product.TABLE: "a character or a concept",
     Product.EXEMPLARS: "a character or a concept with exemplars",
     **dict.fromkeys((Product.RANKING, Product.RANKINGS), "a classification with a ranked query"),
+    Product.CHARTS: "an experiment with a figure",
+    Product.MEASURES: "an experiment with measurements",
+    Product.DATA: "an experiment with a table of data",
 }
 
 
@@ -49,7 +54,9 @@ def plan(items: Sequence[Item], product: Product, suffix: str, focus: Focus) -> 
         raise InputError(f"There is nothing suitable: this needs {_needed(product, focus)}.")
     if classifications := [item for item in suited if isinstance(item, Classification)]:
         return _of_classifications(classifications, product, suffix, focus)
-    chosen = [item for item in suited if not isinstance(item, Classification)]
+    if experiments := [item for item in suited if isinstance(item, Experiment)]:
+        return _of_experiments(experiments, product, suffix, focus)
+    chosen = [item for item in suited if isinstance(item, Character | Samples)]
     if product is Product.TABLE:
         entries = [
             each for item in chosen for each in (concepts_of(item, focus) if isinstance(item, Samples) else [item])
@@ -87,6 +94,28 @@ def _of_classifications(items: Sequence[Classification], product: Product, suffi
         Planned(ranking_figure(item, query, suffix), f"{item.name} {query.name}" if len(items) > 1 else query.name)
         for item in items
         for query in queries_of(item, focus)
+    ]
+
+
+def _of_experiments(items: Sequence[Experiment], product: Product, suffix: str, focus: Focus) -> list[Planned]:
+    def name(item: Experiment, title: str) -> str:
+        return f"{item.name} {title}" if len(items) > 1 else title
+
+    if product is Product.MEASURES:
+        return [Planned(tables.measures_table(items))]
+    if product is Product.DATA:
+        return [
+            Planned(tables.data_table(table), name(item, table.title))
+            for item in items
+            for table in item.results
+            if isinstance(table, Table)
+        ]
+    from gns_studio.figures.charts import chart_figure
+
+    return [
+        Planned(chart_figure(item, chart, suffix), name(item, chart.title))
+        for item in items
+        for chart in charts_of(item, focus)
     ]
 
 

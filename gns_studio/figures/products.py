@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from types import UnionType
 
-from gns_studio.session.items import Classification, Item, Samples
+from gns_studio.lab.records import Chart, Measurement, Table
+from gns_studio.session.items import Classification, Experiment, Item, Samples
 
 STILL = (".png", ".svg", ".pdf")
 MAX_CELLS = 1000
@@ -23,6 +25,7 @@ class Product(Enum):
     GRID = "grid"
     EXEMPLARS = "exemplars"
     RANKING = "ranking"
+    CHARTS = "charts"
     REPLAY = "replay"
     CHAIN = "chain"
     CHOICES = "choices"
@@ -31,6 +34,8 @@ class Product(Enum):
     TABLE = "table"
     STEPS = "steps"
     RANKINGS = "rankings"
+    MEASURES = "measures"
+    DATA = "data"
 
     @property
     def label(self) -> str:
@@ -43,6 +48,10 @@ class Product(Enum):
 
     def suits(self, item: Item, drawn: bool = False) -> bool:
         """With `drawn`, as in `Focus`, a product that shows strokes needs those that were really drawn."""
+        if isinstance(item, Experiment):
+            return self in _SHOWS and any(isinstance(result, _SHOWS[self]) for result in item.results)
+        if self in _SHOWS:
+            return False
         if isinstance(item, Classification):
             return self in (Product.RANKING, Product.RANKINGS) and any(query.ranking for query in item.queries)
         if self in (Product.EXEMPLARS, Product.RANKING, Product.RANKINGS):
@@ -63,6 +72,7 @@ _OFFERS = {
     Product.GRID: ("Figure of a grid", STILL),
     Product.EXEMPLARS: ("Figure of exemplars", STILL),
     Product.RANKING: ("Figure of a ranking", STILL),
+    Product.CHARTS: ("Figures of an experiment", STILL),
     Product.REPLAY: ("Animation of a parse", (".gif",)),
     Product.CHAIN: ("Animation of a chain", (".gif",)),
     Product.CHOICES: ("Animation of the prior's choices", (".gif",)),
@@ -71,7 +81,11 @@ _OFFERS = {
     Product.TABLE: ("Table of results", (".csv",)),
     Product.STEPS: ("Table of chain steps", (".csv",)),
     Product.RANKINGS: ("Table of rankings", (".csv",)),
+    Product.MEASURES: ("Table of an experiment's measurements", (".csv",)),
+    Product.DATA: ("Tables of an experiment's data", (".csv",)),
 }
+_SHOWS: dict[Product, type | UnionType] = {Product.CHARTS: Chart, Product.MEASURES: Measurement, Product.DATA: Table}
+"""The products of experiments, and the results that each is made of."""
 
 
 @dataclass(frozen=True)
@@ -97,3 +111,5 @@ class Focus:
     """An item's exemplars, in place of its parse or its concepts."""
     query: int | None = None
     """None for all of a classification's."""
+    chart: int | None = None
+    """None for all of an experiment's."""

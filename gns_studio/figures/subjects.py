@@ -15,7 +15,18 @@ from gns_studio.figures.words import counted, percent_text
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import frame_drawing
 from gns_studio.ink.geometry import Transform
-from gns_studio.session.items import ChainRun, Character, Classification, Exemplars, Item, Provenance, Samples, Specimen
+from gns_studio.lab.records import Chart
+from gns_studio.session.items import (
+    ChainRun,
+    Character,
+    Classification,
+    Exemplars,
+    Experiment,
+    Item,
+    Provenance,
+    Samples,
+    Specimen,
+)
 
 if TYPE_CHECKING:
     from gns_studio.inference.parse import Program
@@ -187,6 +198,13 @@ def queries_of(item: Classification, focus: Focus) -> list[Specimen]:
     if (query := item.queries[focus.query]).ranking is None:
         raise InputError(f"{query.name!r} has no ranking. {query.character.error}".strip())
     return [query]
+
+
+def charts_of(item: Experiment, focus: Focus) -> list[Chart]:
+    if focus.chart is None:
+        return item.charts
+    check_index(item, "chart", focus.chart, len(item.charts))
+    return [item.charts[focus.chart]]
 
 
 def run_of(item: Character, focus: Focus) -> ChainRun:

@@ -1,8 +1,9 @@
-"""Results and chain steps as CSV."""
+"""Results, chain steps, rankings and experiments as CSV."""
 
 import codecs
 import csv
 import io
+import shlex
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -11,13 +12,15 @@ import numpy as np
 from gns_studio.figures.subjects import Concept
 from gns_studio.inference.mcmc.kinds import MOVES, Ratio
 from gns_studio.inference.mcmc.run import Run
-from gns_studio.session.items import Character, Classification
+from gns_studio.lab.records import Table
+from gns_studio.session.items import Character, Classification, Experiment
 from gns_studio.session.table import Row, row_of
 
 _RESULTS = (*Row._fields, "concept", "temperature", "source", "notes", "seed", "weights", "version")
 _STEPS = ("chain", "step", "warm_up", "move", "outcome", "strokes", "log_joint")
 _TERMS = (*(f"ratio_{name}" for name in Ratio._fields), "log_ratio")
 _RANKINGS = ("name", "query", "source", "truth", "rank", "label", "score", "probability", "unknown", "error")
+_MEASURES = ("name", "measure", "label", "value", "unit", "low", "high", "arguments", "seed", "weights", "version")
 _FORMULA = ("=", "+", "-", "@")
 _ROWS_AT_ONCE = 2000
 _DECIMALS = 4
@@ -50,6 +53,22 @@ def rankings_table(items: Sequence[Classification]) -> Iterator[bytes]:
                     (*about, n, each.label, each.score, each.probability, ranking.unknown, "") for n, each in ranked
                 ]
             yield _encoded([map(_cell, row) for row in rows])
+
+
+def measures_table(items: Sequence[Experiment]) -> Iterator[bytes]:
+    yield codecs.BOM_UTF8 + _encoded([_MEASURES])
+    for item in items:
+        made = item.provenance
+        origin = (shlex.join((item.page, *item.arguments)), made.seed, made.weights, made.version)
+        for each in item.measurements:
+            row = (item.name, each.measure, each.label, each.value, each.unit, *(each.interval or (None, None)))
+            yield _encoded([map(_cell, (*row, *origin))])
+
+
+def data_table(table: Table) -> Iterator[bytes]:
+    yield codecs.BOM_UTF8 + _encoded([map(_cell, table.columns)])
+    for first in range(0, len(table.rows), _ROWS_AT_ONCE):
+        yield _encoded(map(_cell, row) for row in table.rows[first : first + _ROWS_AT_ONCE])
 
 
 def _result(entry: Character | Concept) -> tuple[object, ...]:

@@ -1,5 +1,7 @@
 """Numbers as the window and the figures write them."""
 
+from gns_studio.lab.records import Measurement
+
 NO_VALUE = "\N{EN DASH}"
 
 
@@ -14,6 +16,18 @@ def strokes_text(count: int) -> str:
 
 def nats_text(value: float, sign: str = "", digits: int = 1) -> str:
     return f"{value:{sign}z.{digits}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def digits_of(measurement: Measurement) -> int:
+    return 0 if isinstance(measurement.value, int) else 1 if measurement.unit in ("%", "px", "ms", "MB", "/s") else 3
+
+
+def value_text(measurement: Measurement) -> str:
+    return NO_VALUE if measurement.value is None else nats_text(measurement.value, digits=digits_of(measurement))
+
+
+def interval_text(measurement: Measurement) -> str:
+    return " to ".join(nats_text(end, digits=digits_of(measurement)) for end in measurement.interval or ())
 
 
 def percent_text(share: float) -> str:

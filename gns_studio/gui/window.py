@@ -28,7 +28,7 @@ from gns_studio.gui.transport import Transport
 from gns_studio.gui.widgets import Tabs, action, column, described, holding, label, row
 from gns_studio.session.classifying import specimen_of
 from gns_studio.session.document import Document, Event
-from gns_studio.session.items import Character, Classification, Provenance, Samples
+from gns_studio.session.items import Character, Classification, Experiment, Item, Provenance, Samples
 
 if TYPE_CHECKING:
     from gns_studio.ink.drawing import Drawing
@@ -156,8 +156,8 @@ class MainWindow(QMainWindow):
         item = self.document.get(self.document.current)
         if event.reset:
             self.notice.say()
-        if (event.shown and item) or event.reset:
-            self.tabs.setCurrentIndex((Character, Samples, Classification).index(type(item)) if item else 0)
+        if (event.shown and item and not isinstance(item, Experiment)) or event.reset:
+            self.tabs.setCurrentIndex((Character, Samples, Classification, Experiment).index(type(item)) if item else 0)
         self._show_title()
         self._check_weights()
 
@@ -238,10 +238,12 @@ class MainWindow(QMainWindow):
 
     def _check_weights(self) -> None:
         item, model = self.document.get(self.document.current), self._model
-        others = {
-            made.weights[:6] for made in (item.provenances if item else ()) if model and not model.same_model(made)
-        }
+        results = item.provenances if item and self._uses_weights(item) else []
+        others = {made.weights[:6] for made in results if model and not model.same_model(made)}
         self.foreign.say(_FOREIGN.format(", ".join(sorted(others)), model.weights[:6]) if model and others else "")
+
+    def _uses_weights(self, item: Item) -> bool:
+        return not isinstance(item, Experiment) and (not isinstance(item, Samples) or item.prior == "gns")
 
     def _show_title(self) -> None:
         # Qt reads "[*]" in a title as the place for the modified mark, unless it is doubled.

@@ -4,7 +4,7 @@ A group for each object would take seconds to open; a dataset for each column ta
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any, TypeAlias
@@ -74,7 +74,7 @@ class Tables:
 
     def _row(self, table: str, thing: Any) -> int:
         # The thing is kept with its row, so that its id cannot pass to another.
-        key, rows = id(thing) if isinstance(thing, np.ndarray) else thing, self._rows[table]
+        key, rows = thing if isinstance(thing, Hashable) else id(thing), self._rows[table]
         if key not in rows:
             rows[key] = self.append(table, thing), thing
         return rows[key][0]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 from gns_studio.ink.adjustment import Adjustment
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points
-from gns_studio.lab.records import Result
+from gns_studio.lab.records import Chart, Measurement, Result
 from gns_studio.model.calibration import Calibration
 from gns_studio.tasks.settings import ChainSettings, Score
 
@@ -238,8 +238,16 @@ class Experiment:
     def provenances(self) -> list[Provenance]:
         return [self.provenance]
 
+    @property
+    def charts(self) -> list[Chart]:
+        return [result for result in self.results if isinstance(result, Chart)]
 
-Item: TypeAlias = Character | Samples | Classification
+    @property
+    def measurements(self) -> list[Measurement]:
+        return [result for result in self.results if isinstance(result, Measurement)]
+
+
+Item: TypeAlias = Character | Samples | Classification | Experiment
 
 
 def as_name(text: str) -> str:

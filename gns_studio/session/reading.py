@@ -19,13 +19,15 @@ from gns_studio.ink.geometry import Transform
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.distributions import Bernoulli, Mixture
-from gns_studio.model.prior import Choice, Trace
+from gns_studio.model.prior import Choice, Trace, Type
 from gns_studio.model.tokens import Exemplar
+from gns_studio.session import results
 from gns_studio.session.items import (
     ChainRun,
     Character,
     Classification,
     Exemplars,
+    Experiment,
     HandEdit,
     Item,
     Parsed,
@@ -90,10 +92,12 @@ def _choice(value: np.ndarray, logit: float | None, mixture: np.ndarray, **cells
     return Choice(value=value, distribution=Mixture(mixture[:, 0], mixture[:, 1:3], mixture[:, 3:]), **cells)
 
 
-def _samples(kind: SampleKind, traces: tuple[Trace, ...], **cells: Any) -> Samples:
+def _samples(
+    kind: SampleKind, traces: tuple[Trace, ...], prior: str | None, like: tuple[Type, ...] | None, **cells: Any
+) -> Samples:
     if kind not in get_args(SampleKind) or not traces:
         raise ValueError("some samples are of no known kind, or have no traces")
-    return Samples("", kind, traces, **cells)
+    return Samples("", kind, traces, prior="gns" if prior is None else prior, like=like or (), **cells)
 
 
 def _classification(score: str, **cells: Any) -> Classification:
@@ -130,6 +134,7 @@ MAKERS: dict[str, Callable[..., Any]] = {
     "maps": lambda cells: cells.reshape(math.isqrt(len(cells)), -1),
     "choices": _choice,
     "traces": Trace,
+    "types": lambda strokes: strokes,
     "samples": _samples,
     "glyphs": Glyph,
     "fits": Fit,
@@ -137,5 +142,7 @@ MAKERS: dict[str, Callable[..., Any]] = {
     "rankings": Ranking,
     "specimens": Specimen,
     "classifications": _classification,
+    **results.MAKERS,
+    "experiments": lambda **cells: Experiment("", **cells),
     "items": _item,
 }

@@ -11,7 +11,7 @@ from gns_studio.ink.geometry import SIZE
 from gns_studio.session.columns import Column, Schema
 
 FORMAT = "GNS Studio session"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _TEXT, _FLAG, _WHOLE, _NUMBER = map(Column, (str, bool, np.int64, np.float64))
 _NUMBERS, _POINTS = Column(np.float64, ragged=True), Column(np.float64, (2,), ragged=True, dense=True)
@@ -143,12 +143,14 @@ SCHEMA: Schema = {
         "attention": _one("maps", optional=True),
     },
     "traces": {"strokes": _many("splines"), "choices": _many("choices"), "temperature": _NUMBER},
+    "types": _since(3, strokes=_many("splines")),
     "samples": {
         "kind": _TEXT,
         "traces": _many("traces"),
         "own": _many("paths"),
         "provenance": _one("provenance"),
         **_since(2, exemplars=_one("exemplars", optional=True), drawing=_one("drawings", optional=True)),
+        **_since(3, prior=_TEXT, like=_many("types")),
     },
     "glyphs": _since(2, image=Column(bool, (SIZE, SIZE)), strokes=_many("splines"), log_prior=_NUMBER),
     "fits": _since(2, start=_many("splines"), token=_many("splines"), spare=_POINTS, missed=_POINTS),
@@ -171,11 +173,43 @@ SCHEMA: Schema = {
         score=_TEXT,
         provenance=_one("provenance", optional=True),
     ),
+    "words": _since(3, text=_TEXT),
+    "measurements": _since(
+        3,
+        measure=_TEXT,
+        label=_TEXT,
+        value=_NUMBER_OR_NONE,
+        whole=_FLAG,
+        unit=_TEXT,
+        interval=Column(np.float64, (2,), optional=True),
+    ),
+    "intervals": _since(3, title=_TEXT, axis=_TEXT, rows=_many("measurements"), reference=_NUMBER_OR_NONE),
+    "groups": _since(3, label=_TEXT, images=_series(bool, SIZE, SIZE), captions=_many("words")),
+    "sheets": _since(3, title=_TEXT, groups=_many("groups"), columns=_WHOLE),
+    "heat_maps": _since(3, title=_TEXT, scale=_TEXT, characters=_one("groups"), values=_NUMBERS),
+    "series": _since(3, label=_TEXT, points=_POINTS, joined=_FLAG),
+    "plots": _since(3, title=_TEXT, x_axis=_TEXT, y_axis=_TEXT, series=_many("series")),
+    "tables": _since(
+        3, title=_TEXT, columns=_many("words"), kinds=_series(np.int8), numbers=_NUMBERS, texts=_many("words")
+    ),
+    "results": _since(
+        3,
+        measurement=_one("measurements", optional=True),
+        intervals=_one("intervals", optional=True),
+        sheet=_one("sheets", optional=True),
+        heat_map=_one("heat_maps", optional=True),
+        plot=_one("plots", optional=True),
+        table=_one("tables", optional=True),
+    ),
+    "experiments": _since(
+        3, page=_TEXT, arguments=_many("words"), results=_many("results"), provenance=_one("provenance")
+    ),
     "items": {
         "name": _TEXT,
         "notes": _series(np.uint8),
         "character": _one("characters", optional=True),
         "samples": _one("samples", optional=True),
         **_since(2, classification=_one("classifications", optional=True)),
+        **_since(3, experiment=_one("experiments", optional=True)),
     },
 }

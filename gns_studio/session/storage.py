@@ -64,7 +64,7 @@ def read_session(path: Path) -> Stored:
         ) from error
     except MemoryError as error:
         raise SessionError(f"There is not enough memory to open {path}.") from error
-    except (OSError, LookupError, RuntimeError, TypeError, ValueError, GNSError) as error:
+    except (OSError, ArithmeticError, LookupError, RuntimeError, TypeError, ValueError, GNSError) as error:
         raise SessionError(f"{path} is damaged ({error}). It has been left as it is; try another copy.") from error
     return Stored(tuple(items), shown if 0 <= shown < len(items) else -1, stamp)
 

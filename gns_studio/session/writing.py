@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from gns_studio.model.distributions import Bernoulli
-from gns_studio.session.items import ChainRun, Character, Classification, Item, Parsed, Samples
+from gns_studio.session import results
+from gns_studio.session.items import ChainRun, Character, Classification, Experiment, Item, Parsed, Samples
 
 if TYPE_CHECKING:
     from gns_studio.inference.mcmc.diagnostics import Diagnosis
@@ -66,6 +67,7 @@ def _item(item: Item) -> _Cells:
         "character": item if isinstance(item, Character) else None,
         "samples": item if isinstance(item, Samples) else None,
         "classification": item if isinstance(item, Classification) else None,
+        "experiment": item if isinstance(item, Experiment) else None,
     }
 
 
@@ -84,5 +86,7 @@ PARTS: dict[str, Callable[[Any], _Cells]] = {
     "maps": lambda square: {"cells": square.ravel()},
     "choices": _choice,
     "classifications": lambda item: {"score": item.score.value},
+    "types": lambda strokes: {"strokes": strokes},
+    **results.PARTS,
     "items": _item,
 }

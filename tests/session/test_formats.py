@@ -14,6 +14,7 @@ from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.session.schema import FORMAT_VERSION, SCHEMA
 from gns_studio.session.storage import read_session, write_session
 from gns_studio.tasks.settings import ChainSettings
+from tests.sessions import assert_same, make_experiment
 
 FORMATS = Path(__file__).parent / "formats"
 LATEST = FORMATS / f"{FORMAT_VERSION}.h5"
@@ -73,6 +74,19 @@ def test_format_2_keeps_its_exemplars_and_classifications():
     assert (best.label, best.example, len(best.fit.missed), len(best.fit.token)) == ("tee", 1, 4, 2)
     assert (best.probability, query.ranking.unknown) == pytest.approx((0.9942956, 0.3315478))
     assert "no ink" in classes.examples[0].character.error and query.glyph.image.any()
+
+
+def test_format_3_keeps_its_experiments_and_the_priors_of_its_samples(first):
+    items = {item.name: item for item in read_session(FORMATS / "3.h5").items}
+    assert_same(items["Trial run"], make_experiment(items["Trial run"].provenance))
+    alike = items["Alike"]
+    assert (alike.kind, alike.prior, len(alike.like), alike.traces[0].choices[0].canvas) == (
+        "alphabet",
+        "alphabets",
+        1,
+        None,
+    )
+    assert (first["Tee, scored"].prior, first["Tee, scored"].like) == ("gns", ())
 
 
 @pytest.mark.parametrize(("name", "edges"), [("Tee", 3), ("Cross", 4), ("Ampersand", 13), ("Dotted bowl", 3)])

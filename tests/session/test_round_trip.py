@@ -12,9 +12,12 @@ from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import SIZE, Transform
 from gns_studio.ink.spline import Stroke
+from gns_studio.lab.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
 from gns_studio.model.calibration import Calibration
+from gns_studio.model.distributions import Mixture
+from gns_studio.model.prior import Choice, Trace
 from gns_studio.model.tokens import Exemplar
-from gns_studio.session.items import Character, Exemplars, HandEdit, Parsed, Pinned, Provenance
+from gns_studio.session.items import Character, Exemplars, Experiment, HandEdit, Parsed, Pinned, Provenance, Samples
 from gns_studio.session.storage import read_session, write_session
 from gns_studio.tasks.settings import MAX_SEED, ChainSettings
 from tests.sessions import assert_same, more_items
@@ -54,8 +57,47 @@ def drawings(draw):
     return Drawing(paths, times, draw(shares))
 
 
+@st.composite
+def groups(draw):
+    pictures = np.array(draw(several(images)), bool).reshape(-1, SIZE, SIZE)
+    return Group(draw(texts), pictures, tuple(draw(texts) for _ in pictures) if draw(flags) else ())
+
+
+@st.composite
+def heat_maps(draw):
+    group = draw(groups())
+    return HeatMap(draw(texts), draw(texts), group, draw(arrays(np.float64, (len(group.images),) * 2)))
+
+
+@st.composite
+def tables(draw):
+    columns = draw(several(texts, 1))
+    return Table(draw(texts), columns, draw(several(st.tuples(*[maybe(texts | counts | numbers)] * len(columns)))))
+
+
+@st.composite
+def choices(draw):
+    size = draw(st.integers(1, 50))
+    mixture = Mixture(*(draw(arrays(np.float64, (size, *shape))) for shape in ((), (2,), (3,))))
+    return Choice("start", draw(arrays(np.float64, 2)), mixture, draw(numbers), draw(flags))
+
+
+measurements = st.builds(Measurement, texts, texts, maybe(numbers | counts), texts, maybe(st.tuples(numbers, numbers)))
+records = st.one_of(
+    measurements,
+    st.builds(Intervals, texts, texts, several(measurements), maybe(numbers)),
+    st.builds(Sheet, texts, several(groups()), st.integers(1, 20)),
+    heat_maps(),
+    st.builds(Plot, texts, texts, texts, several(st.builds(Series, texts, points(1e15), flags))),
+    tables(),
+)
+experiments = st.builds(Experiment, texts, texts, several(texts), st.lists(records).map(tuple), provenances, texts)
+traces = several(st.builds(Trace, strokes, several(choices()), shares), 1)
+samples = st.builds(Samples, texts, st.just("alphabet"), traces, provenances, prior=texts, like=several(strokes))
+
+
 def any_item(real):
-    """Characters made up field by field, and real items under other names."""
+    """Items made up field by field, and real items under other names."""
     chains = real[0].runs[0]
     runs = st.builds(
         replace,
@@ -77,7 +119,8 @@ def any_item(real):
         runs=several(runs),
         exemplars=maybe(st.builds(Exemplars, several(st.builds(Exemplar, strokes, counts)), shares, provenances)),
     )
-    return characters | st.builds(replace, st.sampled_from(real), name=texts, notes=texts) | st.sampled_from(real)
+    renamed = st.builds(replace, st.sampled_from(real), name=texts, notes=texts)
+    return characters | experiments | samples | renamed | st.sampled_from(real)
 
 
 @pytest.fixture(scope="module")

@@ -20,10 +20,10 @@ from gns_studio.session.document import Document
 from gns_studio.session.items import Character, Item
 
 _MENU = (
-    (Product.PARSE, Product.PARSES, Product.TRACES, Product.GRID, Product.EXEMPLARS, Product.RANKING),
+    (Product.PARSE, Product.PARSES, Product.TRACES, Product.GRID, Product.EXEMPLARS, Product.RANKING, Product.CHARTS),
     (Product.REPLAY, Product.CHAIN, Product.CHOICES),
     (Product.STROKES, Product.STIMULI),
-    (Product.TABLE, Product.STEPS, Product.RANKINGS),
+    (Product.TABLE, Product.STEPS, Product.RANKINGS, Product.MEASURES, Product.DATA),
 )
 _OF_ONE_PARSE = (Product.PARSE, Product.GRID, Product.REPLAY, Product.STROKES)
 

@@ -18,11 +18,13 @@ from PySide6.QtWidgets import (
 from gns_studio.figures.picture import OUTCOME_COLOURS, View
 from gns_studio.figures.words import counted, strokes_text
 from gns_studio.gui.painting import blend, paint_line, paint_sheet, tinted
+from gns_studio.gui.session.emblems import emblem
 from gns_studio.gui.widgets import plain_tip, quiet
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points
+from gns_studio.model.kinds import PRIORS
 from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Character, Classification, Item, Parsed, Samples
+from gns_studio.session.items import Character, Classification, Experiment, Item, Parsed, Samples
 
 _ROW, _THUMBNAIL = 46, 40
 _SIDE = 2 * _THUMBNAIL
@@ -125,8 +127,13 @@ class _Row(QStyledItemDelegate):
 def _summary(item: Item) -> str:
     if isinstance(item, Classification):
         return counted(len(item.labels), "class")
+    if isinstance(item, Experiment):
+        return "experiment"
     if isinstance(item, Samples):
-        return "choice by choice" if item.kind == "scored" else f"{len(item.traces):,} at T = {item.temperature:g}"
+        if item.kind == "scored":
+            return "choice by choice"
+        prior = "" if item.prior in ("gns", "alphabets") else f", {PRIORS.get(item.prior, item.prior)}"
+        return f"{len(item.traces):,} at T = {item.temperature:g}{prior}"
     if item.program is None:
         return "not parsed" if item.error else "waiting"
     notes = ["pinned"] * bool(item.pinned) + [f"{len(item.runs)} run{'s' * (len(item.runs) > 1)}"] * bool(item.runs)
@@ -142,13 +149,16 @@ def _first_four(item: Samples | Classification) -> list[tuple[Points, ...]]:
 
 
 @lru_cache(maxsize=64)
-def _thumbnail(subject: Samples | Classification | Drawing | Parsed, rgb: int) -> QImage:
+def _thumbnail(subject: Samples | Classification | Experiment | Drawing | Parsed, rgb: int) -> QImage:
     if isinstance(subject, Parsed):
         from PIL import Image, ImageFilter
 
         bold = Image.fromarray(subject.result.image).convert("L").filter(ImageFilter.MaxFilter(3))
         return tinted(np.asarray(bold.resize((_SIDE, _SIDE))) / 255, QColor(rgb))
-    cells = [subject.paths] if isinstance(subject, Drawing) else _first_four(subject)
+    if isinstance(subject, Experiment):
+        cells = [emblem(subject)]
+    else:
+        cells = [subject.paths] if isinstance(subject, Drawing) else _first_four(subject)
     across = 1 if len(cells) == 1 else 2
     image = QImage(_SIDE, _SIDE, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(0)

@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from gns_studio.gui.session.item_list import ItemList
 from gns_studio.gui.widgets import action, column, described, label, plain_tip, quiet, rename
+from gns_studio.model.kinds import PRIORS
 from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import MAX_NAME, Classification, Item, Provenance, Samples, as_name
+from gns_studio.session.items import MAX_NAME, Classification, Experiment, Item, Provenance, Samples, as_name
 
 WIDTH = 176
 
@@ -81,18 +82,25 @@ class SidePanel(QWidget):
         for part in parts:
             part.setEnabled(item is not None)
         made = item.provenances[0] if item and item.provenances else None
-        self.making.setText(f"Seed {made.seed}, weights {made.weights[:6]}" if made else "")
+        self.making.setText(f"Seed {made.seed}{_weights(made, 6)}" if made else "")
         self.making.setToolTip(plain_tip("\n\n".join(_making(item))) if item else "")
+
+
+def _weights(made: Provenance, digits: int) -> str:
+    return f", weights {made.weights[:digits]}" if made.weights else ""
 
 
 def _making(item: Item) -> list[str]:
     def line(what: str, made: Provenance) -> str:
-        return f"{what}. Seed {made.seed}, GNS Studio {made.version}, weights {made.weights[:16]}."
+        return f"{what}. Seed {made.seed}, GNS Studio {made.version}{_weights(made, 16)}."
 
     if isinstance(item, Classification):
         return [line(f"Score: {item.score.value}", made) for made in item.provenances]
     if isinstance(item, Samples):
-        return [line(f"Drawn at temperature {item.temperature:g}", item.provenance)]
+        prior = PRIORS.get(item.prior, item.prior)
+        return [line(f"Drawn from {prior} at temperature {item.temperature:g}", item.provenance)]
+    if isinstance(item, Experiment):
+        return [line(" ".join((item.page, *item.arguments)), item.provenance)]
     lines = [f"From {item.source}"] if item.source else []
     if parsed := item.parsed:
         lines.append(line(f"Up to {parsed.k} parses, {'plain' if parsed.plain else 'calibrated'}", parsed.provenance))

@@ -1,0 +1,1 @@
+"""The Lab tab: experiments, games and training."""
