@@ -10,20 +10,39 @@ from gns_studio.errors import GNSError
 
 if TYPE_CHECKING:
     from gns_studio.ink.drawing import Drawing
+    from gns_studio.model.distributions import Bernoulli, Mixture
+    from gns_studio.model.priors import load_prior
+    from gns_studio.model.tracer import Tracer
     from gns_studio.model.weights import load_model
     from gns_studio.tasks.classifying import classify
     from gns_studio.tasks.concepts import sample
     from gns_studio.tasks.exemplars import exemplars
     from gns_studio.tasks.parsing import parse
 
-__all__ = ["Drawing", "GNSError", "classify", "exemplars", "load_model", "parse", "sample"]
+__all__ = [
+    "Bernoulli",
+    "Drawing",
+    "GNSError",
+    "Mixture",
+    "Tracer",
+    "classify",
+    "exemplars",
+    "load_model",
+    "load_prior",
+    "parse",
+    "sample",
+]
 
 # Imported on first use, because torch takes a second or more and the window must not wait for it.
 _HOMES = {
+    "Bernoulli": "model.distributions",
     "Drawing": "ink.drawing",
+    "Mixture": "model.distributions",
+    "Tracer": "model.tracer",
     "exemplars": "tasks.exemplars",
     "classify": "tasks.classifying",
     "load_model": "model.weights",
+    "load_prior": "model.priors",
     "parse": "tasks.parsing",
     "sample": "tasks.concepts",
 }

@@ -1,16 +1,18 @@
 """Options that several commands take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from gns_studio.inference.mcmc.kinds import MOVES, Move
+from gns_studio.model.kinds import PRIORS
 from gns_studio.paths import omniglot_cache
 from gns_studio.tasks import settings
 
 if TYPE_CHECKING:
+    from gns_studio.files.omniglot import Item, Omniglot
     from gns_studio.model.weights import Model
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
@@ -31,6 +33,22 @@ data_option = click.option(
     show_default="the copy that `gns-studio data` makes",
     help="A folder with the Omniglot archives, zipped or unpacked.",
 )
+
+
+validation_option = click.option(
+    "--validation", is_flag=True, help="Use the model's validation alphabets, as tuning must."
+)
+
+
+def priors_option(default: Sequence[str]) -> Callable[[_Command], _Command]:
+    return click.option(
+        "--prior",
+        "priors",
+        metavar="NAME|FILE",
+        multiple=True,
+        default=default,
+        help=f"One of {', '.join(PRIORS)}, a weights file or a Python file. May be repeated.",
+    )
 
 
 def chain_options(command: _Command) -> _Command:
@@ -76,3 +94,12 @@ def load(path: Path | None) -> "Model":
 
     torch.set_num_threads(1)
     return load_model(path)
+
+
+def held_out(root: Path, model: "Model", validation: bool) -> tuple["Omniglot", list["Item"]]:
+    """The drawings of the evaluation alphabets, or of the model's validation alphabets."""
+    from gns_studio.files.omniglot import Omniglot
+    from gns_studio.lab.splits import split_background
+
+    data = Omniglot(root, "background" if validation else "evaluation")
+    return data, split_background(data, model.validation_alphabets)[1] if validation else data.drawn_items()

@@ -1,28 +1,34 @@
 """`sample`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
 from gns_studio.cli.batching import open_workers, worker_options
+from gns_studio.cli.characters import advising_on_pages, characters_in, heading, split_option
 from gns_studio.cli.datasets import chosen_pen, dataset, dataset_options
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
-from gns_studio.cli.options import json_option, model_option, seed_option
+from gns_studio.cli.options import PATH, json_option, load, model_option, seed_option
 from gns_studio.cli.output import curves, print_json, print_line, progress_bar
-from gns_studio.errors import WorkerError
+from gns_studio.errors import InputError, WorkerError
 from gns_studio.figures.products import MAX_CELLS, Product
+from gns_studio.model.kinds import PRIORS
+from gns_studio.session.imagining import example_of, sample_name
 from gns_studio.session.items import Provenance, Samples
 from gns_studio.tasks import settings
 
 if TYPE_CHECKING:
     from gns_studio.files.datasets import DataSet
     from gns_studio.ink.pen import Pen
-    from gns_studio.model.prior import Trace
+    from gns_studio.model.prior import Trace, Type
     from gns_studio.model.weights import Model
     from gns_studio.tasks.concepts import Concept
+    from gns_studio.tasks.recipes import Recipe
     from gns_studio.tasks.workers import Workers
 
 MAX_KEPT = 10_000
@@ -38,6 +44,16 @@ _Numbered: TypeAlias = tuple[int, "Concept | Trace"]
     default=settings.TEMPERATURE,
     help="Lower is tidier; 1 is the prior as it was learned.",
 )
+@click.option(
+    "--prior",
+    metavar="NAME|FILE",
+    show_default="the model's",
+    help=f"One of {', '.join(PRIORS)}, a weights file or a Python file.",
+)
+@click.option(
+    "--like", type=PATH, metavar="DIR", help=f"Follow the style of the characters here: up to {settings.MAX_LIKE}."
+)
+@split_option
 @dataset_options
 @click.option(
     "--exemplars",
@@ -55,6 +71,9 @@ _Numbered: TypeAlias = tuple[int, "Concept | Trace"]
 def sample(
     n: int,
     temperature: float,
+    prior: str | None,
+    like: Path | None,
+    split: bool | None,
     variability: float,
     out: Path | None,
     size: int,
@@ -68,7 +87,7 @@ def sample(
     model: Path | None,
     as_json: bool,
 ) -> None:
-    """Draw new concepts from the type prior. With --out, each is a class of a data set."""
+    """Draw new concepts from a type prior. With --out, each is a class of a data set."""
     for option, path, most in (("--figure", figure, MAX_CELLS), ("--session", session, MAX_KEPT)):
         if path and n > most:
             raise click.UsageError(f"{option} takes at most {most:,} concepts. Lower -n.")
@@ -76,9 +95,14 @@ def sample(
 
     from gns_studio.model.prior import Trace
     from gns_studio.tasks.concepts import batch_starts
+    from gns_studio.tasks.recipes import Recipe, follow
 
-    starts = batch_starts(n, temperature, seed)
+    loaded = load(model)
+    recipe = Recipe.of(prior, loaded, _examples(like, split, loaded) if like else ())
+    named = follow(recipe, loaded)
+    starts = batch_starts(named.prior, n, temperature, seed)
     made_with = {"command": "sample", "n": n, "temperature": temperature, "variability": variability, "seed": seed}
+    made_with |= {"prior": named.sha256, "like": [curves(example) for example in recipe.like]}
     with (
         open_workers(model, workers, scheduler) as opened,
         keeping(session) as keep,
@@ -86,7 +110,9 @@ def sample(
         progress_bar("Sampling", n, unit=" concepts") as bar,
     ):
         # Whole traces are large, and there are too few of them to be worth keeping for another run.
-        batches = opened.map(partial(_batch, n, temperature, seed, whole), starts, resume=None if whole else "sample")
+        batches = opened.map(
+            partial(_batch, recipe, n, temperature, seed, whole), starts, resume=None if whole else "sample"
+        )
         concepts: Iterable[_Numbered] = enumerate((concept for batch in batches for concept in _checked(batch)), 1)
         if folder and ink:
             concepts = _written(opened, concepts, folder, n, exemplars, variability, seed, ink)
@@ -97,20 +123,44 @@ def sample(
                 label = {"label": _label(number, n)} if folder else {}
                 print_json({"strokes": curves(concept.strokes), "log_prior": concept.log_prior, **label})
             else:
-                heading = "concept  strokes  control points  log prior\n" * (number == 1)
+                top = "concept  strokes  control points  log prior\n" * (number == 1)
                 points = sum(len(stroke.controls) for stroke in concept.strokes)
-                print_line(f"{heading}{number:7}{len(concept.strokes):9}{points:16}{concept.log_prior:11.1f}")
+                print_line(f"{top}{number:7}{len(concept.strokes):9}{points:16}{concept.log_prior:11.1f}")
             bar.update()
-        item = Samples(f"Concepts, seed {seed}", "concepts", tuple(traces), Provenance.of(opened.model, seed))
+        made = replace(Provenance.of(opened.model, seed), weights=named.sha256)
+        name = sample_name(named.name, seed, bool(like))
+        item = Samples(
+            name, "alphabet" if like else "concepts", tuple(traces), made, prior=named.name, like=recipe.like
+        )
         keep(item)
     if figure:
         draw_figure(item, Product.GRID, figure)
 
 
-def _batch(n: int, temperature: float, seed: int, whole: bool, model: "Model", first: int) -> "list[Concept | Trace]":
-    from gns_studio.tasks.concepts import Concept, batch_at
+def _examples(folder: Path, split: bool | None, model: "Model") -> tuple["Type", ...]:
+    """One that cannot be read stops the command, since the concepts would depend on it."""
+    from gns_studio.files.inputs import expand
+    from gns_studio.tasks.alphabets import check_examples
 
-    traces = batch_at(n, temperature, seed, (), model, first)
+    found = list(islice(characters_in(expand([folder]), split), settings.MAX_LIKE + 1))
+    check_examples(len(found))
+    examples = []
+    for given, character in found:
+        try:
+            with advising_on_pages():
+                examples.append(example_of(character, model))
+        except InputError as error:
+            raise InputError(f"{heading(character, given)}: {error}") from error
+    return tuple(examples)
+
+
+def _batch(
+    recipe: "Recipe", n: int, temperature: float, seed: int, whole: bool, model: "Model", first: int
+) -> "list[Concept | Trace]":
+    from gns_studio.tasks.concepts import Concept, batch_at
+    from gns_studio.tasks.recipes import follow
+
+    traces = batch_at(follow(recipe, model).prior, n, temperature, seed, (), first)
     return [trace if whole else Concept(trace.strokes, trace.log_prior) for trace in traces]
 
 
@@ -140,10 +190,10 @@ def _label(number: int, n: int) -> str:
 
 
 def _checked(result: object) -> list[Any]:
-    """No input can be to blame for a failure here, and to go on would leave a gap in the numbering."""
+    """To go on after a failure would leave a gap in the numbering."""
     from gns_studio.tasks.workers import Failed
 
     if isinstance(result, Failed):
-        raise WorkerError(f"{result.message} Run the command again to resume.")
+        raise WorkerError(result.message)
     assert isinstance(result, list)
     return result

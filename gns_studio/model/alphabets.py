@@ -10,7 +10,7 @@ import torch
 
 from gns_studio.ink.geometry import Floats
 from gns_studio.model import tensor_file, weights_file
-from gns_studio.model.gns import GenerateType
+from gns_studio.model.gns import GenerateType, GNSPrior
 from gns_studio.model.networks import Architecture, Networks
 from gns_studio.model.prior import Type
 from gns_studio.model.scoring import in_chunks, log_priors
@@ -35,9 +35,19 @@ class Alphabets:
     sha256: str
     history: dict[str, Any]
 
+    @property
+    def plain(self) -> GNSPrior:
+        """Without examples."""
+        return GNSPrior(self.networks.base)
+
 
 def load_alphabets(path: Path | None = None) -> Alphabets:
     return _shipped() if path is None else weights_file.read(path, {StyleNetworks.kind: _build})
+
+
+def alphabets_from_bytes(data: bytes) -> Alphabets:
+    """The contents of a file that `load_alphabets` has read."""
+    return _build(*tensor_file.decode(data))
 
 
 def save_alphabets(networks: StyleNetworks, history: dict[str, Any], path: Path) -> None:

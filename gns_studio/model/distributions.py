@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from gns_studio.errors import InputError
 from gns_studio.ink.geometry import Floats, Points
 
 _NEGLIGIBLE = math.log(1e-4)
@@ -44,6 +46,15 @@ class Mixture:
     """Shape (K, 2)."""
     covariances: Floats
     """Shape (K, 3): the xx, xy and yy entries."""
+
+    @classmethod
+    def of(cls, means: ArrayLike, deviations: ArrayLike, weights: ArrayLike = 1.0) -> "Mixture":
+        """Round Gaussians, from one mean or K. A single deviation or weight serves them all."""
+        centres = np.asarray(means, dtype=float).reshape(-1, 2)
+        spreads, shares = (np.broadcast_to(np.asarray(each, float), len(centres)) for each in (deviations, weights))
+        if not ((spreads > 0).all() and (shares > 0).all()):
+            raise InputError("A mixture's deviations and weights must be above 0.")
+        return cls(np.log(shares / shares.sum()), centres, spreads[:, None] ** 2 * (1, 0, 1))
 
     def log_prob(self, value: Floats) -> float:
         return float(np.logaddexp.reduce(self._log_terms(value - self.means)))

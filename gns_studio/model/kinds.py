@@ -2,5 +2,7 @@
 
 PRIORS = {"gns": "GNS", "h-lstm": "H-LSTM", "baseline": "Baseline", "bpl": "BPL-style"}
 """Each one's name for programs, and for people."""
+ALPHABETS = "alphabets"
+"""The prior that follows example characters."""
 NETWORKS = ("gns", "h-lstm", "baseline")
 """Those that are trained by gradient, and can score a type."""

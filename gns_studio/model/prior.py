@@ -8,6 +8,7 @@ from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
+from gns_studio.errors import InputError
 from gns_studio.ink.geometry import Floats, Ints, Points
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.canvas import CELLS, PEN_AT_REST, stroke_ink
@@ -77,6 +78,24 @@ class ScoringPrior(Prior, Protocol):
     def score(self, types: Sequence[Type]) -> Floats:
         """The log density of each type, in pixel units."""
         ...
+
+
+def scores_of(prior: Prior, types: Sequence[Type]) -> Floats:
+    return prior.score(types) if hasattr(prior, "score") else replayed_scores(prior, types)
+
+
+def replayed_scores(prior: Prior, types: Sequence[Type]) -> Floats:
+    """Any prior can score a type, by being given its every choice."""
+    return np.array([replayed(prior, concept).log_prior for concept in types])
+
+
+def replayed(prior: Prior, concept: Type) -> Trace:
+    """The choices by which the prior would have drawn `concept`."""
+    values = values_of(concept)
+    (trace,) = prior.sample([np.random.default_rng(0)], 1.0, values)
+    if [choice.given for choice in trace.choices] != [True] * len(values):
+        raise InputError("This prior does not follow the choices that it is given. Pass `given` to its Tracer.")
+    return trace
 
 
 class Canvases(Protocol):

@@ -1,21 +1,22 @@
 """Find a prior by its name or in its file."""
 
-import hashlib
-import runpy
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from gns_studio.errors import InputError
 from gns_studio.model import tensor_file, weights_file
 from gns_studio.model.kinds import PRIORS
 from gns_studio.model.networks import Architecture
-from gns_studio.model.prior import Prior
+from gns_studio.model.prior import Prior, ScoringPrior
+from gns_studio.model.python_prior import PythonPrior
 from gns_studio.model.recurrent import RECURRENT, RecurrentNetworks
 from gns_studio.model.recurrent_prior import RecurrentPrior
+from gns_studio.model.symbolic_prior import SymbolicPrior
 from gns_studio.model.weights import Model, build_model, load_model
 from gns_studio.model.weights_file import Header, Tensors
 from gns_studio.paths import shipped_prior
@@ -35,9 +36,9 @@ class NamedPrior:
         return PRIORS.get(self.name, self.name)
 
 
-def load_prior(which: str | PathLike[str] = "gns") -> Prior:
+def load_prior(which: str | PathLike[str] = "gns") -> ScoringPrior:
     """One of "gns", "h-lstm", "baseline" and "bpl", a weights file, or a Python file that defines `prior`."""
-    return find_prior(which, load_model()).prior
+    return cast(ScoringPrior, find_prior(which, load_model()).prior)
 
 
 def find_prior(which: str | PathLike[str], model: Model) -> NamedPrior:
@@ -50,9 +51,25 @@ def find_prior(which: str | PathLike[str], model: Model) -> NamedPrior:
     if not path.is_file():
         raise InputError(f"There is no prior called {path}. Give {', '.join(PRIORS)}, a weights file or a Python file.")
     if path.suffix.lower() == ".py":
-        return _from_python(path)
+        return prior_from_bytes(path.read_bytes(), path.name)
     # A file called "gns" must not pass for the shipped prior.
     return replace(weights_file.read(path, _BUILDERS), name=f"./{path.name}" if path.name in PRIORS else path.name)
+
+
+def find_priors(names: Sequence[str], model: Model) -> list[NamedPrior]:
+    """Each once. Files of one name in different folders go by their paths."""
+    found = {which: find_prior(which, model) for which in names}
+    taken = Counter(named.name for named in found.values())
+    return [replace(named, name=which) if taken[named.name] > 1 else named for which, named in found.items()]
+
+
+def prior_from_bytes(data: bytes, name: str) -> NamedPrior:
+    """Python source, or the contents of a weights file that `find_prior` has read."""
+    if name.lower().endswith(".py"):
+        prior = PythonPrior(data, name)
+        return NamedPrior(prior, name, prior.sha256)
+    tensors, header = tensor_file.decode(data)
+    return replace(_BUILDERS[header["kind"]](tensors, header), name=name)
 
 
 def save_recurrent(networks: RecurrentNetworks, history: dict[str, Any], path: Path) -> None:
@@ -76,18 +93,8 @@ def _recurrent(tensors: Tensors, header: Header) -> NamedPrior:
     return NamedPrior(RecurrentPrior(networks), header["kind"], header["sha256"], dict(header["history"]))
 
 
-def _from_python(path: Path) -> NamedPrior:
-    try:
-        prior = runpy.run_path(str(path)).get("prior")
-    except Exception as error:  # It is the user's program, and may raise anything.
-        raise InputError(f"{path} raised {type(error).__name__}: {error}") from error
-    if isinstance(prior, type) or not callable(getattr(prior, "sample", None)):
-        raise InputError(f"{path} must set `prior` to an object with a `sample` method, as in `prior = MyPrior()`.")
-    assert prior is not None
-    return NamedPrior(prior, path.name, hashlib.sha256(path.read_bytes()).hexdigest())
-
-
 _BUILDERS: dict[str, Callable[[Tensors, Header], NamedPrior]] = {
     "gns": lambda tensors, header: _of_model(build_model(tensors, header)),
     **dict.fromkeys(RECURRENT, _recurrent),
+    "bpl": lambda tensors, header: NamedPrior(SymbolicPrior(tensors), "bpl", header["sha256"], dict(header["history"])),
 }

@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from gns_studio.ink.traits import Traits
 from gns_studio.model.canvas import stroke_ink
+from gns_studio.model.kinds import ALPHABETS
 from gns_studio.model.networks import (
     FINE,
     OFFSET_SPREAD,
@@ -57,7 +58,7 @@ class Style(NamedTuple):
 
 
 class StyleNetworks(nn.Module):
-    kind = "alphabets"
+    kind = ALPHABETS
 
     def __init__(self, base: Networks) -> None:
         super().__init__()

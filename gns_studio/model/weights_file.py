@@ -10,9 +10,10 @@ from torch import Tensor
 
 from gns_studio.errors import WeightsError
 from gns_studio.model import tensor_file
+from gns_studio.model.kinds import ALPHABETS, PRIORS
 
 FORMAT_VERSION = 1
-KINDS = ("gns", "h-lstm", "baseline", "bpl", "alphabets")
+KINDS = (*PRIORS, ALPHABETS)
 _REMEDY = "Choose another weights file, or install GNS Studio again to restore the one that it ships with."
 
 Tensors: TypeAlias = dict[str, Tensor]

@@ -15,7 +15,7 @@ from gns_studio.model.alphabets import AlphabetPrior, Alphabets, load_alphabets
 from gns_studio.model.prior import Trace, Type, Value
 from gns_studio.tasks.settings import MAX_LIKE, check_sampling
 
-_CANDIDATES, _BATCH = 8, 3
+CANDIDATES, _BATCH = 8, 3
 """Samples drawn for each concept that is kept, and concepts made at once."""
 _ATTEMPTS = 12
 _COPY = 0.05
@@ -31,8 +31,7 @@ class Like:
     """
 
     def __init__(self, examples: Sequence[Type], weights: Alphabets | None = None) -> None:
-        if not 1 <= len(examples) <= MAX_LIKE:
-            raise InputError(f"Give from 1 to {MAX_LIKE} example characters, not {len(examples)}.")
+        check_examples(len(examples))
         self.weights = weights or load_alphabets()
         self.unfiltered = AlphabetPrior(self.weights.networks, examples)
         self._traits = [Traits.of(example).scaled() for example in examples]
@@ -48,10 +47,10 @@ class Like:
         kept: dict[int, Trace] = {}
         for _ in range(_ATTEMPTS):
             waiting = [index for index in range(len(rngs)) if index not in kept]
-            streams = [each for index in waiting for each in rngs[index].spawn(_CANDIDATES)]
+            streams = [each for index in waiting for each in rngs[index].spawn(CANDIDATES)]
             drawn = iter(self.unfiltered.sample(streams, temperature))
             for index in waiting:
-                ranked = sorted(islice(drawn, _CANDIDATES), key=partial(_mismatch, wanted[index]))
+                ranked = sorted(islice(drawn, CANDIDATES), key=partial(_mismatch, wanted[index]))
                 if new := next((trace for trace in ranked if not self.is_copy(trace.strokes)), None):
                     kept[index] = new
             if len(kept) == len(rngs):
@@ -61,6 +60,12 @@ class Like:
     def is_copy(self, concept: Type) -> bool:
         outline = _outline(concept)
         return any(_distance(outline, example) < _COPY for example in self._outlines)
+
+
+def check_examples(count: int) -> None:
+    if not 1 <= count <= MAX_LIKE:
+        found = "more" if count else "none"
+        raise InputError(f"An alphabet takes from 1 to {MAX_LIKE} example characters, and there are {found}.")
 
 
 def as_example(strokes: Sequence[Stroke]) -> Type:

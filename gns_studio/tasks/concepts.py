@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from gns_studio.errors import InputError
+from gns_studio.inference.quick import quick_parse
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points
 from gns_studio.ink.spline import Stroke, as_type
-from gns_studio.model.prior import Trace, Type, Value, values_of
+from gns_studio.model.prior import Prior, Trace, Type, Value, replayed, values_of
 from gns_studio.model.tracer import MAX_STROKES
 from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks import settings
-from gns_studio.tasks.settings import check_range
+from gns_studio.tasks.alphabets import CANDIDATES, Like, as_example, check_examples
+from gns_studio.tasks.parsing import Source, framed
 
 _BATCH = 25
 """Concepts sampled at once: about 50 ms of work."""
@@ -32,44 +34,61 @@ def sample(
     temperature: float = settings.TEMPERATURE,
     seed: int = 0,
     model: Model | None = None,
+    prior: Prior | None = None,
+    like: Sequence[Source] | None = None,
 ) -> list[Concept]:
-    """Draw `n` concepts from the type prior. A lower temperature gives tidier, more typical ones."""
-    batches = sample_in_steps(model_or_shipped(model), n, temperature, seed)
+    """Draw `n` concepts. A lower temperature gives tidier, more typical ones.
+
+    They come from the model's own prior, from another `prior`, or in the style of up to ten characters that they should
+    be `like`, given as for `parse`.
+    """
+    loaded = model_or_shipped(model)
+    if prior is not None and (like is not None or not hasattr(prior, "sample")):
+        raise InputError("Give `prior` an object with a `sample` method, as from load_prior, and no `like` with it.")
+    if like is not None:
+        if not isinstance(like, list | tuple):
+            raise InputError("Give `like` a list of characters.")
+        check_examples(len(like))
+        prior = Like([as_example(quick_parse(loaded, framed(each).image, 0).strokes) for each in like])
+    batches = traces_in_steps(loaded.prior if prior is None else prior, n, temperature, seed)
     return [Concept(trace.strokes, trace.log_prior) for batch in batches for trace in batch]
 
 
 def sample_in_steps(
     model: Model, n: int, temperature: float, seed: int, given: Sequence[Value] = ()
 ) -> Generator[list[Trace], None, None]:
+    return traces_in_steps(model.prior, n, temperature, seed, given)
+
+
+def traces_in_steps(
+    prior: Prior, n: int, temperature: float, seed: int, given: Sequence[Value] = ()
+) -> Generator[list[Trace], None, None]:
     """The traces behind `sample`, a batch at a time. Trace i depends on the seed and i, and not on `n`.
 
     Each opens with the `given` choices.
     """
-    for first in batch_starts(n, temperature, seed):
-        yield batch_at(n, temperature, seed, given, model, first)
+    for first in batch_starts(prior, n, temperature, seed):
+        yield batch_at(prior, n, temperature, seed, given, first)
 
 
-def batch_starts(n: int, temperature: float, seed: int) -> range:
+def batch_starts(prior: Prior, n: int, temperature: float, seed: int) -> range:
     """The index of each batch's first concept, once the settings have been checked."""
-    check_range("n", n, 1, settings.MAX_CONCEPTS)
-    check_range("The temperature", temperature, settings.MIN_TEMPERATURE, settings.MAX_TEMPERATURE)
-    check_range("The seed", seed, 0, settings.MAX_SEED)
-    return range(0, n, _BATCH)
+    settings.check_sampling(n, temperature, seed)
+    return range(0, n, _batch(prior))
 
 
-def batch_at(n: int, temperature: float, seed: int, given: Sequence[Value], model: Model, first: int) -> list[Trace]:
+def batch_at(prior: Prior, n: int, temperature: float, seed: int, given: Sequence[Value], first: int) -> list[Trace]:
     # Futures get numbers of their own, or the future with a concept's index would repeat the start of its luck.
     salt = [len(given)] if given else []
     # Always a full batch: the networks round differently in a smaller one.
-    rngs = [np.random.default_rng([seed, index, *salt]) for index in range(first, first + _BATCH)]
-    return model.prior.sample(rngs, temperature, given)[: n - first]
+    rngs = [np.random.default_rng([seed, index, *salt]) for index in range(first, first + _batch(prior))]
+    return prior.sample(rngs, temperature, given)[: n - first]
 
 
-def replay(model: Model, concept: Type) -> Trace:
-    """The choices by which the prior would have drawn `concept`."""
+def replay(prior: Prior, concept: Type) -> Trace:
     if len(concept) > MAX_STROKES:
         raise InputError(f"A character can have at most {MAX_STROKES} strokes, and this one has {len(concept)}.")
-    return model.prior.sample([np.random.default_rng(0)], 1.0, values_of(concept))[0]
+    return replayed(prior, concept)
 
 
 def branching(trace: Trace, step: int) -> list[Value]:
@@ -90,6 +109,10 @@ def finishing(drawing: Drawing) -> list[Value]:
     """The choices that draw an unfinished character, given in the model's frame, and then go on."""
     _check_room(len(drawing.paths))
     return values_of(as_type(drawing), stop=False)
+
+
+def _batch(prior: Prior) -> int:
+    return _BATCH // CANDIDATES if isinstance(prior, Like) else _BATCH
 
 
 def _check_room(strokes: int) -> None:

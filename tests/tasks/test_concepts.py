@@ -42,7 +42,7 @@ def values(choices):
 
 @pytest.fixture(scope="module")
 def trace(model):
-    return concepts.replay(model, as_type(Drawing(TEE)))
+    return concepts.replay(model.prior, as_type(Drawing(TEE)))
 
 
 def test_a_replay_makes_no_choice_of_its_own_and_gives_the_score(model, trace):

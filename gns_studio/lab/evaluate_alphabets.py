@@ -1,0 +1,133 @@
+"""Whether examples of an alphabet help to predict its other characters, and whether new concepts follow them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gns_studio.errors import DataError
+from gns_studio.files.omniglot import Item, Omniglot
+from gns_studio.ink.geometry import Floats
+from gns_studio.ink.spline import as_type
+from gns_studio.ink.traits import Traits
+from gns_studio.lab.alphabet_episodes import Alphabet, alphabets_of, parsed
+from gns_studio.lab.clusters import clustered_mean
+from gns_studio.lab.embedding import Embedding, centre_line, inked
+from gns_studio.lab.records import Group, Intervals, Measurement, Progress, Record, Sheet
+from gns_studio.model.alphabets import Alphabets
+from gns_studio.model.prior import Prior, Type
+from gns_studio.model.weights import Model
+from gns_studio.tasks.alphabets import Like
+from gns_studio.tasks.settings import MAX_LIKE, TEMPERATURE
+
+_QUERIES, _CONCEPTS, _SHOWN = 40, 10, 4
+_TRAITS = {"strokes": "", "points": "", "ink": "px", "pieces": ""}
+_MAKERS = {
+    "like": "new concepts",
+    "unfiltered": "the same without selection",
+    "plain": "the plain prior",
+    "people": "the alphabet's other characters",
+}
+_REDRAWN = "redrawn", "the examples' characters by other drawers"
+
+
+@dataclass(frozen=True, eq=False)
+class _Episode:
+    alphabet: str
+    examples: list[Type]
+    prior: Like
+    queries: list[Type]
+    made: dict[str, list[Type]]
+    """By the keys of `_MAKERS`, and the examples as others drew them."""
+
+
+def evaluate_alphabets(
+    model: Model, weights: Alphabets, judge: Embedding, data: Omniglot, items: Sequence[Item], rounds: int, seed: int
+) -> Iterator[Record]:
+    """Each round has one episode of each alphabet."""
+    alphabets, rng = alphabets_of(items), np.random.default_rng(seed)
+    episodes: list[_Episode] = []
+    for number, alphabet in enumerate(alphabets * rounds):
+        yield Progress("Imagining", number / (len(alphabets) * rounds))
+        if episode := _episode(model, weights, data, alphabet, rng):
+            episodes.append(episode)
+    if len({episode.alphabet for episode in episodes}) < 2:
+        raise DataError("This needs two alphabets or more, each with two characters by two drawers.")
+    yield Measurement("episodes", f"Episodes, of {len(alphabets)} alphabets", len(episodes))
+    yield from _gains(weights, episodes, rng)
+    yield from _following(episodes)
+    yield from _novelty(judge, episodes)
+    groups = (
+        Group(f"{episode.alphabet.replace('_', ' ')}: {what}", np.array(list(map(inked, types))))
+        for episode in episodes[: min(_SHOWN, len(alphabets))]
+        for what, types in (("examples", episode.examples), ("new concepts", episode.made["like"]))
+    )
+    yield Sheet("New concepts for an alphabet", tuple(groups), MAX_LIKE // 2)
+
+
+def _episode(
+    model: Model, weights: Alphabets, data: Omniglot, alphabet: Alphabet, rng: np.random.Generator
+) -> _Episode | None:
+    def sampled(prior: Prior) -> list[Type]:
+        return [trace.strokes for trace in prior.sample(rng.spawn(_CONCEPTS), TEMPERATURE)]
+
+    def drawn(items: Sequence[Item]) -> list[Type]:
+        return [as_type(data.drawing(item)) for item in items]
+
+    given, asked = alphabet.episode(MAX_LIKE, _QUERIES, rng)
+    examples = dict(parsed(model, data, given))
+    shown = {item.character for item in examples}
+    again = [item for item in alphabet.items if item.character in shown and item.drawer not in alphabet.givers]
+    if not (examples and asked and again):
+        return None
+    prior, queries = Like(list(examples.values()), weights), drawn(asked)
+    made = {"like": sampled(prior), "unfiltered": sampled(prior.unfiltered), "plain": sampled(model.prior)}
+    made["people"] = [concept for _, concept in parsed(model, data, asked[:_CONCEPTS])] or queries
+    made[_REDRAWN[0]] = drawn([again[index] for index in rng.permutation(len(again))[:_CONCEPTS]])
+    return _Episode(alphabet.name, list(examples.values()), prior, queries, made)
+
+
+def _gains(weights: Alphabets, episodes: Sequence[_Episode], rng: np.random.Generator) -> Iterator[Record]:
+    """Over the very networks that the alphabet prior bends, whichever model parsed the examples."""
+    plain, own, other = weights.plain, [], []
+    for number, episode in enumerate(episodes):
+        yield Progress("Scoring", number / len(episodes))
+        strangers = [each for each in episodes if each.alphabet != episode.alphabet]
+        base = plain.score(episode.queries).mean()
+        own.append(episode.prior.unfiltered.score(episode.queries).mean() - base)
+        other.append(strangers[rng.integers(len(strangers))].prior.unfiltered.score(episode.queries).mean() - base)
+    names = [episode.alphabet for episode in episodes]
+    gains = (
+        clustered_mean("gain", "Gain, with examples of the same alphabet", own, names, "nats"),
+        clustered_mean("gain_other", "Gain, with examples of another alphabet", other, names, "nats"),
+    )
+    yield from gains
+    yield Intervals("Held-out likelihood over the plain prior", "Nats a drawing", gains, 0.0)
+
+
+def _following(episodes: Sequence[_Episode]) -> Iterator[Measurement]:
+    def means(types: Sequence[Type]) -> Floats:
+        return np.mean([Traits.of(concept) for concept in types], axis=0)
+
+    names, wanted = [episode.alphabet for episode in episodes], np.array([means(each.examples) for each in episodes])
+    gaps = {maker: np.abs([means(each.made[maker]) for each in episodes] - wanted) for maker in _MAKERS}
+    for trait, unit in _TRAITS.items():
+        for maker, title in _MAKERS.items():
+            label, column = f"Gap to the examples' mean {trait}: {title}", Traits._fields.index(trait)
+            yield clustered_mean(f"gap.{trait}.{maker}", label, gaps[maker][:, column], names, unit)
+
+
+def _novelty(judge: Embedding, episodes: Sequence[_Episode]) -> Iterator[Measurement]:
+    """By a network that has no part in making the concepts, or in passing over copies."""
+
+    def embedded(types: Sequence[Type]) -> Floats:
+        return judge.of([centre_line(inked(concept)) for concept in types])
+
+    examples = [embedded(episode.examples) for episode in episodes]
+    for maker, title in (*_MAKERS.items(), _REDRAWN):
+        nearest = [
+            np.linalg.norm(embedded(episode.made[maker])[:, None] - own, axis=2).min(1).mean()
+            for episode, own in zip(episodes, examples, strict=True)
+        ]
+        label = f"Distance to the nearest example: {title}"
+        yield clustered_mean(f"distance.{maker}", label, nearest, [episode.alphabet for episode in episodes])

@@ -1,0 +1,66 @@
+"""The held-out loss of some priors, compared drawing by drawing."""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from gns_studio.files.omniglot import Item, Omniglot
+from gns_studio.ink.geometry import Floats
+from gns_studio.ink.spline import as_type
+from gns_studio.lab.clusters import clustered_mean
+from gns_studio.lab.records import Intervals, Measurement, Progress, Record, Table
+from gns_studio.model.prior import Type, scores_of
+from gns_studio.model.priors import NamedPrior
+
+_CHUNK = 128
+
+
+def evaluate_likelihood(priors: Sequence[NamedPrior], data: Omniglot, items: Sequence[Item]) -> Iterator[Record]:
+    """Measures are named `loss.PRIOR`, and `excess.PRIOR` for its loss less the first prior's."""
+    types: list[Type] = []
+    for item in items:
+        types.append(as_type(data.drawing(item)))
+        if len(types) % _CHUNK == 0:
+            yield Progress("Fitting splines", len(types) / len(items))
+    losses = {}
+    for named in priors:
+        losses[named] = yield from _losses(named, types)
+    alphabets = [item.alphabet for item in items]
+    yield Measurement("drawings", f"Drawings, of {len(set(alphabets))} alphabets", len(items))
+    for named, loss in losses.items():
+        yield clustered_mean(f"loss.{named.name}", f"Loss, {named.title}", loss, alphabets, "nats")
+    first, *others = priors
+    excesses = list(
+        excess_over(first.title, losses[first], {(each.name, each.title): losses[each] for each in others}, alphabets)
+    )
+    yield from excesses
+    for named in others:
+        wins = 100.0 * (losses[first] < losses[named])
+        label = f"Drawings on which {first.title} beats {named.title}"
+        yield clustered_mean(f"beaten.{named.name}", label, wins, alphabets, "%")
+    if excesses:
+        yield Intervals(
+            "Held-out loss, paired", f"Nats a drawing. Above 0, {first.title} is better", tuple(excesses), 0.0
+        )
+    rows = zip(items, *(loss.tolist() for loss in losses.values()), strict=True)
+    yield Table(
+        "Loss of each drawing",
+        ("alphabet", "character", "drawer", *(named.name for named in priors)),
+        tuple((item.alphabet, item.character, item.drawer, *each) for item, *each in rows),
+    )
+
+
+def excess_over(
+    title: str, first: Floats, others: Mapping[tuple[str, str], Floats], alphabets: Sequence[str]
+) -> Iterator[Measurement]:
+    """`others` has the losses of each prior under its name and title."""
+    for (name, other), loss in others.items():
+        yield clustered_mean(f"excess.{name}", f"{other} less {title}", loss - first, alphabets, "nats")
+
+
+def _losses(named: NamedPrior, types: Sequence[Type]) -> Generator[Progress, None, Floats]:
+    parts = []
+    for first in range(0, len(types), _CHUNK):
+        yield Progress(f"Scoring with {named.title}", first / len(types))
+        parts.append(scores_of(named.prior, types[first : first + _CHUNK]))
+    return -np.concatenate(parts)
