@@ -1,4 +1,4 @@
-"""`fit` and `fit tokens`."""
+"""`fit` and its commands."""
 
 from pathlib import Path
 
@@ -53,3 +53,20 @@ def matching(weights: Path, root: Path, episodes: int, seed: int, as_json: bool)
 
     torch.set_num_threads(1)  # The batches are small, and the result then does not depend on the machine's cores.
     report(fit_matching(weights, root, episodes, seed), as_json)
+
+
+@fit.command()
+@click.argument("out", metavar="FILE", type=PATH)
+@data_option
+@click.option("--epochs", type=click.IntRange(1), default=25, help="Passes over the training drawings.")
+@seed_option
+@json_option
+def bpl(out: Path, root: Path, epochs: int, seed: int, as_json: bool) -> None:
+    """Fit the symbolic BPL-style prior, and write it to FILE."""
+    import torch
+
+    from gns_studio.lab.symbolic_fit import fit_symbolic
+    from gns_studio.tasks.settings import VALIDATION_ALPHABETS
+
+    torch.set_num_threads(1)
+    report(fit_symbolic(out, root, VALIDATION_ALPHABETS, epochs, seed), as_json)
