@@ -116,7 +116,7 @@ def alphabets(
 def _score_files(files: Sequence[Path], priors: Sequence["NamedPrior"], as_json: bool) -> None:
     from gns_studio.files.inputs import expand, read_file
     from gns_studio.ink.spline import as_type
-    from gns_studio.lab.stroke_sets import in_frame
+    from gns_studio.lab.stroke_sets import _framed as in_frame
     from gns_studio.model.prior import scores_of
 
     rows, failed = [], False

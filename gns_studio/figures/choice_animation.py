@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from gns_studio.figures.animations import LAST_FRAME
-from gns_studio.figures.choices import FACTS, PROGRAM, facts, headline
+from gns_studio.figures.choices import FACTS, facts, headline, program
 from gns_studio.figures.gif import gif
 from gns_studio.figures.page import MUTED, RULE, TEXT, Page, styled
 from gns_studio.figures.panels import CAPTION, LINE, Square, draw_picture
@@ -76,9 +76,9 @@ def _draw_surprises(page: Page, story: Story, step: int) -> None:
 
 
 def _draw_program(page: Page, story: Story, step: int) -> None:
-    height = len(PROGRAM) * LINE + 12
+    height = len(program(story)) * LINE + 12
     page.boxes([(_MIND_LEFT, _STAGE.y, _MIND, height)], edge=RULE)
-    for row, (name, words) in enumerate(PROGRAM):
+    for row, (name, words) in enumerate(program(story)):
         top, lit = _STAGE.y + 6 + row * LINE, name == story.trace.choices[step].name
         if lit:
             page.boxes([(_MIND_LEFT + 5, top, _MIND - 10, LINE)], DENSITY_COLOUR)

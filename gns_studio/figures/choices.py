@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from gns_studio.figures.story import Story
     from gns_studio.model.prior import Choice
 
-PROGRAM = (
+_WITH_CANVAS = (
     ("", "procedure GenerateType"),
     ("", "  C ← blank canvas"),
     ("", "  loop"),
@@ -22,7 +22,22 @@ PROGRAM = (
     ("stop", "    if sample p(stop | C): return"),
 )
 """Each line, after the name of the choice that it makes."""
+_WITHOUT = (
+    ("", "procedure GenerateType"),
+    ("", "  h ← empty history"),
+    ("", "  loop"),
+    ("start", "    y ← sample p(start | h)"),
+    ("", "    x ← no offsets"),
+    ("end", "    until sample p(end | x,y,h)"),
+    ("offset", "      x += sample p(offset | x,y,h)"),
+    ("", "    h ← remember(y, x, h)"),
+    ("stop", "    if sample p(stop | h): return"),
+)
 FACTS = ("Log probability", "Sum so far", "Surprise", "p(end of stroke)", "p(stop)")
+
+
+def program(story: "Story | None") -> tuple[tuple[str, str], ...]:
+    return _WITHOUT if story and story.trace.choices[0].canvas is None else _WITH_CANVAS
 
 
 def headline(story: "Story", step: int) -> str:

@@ -34,6 +34,7 @@ class Lane(IntEnum):
     TOKENS = auto()
     PIN = auto()
     SPLIT = auto()
+    EXAMPLES = auto()
     SCORE = auto()
     FUTURES = auto()
     FINISH = auto()

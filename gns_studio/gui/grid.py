@@ -21,6 +21,7 @@ class Grid(QListWidget):
         super().__init__()
         self._picture: Callable[[int], Picture] = lambda _: Picture(())
         self.shows_order = True
+        self._columns = 0
         self.setAccessibleName(name)
         self.setUniformItemSizes(True)
         self.setItemDelegate(_Cell(self))
@@ -45,13 +46,18 @@ class Grid(QListWidget):
         self.shows_order = shown
         self.viewport().update()
 
+    def set_columns(self, count: int) -> None:
+        """With 0, as many as fit."""
+        self._columns = count
+        self.setGridSize(QSize(self.cell_side(), self.cell_side()))
+
     def paint_cell(self, painter: QPainter, rect: QRectF, index: int) -> None:
         (paint_picture if self.shows_order else paint_ink)(painter, rect, self._picture(index), self.palette())
 
     def cell_side(self) -> int:
         """Cells stretch to fill each row."""
         width = self.viewport().width() - 2
-        return width // max(width // _CELL, 1)
+        return width // (self._columns or max(width // _CELL, 1))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.setGridSize(QSize(self.cell_side(), self.cell_side()))

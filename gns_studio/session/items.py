@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 MAX_NAME = 200
 SESSION_SUFFIXES = (".h5", ".hdf5")
-SampleKind: TypeAlias = Literal["concepts", "futures", "completions", "scored", "alphabet"]
+SampleKind: TypeAlias = Literal["concepts", "futures", "completions", "scored", "alphabet", "compared"]
 
 _version = cache(version)
 

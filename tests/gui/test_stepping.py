@@ -61,7 +61,7 @@ def test_a_branch_keeps_the_past_and_a_click_steers(qtbot, tab, window, settle):
 
 
 def test_completions_leave_the_users_stroke_exactly_where_it_is(qtbot, tab, window, settle):
-    tab.pages.setCurrentIndex(2)
+    tab.pages.setCurrentIndex(4)
     draw(qtbot, tab.canvas, TEE[:1], scale=1, corner=(150, 30))
     settle(window)
     assert tab.completions.stories

@@ -1,17 +1,26 @@
 """The Imagine tab's work for the engine. The heavy imports happen here, on the worker."""
 
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from gns_studio.errors import DataError, InputError
 from gns_studio.gui.engine import Workbench
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points
-from gns_studio.session.items import Provenance, SampleKind, Samples, as_name
+from gns_studio.model.kinds import ALPHABETS, PRIORS
+from gns_studio.session.imagining import example_of
+from gns_studio.session.items import Character, Provenance, SampleKind, Samples, as_name
+from gns_studio.tasks.settings import MAX_LIKE
 
 if TYPE_CHECKING:
     from gns_studio.figures.story import Story
     from gns_studio.model.prior import Trace, Type, Value
+    from gns_studio.model.priors import NamedPrior
+    from gns_studio.tasks.recipes import Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,32 +36,110 @@ Opening: TypeAlias = Branch | Drawing | Samples | None
 """How the samples begin: as a branch does, as a drawing in the model's frame, as earlier samples did, or freely."""
 
 
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A prior, as an item names it."""
+
+    name: str
+    like: tuple["Type", ...] = ()
+    file: "Recipe | None" = None
+
+    def prior(self, bench: Workbench) -> "NamedPrior":
+        from gns_studio.tasks.recipes import Recipe, follow
+
+        if self.file is None and self.name not in (*PRIORS, ALPHABETS):
+            raise InputError(f"The prior {self.name} is not open. Choose Imagine > Open Prior.")
+        return follow(self.file or Recipe(self.name, None, self.like), bench.model)
+
+
+class Order(NamedTuple):
+    name: str
+    source: Source
+    opening: Opening = None
+
+
 def imagine(
-    name: str, kind: SampleKind, count: int, temperature: float, seed: int, opening: Opening, bench: Workbench
-) -> Generator[Samples | None, None, None]:
-    from gns_studio.tasks.concepts import sample_in_steps
+    orders: Sequence[Order], kind: SampleKind, count: int, temperature: float, seed: int, bench: Workbench
+) -> Generator[list[Samples] | None, None, None]:
+    from gns_studio.tasks.concepts import traces_in_steps
 
-    given, own = _given(opening)
-    traces: list[Trace] = []
-    for batch in sample_in_steps(bench.model, count, temperature, seed, given):
-        traces += batch
-        yield None
-    drawing = opening if isinstance(opening, Drawing) else None
-    yield Samples(as_name(name), kind, tuple(traces), Provenance.of(bench.model, seed), own, drawing=drawing)
+    items = []
+    for name, source, opening in orders:
+        (given, own), named = _given(opening), source.prior(bench)
+        traces: list[Trace] = []
+        for batch in traces_in_steps(named.prior, count, temperature, seed, given):
+            traces += batch
+            yield None
+        made = replace(Provenance.of(bench.model, seed), weights=named.sha256)
+        drawing = opening if isinstance(opening, Drawing) else None
+        items.append(
+            Samples(as_name(name), kind, tuple(traces), made, own, drawing=drawing, prior=source.name, like=source.like)
+        )
+    yield items
 
 
-def score(name: str, character: "Drawing | Type", bench: Workbench) -> Generator[Samples, None, None]:
+def score(
+    name: str, character: "Drawing | Type", source: Source, bench: Workbench
+) -> Generator[list[Samples], None, None]:
     """A drawing is framed as the parser frames it. As ever, the prior scores the minimal splines."""
     from gns_studio.ink.framing import frame_drawing
-    from gns_studio.ink.spline import as_type
-    from gns_studio.tasks.concepts import replay
 
     if isinstance(character, Drawing):
         framed = character.transformed(frame_drawing(character).to_source.inverse())
     else:
         framed = Drawing([stroke.curve for stroke in character])
-    trace = replay(bench.model, as_type(framed))
-    yield Samples(as_name(name), "scored", (trace,), Provenance.of(bench.model), framed.paths)
+    yield from score_framed(name, framed, source, bench)
+
+
+def score_framed(name: str, framed: Drawing, source: Source, bench: Workbench) -> Generator[list[Samples], None, None]:
+    from gns_studio.ink.spline import as_type
+    from gns_studio.tasks.concepts import replay
+
+    named = source.prior(bench)
+    trace, made = replay(named.prior, as_type(framed)), replace(Provenance.of(bench.model), weights=named.sha256)
+    yield [Samples(as_name(name), "scored", (trace,), made, framed.paths, prior=source.name)]
+
+
+def open_prior(path: Path, bench: Workbench) -> Generator["Recipe", None, None]:
+    from gns_studio.tasks.recipes import Recipe
+
+    yield Recipe.of(str(path.absolute()), bench.model)
+
+
+def examples(
+    characters: Sequence[Character], bench: Workbench
+) -> Generator["tuple[Type, ...] | str | None", None, None]:
+    """A sentence for each that cannot be parsed, and then the others."""
+    found = []
+    for character in characters:
+        try:
+            found.append(example_of(character, bench.model))
+            yield None
+        except InputError as error:
+            yield f"{character.source or character.name}: {error}"
+    if found:
+        yield tuple(found)
+
+
+def omniglot_alphabets(root: Path, bench: Workbench) -> Generator[dict[str, Callable[[], list[Character]]], None, None]:
+    from gns_studio.files.omniglot import Item, Omniglot
+
+    def spread(data: Omniglot, items: list[Item]) -> list[Character]:
+        """One person's, from all over the alphabet: neighbours in it are often alike."""
+        own = [item for item in items if item.drawer == items[0].drawer]
+        chosen = own[:: max(len(own) // MAX_LIKE, 1)][:MAX_LIKE]
+        return [Character(f"Character {item.character}", picture=data.png(item)) for item in chosen]
+
+    splits = {
+        split: Omniglot(root, split) for split in ("evaluation", "background") if any(root.glob(f"images_{split}*"))
+    }
+    if not splits:
+        raise DataError("Omniglot is not on this computer yet. Get it in the Parse tab's Omniglot view.")
+    yield {
+        f"{alphabet.replace('_', ' ')} ({split})": partial(spread, data, list(items))
+        for split, data in splits.items()
+        for alphabet, items in groupby(data.items(), lambda item: item.alphabet)
+    }
 
 
 def _given(opening: Opening) -> tuple[Sequence["Value"], tuple[Points, ...]]:

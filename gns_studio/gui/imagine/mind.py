@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFontDatabase, QImage, QPainter, QPalette
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from gns_studio.figures.choices import FACTS, PROGRAM, facts, headline
+from gns_studio.figures.choices import FACTS, facts, headline, program
 from gns_studio.figures.picture import View
 from gns_studio.figures.words import NO_VALUE
 from gns_studio.gui.imagine.surprises import SURPRISE_TIP
@@ -58,7 +58,7 @@ class MindPanel(QWidget):
 
     def show_step(self, story: "Story", step: int) -> None:
         choice = story.trace.choices[step]
-        self.program.light(choice.name)
+        self.program.light(choice.name, story)
         self.headline.setText(headline(story, step))
         for cell, text in zip(self.facts.values(), facts(story, step), strict=True):
             cell.setText(text)
@@ -69,7 +69,9 @@ class MindPanel(QWidget):
         else:
             self.memory.show_map(tinted(choice.canvas, blend(self.palette(), 0.9)))
         if choice.attention is None:
-            self.attention.show_message("Only a stroke's shape is drawn with attention")
+            attends = any(each.attention is not None for each in story.trace.choices)
+            words = "Only a stroke's shape is drawn with attention" if attends else "This prior has no attention"
+            self.attention.show_message(words)
         else:
             weights = tinted(0.85 * choice.attention / choice.attention.max(), DENSITY)
             self.attention.show_map(weights, View().scaled(story.so_far(step)))
@@ -81,19 +83,21 @@ class _ProgramText(Sheet):
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPointSizeF(self.font().pointSizeF())
         self.setFont(font)
-        self.setToolTip("C is the canvas, y a stroke's start and x its offsets. The lit line makes this choice.")
-        self._line = self.fontMetrics().height() + 4
-        self.setMinimumWidth(max(self.fontMetrics().horizontalAdvance(text) for _, text in PROGRAM) + 28)
-        self.setFixedHeight(len(PROGRAM) * self._line + 16)
+        self.setToolTip(
+            "C is the canvas, h any other memory, y a start and x its offsets. The lit line makes this choice."
+        )
         self.light("")
+        self._line = self.fontMetrics().height() + 4
+        self.setMinimumWidth(max(self.fontMetrics().horizontalAdvance(text) for _, text in self.lines) + 28)
+        self.setFixedHeight(len(self.lines) * self._line + 16)
 
-    def light(self, name: str) -> None:
-        self.lit = name
+    def light(self, name: str, story: "Story | None" = None) -> None:
+        self.lit, self.lines = name, program(story)
         self.show_message(None)
 
     def paint(self, painter: QPainter) -> None:
         palette = self.palette()
-        for index, (name, text) in enumerate(PROGRAM):
+        for index, (name, text) in enumerate(self.lines):
             line = QRectF(6, 8 + index * self._line, self.width() - 12, self._line)
             painter.setPen(blend(palette, 1.0 if name else 0.6))
             if name and name == self.lit:

@@ -1,6 +1,6 @@
 """A grid that shows one of the session's samples, and the job that makes more."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -33,12 +33,12 @@ class Shelf(QWidget):
         self.key: Key | None = None
         self.item: Samples | None = None
         self.stories: list[Story] = []
-        self._draft: Samples | None = None
-        """The last that was made here. Naming or annotating it makes it another."""
+        self._drafts: Sequence[Samples] = ()
+        """The last that were made here. Naming or annotating one makes it another."""
         self.grid, self.note = Grid(f"{noun}s"), label(hint)
         self.note.setWordWrap(True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.grid.currentRowChanged.connect(self.changed)
+        self.grid.currentRowChanged.connect(self._on_cell)
         self.setLayout(column(self.note, (self.grid, 1)))
         document.watch(self._on_event)
 
@@ -46,8 +46,17 @@ class Shelf(QWidget):
     def chosen(self) -> "Story | None":
         return self.stories[self.grid.currentRow()] if self.grid.currentRow() >= 0 else None
 
+    @property
+    def index(self) -> int:
+        """Of the chosen trace within `item`, or -1."""
+        return self.grid.currentRow()
+
+    @property
+    def title(self) -> str:
+        return self.noun + f" {self.index + 1}" * (self.kind != "scored")
+
     def fill(
-        self, work: Callable[[Workbench], Generator[Samples | None, None, None]], revise: bool, asked: bool = True
+        self, work: Callable[[Workbench], Generator[list[Samples] | None, None, None]], revise: bool, asked: bool = True
     ) -> None:
         """The old characters stay until the new ones are all there. With `revise`, those replace a draft."""
         keep = partial(self._add, revise) if asked else self._offer
@@ -64,30 +73,47 @@ class Shelf(QWidget):
         self._show_grid(message)
         self.changed.emit()
 
-    def _add(self, revise: bool, item: Samples) -> None:
-        untouched = self.item and self._draft and _made(self.item) == _made(self._draft)
-        replaced = [self.key] if revise and self.key is not None and untouched else []
-        self._draft = item
-        self._show(self._document.add("Imagine", [item], replaced, show=self.isVisible())[0])
+    def _on_cell(self) -> None:
+        self.changed.emit()
 
-    def _offer(self, item: Samples) -> None:
-        self._draft = item
-        self._show(self._document.offer(item, show=self.isVisible()))
+    def _samples(self, key: Key | None) -> Samples | None:
+        item = self._document.get(key)
+        return item if isinstance(item, Samples) else None
+
+    def _shown(self) -> Sequence[Key]:
+        return () if self.key is None else (self.key,)
+
+    def _columns(self) -> list[Samples]:
+        """The items whose traces take turns in the grid."""
+        return [self.item] if self.item else []
+
+    def _add(self, revise: bool, items: list[Samples]) -> None:
+        drafts = list(map(_made, self._drafts)) if revise else []
+        replaced = [key for key in self._shown() if (item := self._samples(key)) and _made(item) in drafts]
+        self._drafts = items
+        self._show(self._document.add("Imagine", items, replaced, show=self.isVisible())[0])
+
+    def _offer(self, items: list[Samples]) -> None:
+        self._drafts = items
+        first, *_ = [self._document.offer(item, show=False) for item in items]
+        self._show(first)
+        if self.isVisible():
+            self._document.show(first)
 
     def _on_event(self, event: Event) -> None:
         front = self._document.get(self._document.current)
         if event.reset:
             self.clear()
         if event.shown and isinstance(front, Samples) and front.kind == self.kind:
-            if front is not self.item:
+            if self._document.current not in self._shown():
                 self._engine.cancel(self._lane)
             self._show(self._document.current)
         elif self.key is not None:
             self._show(self.key)
 
     def _show(self, key: Key | None, message: str = "") -> None:
-        item, before = self._document.get(key), self.item
-        self.key, self.item = (key, item) if isinstance(item, Samples) else (None, None)
+        before, self.item = self.item, self._samples(key)
+        self.key = key if self.item else None
         if self.item is None or before is None or self.item.traces is not before.traces:
             self._show_grid(message)
             self.item_changed.emit()
@@ -96,9 +122,9 @@ class Shelf(QWidget):
         self.note.setText("" if self.item else message or self._hint)
         self.note.setVisible(self.item is None)
         self.stories = []
-        if self.item:
+        if items := self._columns():
             from gns_studio.figures.story import Story  # Slow, but whatever made or read the samples has done it.
 
-            self.stories = [Story(trace, self.item.own) for trace in self.item.traces]
+            self.stories = [Story(each.traces[n], each.own) for n in range(len(items[0].traces)) for each in items]
         names = [f"{self.noun} {number + 1}" for number in range(len(self.stories))]
         self.grid.show_cells(names, lambda index: self.stories[index].thumbnail())

@@ -1,32 +1,38 @@
 """The Imagine tab: characters from the type prior, and the choices that made them."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QSlider, QSpinBox, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from gns_studio.figures.products import Focus, Product
 from gns_studio.figures.words import nats_text, strokes_text
+from gns_studio.files.examples import example_drawings
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine, Lane
 from gns_studio.gui.imagine import jobs
+from gns_studio.gui.imagine.alphabet import Examples
+from gns_studio.gui.imagine.comparison import Comparison
+from gns_studio.gui.imagine.prior_box import PriorBox
+from gns_studio.gui.imagine.sampling_bar import SamplingBar
 from gns_studio.gui.imagine.shelf import Shelf
 from gns_studio.gui.imagine.step_through import StepThrough
 from gns_studio.gui.imagine.tokens import Tokens
-from gns_studio.gui.widgets import Tabs, action, button, check_box, column, described, holding, label, quiet, row
+from gns_studio.gui.widgets import Tabs, action, button, column, holding, label, row
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Floats, Points
+from gns_studio.model.kinds import ALPHABETS, PRIORS
 from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Samples
+from gns_studio.session.imagining import sample_name
+from gns_studio.session.items import Character, Samples
 from gns_studio.session.sketch import with_stroke
 from gns_studio.tasks import settings
 
 if TYPE_CHECKING:
     from gns_studio.model.prior import Type
 
-_TEMPERATURE_TIP = "Low gives tidy, typical characters; 1 is the prior as it was learned; higher is wilder"
-_SEED_TIP = "The same seed and temperature always give the same characters"
 _ORDER_TIP = "Colour and number the strokes in the grids, or show plain ink"
 _BRANCH_TIP = "Keep the choices before this one, and draw the rest again in several ways"
 _NO_CONCEPTS = "New concepts will appear here. Next Seed draws more."
@@ -34,14 +40,21 @@ _NO_FUTURES = "Step to any choice and press Branch, or click the large picture t
 _NO_STROKES = "The model's ways to finish your character will appear here."
 _NOT_SCORED = "In the Parse tab, Score Choices replays a character here as if the prior had drawn it."
 _INVITATION = "Draw in the frame: size and place matter here"
-_STEP = 0.05
-_FUTURES = 24
+_NO_EXAMPLES = "Give up to ten examples, and new concepts in their style will appear here."
+_FIXED_PRIOR = {
+    "compared": "This page shows every prior",
+    "alphabet": "Only GNS can follow examples",
+    "futures": "Futures come from the prior of the character that was branched",
+}
+_FEW = 24
+"""Characters in any grid but that of concepts."""
 
 
 class ImagineTab(QWidget):
     sent = Signal(str, object)
     """A name and a `Drawing` for the Parse tab."""
     view_changed = Signal()
+    problem = Signal(str)
 
     def __init__(self, document: Document, engine: Engine) -> None:
         super().__init__()
@@ -50,15 +63,17 @@ class ImagineTab(QWidget):
         self.futures = Shelf(document, engine, "futures", Lane.FUTURES, "Future", _NO_FUTURES)
         self.completions = Shelf(document, engine, "completions", Lane.FINISH, "Completion", _NO_STROKES)
         self.scored = Shelf(document, engine, "scored", Lane.SCORE, "Scored character", _NOT_SCORED)
-        self._shelves = (self.concepts, self.futures, self.completions, self.scored)
+        self.compared, self.examples = Comparison(document, engine), Examples(document, engine)
+        self.alphabet = Shelf(document, engine, "alphabet", Lane.LIKE, "New concept", _NO_EXAMPLES)
+        self._shelves = (self.concepts, self.compared, self.alphabet, self.futures, self.completions, self.scored)
         self.canvas, self.pages, self.steps = Canvas(framed=True), Tabs(), StepThrough()
         self.tokens = Tokens(document, engine)
+        self.beneath = Tabs()
         self.opening = Drawing()
         """The strokes on the canvas."""
         self.playhead = self.steps.playhead
 
         self.send = action(self, "&Send to Parse", self._send, "Ctrl+Return", "Parse this character's image")
-        self.more = action(self, "&Next Seed", lambda: self.seed.stepUp(), "Ctrl+R", "Draw other characters")
         self.branch = action(self, "&Branch", self._branch_here, "Ctrl+B", _BRANCH_TIP)
         self.surprise = action(self, "&Most Surprising", self.steps.go_to_most_surprising, tip="Go to that choice")
         self.clear = action(self, "&Clear My Strokes", self._clear, tip="Start another character to be finished")
@@ -69,9 +84,17 @@ class ImagineTab(QWidget):
         self.title = label(bold=True)
         self._score = label(tip="Log density of this character under the type prior at temperature 1, in nats")
         self._score.setMinimumWidth(1)
-        self._add_settings()
+        self.prior = PriorBox(engine)
+        self._bar = SamplingBar(self.prior, self.order)
+        self.temperature, self.seed, self.more = self._bar.temperature, self._bar.seed, self._bar.more
         self._lay_out()
 
+        self.temperature.valueChanged.connect(lambda: self._refill(revise=True))
+        self.seed.valueChanged.connect(lambda: self._refill(revise=False))
+        self.prior.chosen.connect(self._on_prior_chosen)
+        self.examples.edited.connect(self._on_examples_edited)
+        for part in (self.prior, self.examples):
+            part.problem.connect(self.problem)
         for shelf in self._shelves:
             shelf.changed.connect(partial(self._on_shelf_changed, shelf))
             shelf.item_changed.connect(partial(self._on_item_changed, shelf))
@@ -93,66 +116,60 @@ class ImagineTab(QWidget):
         return self.shelf.key
 
     def in_view(self) -> tuple[Focus, Product]:
-        return Focus(concept=max(self.shelf.grid.currentRow(), 0), order=self.order.isChecked()), Product.GRID
+        return Focus(concept=max(self.shelf.index, 0), order=self.order.isChecked()), Product.GRID
 
     def offer_concepts(self) -> None:
         """So that the tab is not empty: the session's latest, or else a first grid."""
-        if self.isVisible() and self.shelf is self.concepts and self.concepts.item is None:
-            items = self._document.items
-            kept = [key for key, item in items.items() if isinstance(item, Samples) and item.kind == "concepts"]
-            if kept:
-                self._document.show(max(kept))
-            else:
-                self._refill(revise=False, asked=False)
+        shelf, items = self.shelf, self._document.items
+        if not self.isVisible() or shelf.item or shelf not in (self.concepts, self.compared, self.alphabet):
+            return
+        if kept := [key for key, item in items.items() if isinstance(item, Samples) and item.kind == shelf.kind]:
+            self._document.show(max(kept))
+        elif shelf is not self.alphabet:
+            self._refill(revise=False, asked=False)
+        elif not self.examples.like:
+            self.examples.offer([Character(name, drawing=each) for name, each in example_drawings().items()])
+
+    def use_prior(self, path: Path) -> None:
+        self.prior.use(path)
+
+    def show_alphabet(self) -> None:
+        self.pages.setCurrentIndex(self._shelves.index(self.alphabet))
 
     def keep_focus_on_grid(self) -> None:
-        """As the tab comes forward Qt passes the focus to the temperature, where Up or Down would replace the grid."""
-        if self._slider.hasFocus():
+        """As the tab comes forward Qt passes the focus to a setting, where Up or Down would replace the grid."""
+        if self._bar.isAncestorOf(self.focusWidget()):
             self.shelf.grid.setFocus()
 
     def make_again(self) -> None:
         """With the weights that are loaded now."""
-        if self.shelf is self.scored and (item := self.scored.item):
-            self.score(Drawing(item.own), item.name)
-        else:
-            self._refill(revise=False)
+        self._refill(revise=False)
 
     def score(self, character: "Drawing | Type", name: str) -> None:
         """Replay it as if the prior had drawn it, and stop at the choice that surprises it most."""
         self.scored.clear("Scoring…")
         self.pages.setCurrentWidget(self.scored)
-        self.scored.fill(partial(jobs.score, name, character), revise=False)
-
-    def _add_settings(self) -> None:
-        self.temperature = described(QDoubleSpinBox(singleStep=_STEP), "Temperature", _TEMPERATURE_TIP)
-        self.temperature.setRange(settings.MIN_TEMPERATURE, settings.MAX_TEMPERATURE)
-        self._slider = described(QSlider(Qt.Orientation.Horizontal), "Temperature", _TEMPERATURE_TIP)
-        self._slider.setPageStep(2)
-        self._slider.setRange(round(settings.MIN_TEMPERATURE / _STEP), round(settings.MAX_TEMPERATURE / _STEP))
-        self._slider.actionTriggered.connect(lambda: self.temperature.setValue(self._slider.sliderPosition() * _STEP))
-        self.temperature.valueChanged.connect(lambda value: self._slider.setValue(round(value / _STEP)))
-        self.temperature.setValue(settings.TEMPERATURE)
-        self.seed = described(QSpinBox(maximum=settings.MAX_SEED), "Seed", _SEED_TIP)
-        self.seed.setWrapping(True)
-        for box in (self.temperature, self.seed):
-            box.setKeyboardTracking(False)
-        self.temperature.valueChanged.connect(lambda: self._refill(revise=True))
-        self.seed.valueChanged.connect(lambda: self._refill(revise=False))
+        self.scored.fill(partial(jobs.score, name, character, self.prior.source()), revise=False)
 
     def _lay_out(self) -> None:
         invitation = row(label("Draw the first strokes", bold=True), 1, button(self.clear))
         finish = holding(column(invitation, (self.canvas, 1), (self.completions, 1)))
-        pages = {"Concepts": self.concepts, "Futures": self.futures, "Finish Mine": finish, "Scored": self.scored}
+        pages = {
+            "Concepts": self.concepts,
+            "Compare": self.compared,
+            "Alphabet": holding(column(self.examples, (self.alphabet, 1))),
+            "Futures": self.futures,
+            "Finish Mine": finish,
+            "Scored": self.scored,
+        }
         for name, page in pages.items():
             page.setContentsMargins(0, 6, 0, 0)
             self.pages.addTab(page, name)
-        left = column(
-            row(label("Temperature", _TEMPERATURE_TIP), (self._slider, 1), self.temperature),
-            row(label("Seed", _SEED_TIP), self.seed, button(self.more), 1, check_box(self.order)),
-            (self.pages, 1),
-        )
+        self.pages.setUsesScrollButtons(False)
+        self.beneath.addTab(self.tokens, "Tokens")
+        left = column(self._bar, (self.pages, 1))
         heading = row(self.title, (self._score, 1), *map(button, (self.surprise, self.branch, self.send)))
-        self.setLayout(row((left, 1), (column(heading, (self.steps, 1), self.tokens), 2), spacing=12, margin=9))
+        self.setLayout(row((left, 1), (column(heading, (self.steps, 1), self.beneath), 2), spacing=12, margin=9))
 
     def _on_event(self, event: Event) -> None:
         if event.shown and isinstance(item := self._document.get(self._document.current), Samples):
@@ -166,6 +183,8 @@ class ImagineTab(QWidget):
     def _on_item_changed(self, shelf: Shelf) -> None:
         if shelf is self.completions:
             self._show_opening((shelf.item.drawing or Drawing(shelf.item.own)) if shelf.item else Drawing())
+        if shelf is self.alphabet:
+            self.examples.show_examples(shelf.item.like if shelf.item else (), self._document.is_unasked(shelf.key))
         if shelf is self.shelf:
             self._show_settings()
             self._show_chosen()
@@ -175,20 +194,28 @@ class ImagineTab(QWidget):
             self._show_chosen()
 
     def _show_settings(self) -> None:
-        sampled = self.shelf is not self.scored
-        for control in (self.temperature, self._slider, self.seed, self.more):
-            control.setEnabled(sampled)
-        if sampled and (item := self.shelf.item):
-            with quiet(self.temperature), quiet(self.seed):
-                self.temperature.setValue(item.temperature)
-                self.seed.setValue(item.provenance.seed)
-            self._slider.setValue(round(item.temperature / _STEP))
+        shelf = self.shelf
+        self._bar.show_settings(shelf.item, shelf is not self.scored, _FIXED_PRIOR.get(shelf.kind, ""))
+
+    def _on_prior_chosen(self) -> None:
+        if self.shelf in (self.alphabet, self.futures):  # It has been opened from its file.
+            name = self.prior.currentData()
+            self.pages.setCurrentWidget(self.concepts)
+            self.prior.show_prior(name)
+        self._refill(revise=False)
+
+    def _on_examples_edited(self) -> None:
+        if self.examples.like:
+            self._refill(revise=True, asked=not self.examples.offered, shelf=self.alphabet)
+        else:
+            self.alphabet.clear()
+            self._document.show(None)
 
     def _show_chosen(self) -> None:
         """At the first choice that was drawn, which is where a future parts from the others."""
         shelf, story = self.shelf, self.shelf.chosen
         if story:
-            self.title.setText(shelf.noun + f" {shelf.grid.currentRow() + 1}" * (shelf is not self.scored))
+            self.title.setText(shelf.title)
             strokes, log_prior = len(story.trace.strokes), story.trace.log_prior
             self._score.setText(f"{strokes_text(strokes)}, log prior {nats_text(log_prior)}")
             self.steps.show_story(story, self.title.text(), story.given)
@@ -198,7 +225,7 @@ class ImagineTab(QWidget):
             self.title.clear()
             self._score.clear()
             self.steps.clear(shelf.note.text())
-        self.tokens.show_concept(shelf.key, shelf.grid.currentRow())
+        self.tokens.show_concept(shelf.key, shelf.index)
         for command in (self.send, self.branch, self.surprise):
             command.setEnabled(story is not None)
 
@@ -206,30 +233,43 @@ class ImagineTab(QWidget):
         self._show_chosen()
         self.playhead.play()
 
-    def _fill(self, shelf: Shelf, name: str, opening: jobs.Opening, revise: bool, asked: bool = True) -> None:
-        usual = settings.CONCEPTS if shelf is self.concepts else _FUTURES
+    def _fill(self, shelf: Shelf, orders: list[jobs.Order], revise: bool, asked: bool = True) -> None:
+        usual, opening = settings.CONCEPTS if shelf is self.concepts else _FEW, orders[0].opening
         count = len(opening.traces) if isinstance(opening, Samples) else usual
-        work = partial(jobs.imagine, name, shelf.kind, count, self.temperature.value(), self.seed.value(), opening)
+        work = partial(jobs.imagine, orders, shelf.kind, count, self.temperature.value(), self.seed.value())
         shelf.fill(work, revise, asked)
 
-    def _refill(self, revise: bool, asked: bool = True) -> None:
-        """The grid in front, with the settings as they now are."""
-        shelf = self.shelf
+    def _refill(self, revise: bool, asked: bool = True, shelf: Shelf | None = None) -> None:
+        """By default the grid in front, with the settings as they now are."""
+        shelf = shelf or self.shelf
+        item, seed, source = shelf.item, self.seed.value(), self.prior.source()
         if shelf is self.concepts:
-            self._fill(shelf, f"Concepts, seed {self.seed.value()}", shelf.item, revise, asked)
+            self._fill(shelf, [jobs.Order(sample_name(source.name, seed), source, item)], revise, asked)
+        elif shelf is self.compared:
+            orders = [
+                jobs.Order(f"Compared: {PRIORS.get(each.name, each.name)}, seed {seed}", each)
+                for each in self.prior.compared()
+            ]
+            self._fill(shelf, orders, revise, asked)
+        elif shelf is self.alphabet and (like := self.examples.like):
+            self._fill(
+                shelf, [jobs.Order(sample_name(ALPHABETS, seed, True), jobs.Source(ALPHABETS, like))], revise, asked
+            )
         elif shelf is self.completions and self.opening.paths:
-            self._fill(shelf, "Completions", self.opening, revise)
-        elif shelf is self.futures and shelf.item:
-            self._fill(shelf, shelf.item.name, shelf.item, revise)
+            self._fill(shelf, [jobs.Order("Completions", source, self.opening)], revise)
+        elif shelf is self.futures and item:
+            self._fill(shelf, [jobs.Order(item.name, self.prior.source(item.prior, item.like), item)], revise)
+        elif shelf is self.scored and item:
+            shelf.fill(partial(jobs.score_framed, item.name, Drawing(item.own), source), revise=False)
 
     def _branch_here(self, start: Points | None = None) -> None:
-        if self.steps.story:
+        if self.steps.story and (item := self.shelf.item):
             branch = jobs.Branch(self.steps.story, self.steps.step, start)
             how = f"from choice {self.steps.step + 1}" if start is None else "steered"
             name = f"Futures of {self.title.text()}, {how}"
             self.futures.clear("Drawing…")
             self.pages.setCurrentWidget(self.futures)
-            self._fill(self.futures, name, branch, revise=False)
+            self._fill(self.futures, [jobs.Order(name, self.prior.source(item.prior, item.like), branch)], revise=False)
 
     def _finish(self, path: Points, times: Floats) -> None:
         self._show_opening(with_stroke(self.opening, path, times))

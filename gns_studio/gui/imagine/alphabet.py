@@ -1,0 +1,141 @@
+"""The example characters that new concepts are to follow."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QInputDialog, QWidget
+
+from gns_studio.figures.scene import in_frame
+from gns_studio.gui import dialogs
+from gns_studio.gui.canvas import Canvas
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure
+from gns_studio.gui.grid import Grid
+from gns_studio.gui.imagine import jobs
+from gns_studio.gui.widgets import action, button, column, label, row
+from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.geometry import Floats, Points
+from gns_studio.session.document import Document, Event
+from gns_studio.session.items import Character
+from gns_studio.session.sketch import with_stroke
+from gns_studio.tasks.settings import MAX_LIKE
+
+if TYPE_CHECKING:
+    from gns_studio.model.prior import Type
+
+_SIDE, _COLUMNS = 150, 4
+_INVITATION = "Draw a character and press Add, or drop files"
+_FULL = f"An alphabet takes up to {MAX_LIKE} examples, so {{:,}} of these were left out. Remove some to make room."
+
+
+class Examples(QWidget):
+    edited = Signal()
+    problem = Signal(str)
+
+    def __init__(self, document: Document, engine: Engine) -> None:
+        super().__init__()
+        self._document, self._engine = document, engine
+        self.like: tuple[Type, ...] = ()
+        self.offered = False
+        """They are only there so that the page is not empty, and give way to the user's."""
+        self._drawing: Drawing | None = None
+        self.canvas, self.grid, self._count = Canvas(), Grid("Examples"), label(bold=True)
+        self.add = action(self, "&Add Drawing as Example", self._add_drawing, tip="Add the character on this canvas")
+        self.pick = action(self, "&Examples from Omniglot…", self._pick, tip="Ten characters of an alphabet")
+        self.remove = action(self, "&Remove Example", self._remove, tip="Remove the chosen example")
+        self.clear = action(
+            self, "Clear E&xamples", self._clear, tip="Wipe the canvas or, if it is blank, the examples"
+        )
+        self.commands = [self.add, self.pick, self.remove, self.clear]
+        for command, text in zip(self.commands, ("Add", "Omniglot…", "Remove", "Clear"), strict=True):
+            command.setIconText(text)
+        self.canvas.setFixedSize(_SIDE, _SIDE)
+        self.grid.setFixedHeight(_SIDE)
+        self.grid.set_columns(_COLUMNS)
+        self.grid.show_order(False)
+        self.grid.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setLayout(
+            column(row(self._count, 1, *map(button, self.commands), spacing=3), row(self.canvas, (self.grid, 1)))
+        )
+        self.canvas.pen_up.connect(self._on_stroke)
+        self.grid.currentRowChanged.connect(self._enable)
+        document.watch(self._on_event)
+        self._show_drawing(None)
+        self.show_examples(())
+
+    def show_examples(self, like: tuple["Type", ...], offered: bool = False) -> None:
+        """Without a signal."""
+        self.like, self.offered = like, offered
+        names = [f"Example {number + 1}" for number in range(len(like))]
+        self.grid.show_cells(names, lambda index: in_frame([stroke.curve for stroke in like[index]]), -1)
+        self._count.setText(f"Examples: {len(like)} of {MAX_LIKE}")
+        self._enable()
+
+    def offer(self, characters: Sequence[Character]) -> None:
+        self._read(characters, lambda like: self._set(like, offered=True))
+
+    def take(self, characters: Sequence[Character], keep: bool = True) -> None:
+        """With `keep`, they also join the session, where their parses can be seen and pinned."""
+        room = MAX_LIKE - (0 if self.offered else len(self.like))
+        self.problem.emit(_FULL.format(len(characters) - room) if len(characters) > room else "")
+        if taken := characters[:room]:
+            if keep:
+                self._document.add("Add", taken, show=False)
+            self._read(taken, lambda like: self._set((*(() if self.offered else self.like), *like)[:MAX_LIKE]))
+
+    def _read(self, characters: Sequence[Character], then: Callable[[tuple["Type", ...]], None]) -> None:
+        def on_record(record: "tuple[Type, ...] | str") -> None:
+            self.problem.emit(record) if isinstance(record, str) else then(record)
+
+        job = Job(partial(jobs.examples, characters), on_record, on_failure(self.problem.emit))
+        self._engine.enqueue(Lane.EXAMPLES, job)
+
+    def _set(self, like: tuple["Type", ...], offered: bool = False) -> None:
+        self.show_examples(like, offered)
+        self.edited.emit()
+
+    def _on_stroke(self, path: Points, times: Floats) -> None:
+        self._show_drawing(with_stroke(self._drawing, path, times))
+
+    def _show_drawing(self, drawing: Drawing | None) -> None:
+        self._drawing = drawing
+        self.canvas.show_ink(drawing.paths if drawing else (), "" if drawing else _INVITATION)
+        self._enable()
+
+    def _add_drawing(self) -> None:
+        count = 0 if self.offered else len(self.like)
+        self.take([Character(f"Example {count + 1}", drawing=self._drawing)])
+        if count < MAX_LIKE:
+            self._show_drawing(None)
+
+    def _remove(self) -> None:
+        self._set(tuple(each for index, each in enumerate(self.like) if index != self.grid.currentRow()))
+
+    def _clear(self) -> None:
+        self._show_drawing(None) if self._drawing else self._set(())
+
+    def _pick(self) -> None:
+        def ask(alphabets: dict[str, Callable[[], list[Character]]]) -> None:
+            dialog = QInputDialog(self)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.setOption(QInputDialog.InputDialogOption.UseListViewForComboBoxItems)
+            dialog.setWindowTitle("Examples from Omniglot")
+            dialog.setLabelText("The model has never seen the evaluation alphabets.")
+            dialog.setComboBoxItems(list(alphabets))
+            dialog.textValueSelected.connect(lambda name: self._read(alphabets[name](), self._set))
+            dialog.resize(380, 480)
+            dialog.open()
+
+        work = partial(jobs.omniglot_alphabets, dialogs.omniglot_folder())
+        self._engine.enqueue(Lane.IMPORT, Job(work, ask, on_failure(self.problem.emit)))
+
+    def _enable(self) -> None:
+        self.add.setEnabled(self._drawing is not None)
+        self.remove.setEnabled(self.grid.currentRow() >= 0)
+        self.clear.setEnabled(bool(self._drawing or self.like))
+
+    def _on_event(self, event: Event) -> None:
+        if event.reset:
+            self._engine.cancel(Lane.EXAMPLES)
+            self._show_drawing(None)
