@@ -1,0 +1,1 @@
+"""Try it yourself: the pages on which the user plays."""
