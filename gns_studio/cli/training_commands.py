@@ -1,16 +1,28 @@
 """`data`, `train` and `calibrate`."""
 
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from gns_studio.cli.options import PATH, data_option, json_option, load, seed_option
-from gns_studio.cli.output import print_json, print_line, progress_bar, report
+from gns_studio.cli.output import LISTENER, print_json, print_line, progress_bar, report
+from gns_studio.lab.checkpoints import MAX_EPOCHS, SKIPPED
+from gns_studio.lab.records import Measurement, Progress, Record, Table
 from gns_studio.model.kinds import NETWORKS
 from gns_studio.paths import omniglot_cache
 from gns_studio.tasks import settings
+
+if TYPE_CHECKING:
+    from gns_studio.lab.stroke_sets import StrokeSet
+    from gns_studio.lab.trainer import Epoch
+
+_Command = TypeVar("_Command", bound=Callable[..., object])
+_NAMED = 50
+"""Of the inputs that are skipped. A folder may hold thousands of images."""
 
 
 @click.command()
@@ -37,8 +49,14 @@ def data(root: Path, url: str | None) -> None:
     print_line(f"Omniglot is in {click.format_filename(root)}, and its hashes are the official ones.")
 
 
+def _strokes_option(purpose: str) -> Callable[[_Command], _Command]:
+    path = click.Path(exists=True, readable=False, path_type=Path)
+    return click.option("--strokes", type=path, metavar="DIR", help=f"{purpose}, in place of Omniglot.")
+
+
 @click.command()
 @data_option
+@_strokes_option("A folder of your stroke files, or one file of many drawings, to train on")
 @click.option(
     "--out",
     type=PATH,
@@ -46,28 +64,36 @@ def data(root: Path, url: str | None) -> None:
     default="gns-trained.safetensors",
     help="Where to keep the best weights.",
 )
-@click.option("--kind", type=click.Choice(NETWORKS), default="gns", help="The prior to train.")
+@click.option("--kind", type=click.Choice(NETWORKS), show_default="gns, or that of --from", help="The prior to train.")
+@click.option(
+    "--from",
+    "origin",
+    metavar="NAME|FILE",
+    help=f"Start from existing weights: the shipped {', '.join(NETWORKS)}, or a file.",
+)
 @click.option(
     "--learning-rate",
     type=click.FloatRange(0, 1, min_open=True),
-    show_default="that of the shipped weights",
+    show_default="that of the shipped weights, or a sixth of it with --from",
     help="At its peak.",
 )
-@click.option("--epochs", type=click.IntRange(1), default=settings.EPOCHS, help="Passes over the drawings.")
+@click.option("--epochs", type=click.IntRange(1, MAX_EPOCHS), default=settings.EPOCHS, help="Passes over the drawings.")
 @click.option("--device", default="cpu", help="A torch device, such as cpu, cuda or mps.")
 @click.option(
     "--validate",
     metavar="ALPHABET",
     multiple=True,
-    default=settings.VALIDATION_ALPHABETS,
+    show_default="the same as for the shipped weights, or those of --from",
     help="A background alphabet to hold out. Repeat it for more.",
 )
 @seed_option
 @json_option
 def train(
     root: Path,
+    strokes: Path | None,
     out: Path,
-    kind: str,
+    kind: str | None,
+    origin: str | None,
     learning_rate: float | None,
     epochs: int,
     device: str,
@@ -75,51 +101,102 @@ def train(
     seed: int,
     as_json: bool,
 ) -> None:
-    """Train a type prior on the background alphabets.
+    """Train a type prior on Omniglot's background alphabets, or on your own strokes.
 
     If it is stopped, the same command goes on from the last whole epoch. Losses are in nats per drawing.
     """
+    if strokes and validate:
+        raise click.UsageError(
+            "--validate names alphabets of Omniglot. With --strokes, --seed chooses what is held out."
+        )
     import torch
 
     from gns_studio.lab import training
-    from gns_studio.lab.trainer import Batch
+    from gns_studio.lab.trainer import Epoch, usable_device
+    from gns_studio.lab.training_records import training_records
+    from gns_studio.tasks.workers.processes import usable_cores
 
     torch.set_flush_denormal(True)  # The gradients of unused mixture components are denormal, and slow.
-    tuned = training.TUNED[kind]
-    chosen = replace(tuned, epochs=epochs, seed=seed, learning_rate=learning_rate or tuned.learning_rate)
-    records = training.train(training.background(root, validate), out, chosen, device, kind)
-    for epoch, group in groupby(records, lambda record: record.epoch):
-        with progress_bar(f"Epoch {epoch} of {epochs}", None, unit=" drawings") as bar:
-            for record in group:
-                if isinstance(record, Batch):
-                    bar.total = record.total
-                    bar.set_postfix_str(f"loss {record.loss:.2f}", refresh=False)
-                    bar.update(record.done - bar.n)
-                elif as_json:
-                    losses = {
-                        "training_loss": record.training_loss,
-                        "validation_loss": record.validation_loss,
-                    }
-                    print_json({"epoch": epoch, **losses, "best": record.best is not None})
-                else:
-                    print_line(
-                        f"Epoch {epoch} of {epochs}: training loss {record.training_loss:.2f}, "
-                        f"validation loss {record.validation_loss:.2f}{' (best so far)' * bool(record.best)}"
-                    )
-    name = click.format_filename(out)
-    use = "Next, run `gns-studio calibrate` on them." if kind == "gns" else "Give them to --prior."
-    click.echo(f"The best weights are in {name}. {use}", err=True)
+    training.check_free(out)
+    usable_device(device)
+    start = None if origin is None else training.find_start(origin)
+    if start and kind not in (None, start.networks.kind):
+        raise click.UsageError(f"{start.name} is of the kind {start.networks.kind}, not {kind}. Leave out --kind.")
+    trained = start.networks.kind if start else kind or "gns"
+    usual = training.default_settings(trained, start)
+    chosen = replace(usual, epochs=epochs, seed=seed, learning_rate=learning_rate or usual.learning_rate)
+    if live := _pass_records_on():
+        torch.set_num_threads(max(min(torch.get_num_threads(), usable_cores() - 1), 1))  # The window needs a core.
+
+    def records() -> Iterator[Record]:
+        if strokes:
+            drawings = training.own_strokes((yield from _read(strokes)), seed)
+        else:
+            yield Progress("Reading Omniglot", 0)
+            held_out = validate or (start and start.held_out) or settings.VALIDATION_ALPHABETS
+            drawings = training.background(root, held_out)
+        for record in training_records(drawings, out, chosen, device, trained, start, live):
+            if isinstance(record, Epoch):
+                _print_epoch(record, epochs, as_json)
+            else:
+                yield record
+
+    report(records(), as_json, fields=lambda _: None)
+    use = "Next, run `gns-studio calibrate` on them." if trained == "gns" else "Give them to --prior."
+    click.echo(f"The best weights are in {click.format_filename(out)}. {use}", err=True)
 
 
 @click.command()
 @click.argument("weights", type=PATH)
 @data_option
+@_strokes_option("Your stroke files, to fit on those that training held out")
 @click.option("-n", type=click.IntRange(1), default=2000, help="Validation drawings to fit on.")
 @click.option("--junctions", is_flag=True, help="First fit the junction odds afresh, on the training alphabets.")
 @seed_option
 @json_option
-def calibrate(weights: Path, root: Path, n: int, junctions: bool, seed: int, as_json: bool) -> None:
+def calibrate(
+    weights: Path, root: Path, strokes: Path | None, n: int, junctions: bool, seed: int, as_json: bool
+) -> None:
     """Fit the constants that turn scores into weights, and store them in WEIGHTS."""
+    if strokes and junctions:
+        raise click.UsageError("The junction odds are fitted on Omniglot only. Leave out --junctions or --strokes.")
     from gns_studio.lab import calibrating
 
-    report(calibrating.calibrate(load(weights), root, weights, n, seed, junctions), as_json)
+    _pass_records_on()
+    if strokes:
+        report(calibrating.calibrate_on_strokes(load(weights), strokes, weights, n, seed), as_json)
+    else:
+        report(calibrating.calibrate(load(weights), root, weights, n, seed, junctions), as_json)
+
+
+def _pass_records_on() -> bool:
+    """To the context's `obj`, which the window sets. Says whether there is one."""
+    context = click.get_current_context()
+    context.meta[LISTENER] = context.obj
+    return context.obj is not None
+
+
+def _read(root: Path) -> Generator[Record, None, "StrokeSet"]:
+    from gns_studio.lab.stroke_sets import read_strokes
+
+    found = yield from read_strokes(root)
+    for source, cause in found.skipped[:_NAMED]:
+        click.echo(f"Skipped {source}: {cause}", err=True)
+    if len(found.skipped) > _NAMED:
+        click.echo(f"Skipped {len(found.skipped) - _NAMED:,} more.", err=True)
+    if found.skipped:
+        yield Table(SKIPPED, ("source", "cause"), tuple(map(tuple, found.skipped[:_NAMED])))
+        yield Measurement("skipped", "Files or drawings skipped", len(found.skipped))
+    return found
+
+
+def _print_epoch(record: "Epoch[Any]", epochs: int, as_json: bool) -> None:
+    best = record.best is not None
+    if as_json:
+        losses = {"training_loss": record.training_loss, "validation_loss": record.validation_loss}
+        print_json({"epoch": record.epoch, **losses, "best": best})
+    else:
+        print_line(
+            f"Epoch {record.epoch} of {epochs}: training loss {record.training_loss:.2f}, "
+            f"validation loss {record.validation_loss:.2f}{' (best so far)' * best}"
+        )

@@ -1,6 +1,6 @@
 """Fit the constants that make a parse's weight the chance that it is the drawer's program."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -16,15 +16,20 @@ from gns_studio.inference.search import Search, finish
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import frame_drawing
 from gns_studio.ink.geometry import Bitmap
+from gns_studio.lab.checkpoints import FEWEST_TO_CALIBRATE
+from gns_studio.lab.courses import fingerprint
 from gns_studio.lab.junction_fit import example, fit_junction_odds
 from gns_studio.lab.records import Measurement, Progress
 from gns_studio.lab.splits import split_background, subset
+from gns_studio.lab.stroke_sets import read_strokes
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.junctions import JunctionOdds
 from gns_studio.model.weights import Model, save_model
 from gns_studio.tasks.settings import PARSES
 
 _JUNCTION_EPOCHS = 12
+_FEWEST_FOUND = 25
+"""Five for each constant."""
 _START = Calibration(beta=0.05, prior_temperature=2.5, junction_weight=0.5)
 _BOUNDS = [(0.001, 1), (0.2, 20), (-20, 20), (-20, 20), (0, 5)]
 
@@ -43,19 +48,59 @@ def calibrate(
     training, validation = split_background(data, model.validation_alphabets)
     if junctions:
         model = replace(model, junctions=(yield from _fit_junctions(data, training, seed)))
-    items, cases = subset(validation, drawings, seed), []
-    for index, item in enumerate(items):
-        # Half are inked as the window inks them, so that the weights hold for both kinds of input.
-        image, drawing = _redrawn(data.drawing(item)) if index % 2 else (data.image(item), data.drawing(item))
+    items = subset(validation, drawings, seed)
+    # Half are inked as the window inks them, so that the weights hold for both kinds of input.
+    inked = (
+        _redrawn(data.drawing(item)) if index % 2 else (data.image(item), data.drawing(item))
+        for index, item in enumerate(items)
+    )
+    cases = yield from _cases(model, inked, len(items), seed)
+    yield from _store(model, cases, len(items), out)
+
+
+def calibrate_on_strokes(
+    model: Model, root: Path, out: Path, drawings: int, seed: int
+) -> Iterator[Progress | Measurement]:
+    """Calibrate on the part of the files at `root` that training held out or, if they are other files, on them all."""
+    strokes = yield from read_strokes(root)
+    chosen, label = strokes.drawings, "Drawings, all taken to be new to these weights"
+    if model.history.get("strokes", {}).get("sha256") == fingerprint(chosen):
+        chosen = [chosen[index] for index in strokes.split(model.history["settings"]["seed"])[1]]
+        label = "Drawings that training held out"
+    chosen = subset(chosen, drawings, seed)
+    if len(chosen) < FEWEST_TO_CALIBRATE:
+        raise InputError(
+            f"Calibrating needs at least {FEWEST_TO_CALIBRATE} drawings that were not trained on, and there are "
+            f"{len(chosen)}. Give more, or leave out --strokes to calibrate on Omniglot."
+        )
+    yield Measurement("drawings", label, len(chosen))
+    cases = yield from _cases(model, map(_redrawn, chosen), len(chosen), seed)
+    if (found := sum(any(right) for _, right in cases)) < _FEWEST_FOUND:
+        raise DataError(
+            f"The parser found the drawer's strokes in {found} of {len(chosen)} drawings, and calibrating needs "
+            f"{_FEWEST_FOUND}. Give more, or leave out --strokes to calibrate on Omniglot."
+        )
+    yield from _store(model, cases, len(chosen), out)
+
+
+def _cases(
+    model: Model, inked: Iterable[tuple[Bitmap, Drawing]], count: int, seed: int
+) -> Generator[Progress, None, list[Case]]:
+    cases = []
+    for index, (image, drawing) in enumerate(inked):
         try:
             programs = finish(Search(model, image, PARSES, np.random.default_rng(seed)).refined())
         except InputError:
             continue
         truth = Outline.of(drawing.paths)
         cases.append((programs, [program.outline.same_program(truth) for program in programs]))
-        yield Progress("Parsing validation drawings", (index + 1) / len(items))
+        yield Progress("Parsing validation drawings", (index + 1) / count)
+    return cases
+
+
+def _store(model: Model, cases: Sequence[Case], drawings: int, out: Path) -> Iterator[Measurement]:
     calibration = fit_calibration(cases)
-    history = {**model.history, "calibration_drawings": len(items)}
+    history = {**model.history, "calibration_drawings": drawings}
     save_model(replace(model, calibration=calibration, calibrated=True, history=history), out)
     for name, value in asdict(calibration).items():
         yield Measurement(name, name.replace("_", " ").capitalize(), value)

@@ -1,11 +1,14 @@
 """Which drawings are learned from, and which are held out."""
 
 from collections.abc import Collection, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from gns_studio.errors import DataError
 from gns_studio.files.omniglot import Item, Omniglot
+
+_Each = TypeVar("_Each")
 
 
 def split_background(data: Omniglot, validation: Collection[str]) -> tuple[list[Item], list[Item]]:
@@ -23,5 +26,5 @@ def split_background(data: Omniglot, validation: Collection[str]) -> tuple[list[
     return training, [item for item in items if item.alphabet in validation]
 
 
-def subset(items: Sequence[Item], count: int, seed: int) -> list[Item]:
+def subset(items: Sequence[_Each], count: int, seed: int) -> list[_Each]:
     return [items[index] for index in np.random.default_rng(seed).permutation(len(items))[:count]]

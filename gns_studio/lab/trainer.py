@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Generic
+from typing import Any, Generic
 
 import numpy as np
 import torch
@@ -19,9 +19,17 @@ from gns_studio.tasks.settings import EPOCHS
 
 _WARM_UP = 0.02
 """The share of training over which the learning rate rises; it then falls as a cosine."""
+_FEWEST_WARM_STEPS = 10
+"""Adam's first steps are as large as the rate allows. A short run warms up for these, or a quarter of its own."""
 _AVERAGE_OVER = 0.02
 """The share of training that the running average of the weights spans."""
 _MAX_GRADIENT = 50.0
+_EXPLOSION = 100
+"""A loss this many times the first batch's has diverged."""
+
+
+class Diverged(InputError):
+    """The loss has exploded. Resuming would repeat that."""
 
 
 @dataclass(frozen=True)
@@ -54,25 +62,34 @@ class Epoch(Generic[Learner]):
     validation_loss: float
     best: Learner | None
     """The averaged networks, if they validate better than any before them."""
+    latest: Learner
+    """The same, however they validate. Both are on the CPU."""
 
 
 def fit_networks(
-    course: Course[Learner], settings: TrainingSettings, checkpoint: Path, device: str = "cpu"
+    course: Course[Learner],
+    settings: TrainingSettings,
+    checkpoint: Path,
+    device: str = "cpu",
+    to_beat: float | None = None,
 ) -> Iterator[Batch | Epoch[Learner]]:
     """Train, going on from `checkpoint` if it exists.
 
     An epoch is saved once its record has been taken. Each epoch is seeded by its number, so on a CPU a
-    resumed run ends with the same weights as an unbroken one.
+    resumed run ends with the same weights as an unbroken one. `to_beat` takes the place of the best loss so far.
     """
     torch.manual_seed(settings.seed)
-    run = _Run(course, settings, _usable(device))
+    run = _Run(course, settings, usable_device(device))
     if checkpoint.exists():
         run.restore(checkpoint)
-    else:
-        run.save(checkpoint)
+    if to_beat is not None:
+        run.best_loss = to_beat
+    run.save(checkpoint)
     batches = math.ceil(course.size / settings.batch)
     steps = batches * settings.epochs
     average = get_ema_multi_avg_fn(math.exp(-1 / (_AVERAGE_OVER * steps)))
+    warm_up = max(_WARM_UP, min(_FEWEST_WARM_STEPS / steps, 0.25))
+    limit = math.inf
 
     for epoch in range(run.epochs_done + 1, settings.epochs + 1):
         rng = np.random.default_rng([settings.seed, epoch])
@@ -80,13 +97,18 @@ def fit_networks(
         total, done = 0.0, 0
         for index, lesson in enumerate(course.lessons(settings.batch, rng)):
             progress = ((epoch - 1) * batches + index + 0.5) / steps
-            losses = run.descend(lesson, progress)
+            losses = run.descend(lesson, progress, warm_up)
+            _check_loss(mean := sum(losses) / len(losses), limit, epoch, settings)
+            if limit == math.inf:
+                limit = _EXPLOSION * max(abs(mean), 1)
             average(list(run.averaged.parameters()), list(run.networks.parameters()), 0)
             total, done = total + sum(losses), done + len(losses)
             yield Batch(epoch, done, course.size, total / done)
         loss = course.validation_loss(run.averaged)
-        best = copy.deepcopy(run.averaged).cpu() if loss < run.best_loss else None
-        yield Epoch(epoch, total / done, loss, best)
+        _check_loss(loss, math.inf, epoch, settings)
+        latest = copy.deepcopy(run.averaged).cpu()
+        yield Epoch(epoch, total / done, loss, latest if loss < run.best_loss else None, latest)
+        run.curve.append((total / done, loss))
         run.epochs_done, run.best_loss = epoch, min(run.best_loss, loss)
         run.save(checkpoint)
 
@@ -97,16 +119,19 @@ class _Run(Generic[Learner]):
     def __init__(self, course: Course[Learner], settings: TrainingSettings, device: torch.device) -> None:
         self.settings = settings
         self.identity = {"settings": asdict(settings), "course": course.identity()}
-        self.networks = course.networks(settings.architecture).to(device)
-        self.averaged = copy.deepcopy(self.networks).eval().requires_grad_(False)
+        networks = course.networks(settings.architecture)
+        # Copied before they move: a copy made on a GPU scatters an LSTM's weights, which cuDNN wants in one block.
+        self.averaged = copy.deepcopy(networks).eval().requires_grad_(False).to(device)
+        self.networks = networks.to(device)
         learned = [parameter for parameter in self.networks.parameters() if parameter.requires_grad]
         self.optimiser = torch.optim.AdamW(learned, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True)
         self.epochs_done = 0
         self.best_loss = math.inf
+        self.curve: list[tuple[float, float]] = []
 
-    def descend(self, lesson: Lesson[Learner], progress: float) -> list[float]:
+    def descend(self, lesson: Lesson[Learner], progress: float, warm_up: float) -> list[float]:
         """Take one step, `progress` of the way through training, and return each drawing's loss before it."""
-        schedule = min(progress / _WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
+        schedule = min(progress / warm_up, (1 + math.cos(math.pi * progress)) / 2)
         self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * schedule
         warp = float(np.interp(progress, (0, 1), (self.settings.first_warp, self.settings.last_warp)))
         losses = -lesson(self.networks, warp)
@@ -122,14 +147,14 @@ class _Run(Generic[Learner]):
         for index, state in self.optimiser.state_dict()["state"].items():
             tensors |= tensor_file.prefixed(f"optimiser.{index}", state)
         header = {"identity": self.identity, "epochs_done": self.epochs_done, "best_loss": self.best_loss}
-        tensor_file.write(path, tensors, header)
+        tensor_file.write(path, tensors, header | {"curve": self.curve})
 
     def restore(self, path: Path) -> None:
         try:
             tensors, header = tensor_file.read(path)
             if header["identity"] != self.identity:
                 raise WeightsError(
-                    f"{path} belongs to a run with other settings or data. "
+                    f"{path} belongs to a run with other settings or data ({self._unlike(header['identity'])}). "
                     "Repeat those to resume it, or delete it to start again."
                 )
             self.networks.load_state_dict(tensor_file.under("networks", tensors))
@@ -139,14 +164,29 @@ class _Run(Generic[Learner]):
             saved["state"] = {index: tensor_file.under(f"optimiser.{index}", tensors) for index in indices}
             self.optimiser.load_state_dict(saved)
             self.epochs_done, self.best_loss = header["epochs_done"], header["best_loss"]
+            self.curve = list(header.get("curve", ()))
         except tensor_file.UNREADABLE as error:
             raise WeightsError(f"{path} cannot be resumed ({error}). Delete it to start again.") from error
 
+    def _unlike(self, identity: dict[str, Any]) -> str:
+        theirs, ours = identity["settings"], asdict(self.settings)
+        named = (name for name in ("epochs", "seed", "learning_rate") if theirs[name] != ours[name])
+        listed = ", ".join(f"{name.replace('_', ' ')} {theirs[name]}" for name in named)
+        return f"it had {listed}" if listed else "it had other drawings, or began with other networks"
 
-def _usable(name: str) -> torch.device:
+
+def _check_loss(loss: float, limit: float, epoch: int, settings: TrainingSettings) -> None:
+    if not abs(loss) < limit:  # NaN fails every comparison.
+        raise Diverged(
+            f"Training diverged in epoch {epoch}, where the loss became {loss:.3g}. "
+            f"Try a learning rate below {settings.learning_rate:g}."
+        )
+
+
+def usable_device(name: str) -> torch.device:
     try:
         torch.zeros(1, device=name).item()
     except (RuntimeError, AssertionError, ImportError) as error:  # torch asserts that it was built with CUDA.
         cause = str(error).splitlines()[0]
-        raise InputError(f"Cannot train on the device {name!r} ({cause}). Try --device cpu.") from error
+        raise InputError(f"Cannot train on the device {name!r} ({cause}). Try the device cpu.") from error
     return torch.device(name)

@@ -2,14 +2,17 @@ import json
 import subprocess
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from gns_studio.errors import GNSError
 from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.spline import as_type
-from gns_studio.lab.courses import mean_loss
+from gns_studio.lab.checkpoints import checkpoint_path, losses_so_far
+from gns_studio.lab.courses import Drawings, mean_loss
 from gns_studio.lab.trainer import Epoch, TrainingSettings
-from gns_studio.lab.training import background, checkpoint_path, train
+from gns_studio.lab.training import background, train
+from gns_studio.model.kinds import NETWORKS
 from gns_studio.model.networks import Architecture
 from gns_studio.model.weights import load_model
 from tests.support import PROGRAM
@@ -41,8 +44,9 @@ def test_a_worse_epoch_does_not_replace_a_better_one(omniglot, tmp_path, monkeyp
 
 @pytest.mark.parametrize("stop_at", [1, 4])
 def test_a_resumed_run_ends_as_an_unbroken_one(omniglot, tmp_path, stop_at):
-    list(epochs(omniglot, tmp_path / "whole"))
+    whole = [(epoch.training_loss, epoch.validation_loss) for epoch in epochs(omniglot, tmp_path / "whole")]
     next(epoch for epoch in epochs(omniglot, tmp_path / "broken") if epoch.epoch == stop_at)
+    assert losses_so_far(tmp_path / "broken") == whole[: stop_at - 1]
     assert [epoch.epoch for epoch in epochs(omniglot, tmp_path / "broken")] == list(range(stop_at, 7))
     assert (tmp_path / "broken").read_bytes() == (tmp_path / "whole").read_bytes()
 
@@ -62,14 +66,53 @@ def test_the_command_resumes_after_a_kill(omniglot, tmp_path):
 def test_a_checkpoint_of_another_run_or_a_damaged_one_is_left_alone(omniglot, tmp_path):
     out = tmp_path / "out"
     next(epochs(omniglot, out))
-    for other in ({"settings": replace(SMALL, seed=1)}, {"validation": ("Alpha",)}):
-        with pytest.raises(GNSError, match="other settings or data"):
+    for other, words in (
+        ({"settings": replace(SMALL, seed=1)}, "had seed 0"),
+        ({"validation": ("Alpha",)}, "drawings"),
+    ):
+        with pytest.raises(GNSError, match=f"other settings or data.*{words}"):
             next(epochs(omniglot, out, **other))
     with pytest.raises(GNSError, match="checkpoint is not a weights file"):
         load_model(checkpoint_path(out))
     checkpoint_path(out).write_bytes(b"junk")
     with pytest.raises(GNSError, match="cannot be resumed"):
         next(epochs(omniglot, out))
+
+
+def test_two_runs_cannot_share_a_file(omniglot, tmp_path):
+    first = epochs(omniglot, tmp_path / "out")
+    next(first)
+    with pytest.raises(GNSError, match="Another run is writing"):
+        next(epochs(omniglot, tmp_path / "out"))
+    assert next(first).epoch == 2
+
+
+def test_a_run_whose_weights_were_removed_writes_them_again(omniglot, tmp_path, monkeypatch):
+    losses = iter([5.0, 6.0, 6.0, 7.0])
+    monkeypatch.setattr("gns_studio.lab.courses.mean_loss", lambda *_: next(losses))
+    settings = replace(SMALL, epochs=3)
+    next(epoch for epoch in epochs(omniglot, tmp_path / "out", settings) if epoch.epoch == 2)
+    (tmp_path / "out").unlink()
+    list(epochs(omniglot, tmp_path / "out", settings))
+    assert load_model(tmp_path / "out").history["epoch"] == 2
+
+
+@pytest.mark.parametrize("rate", [3.0, 1e30])
+def test_a_run_that_diverges_ends_with_a_sentence(omniglot, tmp_path, rate):
+    with pytest.raises(GNSError, match=r"diverged in epoch \d.*learning rate below"):
+        list(epochs(omniglot, tmp_path / "out", replace(SMALL, learning_rate=rate)))
+    assert not checkpoint_path(tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_a_step_leaves_no_tensor_on_the_cpu_when_the_networks_are_elsewhere(omniglot, kind):
+    """The meta device stands in for a GPU. It has no numbers, but refuses to mix with the CPU as one does."""
+    data = background(omniglot, ["Beta"])
+    course = Drawings(kind, data.training[:2], data.validation)
+    networks = course.networks(SMALL.architecture).to("meta")
+    (lesson,) = course.lessons(2, np.random.default_rng(0))
+    lesson(networks, 1.0).mean().backward()
+    assert {parameter.grad.device.type for parameter in networks.parameters()} == {"meta"}
 
 
 def test_finished_weights_are_not_overwritten(omniglot, tmp_path):
@@ -82,8 +125,8 @@ def test_finished_weights_are_not_overwritten(omniglot, tmp_path):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"device": "cuda:99"}, "--device cpu"),
-        ({"device": "abacus"}, "--device cpu"),
+        ({"device": "cuda:99"}, "the device cpu"),
+        ({"device": "abacus"}, "the device cpu"),
         ({"validation": ("Gamma",)}, "Alpha, Beta"),
         ({"validation": ("Alpha", "Beta")}, "at least one"),
     ],
