@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gns_studio.cli.batching import open_workers, worker_options
+from gns_studio.cli.experiments import Experiments
 from gns_studio.cli.options import chain_options, data_option, json_option, load, model_option, seed_option
 from gns_studio.cli.output import report
 from gns_studio.inference.mcmc.kinds import Move
@@ -20,9 +21,12 @@ _validation_option = click.option(
 )
 
 
-@click.group()
+@click.group(cls=Experiments)
 def evaluate() -> None:
-    """Measure the model and the program."""
+    """Run an experiment on the model, or measure the program.
+
+    Each prints its measurements, draws them with --figure, and keeps them for the window's Lab with --session.
+    """
 
 
 @evaluate.command()

@@ -9,8 +9,11 @@ import click
 from gns_studio.cli import (
     classify_command,
     evaluate,
+    evaluate_discrimination,
     evaluate_exemplars,
     evaluate_one_shot,
+    evaluate_priors,
+    evaluate_samples,
     evaluate_sessions,
     exemplars_command,
     export_command,
@@ -76,9 +79,18 @@ def _window(context: click.Context, files: tuple[Path, ...], model: Path | None)
     context.exit(run(model or context.find_root().params["model"], files or ()))
 
 
-evaluate.evaluate.add_command(evaluate_sessions.sessions)
-evaluate.evaluate.add_command(evaluate_one_shot.one_shot)
-evaluate.evaluate.add_command(evaluate_exemplars.exemplars)
+for command in (
+    evaluate_priors.likelihood,
+    evaluate_priors.replication,
+    evaluate_samples.samples,
+    evaluate_samples.novelty,
+    evaluate_priors.alphabets,
+    evaluate_one_shot.one_shot,
+    evaluate_exemplars.exemplars,
+    evaluate_discrimination.discrimination,
+    evaluate_sessions.sessions,
+):
+    evaluate.evaluate.add_command(command)
 for command in (
     parse_command.parse,
     sample_command.sample,

@@ -11,10 +11,14 @@ from typing import TYPE_CHECKING, Any
 import click
 from tqdm import tqdm
 
+from gns_studio.figures.words import digits_of
 from gns_studio.lab.records import Measurement, Progress, Record
 
 if TYPE_CHECKING:
     from gns_studio.ink.spline import Stroke
+
+LISTENER = "gns_studio.listener"
+"""The key, in a click context's `meta`, of a function that is given every record that is reported."""
 
 
 def progress_bar(description: str, total: float | None, **options: Any) -> Any:
@@ -40,9 +44,13 @@ def report(
     records: Iterable[Record], as_json: bool, fields: Callable[[Measurement], dict[str, Any] | None] = asdict
 ) -> None:
     """`fields` gives a measurement's JSON line, or None if it has none."""
+    context = click.get_current_context(silent=True)
+    listen = context.meta.get(LISTENER) if context else None
     for stage, group in groupby(records, lambda record: record.stage if isinstance(record, Progress) else None):
         with progress_bar(stage or "", 1, disable=not stage, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
             for record in group:
+                if listen:
+                    listen(record)
                 if isinstance(record, Progress):
                     bar.update(record.share - bar.n)
                 elif not isinstance(record, Measurement):
@@ -56,6 +64,6 @@ def report(
 def _row(measurement: Measurement) -> str:
     if measurement.value is None:
         return f"{measurement.label:<68}{'-':>8}"
-    digits = 0 if isinstance(measurement.value, int) else 1 if measurement.unit in ("%", "px", "ms", "MB", "/s") else 3
+    digits = digits_of(measurement)
     interval = " (95%: {1:.{0}f} to {2:.{0}f})".format(digits, *measurement.interval) if measurement.interval else ""
     return f"{measurement.label:<68}{measurement.value:>8.{digits}f} {measurement.unit}{interval}".rstrip()

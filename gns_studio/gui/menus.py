@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
+from gns_studio.gui.lab.page import ExperimentPage
 from gns_studio.gui.widgets import Tabs, action
 
 if TYPE_CHECKING:
@@ -41,7 +42,8 @@ def add_menus(window: "MainWindow") -> None:
     )
     classify = window.classify_tab
     classify_view = action(window, "C&lassify", partial(window.tabs.setCurrentWidget, classify))
-    for number, view in enumerate([*parse_views, imagine_views[0], classify_view], 1):
+    lab_view = action(window, "La&b", partial(window.tabs.setCurrentWidget, window.lab_tab))
+    for number, view in enumerate([*parse_views, imagine_views[0], classify_view, lab_view], 1):
         view.setShortcut(f"Ctrl+{number}")
     add(
         "&File",
@@ -51,7 +53,7 @@ def add_menus(window: "MainWindow") -> None:
         [action(window, "&Quit", window.close, "Ctrl+Q")],
     )
     add("&Edit", [side.undo, side.redo], [window.exporting.copy, intake.paste], [parse.new, *side.commands])
-    add("&View", parse_views, imagine_views, [classify_view], [imagine.order])
+    add("&View", parse_views, imagine_views, [classify_view, lab_view], [imagine.order])
     add(
         "&Parse",
         [parse.pin, parse.plain, parse.score, parse.exemplars.more, window.batch.pause],
@@ -67,6 +69,7 @@ def add_menus(window: "MainWindow") -> None:
         classify.query_commands,
         classify.class_commands,
     )
+    _fill_lab_menu(window, add("La&b"))
     add("&Replay", list(window.transport.commands.values()))
     add("E&xamples", list(parse.source.examples))
     add("&Help", [action(window, "&About GNS Studio", about)])
@@ -78,3 +81,24 @@ def add_menus(window: "MainWindow") -> None:
     parse.exemplars.more.triggered.connect(parse_views[2].trigger)
     for command in (chains.run, chains.extend):
         command.triggered.connect(parse_views[1].trigger)
+
+
+def _fill_lab_menu(window: "MainWindow", menu: QMenu) -> None:
+    lab = window.lab_tab
+    menu.addActions([lab.run, lab.cancel, lab.copy])
+    menu.addSeparator()
+    for page, title in lab.titles.items():
+        show = action(window, title, partial(lab.show_page, page))
+        show.triggered.connect(partial(window.tabs.setCurrentWidget, lab))
+        if isinstance(page, ExperimentPage):
+            menu.addAction(show)
+            continue
+        if page is lab.turing:
+            menu.addSeparator()
+        own = menu.addMenu(title)
+        show.setText("Show")
+        own.addActions([show, *page.commands])
+        for command in page.commands:
+            command.triggered.connect(show.trigger)
+    menu.addSeparator()
+    menu.addActions([lab.offer.download, lab.offer.choose])

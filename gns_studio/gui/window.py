@@ -16,6 +16,7 @@ from gns_studio.gui.chains.jobs import warm_up
 from gns_studio.gui.classify.tab import ClassifyTab
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
 from gns_studio.gui.imagine.tab import ImagineTab
+from gns_studio.gui.lab.tab import LabTab
 from gns_studio.gui.menus import add_menus
 from gns_studio.gui.parse.tab import ParseTab
 from gns_studio.gui.session.autosaving import Autosaving
@@ -53,6 +54,7 @@ class MainWindow(QMainWindow):
         self.side = SidePanel(document)
         self.parse_tab = ParseTab(document, engine, (self.side.undo, self.side.redo))
         self.imagine_tab, self.classify_tab = ImagineTab(document, engine), ClassifyTab(document, engine)
+        self.lab_tab = LabTab(document, engine)
         self.tabs, self.transport = Tabs(), Transport(self.parse_tab.playhead)
         self.files, self.batch = Files(self, document, engine), Batch(document, engine)
         self.intake = Intake(self, document, engine, self.files)
@@ -89,6 +91,7 @@ class MainWindow(QMainWindow):
         if not self._closed:
             self._closed = True
             self._timer.stop()
+            self.lab_tab.shut_down()
             self.autosaving.close(keep_unsaved)
             self.close()
             self.batch.crew.close()
@@ -103,7 +106,8 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._closed:
-            self.exporting.confirm(partial(self.files.confirm, partial(self.shut_down, keep_unsaved=False)))
+            finish = partial(self.files.confirm, partial(self.shut_down, keep_unsaved=False))
+            self.lab_tab.confirm(partial(self.exporting.confirm, finish))
         event.setAccepted(self._closed)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -117,6 +121,7 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.parse_tab, "Parse")
         self.tabs.addTab(self.imagine_tab, "Imagine")
         self.tabs.addTab(self.classify_tab, "Classify")
+        self.tabs.addTab(self.lab_tab, "Lab")
         body = row(self.side, (self.tabs, 1), spacing=2)
         banners = (self.weights_notice, self.notice, self.foreign)
         self.setCentralWidget(holding(column(*banners, (body, 1), self.transport, spacing=2)))
@@ -129,23 +134,26 @@ class MainWindow(QMainWindow):
         self.statusBar().addPermanentWidget(self._busy)
 
     def _connect(self) -> None:
-        parse, imagine = self.parse_tab, self.imagine_tab
+        parse, imagine, lab = self.parse_tab, self.imagine_tab, self.lab_tab
         for signal in (self.tabs.currentChanged, parse.view_changed, imagine.view_changed):
             signal.connect(self._on_view_changed)
-        for part in (parse, self.files, self.intake, self.exporting):
+        for part in (parse, self.files, self.intake, self.exporting, lab):
             part.status.connect(self._say)
         for signal in (self.intake.problem, self.autosaving.problem, self.classify_tab.problem):
             signal.connect(self.notice.say)
         parse.score_asked.connect(self._score)
         imagine.sent.connect(parse.source.add)
+        lab.view_changed.connect(self._on_lab_changed)
+        lab.export_asked.connect(self.exporting.choose)
+        lab.training.trained.connect(self._use_trained)
         self.intake.arrived.connect(self._place)
         self.files.changed.connect(self._show_title)
         self._timer.timeout.connect(self._deliver)
         self.tabs.currentChanged.connect(imagine.keep_focus_on_grid)
         self.document.watch(self._on_event)
 
-    def _front(self) -> ParseTab | ImagineTab | ClassifyTab:
-        return (self.parse_tab, self.imagine_tab, self.classify_tab)[self.tabs.currentIndex()]
+    def _front(self) -> ParseTab | ImagineTab | ClassifyTab | LabTab:
+        return (self.parse_tab, self.imagine_tab, self.classify_tab, self.lab_tab)[self.tabs.currentIndex()]
 
     def _deliver(self) -> None:
         with self.engine.paused():
@@ -156,7 +164,7 @@ class MainWindow(QMainWindow):
         item = self.document.get(self.document.current)
         if event.reset:
             self.notice.say()
-        if (event.shown and item and not isinstance(item, Experiment)) or event.reset:
+        if (event.shown and item) or event.reset:
             self.tabs.setCurrentIndex((Character, Samples, Classification, Experiment).index(type(item)) if item else 0)
         self._show_title()
         self._check_weights()
@@ -165,12 +173,24 @@ class MainWindow(QMainWindow):
         """The list follows the view, as the view follows the list."""
         front = self._front()
         self.transport.attach(front.playhead)
+        self.transport.setVisible(front is not self.lab_tab)
         if front is not self.parse_tab:
             self._say("")
         if front.key != self.document.current:
             self.document.show(front.key)
         self.imagine_tab.offer_concepts()
         self.classify_tab.offer_classes()
+
+    def _on_lab_changed(self) -> None:
+        if self._front() is self.lab_tab and self.lab_tab.key != self.document.current:
+            self.document.show(self.lab_tab.key)
+
+    def _use_trained(self, weights: Path, kind: str) -> None:
+        if kind == "gns":
+            self.load(weights)
+        else:
+            self.imagine_tab.use_prior(weights)
+            self.tabs.setCurrentWidget(self.imagine_tab)
 
     def _place(self, characters: list[Character]) -> None:
         """In the Classify tab, what comes in is there to be classified."""
@@ -220,6 +240,7 @@ class MainWindow(QMainWindow):
 
     def _on_loaded(self, weights: Path | None, loaded: jobs.Loaded) -> None:
         self._model, self._weights_name = loaded.provenance, weights.name if weights else ""
+        self.lab_tab.use_weights(weights)
         self.weights_notice.say("" if loaded.calibrated else _UNCALIBRATED)
         self._show_title()
         self._check_weights()
@@ -243,7 +264,9 @@ class MainWindow(QMainWindow):
         self.foreign.say(_FOREIGN.format(", ".join(sorted(others)), model.weights[:6]) if model and others else "")
 
     def _uses_weights(self, item: Item) -> bool:
-        return not isinstance(item, Experiment) and (not isinstance(item, Samples) or item.prior == "gns")
+        if isinstance(item, Experiment):
+            return self.lab_tab.uses_weights(item)
+        return not isinstance(item, Samples) or item.prior == "gns"
 
     def _show_title(self) -> None:
         # Qt reads "[*]" in a title as the place for the modified mark, unless it is doubled.

@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+
+import numpy as np
 
 from gns_studio.errors import InputError
 from gns_studio.inference.mcmc.diagnostics import APART, GOOD_RHAT, Diagnosis, diagnosis_of
 from gns_studio.inference.mcmc.kinds import MOVES
 from gns_studio.ink.geometry import Bitmap
-from gns_studio.lab.records import Measurement, Progress
+from gns_studio.lab.records import Intervals, Measurement, Plot, Progress, Record, Series
 from gns_studio.lab.statistics import failures, median, percentile, rate
 from gns_studio.model.weights import Model
 from gns_studio.tasks.chains import SLOW_STEPS, chains_in_steps, run_chains
@@ -18,6 +20,7 @@ from gns_studio.tasks.settings import ChainSettings
 from gns_studio.tasks.workers import Failed, Workers
 
 _TIMED_STEPS = 1000
+_WORST_RHAT = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +31,7 @@ class _Outcome:
     bytes_a_step: float
 
 
-def evaluate_chains(
-    workers: Workers, images: Sequence[Bitmap], chosen: ChainSettings, steps: int
-) -> Iterator[Progress | Measurement]:
+def evaluate_chains(workers: Workers, images: Sequence[Bitmap], chosen: ChainSettings, steps: int) -> Iterator[Record]:
     """An image that the parser refuses counts as not mixed.
 
     Times leave out the search that comes first. They are one thread's processor time, so a run is not charged for
@@ -49,15 +50,17 @@ def evaluate_chains(
 
     yield Measurement("images", f"Images, each with {chosen.chains} chains of {steps} steps", len(images))
     yield from failures(failed)
-    yield rate(
-        "mixed", f"Mixed: each R-hat under {GOOD_RHAT}, none stuck apart", [d.mixed for d in diagnoses] + refused
-    )
+    mixed = [each.mixed for each in diagnoses] + refused
+    rows = [rate("mixed", f"Mixed: each R-hat under {GOOD_RHAT}, none stuck apart", mixed)]
     for name in ("log_joint", "stroke_count"):
         values = [value for each in diagnoses if (value := each.rhat[name]) is not None]
         label = f"R-hat of the {name.replace('_', ' ')} under {GOOD_RHAT} ({len(values)} vary)"
-        yield rate(f"rhat_{name}", label, [value < GOOD_RHAT for value in values])
+        rows.append(rate(f"rhat_{name}", label, [value < GOOD_RHAT for value in values]))
     gaps = [each.disagreement for each in diagnoses if each.disagreement is not None]
-    yield rate("stuck_apart", "Stuck in different structures", [gap >= APART for gap in gaps])
+    rows.append(rate("stuck_apart", "Stuck in different structures", [gap >= APART for gap in gaps]))
+    yield from rows
+    yield Intervals(f"Mixing of {chosen.chains} chains of {steps:,} steps", "Images (%)", tuple(rows))
+    yield Plot("R-hat, image by image", "R-hat", "Images at or under it (%)", tuple(_rhat_curves(diagnoses)))
     yield median("disagreement", "Visits to segmentations: widest gap of two chains, median", gaps)
     yield percentile("disagreement_p90", "The same, 90th percentile", gaps, 90)
     for name in ("log_joint", "stroke_count"):
@@ -88,11 +91,23 @@ def _outcome(chosen: ChainSettings, steps: int, model: Model, image: Bitmap) -> 
     return _Outcome(diagnosis_of(result, run), seconds, timed, run.nbytes / run.steps.size)
 
 
-def _acceptance(diagnoses: Sequence[Diagnosis]) -> Iterator[Measurement]:
+def _rhat_curves(diagnoses: Sequence[Diagnosis]) -> Iterator[Series]:
+    """Cut off on the right, since chains that are stuck apart can have any R-hat."""
+    levels = np.linspace(1, _WORST_RHAT, 101)
+    for name in ("log_joint", "stroke_count"):
+        if values := [value for each in diagnoses if (value := each.rhat[name]) is not None]:
+            shares = 100 * np.less_equal.outer(values, levels).mean(0)
+            yield Series(name.replace("_", " ").capitalize(), np.column_stack([levels, shares]), joined=True)
+
+
+def _acceptance(diagnoses: Sequence[Diagnosis]) -> Iterator[Record]:
     both = [sum(bool(tally.accepted and tally.rejected) for tally in each.moves.values()) for each in diagnoses]
     yield median("moves_both_ways", "Kinds of move both accepted and rejected in a run, median", both)
+    rows = []
     for move in MOVES:
         accepted = sum(each.moves[move].accepted for each in diagnoses)
         possible = accepted + sum(each.moves[move].rejected for each in diagnoses)
         share = 100 * accepted / possible if possible else None
-        yield Measurement(f"acceptance_{move.value}", f"{move.label}: accepted, when possible", share, "%")
+        yield (row := Measurement(f"acceptance_{move.value}", f"{move.label}: accepted, when possible", share, "%"))
+        rows.append(replace(row, label=move.label))
+    yield Intervals("Acceptance by move", "Accepted, when possible (%)", tuple(rows), 0.0)

@@ -15,15 +15,16 @@ from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.ink.geometry import Bitmap, Floats, Points
 from gns_studio.ink.render import bitmap
 from gns_studio.lab.embedding import Embedding, centre_line
-from gns_studio.lab.records import Measurement, Progress
+from gns_studio.lab.records import Group, Measurement, Plot, Progress, Record, Series, Sheet
 from gns_studio.model.weights import Model
 from gns_studio.tasks.exemplars import tokens_of
 from gns_studio.tasks.parsing import parse
-from gns_studio.tasks.settings import EXEMPLARS
+from gns_studio.tasks.settings import EXEMPLARS, VARIABILITY
 from gns_studio.tasks.workers import Failed, Workers
 
 WAYS = 20
 _RESAMPLES = 2000
+_SHOWN_TARGETS, _SHOWN_EXAMPLES = 6, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ def omniglot_comparison(data: Omniglot, items: Sequence[Item], n: int, seed: int
 
 def evaluate_exemplars(
     workers: Workers, judge: Embedding, given: Comparison, title: str, variabilities: Sequence[float], seed: int
-) -> Iterator[Progress | Measurement]:
+) -> Iterator[Record]:
     """The rows of `given`, and one of ours at each variability. Measures are named `TITLE.ROW.QUANTITY`."""
     kept, ours = [], []
     work = partial(_drawn, variabilities=tuple(variabilities), seed=seed)
@@ -72,11 +73,18 @@ def evaluate_exemplars(
     rows = [(name, name, [list(map(centre_line, row[index])) for index in kept]) for name, row in given.rows.items()]
     for position, variability in enumerate(variabilities):
         rows.append((f"gns_{variability:g}", f"GNS at {variability:g}", [each[position] for each in ours]))
-    people = None
+    people, points = None, []
     for key, name, examples in rows:
         scores = score(judge, targets, examples)
+        points.append((scores.diversity.mean(), 100 * scores.recognised.mean()))
         people = scores if name == PEOPLE else people
         yield from _summary(f"{title.lower()}.{key}", f"{title}, {name}", scores, people, seed)
+    series = [Series(name, np.array([point])) for name, point in zip(given.rows, points, strict=False)]
+    curve = np.reshape(points[len(series) :], (-1, 2))[np.argsort(variabilities)]
+    series.append(Series(f"GNS at {', '.join(f'{each:g}' for each in sorted(variabilities))}", curve, joined=True))
+    axis = f"Recognised, {min(WAYS, len(kept))}-way (%)"
+    yield Plot(f"{title}: recognisability against diversity", "Diversity", axis, tuple(series))
+    yield _sheet(workers.model, given, kept[:_SHOWN_TARGETS], f"{title}: exemplars", variabilities, seed)
 
 
 def score(judge: Embedding, targets: Sequence[Points], examples: Sequence[Sequence[Points]]) -> Scores:
@@ -106,10 +114,31 @@ def distance(first: Points, second: Points) -> float:
 
 def _drawn(model: Model, target: Bitmap, variabilities: Sequence[float], seed: int) -> list[list[Points]]:
     """For each variability, the centre lines of the exemplars' images: they are read as people's are."""
+    return [list(map(centre_line, row)) for row in _images(model, target, variabilities, seed)]
+
+
+def _sheet(
+    model: Model, given: Comparison, shown: Sequence[int], title: str, variabilities: Sequence[float], seed: int
+) -> Sheet:
+    """A line for each target, in every block. Ours are the very exemplars that were measured."""
+    nearest = min(variabilities, key=lambda each: abs(each - VARIABILITY))
+    rows = {name: [row[index] for index in shown] for name, row in given.rows.items()}
+    rows[f"GNS at {nearest:g}"] = [_images(model, given.targets[index], [nearest], seed)[0] for index in shown]
+    blank = [np.zeros_like(given.targets[0])] * _SHOWN_EXAMPLES
+    groups = []
+    for name, lines in rows.items():
+        cells = [
+            [given.targets[index], *[*line, *blank][:_SHOWN_EXAMPLES]] for index, line in zip(shown, lines, strict=True)
+        ]
+        groups.append(Group(name, np.concatenate(cells)))
+    return Sheet(f"{title}, with each target at the left", tuple(groups), 1 + _SHOWN_EXAMPLES)
+
+
+def _images(model: Model, target: Bitmap, variabilities: Sequence[float], seed: int) -> list[list[Bitmap]]:
     parses = parse((~target).astype(np.uint8), seed=seed, model=model).parses
     types, weights = [each.strokes for each in parses], [each.weight for each in parses]
     rows = (tokens_of(model, types, weights, EXEMPLARS, variability, seed) for variability in variabilities)
-    return [[centre_line(bitmap([stroke.curve for stroke in each.strokes])) for each in row] for row in rows]
+    return [[bitmap([stroke.curve for stroke in each.strokes]) for each in row] for row in rows]
 
 
 def _summary(key: str, name: str, scores: Scores, people: Scores | None, seed: int) -> Iterator[Measurement]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,7 +18,7 @@ from gns_studio.ink.framing import frame_picture
 from gns_studio.ink.geometry import Floats
 from gns_studio.lab.episodes import Episode, random_episodes
 from gns_studio.lab.evaluate_parsing import calibration_error
-from gns_studio.lab.records import Measurement, Progress
+from gns_studio.lab.records import Intervals, Measurement, Progress, Record
 from gns_studio.lab.statistics import median, rate
 from gns_studio.model.matcher import Odds
 from gns_studio.model.weights import Model
@@ -38,14 +39,13 @@ _NAMES = {
     Score.TWO_WAY: "two-way score (the paper's)",
     Score.HAUSDORFF: "modified Hausdorff distance",
 }
+_ERROR_AXIS = "Error (%), with its 95% interval"
 
 _Scores = dict[Score, Floats]
 """Each is indexed [episode, query, class], with the right classes on the diagonal."""
 
 
-def evaluate_official(
-    workers: Workers, runs: Sequence[Run], scores: Sequence[Score], seed: int
-) -> Iterator[Progress | Measurement]:
+def evaluate_official(workers: Workers, runs: Sequence[Run], scores: Sequence[Score], seed: int) -> Iterator[Record]:
     start = time.perf_counter()
     episodes = [
         Episode([run.examples[label] for _, label in run.queries.values()], [png for png, _ in run.queries.values()])
@@ -54,12 +54,15 @@ def evaluate_official(
     found, query_seconds = yield from _scored(workers, episodes, scores, seed, "Official runs")
     seconds = None if workers.resumed else time.perf_counter() - start
     yield Measurement("official_trials", "Official trials", sum(len(run.queries) for run in runs))
+    rows = []
     for score in scores:
-        yield rate(
-            f"official_error_{score.name.lower()}", f"  Error, {_NAMES[score]}", _wrong(found[score]).ravel().tolist()
-        )
+        wrong = _wrong(found[score]).ravel().tolist()
+        yield (row := rate(f"official_error_{score.name.lower()}", f"  Error, {_NAMES[score]}", wrong))
+        rows.append(replace(row, label=f"Here: {_NAMES[score]}"))
     for name, (who, error) in PUBLISHED.items():
-        yield Measurement(f"published_error_{name}", f"  Published error, {who}", error, "%")
+        yield (row := Measurement(f"published_error_{name}", f"  Published error, {who}", error, "%"))
+        rows.append(replace(row, label=f"Published: {who}"))
+    yield Intervals("Errors on the official trials", _ERROR_AXIS, tuple(rows))
     yield Measurement("official_seconds", "  Time for all of them, parsing included, unless resumed", seconds, "s")
     label = f"  One query parsed and compared with all the classes by {scores[0].value}, median"
     yield median("query_seconds", label, query_seconds, "s")
@@ -67,7 +70,7 @@ def evaluate_official(
 
 def evaluate_episodes(
     workers: Workers, data: Omniglot, items: Sequence[Item], count: int, scores: Sequence[Score], seed: int
-) -> Iterator[Progress | Measurement]:
+) -> Iterator[Record]:
     """Intervals resample whole episodes, whose trials share their classes."""
     drawn = random_episodes(items, count, np.random.default_rng(seed))
     episodes = [Episode(*(list(map(data.png, part)) for part in episode)) for episode in drawn]
@@ -75,10 +78,13 @@ def evaluate_episodes(
     errors = {score: 100 * _wrong(own).mean(1) for score, own in found.items()}
     ways = len(drawn[0].queries)
     yield Measurement("episode_trials", f"Random {ways}-way trials, in {count} episodes", count * ways)
+    rows = []
     for score in scores:
         interval = _interval(np.mean, errors[score])
         name, label = f"episode_error_{score.name.lower()}", f"  Error, {_NAMES[score]}"
-        yield Measurement(name, label, float(errors[score].mean()), "%", interval)
+        yield (row := Measurement(name, label, float(errors[score].mean()), "%", interval))
+        rows.append(replace(row, label=_NAMES[score][0].upper() + _NAMES[score][1:]))
+    yield Intervals("Errors on random episodes", _ERROR_AXIS, tuple(rows), 0.0)
     if {Score.LEARNED, Score.BEADS} <= errors.keys() and errors[Score.BEADS].any():
         both = errors[Score.LEARNED], errors[Score.BEADS]
         label = "  Errors of the bead energy that the learned score saves"

@@ -1,7 +1,7 @@
 """How well parses fit the ink and recover what people did, and whether samples are as complex as their drawings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,10 +10,10 @@ from gns_studio.errors import InputError
 from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.inference.agreement import Outline
 from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Bitmap
+from gns_studio.ink.geometry import Bitmap, Floats, Ints
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import as_type
-from gns_studio.lab.records import Measurement, Progress
+from gns_studio.lab.records import Intervals, Measurement, Plot, Progress, Record, Series
 from gns_studio.lab.statistics import failures, rate
 from gns_studio.model.weights import Model
 from gns_studio.tasks.concepts import sample
@@ -37,7 +37,7 @@ class _Outcome:
 
 def evaluate_parsing(
     workers: Workers, data: Omniglot, items: Sequence[Item], seed: int, redraw: bool = False, plain: bool = False
-) -> Iterator[Progress | Measurement]:
+) -> Iterator[Record]:
     """With `redraw`, each drawing is framed and inked from its strokes, as if it were drawn in the window."""
     jobs = ((data.drawing(item), None if redraw else data.image(item)) for item in items)
     results = workers.map(partial(_outcome, seed, plain), jobs, resume=(list(items), redraw))
@@ -51,19 +51,28 @@ def evaluate_parsing(
     yield Measurement("drawings", "Drawings", len(outcomes))
     yield from failures(failed)
     yield Measurement("fit", "Fit of the best parse", float(np.mean([each.fit for each in outcomes])), "IoU")
-    yield rate("same_strokes", "Best parse has the drawer's strokes", [each.same_strokes for each in outcomes])
-    yield rate("same_program", "Best parse is the drawer's program", [each.right[0] for each in outcomes])
-    yield rate("same_program_top_5", "One of the five is", [any(each.right) for each in outcomes])
+    rows = [
+        rate("same_strokes", "Best parse has the drawer's strokes", [each.same_strokes for each in outcomes]),
+        rate("same_program", "Best parse is the drawer's program", [each.right[0] for each in outcomes]),
+        rate("same_program_top_5", "One of the five is", [any(each.right) for each in outcomes]),
+    ]
+    yield from rows
     for name, (fewest, most) in _GROUPS.items():
         hits = [each.right[0] for each in outcomes if fewest <= each.strokes <= most]
         label = f"Best parse is, with {name.replace('_', ' ')} drawn ({len(hits)} drawings)"
-        yield rate(f"same_program_strokes_{name}", label, hits)
+        yield (row := rate(f"same_program_strokes_{name}", label, hits))
+        rows.append(replace(row, label=f"Best parse is, with {name.replace('_', ' ')} drawn"))
+    yield Intervals("Agreement with the drawer", "Drawings (%)", tuple(rows))
 
-    found = [each for each in outcomes if any(each.right)]
+    found, curves = [each for each in outcomes if any(each.right)], []
     for name, label, shown in (("all", "every parse", slice(None)), ("best", "the best parse", slice(1))):
         weights = [weight for each in found for weight in each.weights[shown]]
-        error = calibration_error(weights, [right for each in found for right in each.right[shown]])
+        hits = [right for each in found for right in each.right[shown]]
+        error = calibration_error(weights, hits)
+        curves.append(Series(label.capitalize(), _reliability(weights, hits), joined=True))
         yield Measurement(f"calibration_error_{name}", f"Expected calibration error, {label}", error)
+    ideal = Series("Ideal", np.array([[0.0, 0], [100, 100]]), joined=True)
+    yield Plot("Calibration", "Weight of a parse (%)", "It is the drawer's program (%)", (*curves, ideal))
     yield from _compare_samples(workers.model, data, items, seed)
 
 
@@ -71,8 +80,17 @@ def calibration_error(weights: Sequence[float], right: Sequence[bool]) -> float 
     """The mean gap between weight and hit rate, over ten bins of equal width."""
     if not weights:
         return None
-    bins = np.minimum(np.multiply(weights, _BINS).astype(int), _BINS - 1)
-    return float(np.abs(np.bincount(bins, np.subtract(weights, right))).sum() / len(weights))
+    return float(np.abs(np.bincount(_bins(weights), np.subtract(weights, right))).sum() / len(weights))
+
+
+def _bins(weights: Sequence[float]) -> Ints:
+    return np.minimum(np.multiply(weights, _BINS).astype(int), _BINS - 1)
+
+
+def _reliability(weights: Sequence[float], right: Sequence[bool]) -> Floats:
+    """The mean weight and the hit rate of each bin that is not empty, in percent."""
+    pairs, bins = 100.0 * np.column_stack([weights, right]), _bins(weights)
+    return np.reshape([pairs[bins == each].mean(0) for each in np.unique(bins)], (-1, 2))
 
 
 def _strokes(drawing: Drawing) -> int:

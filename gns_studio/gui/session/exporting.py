@@ -53,7 +53,7 @@ class Exporting(QObject):
         for group in _MENU:
             self.menu.addSeparator()
             for product in group:
-                self.commands[product] = action(window, f"{product.label}…", partial(self._choose, product))
+                self.commands[product] = action(window, f"{product.label}…", partial(self.choose, product))
                 self.menu.addAction(self.commands[product])
         self.menu.aboutToShow.connect(self._enable)
 
@@ -87,7 +87,7 @@ class Exporting(QObject):
             dialogs.tell(self._window, "This edit is not pinned. Pin it (P), and it can be exported or copied.")
         return refused
 
-    def _choose(self, product: Product) -> None:
+    def choose(self, product: Product) -> None:
         view = self._in_view()
         items, focus = self._subject(product, view)
         if items and not self._refuses(product, view):

@@ -1,0 +1,212 @@
+"""How alike people find some characters: a matrix from CSV or MAT, or a CSV of same/different trials."""
+
+import io
+import re
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gns_studio.errors import InputError
+from gns_studio.files.delimited import Line, is_missing, number_in, read_lines
+from gns_studio.ink.geometry import Floats
+
+MAX_BYTES = 50_000_000
+_PUBLISHED_VARIABLE = "acc_M"
+_ANSWERS = {
+    **dict.fromkeys(("same", "s", "yes", "y", "true", "1", "1.0"), 1),
+    **dict.fromkeys(("different", "diff", "d", "no", "n", "false", "0", "0.0"), 0),
+}
+_NUMBERED = re.compile(r"(?:V|X|Var|Row)?(\d{1,6})")
+"""What R, MATLAB and pandas call a row or a column that has no name."""
+_SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|webp|svg|txt|jsonl?)$")
+_LISTED = 6
+
+
+def read_judgements(
+    path: Path, names: Sequence[str], columns: Sequence[str] | None = None, variable: str | None = None
+) -> Floats:
+    """A symmetric matrix in the order of `names`, with NaN where there is no judgement.
+
+    `columns` names those of a file of trials: the two characters, and the answer. `variable` is a MAT file's matrix.
+    """
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError("This is not a file.")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"This is over {MAX_BYTES // 10**6} MB. Keep only the matrix, or the three columns.")
+        data = path.read_bytes()
+        is_mat = data.startswith(b"MATLAB") or path.suffix.lower() == ".mat"
+        if columns if is_mat else variable:
+            raise InputError("--columns is for a CSV of trials, and --variable is for a MAT file.")
+        if columns:
+            return _of_trials(read_lines(data), names, columns)
+        matrix = _of_mat(data, len(names), variable) if is_mat else _of_table(read_lines(data), names)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return _pooled(np.nan_to_num(matrix), ~np.isnan(matrix))
+
+
+def _pooled(sums: Floats, counts: np.ndarray) -> Floats:
+    """Over both orders of each pair."""
+    both = 1.0 * counts + counts.T
+    return np.divide(sums + sums.T, both, out=np.full(sums.shape, np.nan), where=both > 0)
+
+
+def _of_trials(lines: Sequence[Line], names: Sequence[str], columns: Sequence[str]) -> Floats:
+    """The share of each pair's answers that are "same". A trial without an answer is left out."""
+    (_, header), *body = lines
+    places = [_matching(column, header) for column in columns]
+    for column, found in zip(columns, places, strict=True):
+        if len(found) != 1:
+            fault = "more than one column" if found else "no column"
+            raise InputError(f"It has {fault} named {column!r}. Its columns are {_listed(header, 30)}.")
+    if len({found[0] for found in places}) < len(columns):
+        raise InputError("--columns needs three different ones: the two characters, and the answer.")
+    trials: Counter[tuple[str, str, int]] = Counter()
+    for number, cells in body:
+        if len(cells) > len(header) and any(cells[len(header) :]):
+            raise InputError(f"Line {number} has more cells than there are names of columns.")
+        first, second, answer = (cells[place] if place < len(cells) else "" for (place,) in places)
+        if cells == header or is_missing(answer):  # Each person's file may have brought its header.
+            continue
+        if answer.casefold() not in _ANSWERS:
+            raise InputError(f"Line {number} has the answer {answer[:40]!r}. Use same and different, or 1 and 0.")
+        if not (first and second):
+            raise InputError(f"Line {number} has an answer, and lacks a character.")
+        trials[first, second, _ANSWERS[answer.casefold()]] += 1
+    if not trials:
+        raise InputError("It has no trial with an answer.")
+    seen = list(dict.fromkeys(name for trial in trials for name in trial[:2]))
+    index = dict(zip(seen, _indices(seen, names), strict=True))
+    counts = np.zeros((2, len(names) + 1, len(names) + 1))
+    for (first, second, same), count in trials.items():
+        counts[same, index[first], index[second]] += count
+    return _pooled(counts[1, :-1, :-1], counts.sum(0)[:-1, :-1])
+
+
+def _of_table(lines: Sequence[Line], names: Sequence[str]) -> Floats:
+    """Names along either edge serve for both. Without any, the order is that of `names`."""
+    top, width = lines[0].cells, max(len(line.cells) for line in lines)
+    has_header = _are_labels(top[-(len(lines) - 1) :], names) and width >= len(lines) - 1 > 0
+    body = lines[has_header:]
+    has_labels = _are_labels([line.cells[0] for line in body], names)
+    size = len(body)
+    if (has_header and len(top) - has_labels > size) or width - has_labels > size or width < size - 1:
+        raise InputError(
+            f"It has {size:,} rows of {width - has_labels:,} values, so it is not a square matrix. "
+            "For a file of trials, name its columns with --columns."
+        )
+    across = top[-size:] if has_header else None
+    down = [line.cells[0] for line in body] if has_labels else None
+    rows, columns = (_order(labels, names) for labels in (down, across))
+    if not (rows or columns) and size != len(names):
+        raise InputError(f"It has {size} rows for {len(names)} characters, and no names to tell which they are.")
+    rows, columns = rows or columns or list(range(size)), columns or rows or list(range(size))
+    matrix = np.full((len(names) + 1, len(names) + 1), np.nan)
+    is_triangle = [len(line.cells) - has_labels for line in body] in ([*range(1, size + 1)], [*range(size)])
+    for row, (number, cells) in zip(rows, body, strict=True):
+        if len(cells) < width and not is_triangle:
+            raise InputError(f"Line {number} has {len(cells)} cells, where others have {width}.")
+        for column, cell in zip(columns, cells[has_labels:], strict=False):
+            if (value := number_in(cell)) is None:
+                raise InputError(f"Line {number} has {cell[:40]!r}, which is not a number.")
+            matrix[row, column] = value
+    return matrix[:-1, :-1]
+
+
+def _are_labels(cells: Sequence[str], names: Sequence[str]) -> bool:
+    """Numbers are labels only if they count, or are all names."""
+    words = sum(number_in(cell) is None for cell in cells)
+    return 2 * words > len(cells) or _is_count(cells) or (len(set(cells)) == len(cells) and set(cells) <= set(names))
+
+
+def _is_count(labels: Sequence[str]) -> bool:
+    numbers = [int(match[1]) if (match := _NUMBERED.fullmatch(label)) else -1 for label in labels]
+    return numbers in ([*range(len(labels))], [*range(1, len(labels) + 1)])
+
+
+def _order(labels: Sequence[str] | None, names: Sequence[str]) -> list[int] | None:
+    if labels is None or (_is_count(labels) and not set(labels) <= set(names)):
+        return None
+    indices = _indices(labels, names)
+    if twice := [index for index, count in Counter(indices).items() if count > 1 and index < len(names)]:
+        raise InputError(f"It has {names[twice[0]]!r} twice.")
+    return indices
+
+
+def _indices(labels: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Other characters get the index after the last, unless one of ours is absent too: that is likely a misspelling."""
+    exact, loose = {name: index for index, name in enumerate(names)}, [_loose(name) for name in names]
+    alone = {key: index for index, key in enumerate(loose) if loose.count(key) == 1}
+    indices = [exact.get(label, alone.get(_loose(label), len(names))) for label in labels]
+    unknown = [label for label, index in zip(labels, indices, strict=True) if index == len(names)]
+    if unknown and (absent := [names[index] for index in sorted({*range(len(names))} - {*indices})]):
+        raise InputError(f"It has {_listed(unknown)}, which no character is named, and lacks {_listed(absent)}.")
+    return indices
+
+
+def _matching(name: str, header: Sequence[str]) -> list[int]:
+    exact = [index for index, each in enumerate(header) if each == name]
+    return exact or [index for index, each in enumerate(header) if _loose(each) == _loose(name)]
+
+
+def _loose(name: str) -> str:
+    """The same for "Korean 4", "korean_04" and R's "Korean.4", and for a file's name with its suffix."""
+    plain = re.sub(r"(?<!\d)0+(?=\d)", "", _SUFFIX.sub("", name.casefold()))
+    return re.sub(r"[\s_.-]+", " ", plain).strip()
+
+
+def _listed(words: Sequence[str], most: int = _LISTED) -> str:
+    return ", ".join(repr(word[:40]) for word in words[:most]) + f" and {len(words) - most:,} more" * (
+        len(words) > most
+    )
+
+
+def _of_mat(data: bytes, size: int, variable: str | None) -> Floats:
+    import h5py
+    from scipy.io import loadmat, whosmat
+    from scipy.io.matlab import MatReadError, matfile_version
+
+    def chosen(shapes: dict[str, tuple[int, ...]]) -> str:
+        square = [name for name, shape in shapes.items() if shape == (size, size)]
+        if variable is None and len(square) > 1 and _PUBLISHED_VARIABLE not in square:
+            raise InputError(f"It has several matrices: {_listed(square)}. Choose one with --variable.")
+        name = variable or next((each for each in (_PUBLISHED_VARIABLE, *square) if each in square), "")
+        if name not in square:
+            held = _listed([f"{each} ({'x'.join(map(str, shape))})" for each, shape in shapes.items()]) or "none"
+            raise InputError(f"It has no {size}x{size} matrix{f' named {name!r}' * bool(name)}. Its arrays: {held}.")
+        return name
+
+    try:
+        if matfile_version(io.BytesIO(data))[0] == 2:  # MATLAB's -v7.3 is HDF5.
+            with h5py.File(io.BytesIO(data)) as file:
+                own = {name: file[name] for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink)}
+                arrays = {name: each for name, each in own.items() if isinstance(each, h5py.Dataset)}
+                shapes = {
+                    name: each.shape[::-1] for name, each in arrays.items() if not (each.external or each.is_virtual)
+                }
+                found: Any = arrays[chosen(shapes)][()].T
+        else:
+            name = chosen({name: shape for name, shape, _ in whosmat(io.BytesIO(data))})
+            found = loadmat(io.BytesIO(data), variable_names=[name])[name]
+    except (
+        MatReadError,
+        OSError,
+        ArithmeticError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+        zlib.error,
+    ) as error:
+        raise InputError(f"It cannot be read as a MAT file ({error}). Save it with -v7, or as CSV.") from error
+    found = found.toarray() if hasattr(found, "toarray") else found
+    if found.dtype.kind not in "biuf" or np.isinf(found).any():
+        raise InputError("Its matrix must hold real, finite numbers, with NaN for any that are missing.")
+    return found.astype(float)

@@ -1,0 +1,93 @@
+"""A chart on screen. It is drawn by the code that exports it, at the size and in the colours of the view."""
+
+from collections.abc import Generator
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QPalette, QPixmap, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QScrollArea
+
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
+from gns_studio.gui.painting import blend
+from gns_studio.gui.widgets import label
+from gns_studio.lab.records import Chart
+
+_SETTLE_MS = 60
+_SMALLEST = (560, 300)
+
+
+class ChartView(QScrollArea):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(widgetResizable=True)
+        self._engine = engine
+        self._chart: Chart | None = None
+        self._asked: tuple[Chart, dict[str, Any]] | None = None
+        self._drawing = False
+        self.picture = label()
+        self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.picture.setWordWrap(True)
+        self.setWidget(self.picture)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._timer = QTimer(self, interval=_SETTLE_MS, singleShot=True)
+        self._timer.timeout.connect(self._draw)
+
+    def show_chart(self, chart: Chart) -> None:
+        if chart is not self._chart:
+            self._chart, self._asked = chart, None
+            self.setAccessibleName(f"Figure: {chart.title}")
+            self.picture.setText("Drawing…")
+            self._timer.start()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._timer.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._timer.start()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.DevicePixelRatioChange) and self.isVisible():
+            self._timer.start()
+        return super().event(event)
+
+    def _look(self) -> dict[str, Any]:
+        """There is always room for a scroll bar, so that its coming does not call for another drawing."""
+        room, palette = self.maximumViewportSize(), self.palette()
+        return {
+            "width": max(room.width() - self.verticalScrollBar().sizeHint().width() - 2, _SMALLEST[0]),
+            "height": max(room.height() - 4, _SMALLEST[1]),
+            **{name: blend(palette, share).name() for name, share in (("text", 0.92), ("muted", 0.62), ("rule", 0.2))},
+            "density": self.devicePixelRatioF(),
+        }
+
+    def _draw(self) -> None:
+        """One drawing at a time, and then another if anything has changed meanwhile."""
+        chart, look = self._chart, self._look()
+        if chart is None or self._drawing or not self.isVisible() or self._asked == (chart, look):
+            return
+
+        def show(png: bytes) -> None:
+            if chart is self._chart:
+                pixmap = QPixmap()
+                pixmap.loadFromData(png)
+                pixmap.setDevicePixelRatio(look["density"])
+                self.picture.setPixmap(pixmap)
+
+        def on_end(outcome: Outcome, message: str) -> None:
+            self._drawing = False
+            if outcome is Outcome.FAILED and chart is self._chart:
+                self.picture.setText(message)
+            self._timer.start()
+
+        self._drawing, self._asked = True, (chart, look)
+        self._engine.enqueue(Lane.EXPORT, Job(partial(_png, chart, look), show, on_end))
+
+
+def _png(chart: Chart, look: dict[str, Any], bench: Workbench) -> Generator[bytes | None, None, None]:
+    from gns_studio.figures.charts import Look, chart_on_screen
+
+    yield None
+    for chunk in chart_on_screen(chart, Look(**look)):
+        yield chunk or None

@@ -1,0 +1,191 @@
+"""The page of one `evaluate` command."""
+
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFontDatabase, QGuiApplication
+from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
+
+from gns_studio.errors import InputError
+from gns_studio.gui import dialogs
+from gns_studio.gui.banner import Banner
+from gns_studio.gui.engine import Engine
+from gns_studio.gui.lab.results_view import ResultsView
+from gns_studio.gui.lab.runner import Runner, typed
+from gns_studio.gui.lab.settings_bar import SettingsBar
+from gns_studio.gui.lab.specs import Spec
+from gns_studio.gui.widgets import action, button, column, described, holding, label, row
+from gns_studio.lab.catalogue import title_of
+from gns_studio.lab.records import Measurement, Progress
+from gns_studio.paths import omniglot_cache
+from gns_studio.session.document import Document, Event, Key
+from gns_studio.session.items import Experiment
+
+_TICKS = 1000
+
+
+class ExperimentPage(QWidget):
+    view_changed = Signal()
+    state_changed = Signal()
+    """A run has begun, moved on or ended."""
+
+    def __init__(self, document: Document, engine: Engine, spec: Spec) -> None:
+        super().__init__()
+        self._document, self.spec, self.page = document, spec, spec.command
+        self.key: Key | None = None
+        self._weights: Path | None = None
+        self._so_far: list[Measurement] = []
+        self.runner, self.settings, self.problem = Runner(self), SettingsBar(spec), Banner()
+        self.results = ResultsView(engine, f"Press Run to measure this.\n{spec.wait}")
+        self.run = action(self, "Run", self.start, tip=f"Run this experiment in the background. {spec.wait}")
+        self.cancel = action(self, "Cancel", self.stop)
+        self.copy = action(self, "Copy", self._copy, tip="Copy the command")
+        self.command = described(QLineEdit(readOnly=True), "Command", "This does the same in a terminal")
+        self.command.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.stage, self.progress = label(), described(QProgressBar(), "Progress of this stage")
+        self.question = label(spec.question)
+        self.question.setWordWrap(True)
+        self.question.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._under_way = holding(row(self.stage, (self.progress, 1)))
+        top = row((self.settings, 1), button(self.run), button(self.cancel))
+        self.controls = holding(column(top, row((self.command, 1), button(self.copy))))
+        self.setLayout(column(self.question, self.controls, self._under_way, self.problem, (self.results, 1)))
+
+        self.settings.changed.connect(self.show_command)
+        self.runner.progressed.connect(self._on_progress)
+        self.runner.measured.connect(self._on_measurement)
+        self.runner.ended.connect(self._on_end)
+        document.watch(self._on_event)
+        self.show_command()
+        self._show_state()
+
+    @property
+    def running(self) -> bool:
+        return self.runner.running
+
+    @property
+    def progress_text(self) -> str:
+        return self.progress.text() or "…"
+
+    def shut_down(self) -> None:
+        self.runner.cancel()
+
+    def shows(self, item: Experiment) -> bool:
+        return item.page == self.page
+
+    def use_weights(self, weights: Path | None) -> None:
+        self._weights = weights and weights.absolute()
+        self.show_command()
+
+    def show_command(self) -> None:
+        try:
+            self.command.setText(typed(self._arguments(omitting=omniglot_cache())))
+        except InputError as error:
+            self.command.setText(str(error))
+        self.command.setCursorPosition(0)
+
+    def start(self) -> None:
+        if self.runner.running:
+            return
+        try:
+            arguments = self._arguments()
+        except InputError as error:
+            self.problem.say(str(error))
+            return
+        self.problem.say()
+        self._so_far = []
+        self.stage.setText("Starting")
+        self.progress.setRange(0, 0)
+        self.runner.start(arguments)
+        self._show_state()
+
+    def stop(self) -> None:
+        self.runner.cancel()
+        self._show_state()
+        self._show(self.key)
+
+    def _arguments(self, omitting: Path | None = None) -> list[str]:
+        """The window's data and weights come first, so that More options can name others."""
+        root = dialogs.omniglot_folder()
+        data = ["--data", str(root)] * (root != omitting)
+        model = ["--model", str(self._weights)] if self._weights and self.spec.uses_model else []
+        return ["evaluate", self.page, *data, *model, *self.settings.arguments()]
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self.command.text())
+
+    def _on_progress(self, progress: Progress) -> None:
+        self.stage.setText(progress.stage)
+        self.progress.setRange(0, _TICKS)
+        self.progress.setValue(round(_TICKS * progress.share))
+        self.state_changed.emit()
+
+    def _on_measurement(self, measurement: Measurement) -> None:
+        self._so_far.append(measurement)
+        if self.key is None:
+            self.results.show_results(self._so_far, finished=False)
+
+    def _on_end(self, item: Experiment | None, problem: str) -> None:
+        self.problem.say(problem or "The command ran no experiment. For its --help, use a terminal." * (item is None))
+        self._show_state()
+        if item is None:
+            self._show(self.key)
+            return
+        taken = {each.name for each in self._document.items.values()}
+        name = next(each for n in count(1) if (each := item.name + f" {n}" * (n > 1)) not in taken)
+        (key,) = self._document.add(f"Run {title_of(self.page)}", [replace(item, name=name)], show=self.isVisible())
+        if key != self.key:
+            self._show(key)
+
+    def _show_state(self) -> None:
+        running = self.runner.running
+        self.run.setEnabled(not running)
+        self.cancel.setEnabled(running)
+        self.cancel.setToolTip("Stop this run" if running else "Nothing is running on this page")
+        self.settings.setEnabled(not running)
+        self.settings.setToolTip("Cancel the run to change its settings" * running)
+        self._under_way.setVisible(running)
+        self.results.empty.setEnabled(not running)
+        self.state_changed.emit()
+
+    def _on_event(self, event: Event) -> None:
+        """It shows the item that was chosen or, failing that, the latest of its own."""
+        document = self._document
+
+        def is_own(key: Key | None) -> bool:
+            return isinstance(item := document.get(key), Experiment) and self.shows(item)
+
+        if (event.shown or event.reset) and is_own(document.current):
+            key = document.current
+        elif self.key in event.removed or (self.key is None and any(map(is_own, event.added))):
+            key = next(filter(is_own, reversed(document.keys)), None)
+        else:
+            return
+        if key != self.key:
+            self._show(key)
+            if isinstance(item := document.get(key), Experiment) and not self.runner.running:
+                self.settings.take(item.arguments)
+
+    def _show(self, key: Key | None) -> None:
+        self.key, item = key, self._document.get(key)
+        self.results.show_results(item.results if isinstance(item, Experiment) else ())
+        self.view_changed.emit()
+
+
+class OtherPage(ExperimentPage):
+    """The results of commands that have no page, such as `evaluate speed`."""
+
+    def __init__(self, document: Document, engine: Engine, known: set[str]) -> None:
+        super().__init__(document, engine, Spec("", "These results were measured on the command line.", ()))
+        self._known = known
+        self.controls.hide()
+        self.run.setEnabled(False)
+        self.results.empty.clear()
+
+    def shows(self, item: Experiment) -> bool:
+        return item.page not in self._known
+
+    def start(self) -> None:
+        """It has no command."""

@@ -1,0 +1,119 @@
+"""An experiment's results: a tab for each chart, one for the measurements, and one for each table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTabBar, QTableView, QWidget
+
+from gns_studio.figures.products import Product
+from gns_studio.figures.words import interval_text, value_text
+from gns_studio.gui.engine import Engine
+from gns_studio.gui.lab.chart_view import ChartView
+from gns_studio.gui.widgets import action, button, column, described, label, plain_tip, quiet, row
+from gns_studio.lab.records import Chart, Measurement, Result, Table
+
+_Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_MEASUREMENTS = ("Measurement", "Value", "Unit", "95% interval")
+
+
+class _Cells(QAbstractTableModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._table = Table("", (), ())
+
+    def show(self, table: Table) -> None:
+        self.beginResetModel()
+        self._table = table
+        self.endResetModel()
+
+    def rowCount(self, parent: _Index = _ROOT) -> int:
+        return len(self._table.rows)
+
+    def columnCount(self, parent: _Index = _ROOT) -> int:
+        return len(self._table.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        is_name = orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole
+        return self._table.columns[section] if is_name else None
+
+    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        cell = self._table.rows[index.row()][index.column()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return f"{cell:.3f}" if isinstance(cell, float) else "" if cell is None else str(cell)
+        if role == Qt.ItemDataRole.ToolTipRole and cell is not None:
+            return plain_tip(f"{self._table.columns[index.column()]}: {cell}")
+        is_number = not isinstance(cell, str) or (self._table.columns == _MEASUREMENTS and index.column() == 1)
+        if role == Qt.ItemDataRole.TextAlignmentRole and is_number:
+            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        return None
+
+
+class ResultsView(QWidget):
+    export_asked = Signal(Product)
+
+    def __init__(self, engine: Engine, invitation: str) -> None:
+        super().__init__()
+        self._parts: list[Chart | Table] = []
+        self.tabs = described(QTabBar(drawBase=False, expanding=False), "Figures and tables")
+        self.tabs.setElideMode(Qt.TextElideMode.ElideRight)
+        self.chart, self.table, self.empty = ChartView(engine), QTableView(), label(invitation)
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._cells = _Cells(self)
+        self.table.setModel(self._cells)
+        self.table.setAccessibleName("Table of results")
+        self.table.setAlternatingRowColors(True)
+        self.table.setShowGrid(False)
+        self.table.setWordWrap(False)
+        self.table.setTabKeyNavigation(False)
+        self.table.verticalHeader().hide()
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.table.horizontalHeader().setResizeContentsPrecision(100)
+        self.export = action(self, "Export…", self._export, tip="Write this figure as PNG, SVG or PDF, or table as CSV")
+        self._export_button = button(self.export)
+        self._stack = QStackedWidget()
+        for view in (self.empty, self.chart, self.table):
+            self._stack.addWidget(view)
+        self.setLayout(column(row((self.tabs, 1), self._export_button), (self._stack, 1), spacing=0))
+        self.tabs.currentChanged.connect(self._show)
+        self.show_results(())
+
+    @property
+    def chart_index(self) -> int | None:
+        """Charts come first."""
+        return self.tabs.currentIndex() if self._stack.currentWidget() is self.chart else None
+
+    def show_results(self, results: Sequence[Result], finished: bool = True) -> None:
+        measured = [each for each in results if isinstance(each, Measurement)]
+        rows = tuple((each.label, value_text(each), each.unit, interval_text(each)) for each in measured)
+        self._parts = [each for each in results if isinstance(each, Chart)]
+        self._parts += [Table("Measurements", _MEASUREMENTS, rows)] * bool(rows)
+        self._parts += [each for each in results if isinstance(each, Table)]
+        with quiet(self.tabs):
+            while self.tabs.count():
+                self.tabs.removeTab(0)
+            for part in self._parts:
+                self.tabs.setTabToolTip(self.tabs.addTab(part.title.replace("&", "&&")), plain_tip(part.title))
+        self._export_button.setVisible(finished and bool(self._parts))
+        self._show()
+
+    def _show(self) -> None:
+        part = self._parts[self.tabs.currentIndex()] if self._parts else None
+        if isinstance(part, Table):
+            self._cells.show(part)
+            header = self.table.horizontalHeader()
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+            self.table.resizeColumnsToContents()
+            if part.columns == _MEASUREMENTS:
+                header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        elif part:
+            self.chart.show_chart(part)
+        self._stack.setCurrentWidget(self.table if isinstance(part, Table) else self.chart if part else self.empty)
+
+    def _export(self) -> None:
+        part = self._parts[self.tabs.currentIndex()]
+        if isinstance(part, Table):
+            self.export_asked.emit(Product.MEASURES if part.columns == _MEASUREMENTS else Product.DATA)
+        else:
+            self.export_asked.emit(Product.CHARTS)

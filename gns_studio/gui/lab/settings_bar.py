@@ -1,0 +1,171 @@
+"""An experiment's settings as controls, and as the words of its command."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QMenu, QSpinBox, QToolButton, QWidget
+
+from gns_studio.errors import InputError
+from gns_studio.gui import dialogs
+from gns_studio.gui.lab.specs import Count, Place, Priors, Spec
+from gns_studio.gui.widgets import action, described, label, plain_tip, row
+from gns_studio.model.kinds import PRIORS
+
+_OF_THE_WINDOW = ("--data", "--model")
+_NAME_WIDTH = 120
+
+
+class _Count(QSpinBox):
+    changed = Signal()
+
+    def __init__(self, setting: Count) -> None:
+        super().__init__()
+        self.setting = setting
+        self.setRange(setting.least, min(setting.most, 2**31 - 1))
+        self.setMaximumWidth(self.fontMetrics().horizontalAdvance("0" * 11))
+        self.valueChanged.connect(self.changed)
+
+    def values(self) -> list[str]:
+        return [str(self.value())]
+
+    def take(self, values: Sequence[str]) -> bool:
+        word = values[-1] if values else str(self.setting.default)
+        self.setValue(min(int(word[:12]), self.maximum()) if word.isdecimal() else self.setting.default)
+        return self.values() == [word]
+
+
+class _Chooser(QToolButton):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.choices = QMenu(self)
+        self.setMenu(self.choices)
+        self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+
+    def say(self, text: str) -> None:
+        shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
+        self.setText(shown.replace("&", "&&") + "  ")
+        self.changed.emit()
+
+
+class _Priors(_Chooser):
+    def __init__(self, setting: Priors) -> None:
+        super().__init__()
+        self.setting = setting
+        self._chosen: list[str] = []
+        self._known = list(setting.offered)
+        filters = ["Priors (*.safetensors *.py)"]
+        self._add = action(self, "Add a File…", partial(dialogs.choose_file, self, "Prior", filters, self._toggle))
+        self.choices.aboutToShow.connect(self._list)
+
+    def values(self) -> list[str]:
+        return [each for each in self._known if each in self._chosen]
+
+    def take(self, values: Sequence[str]) -> bool:
+        self._chosen = list(dict.fromkeys(values or self.setting.default))
+        self._known += [each for each in self._chosen if each not in self._known]
+        self.say(_prior_name(self._chosen[0]) if len(self._chosen) == 1 else f"{len(self._chosen)} chosen")
+        return True
+
+    def _toggle(self, prior: str | Path) -> None:
+        """The last one stays, and a file that is added again does too."""
+        others = [each for each in self._chosen if each != prior]
+        self.take([*others, str(prior)] if others == self._chosen else others or self._chosen)
+
+    def _list(self) -> None:
+        self.choices.clear()
+        for prior in self._known:
+            entry = self.choices.addAction(_prior_name(prior).replace("&", "&&"), partial(self._toggle, prior))
+            entry.setCheckable(True)
+            entry.setChecked(prior in self._chosen)
+        self.choices.addSeparator()
+        self.choices.addAction(self._add)
+
+
+class _Place(_Chooser):
+    def __init__(self, setting: Place) -> None:
+        super().__init__()
+        self.setting = setting
+        self._paths: list[str] = []
+        self.choices.addAction(setting.default, partial(self.take, ()))
+        self.choices.addAction("Choose a File…" if setting.filters else "Choose a Folder…", self._choose)
+
+    def values(self) -> list[str]:
+        return self._paths
+
+    def take(self, values: Sequence[str]) -> bool:
+        self._paths = list(values)
+        self.setToolTip(plain_tip("\n".join([self.setting.tip, *values])))
+        self.say(", ".join(Path(each).name or each for each in values) or self.setting.default)
+        return True
+
+    def _choose(self) -> None:
+        def chosen(path: Path) -> None:
+            self.take([str(path)])
+
+        if self.setting.filters:
+            dialogs.choose_file(self, self.setting.label, self.setting.filters, chosen)
+        else:
+            dialogs.choose_folder(self, self.setting.label, chosen)
+
+
+class SettingsBar(QWidget):
+    changed = Signal()
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        self.controls: dict[str, _Count | _Priors | _Place] = {}
+        tip = f"Any other options of the command. `gns-studio evaluate {spec.command} --help` lists them."
+        self.more = described(QLineEdit(placeholderText="More options"), "More options", tip)
+        self.more.textChanged.connect(self.changed)
+        layout = row()
+        for each in spec.settings:
+            made = (
+                _Count(each) if isinstance(each, Count) else _Priors(each) if isinstance(each, Priors) else _Place(each)
+            )
+            self.controls[each.flag] = made
+            made.changed.connect(self.changed)
+            layout.addWidget(label(each.label, each.tip))
+            layout.addWidget(described(made, each.label, each.tip))
+            layout.addSpacing(6)
+        layout.addWidget(self.more, 1)
+        self.setLayout(layout)
+        self.take(())
+
+    def arguments(self) -> list[str]:
+        """A backslash is no escape, because paths on Windows are full of them."""
+        typed = shlex.shlex(self.more.text(), posix=True)
+        typed.whitespace_split, typed.commenters, typed.escape = True, "", ""
+        try:
+            more = [os.path.expanduser(word) for word in typed]  # noqa: PTH111 (most words are not paths)
+        except ValueError as error:
+            raise InputError("A quotation mark under More options is not closed.") from error
+        pairs = ((flag, value) for flag, control in self.controls.items() for value in control.values())
+        return [word for pair in pairs for word in pair if word] + more
+
+    def take(self, arguments: Sequence[str]) -> None:
+        """Show a run's settings. Those that no control can hold go under More options."""
+        found: dict[str, list[str]] = {flag: [] for flag in (*self.controls, *_OF_THE_WINDOW)}
+        more: list[str] = []
+        words = iter(arguments)
+        for word in words:
+            flag, equals, value = word.partition("=")
+            if flag and flag in found:
+                found[flag].append(value if equals else next(words, ""))
+            elif "" in found and not more and not word.startswith("-"):  # After another option, it may be its value.
+                found[""].append(word)
+            else:
+                more.append(word)
+        for flag, control in self.controls.items():
+            if not control.take(found[flag]):
+                more += [flag, found[flag][-1]]
+        self.more.setText(shlex.join(more))
+
+
+def _prior_name(prior: str) -> str:
+    return PRIORS.get(prior, Path(prior).name)
