@@ -27,6 +27,11 @@ def journal_folder() -> Path:
     return platformdirs.user_cache_path("gns-studio", appauthor=False) / "batches"
 
 
+def neighbours_folder() -> Path:
+    """Where the training drawings are kept as vectors, to find the nearest."""
+    return platformdirs.user_cache_path("gns-studio", appauthor=False) / "neighbours"
+
+
 def recovery_folder() -> Path:
     """Where each window autosaves its unsaved work."""
     return platformdirs.user_state_path("gns-studio", appauthor=False) / "recovery"

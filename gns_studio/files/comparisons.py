@@ -1,4 +1,4 @@
-"""A folder of target characters, and of the new examples of them that people or other models drew."""
+"""Folders of what people or other models drew: new examples of target characters, or free characters."""
 
 import re
 from collections.abc import Sequence
@@ -53,6 +53,39 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
                 _write(image, folder / maker / name / f"{number}.png")
 
 
+def read_characters(folder: Path, limit: int) -> dict[str, list[list[Bitmap]]]:
+    """For each maker, people first, the characters in each of its files, until it has `limit`. They keep their size.
+
+    A maker is a folder inside `folder` or, if none has images, `folder` itself. A file is a character or a ruled grid.
+    """
+    inside = [path for path in _listed(folder) if path.name != "__MACOSX" and _images(path)]
+    makers = sorted(inside or [folder], key=lambda path: path.name.lower() != PEOPLE)
+    if not _images(makers[0]):
+        raise InputError(f"{folder} is not a folder of images, or of folders of images such as {PEOPLE}/ and MODEL/.")
+    found: dict[str, list[list[Bitmap]]] = {}
+    for maker in makers:
+        name = PEOPLE if inside and maker.name.lower() == PEOPLE else maker.absolute().name
+        files = found[name] = []
+        for path in _images(maker):
+            if sum(map(len, files)) < limit:
+                files.append(_cells(path))
+    return found
+
+
+def _cells(path: Path) -> list[Bitmap]:
+    """A rule or a frame is ink that crosses the whole image. What it encloses is a character, unless it is blank."""
+    ink = _inkiness(path) > 0
+    cells = (ink[rows, columns] for rows in _between(ink.all(1)) for columns in _between(ink.all(0)))
+    if not (inked := [cell for cell in cells if cell.any()]):
+        raise InputError(f"{path} has no ink.")
+    return inked
+
+
+def _between(ruled: Bitmap) -> list[slice]:
+    edges = np.flatnonzero(np.diff(ruled, prepend=True, append=True))
+    return [slice(*pair) for pair in edges.reshape(-1, 2)]
+
+
 def _write(image: Bitmap, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(~image).save(path)
@@ -76,16 +109,21 @@ def _images(folder: Path) -> list[Path]:
     return [path for path in _listed(folder) if path.suffix.lower() in SUFFIXES]
 
 
-def _ink(path: Path) -> Bitmap:
-    """The whole image stands for the model's frame. Its rarer tone is the ink, less any line drawn around its edge."""
+def _inkiness(path: Path) -> np.ndarray:
+    """Above zero where there is ink, which is the rarer tone."""
     try:
         grey = decode_image(path.read_bytes()).astype(np.float32)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+    middle = (grey.min() + grey.max()) / 2
+    return grey - middle if (grey > middle).mean() < 0.5 else middle - grey
+
+
+def _ink(path: Path) -> Bitmap:
+    """The whole image stands for the model's frame, less any line drawn around its edge."""
+    grey = _inkiness(path)
     if grey.shape[0] != grey.shape[1]:
         raise InputError(f"{path} is not square, so it cannot be compared with its target.")
-    middle = (grey.min() + grey.max()) / 2
-    grey = grey - middle if (grey > middle).mean() < 0.5 else middle - grey
     border = 0
     while border < len(grey) // 4 and (grey[[border, -1 - border]] > 0).all():
         border += 1

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from gns_studio.errors import DataError, WeightsError
 from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.geometry import Bitmap, Floats, Points
-from gns_studio.ink.render import deposit
+from gns_studio.ink.render import bitmap, deposit
+from gns_studio.ink.spline import Stroke
 from gns_studio.lab.records import Measurement, Progress
 from gns_studio.model import tensor_file
 from gns_studio.paths import SHIPPED_EMBEDDING
@@ -29,8 +30,15 @@ def centre_line(image: Bitmap) -> Points:
     return np.argwhere(skeletonize(image))[:, ::-1].astype(np.float64)
 
 
+def inked(strokes: Sequence[Stroke]) -> Bitmap:
+    """With the model's pen."""
+    return bitmap([stroke.curve for stroke in strokes])
+
+
 def thumbnail(line: Points) -> Floats:
     """What the network sees: a centre line, centred, scaled and inked with one pen. Shape (28, 28), from 0 to 1."""
+    if not len(line):  # A sample can lie wholly off the page.
+        return np.zeros((_SIDE, _SIDE))
     low, high = line.min(0), line.max(0)
     scale = _EXTENT / max((high - low).max(), _SMALLEST)
     points = scale * (line - (low + high) / 2) + (_SIDE - 1) / 2
@@ -54,7 +62,7 @@ class Embedding(nn.Module):
     def of(self, lines: Sequence[Points]) -> Floats:
         """Shape (lines, 64): a vector of unit length for each centre line."""
         self.eval()
-        batches = (_thumbnails(lines[first : first + _BATCH]) for first in range(0, len(lines), _BATCH))
+        batches = (thumbnails_of(lines[first : first + _BATCH]) for first in range(0, len(lines), _BATCH))
         return torch.cat(list(map(self, batches))).double().numpy()
 
 
@@ -86,7 +94,7 @@ def fit_embedding(out: Path, root: Path, steps: int, seed: int) -> Iterator[Prog
     if not groups:
         raise DataError(f"Training needs characters with {_DRAWINGS} drawings or more, and {root} has none.")
     for group in groups:
-        characters.append(_thumbnails([centre_line(data.image(item)) for item in group]))
+        characters.append(thumbnails_of([centre_line(data.image(item)) for item in group]))
         yield Progress("Thinning", len(characters) / len(groups))
     torch.manual_seed(seed)
     network, rng = Embedding(), np.random.default_rng(seed)
@@ -118,5 +126,5 @@ def _episode(characters: Sequence[Tensor], rng: np.random.Generator) -> Tensor:
     return torch.stack(classes)
 
 
-def _thumbnails(lines: Sequence[Points]) -> Tensor:
+def thumbnails_of(lines: Sequence[Points]) -> Tensor:
     return torch.tensor(np.array(list(map(thumbnail, lines))), dtype=torch.float32)

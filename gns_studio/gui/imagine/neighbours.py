@@ -1,0 +1,186 @@
+"""The training drawings that are nearest to the chosen concept, and whether that is near for a new character."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QHideEvent, QPainter, QShowEvent
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
+
+from gns_studio.errors import DataError
+from gns_studio.figures.scene import in_frame
+from gns_studio.gui import dialogs
+from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
+from gns_studio.gui.fetch import Fetch
+from gns_studio.gui.grid import Strip
+from gns_studio.gui.painting import blend
+from gns_studio.gui.widgets import action, button, column, described, holding, label, plain_tip, row
+from gns_studio.lab.records import Progress
+from gns_studio.paths import omniglot_cache
+
+if TYPE_CHECKING:
+    from gns_studio.lab.neighbours import Nearest, Search
+    from gns_studio.model.prior import Type
+
+_SIDE, _COUNT = 88, 8
+_TIP = (
+    "Distances run from 0 to 2, by a classifier that ignores size, position and stroke order. The yardstick is how far "
+    "people's drawings of the validation alphabets lie from their own nearest training drawings."
+)
+
+
+@dataclass(frozen=True)
+class _Missing:
+    message: str
+
+
+class Neighbours(QWidget):
+    """It works only while it can be seen."""
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__()
+        self._engine, self._fetch = engine, Fetch(self)
+        self._concept: Type | None = None
+        self._searches: dict[tuple[Path, tuple[str, ...]], Search] = {}
+        """The latest only. Only the worker touches it."""
+        self.shown: Nearest | None = None
+        self.strip, self.title, self.verdict, self.note = _Named(), label(tip=_TIP, bold=True), label(tip=_TIP), label()
+        for words in (self.verdict, self.note):
+            words.setWordWrap(True)
+            words.setMinimumSize(1, 1)
+        self.verdict.setFixedWidth(190)
+        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.progress = described(QProgressBar(), "Progress", "This is done once, and kept in your cache folder")
+        self.progress.setFixedWidth(280)
+        choose = partial(dialogs.choose_folder, self, "Omniglot", self._use)
+        self.choose = action(self, "Choose Folder…", choose, tip="One with Omniglot's archives, zipped or unpacked")
+        self.download = action(self, "Download", self._download, tip="Fetch the official archives into your cache")
+        self.offer = holding(row(button(self.download), button(self.choose)))
+        self._pages = QStackedWidget()
+        self._pages.addWidget(holding(column(1, self.note, row(1, self.progress, self.offer, 1), 1)))
+        self._pages.addWidget(holding(row(column(self.title, (self.verdict, 1), spacing=2), (self.strip, 1))))
+        self._pages.setFixedHeight(self.strip.height())
+        self.setLayout(row(self._pages))
+        self._fetch.said.connect(self.note.setText)
+        self._fetch.ended.connect(self._on_fetched)
+        self.show_concept(None)
+
+    def show_concept(self, strokes: "Type | None") -> None:
+        if strokes is not self._concept or strokes is None:
+            self._concept, self.shown = strokes, None
+            self._search()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.shown is None:
+            self._search()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._engine.cancel(Lane.NEIGHBOURS)
+
+    def _search(self) -> None:
+        self._engine.cancel(Lane.NEIGHBOURS)
+        if not self.download.isEnabled():
+            return
+        if self._concept is None:
+            self._say("Choose a concept to see the training drawings that are most like it.")
+            return
+        if self.isVisible() and self._pages.currentIndex():  # The next takes a moment, and a message would flash.
+            self.title.setText("Searching…")
+            self.verdict.clear()
+            self.strip.show_nearest(None)
+        elif self.progress.isHidden():
+            self._say("Searching the training drawings…")
+        if self.isVisible():
+            work = partial(self._work, dialogs.omniglot_folder(), self._concept)
+            self._engine.submit(Lane.NEIGHBOURS, Job(work, self._on_record, on_failure(self._say)))
+
+    def _work(
+        self, root: Path, concept: "Type", bench: Workbench
+    ) -> Generator["Progress | Nearest | _Missing | None", None, None]:
+        from gns_studio.files.omniglot import Omniglot
+        from gns_studio.lab.neighbours import Search
+
+        key = root, tuple(bench.model.validation_alphabets)
+        if not any(root.glob("images_background*")):
+            yield _Missing(f"The training drawings are Omniglot's, which is not in {root}.")
+            return
+        try:
+            if key not in self._searches:
+                data = Omniglot(root, "background")
+                yield None
+                self._searches = {key: Search(data, bench.model)}
+                yield None
+            yield from self._searches[key].prepare()
+            yield self._searches[key].around(concept, _COUNT)
+        except DataError as error:
+            self._searches = {}
+            yield _Missing(str(error))
+
+    def _on_record(self, record: "Progress | Nearest | _Missing") -> None:
+        if isinstance(record, _Missing):
+            self._say(record.message, self.offer)
+        elif isinstance(record, Progress):
+            self._say(f"{record.stage}…", self.progress)
+            self.progress.setValue(round(100 * record.share))
+        else:
+            self.shown = record
+            self.title.setText(f"Distance {record.distances[0]:.2f}")
+            self.verdict.setText(record.verdict)
+            self.strip.show_nearest(record)
+            self.progress.hide()
+            self._pages.setCurrentIndex(1)
+
+    def _say(self, message: str, beneath: QWidget | None = None) -> None:
+        self.note.setText(message)
+        for each in (self.progress, self.offer):
+            each.setVisible(each is beneath)
+        self._pages.setCurrentIndex(0)
+
+    def _download(self) -> None:
+        self.download.setEnabled(False)
+        self._fetch.start(omniglot_cache())
+
+    def _on_fetched(self, whole: bool) -> None:
+        self.download.setEnabled(True)
+        if whole:
+            self._use(omniglot_cache())
+
+    def _use(self, root: Path) -> None:
+        dialogs.preferences().setValue("omniglot", str(root))
+        self._search()
+
+
+class _Named(Strip):
+    """Each drawing over the name of its character."""
+
+    def __init__(self) -> None:
+        super().__init__("Nearest training drawings", _SIDE)
+        self._captions: Sequence[str] = ()
+        self.setSelectionMode(Strip.SelectionMode.NoSelection)
+        font = self.font()
+        font.setPointSizeF(0.85 * font.pointSizeF())
+        self.setFont(font)
+
+    def show_nearest(self, nearest: "Nearest | None") -> None:
+        if nearest is None:
+            self.clear()
+            return
+        self._captions = nearest.names
+        names = [
+            f"{name}, drawer {item.drawer}: distance {distance:.2f}"
+            for name, item, distance in zip(nearest.names, nearest.items, nearest.distances, strict=True)
+        ]
+        self.show_cells(names, lambda index: in_frame([each.curve for each in nearest.types[index]]), -1)
+        for index, name in enumerate(names):
+            self.item(index).setToolTip(plain_tip(name))
+
+    def paint_cell(self, painter: QPainter, rect: QRectF, index: int) -> None:
+        metrics, line = self.fontMetrics(), rect.adjusted(3, 0, -3, -4)
+        super().paint_cell(painter, rect.adjusted(0, 2, 0, -metrics.height()), index)
+        painter.setPen(blend(self.palette(), 0.7))
+        caption = metrics.elidedText(self._captions[index], Qt.TextElideMode.ElideMiddle, int(line.width()))
+        painter.drawText(line, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter, caption)
