@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gns_studio.cli.options import PATH, data_option, json_option, seed_option
+from gns_studio.cli.options import PATH, data_option, json_option, load, model_option, seed_option
 from gns_studio.cli.output import report
 
 
@@ -37,6 +37,23 @@ def embedding(out: Path, root: Path, steps: int, seed: int, as_json: bool) -> No
     from gns_studio.lab.embedding import fit_embedding
 
     report(fit_embedding(out, root, steps, seed), as_json)
+
+
+@fit.command()
+@click.argument("out", metavar="FILE", type=PATH)
+@data_option
+@click.option("--epochs", type=click.IntRange(1), default=5, help="Passes over the training drawings.")
+@seed_option
+@model_option
+@json_option
+def alphabets(out: Path, root: Path, epochs: int, seed: int, model: Path | None, as_json: bool) -> None:
+    """Train the networks that bend the model's prior towards example characters, and write them to FILE."""
+    import torch
+
+    from gns_studio.lab.alphabet_fit import fit_alphabets
+
+    torch.set_flush_denormal(True)
+    report(fit_alphabets(load(model), root, out, epochs, seed), as_json)
 
 
 @fit.command()

@@ -68,6 +68,7 @@ class StyleNetworks(nn.Module):
         self.on_summary = _layers(sizes.summary + _CODE + len(_INK_SCALES), sizes.summary, silent=True)
         self.on_fine = _layers(sizes.channels + _CODE + 2, sizes.channels, width=sizes.channels, silent=True)
         self.to_key = _layers(sizes.hidden + PEN_FEATURES, _KEY)
+        self.key_scales = nn.Parameter(torch.ones(PEN_FEATURES))
         self.to_component = _layers(PEN_FEATURES + 6, PARAMETERS, silent=True)
         self.trust = _layers(sizes.hidden + _CODE, 1)
         self.follow = nn.Parameter(torch.zeros(()))
@@ -76,6 +77,10 @@ class StyleNetworks(nn.Module):
         super().train(mode)
         self.base.eval()
         return self
+
+    def key(self, hidden: Tensor, features: Tensor) -> Tensor:
+        """Near for like moments. The pen's own features make it so from the start, or the memory would go unused."""
+        return torch.cat([self.to_key(torch.cat([hidden, features], -1)), self.key_scales * features], -1)
 
     def like(self, examples: Sequence[Type]) -> "Styled":
         strokes = [stroke for example in examples for stroke in example]
@@ -95,7 +100,7 @@ class StyleNetworks(nn.Module):
         starts = torch.exp(-(torch.cdist(self.base.location.centres, start[: len(strokes)]) ** 2) / 128).mean(1)
         maps = torch.stack([4 * functional.adaptive_avg_pool2d(inks, FINE).mean(0).flatten(), 8 * starts], -1)
         steps = gaussians(self.to_component(moments)[None], UNIT, OFFSET_SPREAD / 2)
-        keys = self.to_key(torch.cat([hidden.hidden, features], -1))
+        keys = self.key(hidden.hidden, features)
         steps = steps._replace(means=steps.means + following)
         return Styled(self, Style(code, maps, _log_ink(inks), keys, moves[:, 0] == 1, last, steps))
 
@@ -135,8 +140,8 @@ class _Stroke:
     def _recall(self, own: Prediction, pen: Pen) -> Prediction:
         """The pen either follows the network, or does what an example did at a like moment: end, or move so."""
         networks, style, steps = self._networks, self._style, self._style.next_offsets
-        queries = networks.to_key(torch.cat([own.hidden, pen_features(pen.start, pen.position, pen.offset)], -1))
-        likeness = steps.log_weights - ((queries[:, None] - style.keys) ** 2).sum(-1)
+        queries = networks.key(own.hidden, pen_features(pen.start, pen.position, pen.offset))
+        likeness = steps.log_weights + 2 * queries @ style.keys.T - (queries**2).sum(-1, True) - (style.keys**2).sum(-1)
         trust = networks.trust(torch.cat([own.hidden, style.code.expand(len(queries), -1)], -1))
         own_end, own_move = (trust + functional.logsigmoid(sign * own.end_logit[:, None]) for sign in (1, -1))
         ending = torch.cat([own_end, likeness.masked_fill(style.moving, _NEVER)], -1).logsumexp(-1)

@@ -18,8 +18,8 @@ from gns_studio.tasks.settings import MAX_LIKE, check_sampling
 CANDIDATES, _BATCH = 8, 3
 """Samples drawn for each concept that is kept, and concepts made at once."""
 _ATTEMPTS = 12
-_COPY = 0.05
-"""A sample nearer than this to an example, in units of their size, is a copy of it."""
+_COPY = 0.06
+"""A sample nearer than this to an example, in units of their size, is a copy of it. Half of people's redrawings are."""
 _COSTS = np.array([0.25, 0.5, 1, 4, 0, 0])
 """Of a difference in each of the scaled `Traits`."""
 
