@@ -7,7 +7,16 @@ import click
 
 from gns_studio.cli.batching import open_workers, worker_options
 from gns_studio.cli.experiments import Experiments
-from gns_studio.cli.options import chain_options, data_option, json_option, load, model_option, seed_option
+from gns_studio.cli.options import (
+    chain_options,
+    data_option,
+    held_out,
+    json_option,
+    load,
+    model_option,
+    seed_option,
+    validation_option,
+)
 from gns_studio.cli.output import report
 from gns_studio.inference.mcmc.kinds import Move
 from gns_studio.tasks.settings import MAX_STEPS, ChainSettings
@@ -15,10 +24,6 @@ from gns_studio.tasks.settings import MAX_STEPS, ChainSettings
 if TYPE_CHECKING:
     from gns_studio.files.omniglot import Item, Omniglot
     from gns_studio.model.weights import Model
-
-_validation_option = click.option(
-    "--validation", is_flag=True, help="Use the model's validation alphabets, as tuning must."
-)
 
 
 @click.group(cls=Experiments)
@@ -32,7 +37,7 @@ def evaluate() -> None:
 @evaluate.command()
 @data_option
 @click.option("-n", type=click.IntRange(1), default=1000, help="Drawings to parse, chosen at random.")
-@_validation_option
+@validation_option
 @click.option("--redraw", is_flag=True, help="Ink each drawing from its strokes, as the window does.")
 @click.option("--plain", is_flag=True, help="Weigh by the model's own posterior, without calibration.")
 @worker_options
@@ -62,7 +67,7 @@ def parsing(
 @evaluate.command()
 @data_option
 @click.option("-n", type=click.IntRange(1), default=100, help="Images to run chains on, chosen at random.")
-@_validation_option
+@validation_option
 @chain_options
 @worker_options
 @seed_option
@@ -119,7 +124,7 @@ def speed(root: Path, n: int, long_run: int, seed: int, model: Path | None, as_j
 @click.option("--kind", "names", multiple=True, help="Only this kind of picture, such as photo. May be repeated.")
 @click.option("--pages", type=click.IntRange(0), default=100, help="Pages to split into characters.")
 @click.option("--photos", type=click.IntRange(0), default=9, help="12-megapixel photos to time.")
-@_validation_option
+@validation_option
 @seed_option
 @model_option
 @json_option
@@ -154,9 +159,7 @@ def pictures(
 def _drawings(
     root: Path, model: "Model", validation: bool, n: int | None, seed: int
 ) -> tuple["Omniglot", list["Item"]]:
-    from gns_studio.files.omniglot import Omniglot
-    from gns_studio.lab.splits import split_background, subset
+    from gns_studio.lab.splits import subset
 
-    data = Omniglot(root, "background" if validation else "evaluation")
-    items = split_background(data, model.validation_alphabets)[1] if validation else data.drawn_items()
+    data, items = held_out(root, model, validation)
     return data, subset(items, n or len(items), seed)

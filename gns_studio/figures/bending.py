@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gns_studio.figures.picture import Picture, View
 from gns_studio.figures.scene import ink_of
-from gns_studio.inference.matching.results import Fit, Glyph
 from gns_studio.ink.geometry import Points
+
+if TYPE_CHECKING:
+    from gns_studio.inference.matching.results import Fit, Glyph
 
 MISFIT_COLOUR = "#EE3377"
 MISFIT_SIZE = 0.035
@@ -17,8 +20,8 @@ MISFIT_SIZE = 0.035
 
 @dataclass(frozen=True, eq=False)
 class Bending:
-    query: Glyph
-    fit: Fit
+    query: "Glyph"
+    fit: "Fit"
 
     @cached_property
     def _ink(self) -> tuple[Points, ...]:
@@ -42,7 +45,7 @@ class Bending:
         return Picture(self._view.scaled(curves), self._view.scaled(self._ink))
 
 
-def plain(glyph: Glyph) -> Picture:
+def plain(glyph: "Glyph") -> Picture:
     """Its strokes, filling the view."""
     curves = [stroke.curve for stroke in glyph.strokes]
     return Picture(View.around(curves, smallest=16).scaled(curves))

@@ -40,6 +40,11 @@ class Look:
     density: float | None = None
     """Pixels to a unit, on a screen."""
 
+    @property
+    def tallest(self) -> float:
+        """On paper, a chart of characters may be square."""
+        return self.height if self.density else self.width
+
     def page(self, title: str, width: float, height: float) -> Page:
         width = min(self.width, max(width, text_width(title, _TITLE, "bold") + 2 * _EDGE))
         page = Page(math.ceil(width), math.ceil(height), self.density)
@@ -141,7 +146,7 @@ def _heat_map(chart: HeatMap, look: Look) -> Page:
     count = max(len(group.images), 1)
     names = min(max((text_width(each, _SMALL) for each in group.captions), default=0), 0.22 * look.width)
     widest = (look.width - names - scale - 2 * _EDGE) / (count + 1)
-    tallest = (look.height if look.density else look.width) - _TOP - _EDGE
+    tallest = look.tallest - _TOP - _EDGE
     cell = min(widest, max(tallest / (count + 1), 14), 64)
     left, top, side = _EDGE + names + cell, _TOP - 8 + cell, count * cell
     page = look.page(chart.title, left + side + scale + _EDGE, top + max(side, 220) + _EDGE)
@@ -180,7 +185,7 @@ def _sheet(chart: Sheet, look: Look) -> Page:
     def cell_of(across: int) -> tuple[float, float]:
         widest = (look.width - 2 * _EDGE - (across - 1) * _BLOCK_GAP) / (across * columns)
         tallest = [max(shelf, key=lines) for shelf in shelves(across)]
-        spare = look.height - _TOP - sum(height(group, 0) for group in tallest)
+        spare = look.tallest - _TOP - sum(height(group, 0) for group in tallest)
         fitting = spare / max(sum(map(lines, tallest)), 1)
         return min(widest, max(fitting, _LEAST_CELL), _MOST_CELL), fitting
 
@@ -188,11 +193,13 @@ def _sheet(chart: Sheet, look: Look) -> Page:
     cell = cell_of(across)[0]
     block, heights = columns * cell, [max(height(group, cell) for group in shelf) for shelf in shelves(across)]
     width = across * (block + _BLOCK_GAP) - _BLOCK_GAP
+    longest = max((text_width(group.label, _WORDS) for group in groups), default=0)
+    lettering = float(np.clip(_WORDS * block / max(longest, 1), 10, _WORDS))
     page, top = look.page(chart.title, width + 2 * _EDGE, _TOP + sum(heights)), _TOP - 6.0
     for shelf, own in zip(shelves(across), heights, strict=True):
         for index, group in enumerate(shelf):
             left = (page.width - width) / 2 + index * (block + _BLOCK_GAP)
-            page.text(left + block / 2, top + label - 7, group.label, _WORDS, look.text, block + _EDGE, ha="center")
+            page.text(left + block / 2, top + label - 7, group.label, lettering, look.text, block + _EDGE, ha="center")
             pitch = cell + (_SMALL + 4) * bool(group.captions)
             corners = [
                 (left + n % columns * cell, top + label + n // columns * pitch) for n in range(len(group.images))
@@ -200,7 +207,7 @@ def _sheet(chart: Sheet, look: Look) -> Page:
             page.boxes([(x, y, cell, cell) for x, y in corners], edge=look.rule, width=0.8)
             page.bitmaps(group.images, corners, cell, look.text)
             for (x, y), caption in zip(corners, group.captions, strict=False):
-                size = min(_SMALL, cell / 3.4)
-                page.text(x + cell / 2, y + cell + _SMALL, caption, size, look.muted, cell, ha="center")
+                size = float(np.clip(cell / 5.5, 9, _SMALL))
+                page.text(x + cell / 2, y + cell + _SMALL, caption, size, look.muted, cell - 3, ha="center")
         top += own
     return page

@@ -113,7 +113,7 @@ class Page:
         for image, place in zip(images, places - first, strict=True):
             small = Image.fromarray(np.uint8(255) * image).resize((size, size), Image.Resampling.BICUBIC)
             mosaic.paste(small, tuple(place.tolist()))
-        gain = max(1.0, 0.5 * images.shape[-1] / size)
+        gain = np.clip(0.45 * images.shape[-1] / size, 1, 1.9)
         pixels = Image.new("RGBA", mosaic.size, to_hex(colour))
         pixels.putalpha(mosaic.point(lambda level: min(255, round(gain * level))))
         axes = self.axes(*first / self._density, *extent / self._density)

@@ -57,10 +57,7 @@ def _text(data: bytes) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError("This is a workbook or an archive. Save the sheet as CSV.")
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")  # Excel's plain CSV. A name that this garbles is reported as unknown.
+    text = data.decode(encoding, "replace")  # A name that this garbles is reported as unknown.
     if "\0" in text:
         raise InputError("This is not text in UTF-8, or in UTF-16 with a byte order mark. Save it again as UTF-8 CSV.")
     return unicodedata.normalize("NFC", text)

@@ -1,12 +1,14 @@
 """How alike people find some characters: a matrix from CSV or MAT, or a CSV of same/different trials."""
 
 import io
+import math
 import re
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,13 +28,60 @@ _SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|webp|svg|txt|jsonl?)$")
 _LISTED = 6
 
 
+class Judgements(NamedTuple):
+    similarity: Floats
+    """Symmetric, with NaN where there is no judgement."""
+    others: list[str]
+    """Names in the file that are of none of the characters, and were left out."""
+
+
+class _Names:
+    """Finds the characters that a file's labels name."""
+
+    def __init__(self, ours: Sequence[str]) -> None:
+        self.ours = ours
+        self.others: dict[str, None] = {}
+        loose = list(map(_loose, ours))
+        self._exact = {name: index for index, name in enumerate(ours)}
+        self._loose = {key: index for index, key in enumerate(loose) if loose.count(key) == 1}
+
+    def has(self, labels: Sequence[str]) -> bool:
+        return any(self._index(label) < len(self.ours) for label in labels)
+
+    def could_be(self, numbers: Sequence[str]) -> bool:
+        """Numbers are labels only if they count, or are all names."""
+        return _is_count(numbers) or (len(set(numbers)) == len(numbers) and set(numbers) <= self._exact.keys())
+
+    def indices(self, labels: Sequence[str]) -> list[int]:
+        """Others get the index after the last, unless one of ours is absent too: that is likely a misspelling."""
+        indices = list(map(self._index, labels))
+        unknown = [label for label, index in zip(labels, indices, strict=True) if label and index == len(self.ours)]
+        if unknown and (absent := [name for name, index in self._exact.items() if index not in indices]):
+            raise InputError(f"It has {listed(unknown)}, which no character is named, and lacks {listed(absent)}.")
+        self.others |= dict.fromkeys(unknown)
+        return indices
+
+    def order(self, labels: Sequence[str]) -> list[int] | None:
+        """None if the labels only count."""
+        if _is_count(labels) and not set(labels) <= self._exact.keys():
+            return None
+        indices = self.indices(labels)
+        if twice := [index for index, count in Counter(indices).items() if count > 1 and index < len(self.ours)]:
+            raise InputError(f"It has {self.ours[twice[0]]!r} twice.")
+        return indices
+
+    def _index(self, label: str) -> int:
+        return self._exact.get(label, self._loose.get(_loose(label), len(self.ours)))
+
+
 def read_judgements(
     path: Path, names: Sequence[str], columns: Sequence[str] | None = None, variable: str | None = None
-) -> Floats:
-    """A symmetric matrix in the order of `names`, with NaN where there is no judgement.
+) -> Judgements:
+    """In the order of `names`.
 
     `columns` names those of a file of trials: the two characters, and the answer. `variable` is a MAT file's matrix.
     """
+    known = _Names(names)
     try:
         if path.exists() and not path.is_file():
             raise InputError("This is not a file.")
@@ -43,13 +92,25 @@ def read_judgements(
         if columns if is_mat else variable:
             raise InputError("--columns is for a CSV of trials, and --variable is for a MAT file.")
         if columns:
-            return _of_trials(read_lines(data), names, columns)
-        matrix = _of_mat(data, len(names), variable) if is_mat else _of_table(read_lines(data), names)
+            matrix = _of_trials(_untitled(read_lines(data), known), known, columns)
+        else:
+            matrix = (
+                _of_mat(data, len(names), variable) if is_mat else _of_table(_untitled(read_lines(data), known), known)
+            )
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    return _pooled(np.nan_to_num(matrix), ~np.isnan(matrix))
+    return Judgements(_pooled(np.nan_to_num(matrix), ~np.isnan(matrix)), list(known.others))
+
+
+def _untitled(lines: list[Line], names: _Names) -> list[Line]:
+    """A title is words alone on a line at the top, unless they name the empty first row of a triangle."""
+
+    def is_title(line: Line) -> bool:
+        return not any(line.cells[1:]) and number_in(line.cells[0]) is None and not names.has(line.cells[:1])
+
+    return list(dropwhile(is_title, lines)) or lines
 
 
 def _pooled(sums: Floats, counts: np.ndarray) -> Floats:
@@ -58,14 +119,14 @@ def _pooled(sums: Floats, counts: np.ndarray) -> Floats:
     return np.divide(sums + sums.T, both, out=np.full(sums.shape, np.nan), where=both > 0)
 
 
-def _of_trials(lines: Sequence[Line], names: Sequence[str], columns: Sequence[str]) -> Floats:
+def _of_trials(lines: Sequence[Line], names: _Names, columns: Sequence[str]) -> Floats:
     """The share of each pair's answers that are "same". A trial without an answer is left out."""
     (_, header), *body = lines
     places = [_matching(column, header) for column in columns]
     for column, found in zip(columns, places, strict=True):
         if len(found) != 1:
             fault = "more than one column" if found else "no column"
-            raise InputError(f"It has {fault} named {column!r}. Its columns are {_listed(header, 30)}.")
+            raise InputError(f"It has {fault} named {column!r}. Its columns are {listed(header, 30)}.")
     if len({found[0] for found in places}) < len(columns):
         raise InputError("--columns needs three different ones: the two characters, and the answer.")
     trials: Counter[tuple[str, str, int]] = Counter()
@@ -83,72 +144,58 @@ def _of_trials(lines: Sequence[Line], names: Sequence[str], columns: Sequence[st
     if not trials:
         raise InputError("It has no trial with an answer.")
     seen = list(dict.fromkeys(name for trial in trials for name in trial[:2]))
-    index = dict(zip(seen, _indices(seen, names), strict=True))
-    counts = np.zeros((2, len(names) + 1, len(names) + 1))
+    index = dict(zip(seen, names.indices(seen), strict=True))
+    counts = np.zeros((2, len(names.ours) + 1, len(names.ours) + 1))
     for (first, second, same), count in trials.items():
         counts[same, index[first], index[second]] += count
     return _pooled(counts[1, :-1, :-1], counts.sum(0)[:-1, :-1])
 
 
-def _of_table(lines: Sequence[Line], names: Sequence[str]) -> Floats:
-    """Names along either edge serve for both. Without any, the order is that of `names`."""
-    top, width = lines[0].cells, max(len(line.cells) for line in lines)
-    has_header = _are_labels(top[-(len(lines) - 1) :], names) and width >= len(lines) - 1 > 0
+def _of_table(lines: Sequence[Line], names: _Names) -> Floats:
+    """Names along one edge serve for both. Without any, the order is that of `names`."""
+    top, width, count = lines[0].cells, max(len(line.cells) for line in lines), len(names.ours)
+    corner = number_in(top[0])
+    fits = len(top) == len(lines) - 1 or (len(top) == len(lines) and (corner is None or math.isnan(corner)))
+    has_header = len(lines) > 1 and (_are_words(top[1:]) or (fits and names.could_be(top[1 - len(lines) :])))
     body = lines[has_header:]
-    has_labels = _are_labels([line.cells[0] for line in body], names)
-    size = len(body)
-    if (has_header and len(top) - has_labels > size) or width - has_labels > size or width < size - 1:
+    down = [line.cells[0] for line in body]
+    has_labels = _are_words(down) or (width == len(body) + 1 and names.could_be(down))
+    size, across = len(body), top[has_labels - width :]
+    if size != width - has_labels and not (has_header and has_labels and _are_words(across) and names.has(across)):
         raise InputError(
-            f"It has {size:,} rows of {width - has_labels:,} values, so it is not a square matrix. "
-            "For a file of trials, name its columns with --columns."
+            f"It is not a square matrix: it is {size:,} by {width - has_labels:,}. "
+            "Names belong in the first row and column. For a file of trials, name its columns with --columns."
         )
-    across = top[-size:] if has_header else None
-    down = [line.cells[0] for line in body] if has_labels else None
-    rows, columns = (_order(labels, names) for labels in (down, across))
-    if not (rows or columns) and size != len(names):
-        raise InputError(f"It has {size} rows for {len(names)} characters, and no names to tell which they are.")
+    if has_header and len(across) < width - has_labels:
+        raise InputError(f"Line {lines[0].number} does not name all {width - has_labels} columns.")
+    rows, columns = names.order(down) if has_labels else None, names.order(across) if has_header else None
+    if not (rows or columns) and size != count:
+        raise InputError(f"It has {size} rows for {count} characters, and no names to tell which they are.")
     rows, columns = rows or columns or list(range(size)), columns or rows or list(range(size))
-    matrix = np.full((len(names) + 1, len(names) + 1), np.nan)
+    if len(rows) != size:
+        raise InputError(f"It has {size:,} rows for {len(rows):,} columns, and no names to tell which they are.")
+    matrix = np.full((count, count), np.nan)
     is_triangle = [len(line.cells) - has_labels for line in body] in ([*range(1, size + 1)], [*range(size)])
     for row, (number, cells) in zip(rows, body, strict=True):
-        if len(cells) < width and not is_triangle:
+        if row < count and len(cells) < width and not is_triangle:
             raise InputError(f"Line {number} has {len(cells)} cells, where others have {width}.")
         for column, cell in zip(columns, cells[has_labels:], strict=False):
+            if max(row, column) == count:
+                continue
             if (value := number_in(cell)) is None:
                 raise InputError(f"Line {number} has {cell[:40]!r}, which is not a number.")
             matrix[row, column] = value
-    return matrix[:-1, :-1]
+    return matrix
 
 
-def _are_labels(cells: Sequence[str], names: Sequence[str]) -> bool:
-    """Numbers are labels only if they count, or are all names."""
-    words = sum(number_in(cell) is None for cell in cells)
-    return 2 * words > len(cells) or _is_count(cells) or (len(set(cells)) == len(cells) and set(cells) <= set(names))
+def _are_words(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return 2 * sum(number_in(cell) is None for cell in filled) > len(filled)
 
 
 def _is_count(labels: Sequence[str]) -> bool:
     numbers = [int(match[1]) if (match := _NUMBERED.fullmatch(label)) else -1 for label in labels]
     return numbers in ([*range(len(labels))], [*range(1, len(labels) + 1)])
-
-
-def _order(labels: Sequence[str] | None, names: Sequence[str]) -> list[int] | None:
-    if labels is None or (_is_count(labels) and not set(labels) <= set(names)):
-        return None
-    indices = _indices(labels, names)
-    if twice := [index for index, count in Counter(indices).items() if count > 1 and index < len(names)]:
-        raise InputError(f"It has {names[twice[0]]!r} twice.")
-    return indices
-
-
-def _indices(labels: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Other characters get the index after the last, unless one of ours is absent too: that is likely a misspelling."""
-    exact, loose = {name: index for index, name in enumerate(names)}, [_loose(name) for name in names]
-    alone = {key: index for index, key in enumerate(loose) if loose.count(key) == 1}
-    indices = [exact.get(label, alone.get(_loose(label), len(names))) for label in labels]
-    unknown = [label for label, index in zip(labels, indices, strict=True) if index == len(names)]
-    if unknown and (absent := [names[index] for index in sorted({*range(len(names))} - {*indices})]):
-        raise InputError(f"It has {_listed(unknown)}, which no character is named, and lacks {_listed(absent)}.")
-    return indices
 
 
 def _matching(name: str, header: Sequence[str]) -> list[int]:
@@ -162,7 +209,7 @@ def _loose(name: str) -> str:
     return re.sub(r"[\s_.-]+", " ", plain).strip()
 
 
-def _listed(words: Sequence[str], most: int = _LISTED) -> str:
+def listed(words: Sequence[str], most: int = _LISTED) -> str:
     return ", ".join(repr(word[:40]) for word in words[:most]) + f" and {len(words) - most:,} more" * (
         len(words) > most
     )
@@ -176,10 +223,10 @@ def _of_mat(data: bytes, size: int, variable: str | None) -> Floats:
     def chosen(shapes: dict[str, tuple[int, ...]]) -> str:
         square = [name for name, shape in shapes.items() if shape == (size, size)]
         if variable is None and len(square) > 1 and _PUBLISHED_VARIABLE not in square:
-            raise InputError(f"It has several matrices: {_listed(square)}. Choose one with --variable.")
+            raise InputError(f"It has several matrices: {listed(square)}. Choose one with --variable.")
         name = variable or next((each for each in (_PUBLISHED_VARIABLE, *square) if each in square), "")
         if name not in square:
-            held = _listed([f"{each} ({'x'.join(map(str, shape))})" for each, shape in shapes.items()]) or "none"
+            held = listed([f"{each} ({'x'.join(map(str, shape))})" for each, shape in shapes.items()]) or "none"
             raise InputError(f"It has no {size}x{size} matrix{f' named {name!r}' * bool(name)}. Its arrays: {held}.")
         return name
 

@@ -10,6 +10,7 @@ import numpy as np
 from gns_studio.errors import DataError, InputError
 from gns_studio.files.images import decode_image
 from gns_studio.files.inputs import read_file
+from gns_studio.files.judgements import Judgements, listed
 from gns_studio.files.omniglot import Omniglot
 from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.matching.scores import SCORERS, Pair
@@ -38,7 +39,7 @@ PUBLISHED = {
     for number in numbers
 }
 """The 24 characters that Feinman and Lake compared with people's confusions, by the names that we give them."""
-_SIMILARITY = "Similarity (log odds of one character)"
+_SIMILARITY = "Similarity (log odds of being the same)"
 
 Characters: TypeAlias = Mapping[str, Sequence[Bitmap]]
 """The drawings of each, in the model's frame. One that the data lacks has none."""
@@ -81,7 +82,7 @@ def read_characters(files: Mapping[str, Sequence[Path]]) -> Characters:
 
 
 def evaluate_discrimination(
-    workers: Workers, characters: Characters, runs: int, score: Score, seed: int, people: Floats | None = None
+    workers: Workers, characters: Characters, runs: int, score: Score, seed: int, people: Judgements | None = None
 ) -> Iterator[Record]:
     """`people` is in the order of `characters`.
 
@@ -94,6 +95,8 @@ def evaluate_discrimination(
         yield Measurement("lacking", f"Left out, as the data lacks them: {', '.join(lacking)}", len(lacking))
     if single := sum(len(each) == 1 for each in drawings):
         yield Measurement("single", "With one drawing, whose diagonal cell compares it with itself", single)
+    if people and people.others:
+        yield Measurement("others", f"Left out of people's data: {listed(people.others)}", len(people.others))
     runs, rng = 1 if single == len(names) else runs, np.random.default_rng(seed)
     episodes = (_episode(drawings, rng) for _ in range(runs))
     found = []
@@ -109,7 +112,7 @@ def evaluate_discrimination(
     similarity = (np.mean(found, 0) + np.mean(found, 0).T) / 2
     group = Group("Characters", np.array([each[0] for each in drawings]), tuple(names))
     yield HeatMap("The model's similarities", _SIMILARITY, group, similarity)
-    judged = np.full_like(similarity, np.nan) if people is None else people[np.ix_(held, held)]
+    judged = np.full_like(similarity, np.nan) if people is None else people.similarity[np.ix_(held, held)]
     if people is not None:
         yield from _against_people(group, similarity, judged, seed)
     cells = (

@@ -81,7 +81,9 @@ def evaluate_exemplars(
         yield from _summary(f"{title.lower()}.{key}", f"{title}, {name}", scores, people, seed)
     series = [Series(name, np.array([point])) for name, point in zip(given.rows, points, strict=False)]
     curve = np.reshape(points[len(series) :], (-1, 2))[np.argsort(variabilities)]
-    series.append(Series(f"GNS at {', '.join(f'{each:g}' for each in sorted(variabilities))}", curve, joined=True))
+    series.append(
+        Series(f"GNS, variability {', '.join(f'{each:g}' for each in sorted(variabilities))}", curve, joined=True)
+    )
     axis = f"Recognised, {min(WAYS, len(kept))}-way (%)"
     yield Plot(f"{title}: recognisability against diversity", "Diversity", axis, tuple(series))
     yield _sheet(workers.model, given, kept[:_SHOWN_TARGETS], f"{title}: exemplars", variabilities, seed)

@@ -61,7 +61,7 @@ def evaluate_parsing(
         hits = [each.right[0] for each in outcomes if fewest <= each.strokes <= most]
         label = f"Best parse is, with {name.replace('_', ' ')} drawn ({len(hits)} drawings)"
         yield (row := rate(f"same_program_strokes_{name}", label, hits))
-        rows.append(replace(row, label=f"Best parse is, with {name.replace('_', ' ')} drawn"))
+        rows.append(replace(row, label=f"Best parse is the program, strokes drawn: {name.replace('_', ' ')}"))
     yield Intervals("Agreement with the drawer", "Drawings (%)", tuple(rows))
 
     found, curves = [each for each in outcomes if any(each.right)], []

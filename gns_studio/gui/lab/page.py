@@ -36,6 +36,7 @@ class ExperimentPage(QWidget):
         self._document, self.spec, self.page = document, spec, spec.command
         self.key: Key | None = None
         self._weights: Path | None = None
+        self._started: tuple[str, ...] = ()
         self._so_far: list[Measurement] = []
         self.runner, self.settings, self.problem = Runner(self), SettingsBar(spec), Banner()
         self.results = ResultsView(engine, f"Press Run to measure this.\n{spec.wait}")
@@ -95,7 +96,7 @@ class ExperimentPage(QWidget):
             self.problem.say(str(error))
             return
         self.problem.say()
-        self._so_far = []
+        self._so_far, self._started = [], tuple(arguments[2:])
         self.stage.setText("Starting")
         self.progress.setRange(0, 0)
         self.runner.start(arguments)
@@ -165,7 +166,8 @@ class ExperimentPage(QWidget):
             return
         if key != self.key:
             self._show(key)
-            if isinstance(item := document.get(key), Experiment) and not self.runner.running:
+            item = document.get(key)
+            if isinstance(item, Experiment) and not (self.running or (event.added and item.arguments == self._started)):
                 self.settings.take(item.arguments)
 
     def _show(self, key: Key | None) -> None:
