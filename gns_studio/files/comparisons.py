@@ -81,7 +81,7 @@ def _cells(path: Path) -> list[Bitmap]:
     return inked
 
 
-def _between(ruled: Bitmap) -> list[slice]:
+def _between(ruled: Bitmap | np.bool_) -> list[slice]:
     edges = np.flatnonzero(np.diff(ruled, prepend=True, append=True))
     return [slice(*pair) for pair in edges.reshape(-1, 2)]
 

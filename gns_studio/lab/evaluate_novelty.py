@@ -50,7 +50,7 @@ def evaluate_novelty(
 
 
 def _copies(known: People, n: int, seed: int) -> Generator[float, None, list[Bitmap]]:
-    """What a prior that had memorised its lessons would draw, as training warps each drawing like this."""
+    """What a prior that had memorised its lessons would draw, as training ends with warps of this strength."""
     items, rng, images = subset(known.items, n, seed), np.random.default_rng(seed), []
     for item in items:
         images.append(inked(as_type(random_warp(1.0, rng)(known.data.drawing(item)))))

@@ -84,25 +84,28 @@ def compare_samples(
         sources[sampler.key] = sampler.title, (yield from staged(sampler.title, sampler.images(n, seed))), None
     title = "Omniglot's people" + " (control)" * (PEOPLE in makers)
     sources["omniglot"] = title, list(map(new.data.image, chosen.items)), chosen.characters()
-    yield Measurement("compared.characters", "Compared: characters in each row", n)
+    reference = f"their_{PEOPLE}" if PEOPLE in makers else "omniglot"
+    _, pictures, sharing = sources[reference]
+    sources["pen"] = "The same, in our pen (control)", list(map(reinked, pictures)), sharing
+    yield Measurement("compared.characters", "Characters in each row", n)
 
     people, groups, rows = None, [], []
-    reference = f"their_{PEOPLE}" if PEOPLE in makers else "omniglot"
+    against = "their people" if PEOPLE in makers else "Omniglot's people"
     for key in sorted(sources, key=lambda key: key != reference):
         (title, pictures, sharing), images = sources[key], []
         for picture in pictures:
             images.append(reinked(picture))
-            yield Progress(f"Compared: {title}", 0.2 * len(images) / len(pictures))
+            yield Progress(title, 0.2 * len(images) / len(pictures))
         groups.append(_group(title, images))
         pile = Pile.of(images, sharing)
         if people is None:
             people = pile
             continue
-        right = yield from staged(f"Compared: {title}", cross_validated(embedding, (people, pile), seed), 0.2, 1)
+        right = yield from staged(title, cross_validated(embedding, (people, pile), seed), 0.2, 1)
         rows.append(accuracy(f"compared.{key}.accuracy", title, right, (people, pile), seed))
-        yield replace(rows[-1], label=f"Compared, told from {groups[0].label}: {title}")
-    yield Intervals(f"Compared: how often each is told from {groups[0].label}", _AXIS, tuple(rows), 50)
-    yield Sheet("Compared: cropped, scaled and inked again with one pen", tuple(groups), _COLUMNS)
+        yield replace(rows[-1], label=f"Told from {against}: {title}")
+    yield Intervals(f"How often a classifier tells each from {against}", _AXIS, tuple(rows), 50)
+    yield Sheet("Cropped, scaled and inked again with one pen", tuple(groups), _COLUMNS)
 
 
 def _thirds(known: People, n: int, seed: int) -> list[People]:

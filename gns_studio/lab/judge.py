@@ -78,8 +78,8 @@ def held_out(
 
 def cross_validated(embedding: Embedding, piles: Sequence[Pile], seed: int) -> Generator[float, None, list[Bitmap]]:
     """As `held_out`, where there are too few to set some aside. No judge is tested on a group that it learned from."""
-    rng = np.random.default_rng(seed)
-    folds = [rng.permutation(pile.groups.max() + 1)[pile.groups] % FOLDS for pile in piles]
+    # Piles with the same groups get the same folds, so that two inkings of a character stay together.
+    folds = [np.random.default_rng(seed).permutation(pile.groups.max() + 1)[pile.groups] % FOLDS for pile in piles]
     right = [np.zeros(len(each), bool) for each in folds]
     for fold in range(FOLDS):
         judge, (people, others) = Judge(embedding), (each == fold for each in folds)

@@ -20,7 +20,7 @@ from gns_studio.model.priors import NamedPrior
 from gns_studio.model.weights import Model
 from gns_studio.tasks import settings
 
-TEMPERATURES = {"gns": 0.5, "h-lstm": 0.5, "baseline": 0.5, "bpl": 0.5}
+TEMPERATURES = {"gns": 0.65, "h-lstm": 0.65, "baseline": 0.65, "bpl": 0.65}
 """At which the judge did worst on the validation alphabets, of those that docs/samples.md lists."""
 _BATCH = 50
 _WORKING, _SPUR, _DOT = 128, 6.0, 2.0

@@ -58,7 +58,7 @@ class Index:
 
     def nearest(self, images: Sequence[Bitmap], count: int) -> tuple[Ints, Floats]:
         """Shapes (images, count): the nearest drawings' places in `people.items`, and how far each is."""
-        likeness = self._of(images).astype(np.float32) @ self.vectors.T
+        likeness = (self._of(images).astype(np.float32) @ self.vectors.T).astype(np.float64)
         count = min(count, len(self.vectors))
         places = np.argpartition(-likeness, count - 1)[:, :count]
         places = np.take_along_axis(places, np.argsort(-np.take_along_axis(likeness, places, 1)), 1)
@@ -139,7 +139,8 @@ class Search:
 
 
 def name_of(item: Item) -> str:
-    return f"{item.alphabet.replace('_', ' ')} {item.character}"
+    """Short enough for a caption: the alphabet loses any part in brackets."""
+    return f"{item.alphabet.partition('_(')[0].replace('_', ' ')} {item.character}"
 
 
 def _distance(likeness: Floats) -> Floats:

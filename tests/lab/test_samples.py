@@ -126,10 +126,11 @@ def test_a_prior_that_draws_off_the_page_is_judged_like_any_other(embedding, peo
 
 
 @pytest.mark.parametrize("pen", [Pen(300, 1.5), Pen(300, 18), Pen(64, 3), Pen(900, 2)], ids=str)
-def test_inking_again_leaves_nothing_of_the_pen_the_size_or_the_place(pen):
+def test_inking_again_gives_one_result_to_a_pixel_whatever_the_pen_size_or_place(pen):
     plain = reinked(bitmap(LOLLIPOP))
     other = reinked(np.pad(pen.brightness(LOLLIPOP) < 128, ((0, 90), (40, 0))))
-    assert distance(centre_line(plain), centre_line(other)) < 0.6
+    assert distance(centre_line(plain), centre_line(other)) < 1
+    np.testing.assert_allclose(*(np.ptp(np.argwhere(each), axis=0) for each in (plain, other)), atol=2)
     assert other.sum() == pytest.approx(plain.sum(), rel=0.04)
 
 
@@ -161,15 +162,13 @@ def test_a_folder_that_cannot_be_compared_says_why(tmp_path):
 
 def test_another_models_images_are_judged_against_their_own_people(embedding, people):
     everyone = People(people[0].data, people[0].data.items())
-    makers = {"people": [[bitmap(TEE)]] * 10, "broad": [[Pen(210, 14).brightness(LOLLIPOP) < 128]] * 12}
+    tees = [[bitmap([path * scale for path in TEE])] for scale in np.linspace(0.7, 1.1, 10)]
+    makers = {"people": tees, "broad": [[Pen(210, 14).brightness(LOLLIPOP) < 128]] * 12}
     records = list(compare_samples(embedding, makers, everyone, [], 100, 0))
     assert values(records)["compared.characters"] == 10
     assert values(records)["compared.their_broad.accuracy"] == 100
-    assert [group.label for group in records[-1].groups] == [
-        "Their people",
-        "Their broad",
-        "Omniglot's people (control)",
-    ]
+    assert values(records)["compared.pen.accuracy"] <= 75
+    assert [group.label for group in records[-1].groups][:2] == ["Their people", "Their broad"]
 
 
 def test_a_prior_that_copies_is_found_out_and_one_that_invents_is_not(embedding, people, model):

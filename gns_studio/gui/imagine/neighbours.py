@@ -101,7 +101,7 @@ class Neighbours(QWidget):
     def _work(
         self, root: Path, concept: "Type", bench: Workbench
     ) -> Generator["Progress | Nearest | _Missing | None", None, None]:
-        from gns_studio.files.omniglot import Omniglot
+        from gns_studio.files.omniglot import Item, Omniglot
         from gns_studio.lab.neighbours import Search
 
         key = root, tuple(bench.model.validation_alphabets)
@@ -111,6 +111,8 @@ class Neighbours(QWidget):
         try:
             if key not in self._searches:
                 data = Omniglot(root, "background")
+                yield None
+                data.has_strokes(Item("", 1, 1))  # This opens the other archive, in a step of its own.
                 yield None
                 self._searches = {key: Search(data, bench.model)}
                 yield None
@@ -171,8 +173,8 @@ class _Named(Strip):
             return
         self._captions = nearest.names
         names = [
-            f"{name}, drawer {item.drawer}: distance {distance:.2f}"
-            for name, item, distance in zip(nearest.names, nearest.items, nearest.distances, strict=True)
+            f"{item.alphabet.replace('_', ' ')} {item.character}, drawer {item.drawer}: distance {distance:.2f}"
+            for item, distance in zip(nearest.items, nearest.distances, strict=True)
         ]
         self.show_cells(names, lambda index: in_frame([each.curve for each in nearest.types[index]]), -1)
         for index, name in enumerate(names):
