@@ -129,11 +129,11 @@ def train(
         torch.set_num_threads(max(min(torch.get_num_threads(), usable_cores() - 1), 1))  # The window needs a core.
 
     def records() -> Iterator[Record]:
+        held_out = validate or (start and start.held_out) or settings.VALIDATION_ALPHABETS
         if strokes:
-            drawings = training.own_strokes((yield from _read(strokes)), seed)
+            drawings = training.own_strokes((yield from _read(strokes)), seed, held_out)
         else:
             yield Progress("Reading Omniglot", 0)
-            held_out = validate or (start and start.held_out) or settings.VALIDATION_ALPHABETS
             drawings = training.background(root, held_out)
         for record in training_records(drawings, out, chosen, device, trained, start, live):
             if isinstance(record, Epoch):

@@ -155,7 +155,7 @@ class _Run(Generic[Learner]):
             if header["identity"] != self.identity:
                 raise WeightsError(
                     f"{path} belongs to a run with other settings or data ({self._unlike(header['identity'])}). "
-                    "Repeat those to resume it, or delete it to start again."
+                    "Repeat those to resume it, or choose another file for the weights."
                 )
             self.networks.load_state_dict(tensor_file.under("networks", tensors))
             self.averaged.load_state_dict(tensor_file.under("averaged", tensors))

@@ -97,13 +97,13 @@ def background(root: Path, validation: Collection[str]) -> TrainingData:
     return TrainingData(training, held_out, {"validation_alphabets": sorted(validation)})
 
 
-def own_strokes(strokes: StrokeSet, seed: int) -> TrainingData:
-    """The shipped weights' validation alphabets stay held out, but for any that name a folder trained on."""
+def own_strokes(strokes: StrokeSet, seed: int, alphabets: Collection[str]) -> TrainingData:
+    """The background `alphabets` still count as held out, but for any that name a folder trained on."""
     check_enough(strokes)
     learned, held, folders = strokes.split(seed)
     seen = {folder for index in learned for folder in strokes.folders[index]}
     history = {
-        "validation_alphabets": [name for name in load_model().validation_alphabets if name not in seen],
+        "validation_alphabets": sorted(set(alphabets) - seen),
         "strokes": {"name": strokes.name, "sha256": fingerprint(strokes.drawings), "validation_folders": folders},
     }
     training, validation = ([strokes.drawings[index] for index in part] for part in (learned, held))

@@ -24,22 +24,21 @@ _PLOT_EVERY = 20
 def training_records(
     data: TrainingData, out: Path, settings: TrainingSettings, device: str, kind: str, start: Start | None, live: bool
 ) -> Iterator[Record | Epoch[PriorNetworks]]:
-    """With `live`, there are charts too, and each replaces the last of its title."""
+    """With `live`, there are charts too, and each replaces the last of its title. None comes unless a step works."""
     yield Measurement("training_drawings", "Drawings to train on", len(data.training))
     yield Measurement(HELD_OUT, _held_out(data), len(data.validation))
     before = start.loss_on(data) if start else None
     if start:
-        flattered = set(data.history["validation_alphabets"]) - set(start.held_out) and "strokes" not in data.history
-        doubt = ", which may have trained on these alphabets" * bool(flattered)
+        doubt = ", which may have trained on these" * _has_seen(start, data, settings.seed)
         yield Measurement("starting_loss", f"Validation loss of {start.name}{doubt}", before, "nats")
     losses = losses_so_far(out)
-    if live and start and not losses:
-        yield _samples(start.networks, "Before training")
     for step, record in enumerate(train(data, out, settings, device, kind, start)):
         if isinstance(record, Batch):
             share = record.done / record.total
             if live and step % _PLOT_EVERY == 0:
                 yield loss_plot(losses, before, (record.epoch - 1 + share, record.loss))
+            if live and start and step == 0 and not losses:
+                yield _samples(start.networks, "Before training")
             yield Progress(f"Epoch {record.epoch} of {settings.epochs}", share)
             continue
         losses.append((record.training_loss, record.validation_loss))
@@ -48,6 +47,15 @@ def training_records(
             yield loss_plot(losses, before)
             yield _samples(record.latest, f"After epoch {record.epoch}")
     yield from _kept(out, live)
+
+
+def _has_seen(start: Start, data: TrainingData, seed: int) -> bool:
+    """Whether its history gives reason to think that it trained on the validation drawings."""
+    if "strokes" not in data.history:
+        return not set(data.history["validation_alphabets"]) <= set(start.held_out)
+    earlier, now = start.history.get("strokes", {}), data.history["strokes"]
+    same_split = earlier.get("sha256") == now["sha256"] and start.history["settings"]["seed"] == seed
+    return not same_split and any(earlier.get(key) == now[key] for key in ("name", "sha256"))
 
 
 def _held_out(data: TrainingData) -> str:

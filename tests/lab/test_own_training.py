@@ -12,7 +12,7 @@ from gns_studio.files.json_lines import json_line
 from gns_studio.inference.search import finish
 from gns_studio.ink.drawing import Drawing
 from gns_studio.lab.stroke_sets import StrokeSet, read_strokes
-from gns_studio.lab.training import find_start
+from gns_studio.lab.training import find_start, own_strokes
 from gns_studio.model.gns import GNSPrior
 from gns_studio.model.networks import Architecture, Networks
 from gns_studio.model.priors import save_recurrent
@@ -92,7 +92,7 @@ def test_whole_folders_are_held_out_where_there_are_enough(sizes, whole):
     assert found.split(0)[1] == held != found.split(1)[1]
 
 
-def test_from_scratch_a_small_set_is_repeated(strokes, tmp_path, monkeypatch, model):
+def test_from_scratch_a_small_set_is_repeated(strokes, tmp_path, monkeypatch):
     def at_first_batch(course, *_):
         raise KeyError(course.size)
 
@@ -112,7 +112,27 @@ def test_going_on_from_weights_keeps_their_sizes_and_other_parts(strokes, tmp_pa
     assert (origin["name"], origin["sha256"]) == ("start", before.sha256)
     assert after.history["validation_loss"] == epochs[-1]["validation_loss"] < origin["validation_loss"]
     assert after.history["settings"]["learning_rate"] < 2e-3
-    assert after.validation_alphabets == ["Greek"]  # Held out from its prior, and from the shipped parts too.
+    assert after.validation_alphabets == ["Beta", "Greek"]
+    for seed in (0, 1):
+        again = run(
+            "train",
+            "--strokes",
+            strokes,
+            "--from",
+            tmp_path / "out",
+            "--out",
+            tmp_path / f"{seed}",
+            "--epochs",
+            1,
+            "--seed",
+            seed,
+        )
+        assert ("may have trained on these" in again.stdout) == bool(seed)
+
+
+def test_an_alphabet_whose_folder_was_trained_on_is_no_longer_held_out():
+    found = StrokeSet("Greek", tees(10), [("Greek",)] * 10, [])
+    assert own_strokes(found, 0, ["Bengali", "Greek"]).history["validation_alphabets"] == ["Bengali"]
 
 
 def test_the_kind_and_the_validation_alphabets_follow_the_file(omniglot, tmp_path):
@@ -121,7 +141,7 @@ def test_the_kind_and_the_validation_alphabets_follow_the_file(omniglot, tmp_pat
     assert "may have trained" not in run(*words, tmp_path / "out").output
     trained = find_start(str(tmp_path / "out"))
     assert (trained.networks.kind, trained.held_out) == ("baseline", ["Beta"])
-    assert "may have trained on these alphabets" in run(*words, tmp_path / "seen", "--validate", "Alpha").output
+    assert "may have trained on these" in run(*words, tmp_path / "seen", "--validate", "Alpha").output
     assert find_start(str(tmp_path / "seen")).held_out == []
     assert "is of the kind baseline" in run(*words, tmp_path / "other", "--kind", "gns").output
 

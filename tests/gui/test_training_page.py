@@ -1,0 +1,125 @@
+"""The page runs the real command, but in this process, as starting another takes seconds."""
+
+import shlex
+from dataclasses import replace
+
+import click
+import pytest
+
+from gns_studio.cli.main import main
+from gns_studio.gui.lab.runner import Runner
+from gns_studio.gui.lab.training.form import FILE, STROKES
+from gns_studio.gui.lab.training.page import TrainingPage
+from gns_studio.lab.records import Measurement, Progress
+from gns_studio.model.gns import GNSPrior
+from gns_studio.model.networks import Architecture, Networks
+from gns_studio.model.weights import load_model, save_model
+from gns_studio.session.document import Document
+from tests.gui.support import answer
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.fixture
+def waiting(monkeypatch):
+    """The arguments of each runner that has been started."""
+    started = {}
+    monkeypatch.setattr(Runner, "start", lambda runner, arguments: started.update({runner: arguments}))
+    monkeypatch.setattr(Runner, "cancel", lambda runner: started.pop(runner, None))
+    monkeypatch.setattr(Runner, "running", property(lambda runner: runner in started))
+    monkeypatch.setattr("gns_studio.lab.training_records._SIDE", 1)
+    return started
+
+
+@pytest.fixture
+def carry_out(waiting):
+    def carried_out(page, stop_in=None):
+        runner, problem = page.run.runner, ""
+
+        def tell(news):
+            signals = {Progress: runner.progressed, Measurement: runner.measured}
+            signals.get(type(news), runner.charted).emit(news)
+            if isinstance(news, Progress) and news.stage == stop_in:
+                page.stop.trigger()
+                raise Killed
+
+        try:
+            main.main(waiting[runner], standalone_mode=False, obj=tell)
+        except Killed:
+            return
+        except click.ClickException as error:
+            problem = error.format_message()
+        del waiting[runner]
+        runner.ended.emit(None, problem)
+
+    return carried_out
+
+
+@pytest.fixture
+def open_page(qtbot, waiting):
+    def opened(*items):
+        document = Document()
+        page = TrainingPage(document, None)
+        qtbot.addWidget(page)
+        page.show()
+        document.reset(items)
+        return page, document
+
+    return opened
+
+
+def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, carry_out, omniglot, tmp_path, model):
+    small = GNSPrior(Networks(Architecture(channels=8, summary=8, hidden=16)))
+    save_model(replace(model, prior=small, history={"validation_alphabets": ["Beta"]}), tmp_path / "start")
+    out, (page, document) = tmp_path / "my <b>weights", open_page()
+    page.form.origin.setCurrentIndex(FILE)
+    for box, path in ((page.form.omniglot, omniglot), (page.form.weights, tmp_path / "start"), (page.form.out, out)):
+        box.setText(str(path))
+    page.form.epochs.setValue(3)
+    assert not page.use.isEnabled() and shlex.split(page.command.text())[-2:] == ["--out", str(out)]
+    page.train.trigger()
+    assert page.running and not page.train.isEnabled() and page.stop.isEnabled()
+    carry_out(page, stop_in="Epoch 3 of 3")
+    first = page.curves.lines[1].yData.tolist()
+    assert len(first) == 3 and page.samples.sheet.groups[0].label == "After epoch 2"
+    assert page.train.iconText() == "Resume" and "Stopped after epoch 2" in page.summary.text()
+
+    # The checkpoint refuses other settings, and those that it needs are not forgotten.
+    page.form.epochs.setValue(9)
+    page.train.trigger()
+    carry_out(page)
+    assert "it had epochs 3" in page.problem.words.text() and "9" not in document.get(page.key).arguments
+
+    page, document = open_page()
+    assert page.curves.lines[1].yData.tolist() == first[1:]
+    page.train.trigger()
+    carry_out(page)
+    losses = page.curves.lines[1].yData.tolist()
+    assert losses[:3] == first and min(losses) == load_model(out).history["validation_loss"]
+    assert "Finished" in page.summary.text() and page.calibrate.isEnabled()
+    with qtbot.waitSignal(page.trained) as used:
+        page.use.trigger()
+    assert used.args == [out, "gns"]
+
+    page, _ = open_page(document.get(page.key))
+    assert page.curves.lines[1].yData.tolist() == losses and page.form.target == out
+    page.train.trigger()
+    assert "exists already" in answer(qtbot, page, "Save Beside It")
+    assert page.running and page.key is None and page.form.target == tmp_path / "my <b>weights-2"
+
+
+def test_what_is_missing_or_wrong_is_said(open_page, carry_out, tmp_path):
+    page, document = open_page()
+    page.form.out.setText(str(tmp_path / "out"))
+    assert page.offer.isVisible() and not page.train.isEnabled() and "Omniglot" in page.train.toolTip()
+    page.form.source.setCurrentIndex(STROKES)
+    assert not page.offer.isVisible() and "strokes" in page.train.toolTip()
+    page.form.strokes.setText(f'"{tmp_path}"')
+    page.train.trigger()
+    carry_out(page)
+    assert "at least 10 drawings" in page.problem.words.text() and not document.items and page.train.isEnabled()
+    page.train.trigger()
+    document.reset()
+    assert not page.running
