@@ -160,8 +160,8 @@ def _turing(trial: Trial, chosen: int) -> tuple[Row, list[Group]]:
         Group(f"{side}, by {'GNS' if index == trial.answer else 'people'}", trial.options[index])
         for index, side in enumerate(SIDES)
     ]
-    given = [Group("given", trial.given)] if len(trial.given) else []
-    return {"machine_side": SIDES[trial.answer], "response": SIDES[chosen]}, [*given, *grids]
+    given = Group("given" if len(trial.given) else "nothing given", trial.given)
+    return {"machine_side": SIDES[trial.answer], "response": SIDES[chosen]}, [given, *grids]
 
 
 def _another(trial: Trial, chosen: int) -> tuple[Row, list[Group]]:

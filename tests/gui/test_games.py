@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication
 
 from gns_studio.gui import dialogs
@@ -94,9 +94,12 @@ def test_answers_by_key_and_mouse_are_kept_at_once_and_exported(qtbot, open_page
     press(qtbot, page, Key.Key_F)
     (first,) = rows(page)
     assert document.current == page.key and first["response_ms"] >= 25
-    assert np.array_equal([group.images for group in Log.of(page.item.results).shown(1)], shown)
+    assert np.array_equal([group.images for group in Log.of(page.item.results).shown(1)[1:]], shown)
     press(qtbot, page, Key.Key_Right)
+    qtbot.waitUntil(lambda: page.play.asking)
+    QApplication.sendEvent(page.play, QFocusEvent(QEvent.Type.FocusOut))
     click(qtbot, page, 0)
+    assert [row["after_break"] for row in rows(page)] == [0, 0, 1]
     assert page.results.isVisible() and not page.resume.isEnabled() and len(document.items) == 1
     page.export.trigger()
     choose(qtbot, page, tmp_path / "out.csv")
@@ -112,7 +115,7 @@ def test_answers_by_key_and_mouse_are_kept_at_once_and_exported(qtbot, open_page
 
 
 def test_held_early_and_stray_keys_do_nothing(qtbot, open_page):
-    page, document = open_page(TuringPage)
+    page, document = open_page(TuringPage, trials=2)
     fired = []
     page.addAction(action(page, "New", lambda: fired.append(1), "N"))
     page.activateWindow()
@@ -150,7 +153,7 @@ def test_a_saved_game_goes_on_with_the_trials_it_would_have_had(qtbot, open_page
 
 
 def test_undo_delete_and_new_end_a_game_and_leaving_pauses_it(qtbot, open_page):
-    page, document = open_page(TuringPage)
+    page, document = open_page(TuringPage, trials=2)
     for end, bring_back in (
         (document.undo, document.redo),
         (lambda: document.remove([page.key]), document.undo),
@@ -205,3 +208,20 @@ def test_without_data_or_tasks_the_page_says_so(qtbot, open_page, tmp_path):
     page.welcome.form.tasks["free"].setChecked(False)
     page.start.trigger()
     assert page.notice.words.text() == "Choose at least one of the tasks."
+
+
+def test_in_the_window_a_game_stays_in_front_and_keeps_the_arrow_keys(qtbot, window, data):
+    dialogs.preferences().setValue("omniglot", str(data))
+    page = window.lab_tab.another
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    page.play.blank.setInterval(0)
+    page.results.chart.hide()
+    page.welcome.form.trials.setValue(2)
+    begin(qtbot, page)
+    for _ in range(2):
+        qtbot.waitUntil(lambda: page.play.asking)
+        for key in (Key.Key_N, Key.Key_Delete, Key.Key_Right, Key.Key_Right, Key.Key_Space):
+            qtbot.keyClick(window.focusWidget(), key)
+    assert [row["response"] for row in rows(page)] == [2, 2] and page.results.isVisible()
+    assert window.document.current == page.key and window.files.unsaved

@@ -25,22 +25,20 @@ class Form(QWidget):
         self.seed = described(QSpinBox(maximum=settings.MAX_SEED), "Seed", "The same seed gives the same trials")
         self.feedback = described(QCheckBox("After each trial"), "Feedback", "Show the right answer after each trial")
         self.tasks = {
-            task: described(QCheckBox(name, checked=True), name, _TIPS[task])
-            for task, name in TASKS.items()
-            if game == TURING
+            task: described(QCheckBox(name), name, _TIPS[task]) for task, name in TASKS.items() if game == TURING
         }
         self.temperature = _spin("Temperature", "Of the model's concepts", settings.MIN_TEMPERATURE)
         self.variability = _spin("Variability", "Of the model's exemplars", 0.0)
         self.temperature.setMaximum(settings.MAX_TEMPERATURE)
         self.variability.setMaximum(settings.MAX_VARIABILITY)
-        self.fill(Setup(game) if game == TURING else Setup(game, trials=20))
+        self._fill(Setup(game) if game == TURING else Setup(game, trials=20))
 
         layout = QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setVerticalSpacing(6)
         self.player.setMaximumWidth(260)
         layout.addRow("Player", self.player)
-        numbers = [self.trials, self.seed]
+        numbers: list[QWidget] = [self.trials, self.seed]
         if game == TURING:
             layout.addRow("Tasks", row(*self.tasks.values(), 1, spacing=14))
             numbers += [self.temperature, self.variability]
@@ -49,7 +47,9 @@ class Form(QWidget):
             layout.addRow(number.accessibleName(), number)
         layout.addRow("Feedback", self.feedback)
 
-    def fill(self, setup: Setup) -> None:
+    def _fill(self, setup: Setup) -> None:
+        for task, box in self.tasks.items():
+            box.setChecked(task in setup.tasks)
         self.trials.setValue(setup.trials)
         self.seed.setValue(setup.seed)
         self.temperature.setValue(setup.temperature)

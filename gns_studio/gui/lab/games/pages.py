@@ -85,8 +85,10 @@ class GamePage(QWidget):
 
     def _setup(self) -> Setup | None:
         """Of the game in view, unless its settings cannot be read."""
+        if self._game:
+            return self._game.setup
         try:
-            return Setup.read(self.page, self.item.arguments) if self.item else self._game and self._game.setup
+            return Setup.read(self.page, self.item.arguments) if self.item else None
         except InputError:
             return None
 
@@ -100,8 +102,6 @@ class GamePage(QWidget):
             self.key = current
             if not (self._game and item.provenance is self._game.made and current in event.added):
                 self._leave()
-        elif self.key in event.changed and not self._game:
-            self._show()
 
     def _new(self) -> None:
         self.key = None
@@ -144,6 +144,7 @@ class GamePage(QWidget):
         self._show()
 
     def _begin(self) -> None:
+        self._hold_focus()
         self.views.setCurrentWidget(self._table)
         self.play.setFocus()
         self._ask()
@@ -189,7 +190,13 @@ class GamePage(QWidget):
         if item := self.item:
             dialogs.choose_target(self, "Export CSV", item.name, [".csv"], partial(self.results.export, item))
 
+    def _hold_focus(self) -> None:
+        """From a control that is hidden it would pass to the session's list, which would then show its first item."""
+        if self.isVisible() and (focused := self.window().focusWidget()) and self.isAncestorOf(focused):
+            self.setFocus()
+
     def _show(self) -> None:
+        self._hold_focus()
         self.play.clear()
         if self._game:
             self.views.setCurrentWidget(self.lobby)
@@ -219,7 +226,7 @@ class GamePage(QWidget):
             parts.append(f"Trial {answered + 1} of {setup.trials}")
         elif setup and answered:
             parts.append(f"{setup.player.strip() or 'The player'} has answered {answered} of {setup.trials}")
-        self.heading.setText("   ".join(parts))
+        self.heading.setText(" \N{EN DASH} ".join(parts))
 
 
 class TuringPage(GamePage):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPaintEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPaintEvent
 
 from gns_studio.gui.lab.games.board import COLUMNS, Board
 from gns_studio.gui.lab.games.words import QUESTIONS
@@ -65,6 +65,10 @@ class Play(Board):
         super().paintEvent(event)
         if self._onset is None and self.options:
             self._onset = time.perf_counter()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        """A menu, a dialog or another window is a break too."""
+        self._after_break |= self.asking
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, count = event.key(), len(self.options)

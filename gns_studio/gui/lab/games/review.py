@@ -12,7 +12,8 @@ class Review(QWidget):
         super().__init__()
         self._log = Log()
         self._numbers: list[int] = []
-        self.mistakes = described(QCheckBox("Mistakes only", checked=True), "Mistakes only", "Leave out the others")
+        self.mistakes = described(QCheckBox("Mistakes only"), "Mistakes only", "Leave out the others")
+        self.mistakes.setChecked(True)
         self.trials = described(QListWidget(), "Trials", "Choose a trial to see it again")
         self.trials.setFixedWidth(190)
         self.board, self.note = Board("The chosen trial"), label()
@@ -44,12 +45,12 @@ class Review(QWidget):
         answer = self._log.rows[number - 1]
         self.note.setText(f"Trial {number}, answered in {answer.get('response_ms')} ms")
         if "machine_side" in answer:
-            *given, left, right = groups
+            given, left, right = groups
             chosen = int(answer["response"] == SIDES[1])
             captions = ["Machine" if side == answer["machine_side"] else "People" for side in SIDES]
             captions[chosen] += " (chosen)"
             marks = {chosen: bool(answer["correct"])}
-            self.board.present(list(given[0].images) if given else (), [left.images, right.images], captions, marks)
+            self.board.present(list(given.images), [left.images, right.images], captions, marks)
         else:
             images, captions = groups[0].images, list(groups[0].captions)
             marks = {at: bool(answer[name]) for at, name in ((1, "correct"), (2, "model_correct"))[: len(images) - 2]}

@@ -22,9 +22,11 @@ INTRODUCTIONS = {
     ),
 }
 CONTROLS = {
-    TURING: "Click the machine's grid, or press F or \N{LEFTWARDS ARROW} for the left one and J or "
+    TURING: "Each trial has two grids of characters. People drew one, and a machine drew the other.\n"
+    "Click the machine's grid, or press F or \N{LEFTWARDS ARROW} for the left one and J or "
     "\N{RIGHTWARDS ARROW} for the right.",
-    ANOTHER: "Click the character, or move to it with the arrow keys and press Enter.",
+    ANOTHER: "Each trial has a character on the left. Find the same character, drawn by someone else, on the right.\n"
+    "Click it, or move to it with the arrow keys and press Enter.",
 }
 TIMING = "There is no time limit, but your answers are timed. Esc takes a break."
 _ANOTHER = "Which is another drawing of the character on the left?"
@@ -54,6 +56,6 @@ def verdict(scores: Mapping[str, Measurement]) -> str:
             f"The player was right in {own.value:.0f}% of the trials, and the model in {model.value:.0f}% of the same."
         )
     else:
-        meaning = "better than" if low > 50 else "worse than" if high < 50 else "within the range of"
-        words = f"The player found the machine in {own.value:.0f}% of the trials, which is {meaning} guessing."
+        meaning = "lies above" if low > 50 else "lies below" if high < 50 else "includes"
+        words = f"The player found the machine in {own.value:.0f}% of the trials. The interval {meaning} 50%."
     return words + (f" The median answer took {time.value / 1000:.1f} s." if time and time.value is not None else "")
