@@ -62,7 +62,7 @@ def evaluate_official(workers: Workers, runs: Sequence[Run], scores: Sequence[Sc
     for name, (who, error) in PUBLISHED.items():
         yield (row := Measurement(f"published_error_{name}", f"  Published error, {who}", error, "%"))
         rows.append(replace(row, label=f"Published: {who}"))
-    yield Intervals("Errors on the official trials", _ERROR_AXIS, tuple(rows))
+    yield Intervals("Errors on the official trials", _ERROR_AXIS, tuple(rows), 0.0)
     yield Measurement("official_seconds", "  Time for all of them, parsing included, unless resumed", seconds, "s")
     label = f"  One query parsed and compared with all the classes by {scores[0].value}, median"
     yield median("query_seconds", label, query_seconds, "s")

@@ -129,6 +129,8 @@ class ExperimentPage(QWidget):
             self.results.show_results(self._so_far, finished=False)
 
     def _on_end(self, item: Experiment | None, problem: str) -> None:
+        cause, fetch, _ = problem.partition("Run `gns-studio data`")
+        problem = cause + "The Lab menu can download Omniglot, or choose its folder." * bool(fetch)
         self.problem.say(problem or "The command ran no experiment. For its --help, use a terminal." * (item is None))
         self._show_state()
         if item is None:

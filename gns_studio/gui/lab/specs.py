@@ -58,9 +58,9 @@ SEED = Count("--seed", "Seed", "The same seed gives the same result", 0, 0, sett
 SPECS = (
     Spec(
         "likelihood",
-        "Which prior best predicts how people draw the characters of new alphabets? Feinman and Lake (2020) give a "
+        "Which prior best predicts how people draw the characters of new alphabets? The authors of GNS give a "
         "held-out loss of 19.51 for GNS, 19.66 for the Baseline and 20.16 for H-LSTM. Compare the order, and not the "
-        "numbers, whose units differ from ours.",
+        "numbers, which depend on preprocessing that was not published.",
         (Priors(NETWORKS, NETWORKS), Place("", "Strokes", "A folder of stroke files to score", "Omniglot"), SEED),
     ),
     Spec(
@@ -85,7 +85,7 @@ SPECS = (
     Spec(
         "novelty",
         "Are the samples new, or copies? Each is set beside its nearest training drawings, with people's drawings of "
-        "new alphabets as the yardstick. Feinman and Lake (2020) showed neighbours, for the eye to judge.",
+        "new alphabets as the yardstick. We know of no published figure.",
         (
             Count("-n", "Samples", "Of each prior, and as many drawings by people", 2000, 10),
             Priors(tuple(PRIORS), ("gns",)),
@@ -95,7 +95,7 @@ SPECS = (
     Spec(
         "alphabets",
         "Do a few characters of a new alphabet help to predict its others, while those of another alphabet do not? "
-        "Feinman and Lake left new concepts for an alphabet as future work, so there is no published figure.",
+        "The authors of GNS left new concepts for an alphabet as future work, so there is no published figure.",
         (Count("--rounds", "Rounds", "Episodes of each alphabet", 5, 1, 1000), SEED),
     ),
     Spec(

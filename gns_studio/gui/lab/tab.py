@@ -122,6 +122,7 @@ class LabTab(QWidget):
 
     def _on_row(self) -> None:
         self._refresh()
+        self.status.emit("")
         self.view_changed.emit()
 
     def _refresh(self) -> None:
