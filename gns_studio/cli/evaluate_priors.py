@@ -82,7 +82,7 @@ def likelihood(
 def replication(root: Path, epochs: int, workers: int | None, scheduler: str | None, seed: int, as_json: bool) -> None:
     """Retrain GNS, the H-LSTM and the Baseline on three splits of the background alphabets.
 
-    This takes about a quarter of an hour on two cores. If it is stopped, the same command keeps the finished networks.
+    This takes about 20 minutes. If it is stopped, the same command keeps the finished networks.
     """
     from gns_studio.files.omniglot import Omniglot
     from gns_studio.lab.replication import evaluate_replication
@@ -116,10 +116,12 @@ def alphabets(
 def _score_files(files: Sequence[Path], priors: Sequence["NamedPrior"], as_json: bool) -> None:
     from gns_studio.files.inputs import expand, read_file
     from gns_studio.ink.spline import as_type
-    from gns_studio.lab.stroke_sets import _framed as in_frame
+    from gns_studio.lab.evaluate_likelihood import loss_plot
+    from gns_studio.lab.stroke_sets import in_frame
     from gns_studio.model.prior import scores_of
 
-    rows, failed = [], False
+    rows: list[tuple[Any, ...]] = []
+    failed = False
     for given in (each for path in expand(files) for each in read_file(path)):
         origin: dict[str, Any] = {"source": given.source, "name": given.name}
         heading = given.source + (f": {given.name}" if given.line else "")
@@ -137,6 +139,7 @@ def _score_files(files: Sequence[Path], priors: Sequence["NamedPrior"], as_json:
             print_json({**origin, "prior": named.name, "loss": loss})
         if not as_json:
             print_line(f"{heading}: " + ", ".join(f"{named.title} {loss:.2f}" for named, loss in losses.items()))
-    report([Table("Loss of each drawing", ("source", "name", *(each.name for each in priors)), tuple(rows))], as_json)
+    table = Table("Loss of each drawing", ("source", "name", *(each.name for each in priors)), tuple(rows))
+    report([table, *loss_plot(priors, [row[2:] for row in rows])], as_json)
     if failed:
         raise click.exceptions.Exit(1)

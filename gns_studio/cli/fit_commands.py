@@ -42,7 +42,7 @@ def embedding(out: Path, root: Path, steps: int, seed: int, as_json: bool) -> No
 @fit.command()
 @click.argument("out", metavar="FILE", type=PATH)
 @data_option
-@click.option("--epochs", type=click.IntRange(1), default=5, help="Passes over the training drawings.")
+@click.option("--epochs", type=click.IntRange(1), default=2, help="Passes over the training drawings.")
 @seed_option
 @model_option
 @json_option

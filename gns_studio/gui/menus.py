@@ -61,7 +61,12 @@ def add_menus(window: "MainWindow") -> None:
         parse.edit.commands,
     )
     add("&Chains", chains.commands, chains.player.commands).addMenu(chains.settings.menu)
-    add("&Imagine", [imagine.more, imagine.branch, imagine.surprise, imagine.send, imagine.clear])
+    add(
+        "&Imagine",
+        [imagine.more, imagine.branch, imagine.surprise, imagine.send, imagine.clear],
+        [imagine.prior.open],
+        [*imagine.examples.commands, window.as_examples],
+    )
     add(
         "C&lassify",
         classify.sources,
@@ -76,8 +81,10 @@ def add_menus(window: "MainWindow") -> None:
     # A command brings its own view to the front, so that nothing changes out of sight.
     for command in (parse.new, parse.plain, parse.pin, *parse.source.picture.commands):
         command.triggered.connect(partial(window.tabs.setCurrentWidget, parse))
-    for command in (imagine.more, imagine.branch, imagine.surprise):
+    for command in (imagine.more, imagine.branch, imagine.surprise, imagine.prior.open, *imagine.examples.commands):
         command.triggered.connect(partial(window.tabs.setCurrentWidget, imagine))
+    for command in imagine.examples.commands:
+        command.triggered.connect(imagine.show_alphabet)
     parse.exemplars.more.triggered.connect(parse_views[2].trigger)
     for command in (chains.run, chains.extend):
         command.triggered.connect(parse_views[1].trigger)

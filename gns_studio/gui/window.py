@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QProgressBar
+from PySide6.QtWidgets import QMainWindow, QProgressBar, QWidget
 
 from gns_studio.figures.products import Focus, Product
 from gns_studio.gui import dialogs, jobs
@@ -64,6 +64,7 @@ class MainWindow(QMainWindow):
         self.again = action(self, "Make Again", self._make_again, tip="With the weights that are loaded now")
         self.as_classes = action(self, "Selected Characters as Classes", self._as_classes)
         self.as_queries = action(self, "Selected Characters as Queries", self._as_queries)
+        self.as_examples = action(self, "Selected Characters as Examples", self._as_examples)
         self.notice, self.weights_notice, self.foreign = Banner(), Banner(self.open_weights), Banner(self.again)
         self.status = label()
         self._busy = described(QProgressBar(maximum=0, textVisible=False), "The model is working")
@@ -139,7 +140,7 @@ class MainWindow(QMainWindow):
             signal.connect(self._on_view_changed)
         for part in (parse, self.files, self.intake, self.exporting, lab):
             part.status.connect(self._say)
-        for signal in (self.intake.problem, self.autosaving.problem, self.classify_tab.problem):
+        for signal in (self.intake.problem, self.autosaving.problem, self.classify_tab.problem, imagine.problem):
             signal.connect(self.notice.say)
         parse.score_asked.connect(self._score)
         imagine.sent.connect(parse.source.add)
@@ -193,9 +194,12 @@ class MainWindow(QMainWindow):
             self.tabs.setCurrentWidget(self.imagine_tab)
 
     def _place(self, characters: list[Character]) -> None:
-        """In the Classify tab, what comes in is there to be classified."""
+        """In the Classify tab, what comes in is there to be classified; on the Alphabet page, to be followed."""
         if self._front() is self.classify_tab:
             self.classify_tab.editor.add_queries(characters)
+            return
+        if self.imagine_tab.examples.isVisible():
+            self.imagine_tab.examples.take(characters)
             return
         parse = self.parse_tab
         self.document.add("Add", characters)
@@ -204,22 +208,27 @@ class MainWindow(QMainWindow):
         elif parse.views.currentWidget() is parse.browser:
             parse.views.setCurrentIndex(0)
 
-    def _selected_characters(self) -> list[Character]:
+    def _selected_characters(self, tab: QWidget) -> list[Character]:
         characters = list(filter(None, map(self.document.character, self.side.items.selected)))
         if characters:
-            self.tabs.setCurrentWidget(self.classify_tab)
+            self.tabs.setCurrentWidget(tab)
         else:
             self.notice.say("Select one or more characters in the session's list first.")
         return characters
 
     def _as_classes(self) -> None:
         """Characters that have the same name are one class."""
-        if characters := self._selected_characters():
+        if characters := self._selected_characters(self.classify_tab):
             self.classify_tab.editor.add_classes([specimen_of(each, each.name) for each in characters])
 
     def _as_queries(self) -> None:
-        if characters := self._selected_characters():
+        if characters := self._selected_characters(self.classify_tab):
             self.classify_tab.editor.add_queries(characters)
+
+    def _as_examples(self) -> None:
+        if characters := self._selected_characters(self.imagine_tab):
+            self.imagine_tab.show_alphabet()
+            self.imagine_tab.examples.take(characters, keep=False)
 
     def _in_view(self) -> InView:
         front, keys = self._front(), self.side.items.selected

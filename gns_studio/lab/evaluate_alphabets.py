@@ -14,21 +14,21 @@ from gns_studio.lab.alphabet_episodes import Alphabet, alphabets_of, parsed
 from gns_studio.lab.clusters import clustered_mean
 from gns_studio.lab.embedding import Embedding, centre_line, inked
 from gns_studio.lab.records import Group, Intervals, Measurement, Progress, Record, Sheet
-from gns_studio.model.alphabets import Alphabets
+from gns_studio.model.alphabets import AlphabetPrior, Alphabets
 from gns_studio.model.prior import Prior, Type
 from gns_studio.model.weights import Model
 from gns_studio.tasks.alphabets import Like
 from gns_studio.tasks.settings import MAX_LIKE, TEMPERATURE
 
-_QUERIES, _CONCEPTS, _SHOWN = 40, 10, 4
+_QUERIES, _CONCEPTS, _SHOWN, _NEIGHBOURS = 40, 10, 4, 3
 _TRAITS = {"strokes": "", "points": "", "ink": "px", "pieces": ""}
 _MAKERS = {
     "like": "new concepts",
-    "unfiltered": "the same without selection",
+    "unfiltered": "new concepts, unselected",
     "plain": "the plain prior",
-    "people": "the alphabet's other characters",
+    "people": "its other characters",
 }
-_REDRAWN = "redrawn", "the examples' characters by other drawers"
+_REDRAWN = "redrawn", "the examples, redrawn"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def evaluate_alphabets(
     yield Measurement("episodes", f"Episodes, of {len(alphabets)} alphabets", len(episodes))
     yield from _gains(weights, episodes, rng)
     yield from _following(episodes)
-    yield from _novelty(judge, episodes)
+    yield from _likeness(judge, episodes)
     groups = (
         Group(f"{episode.alphabet.replace('_', ' ')}: {what}", np.array(list(map(inked, types))))
         for episode in episodes[: min(_SHOWN, len(alphabets))]
@@ -89,19 +89,21 @@ def _episode(
 
 def _gains(weights: Alphabets, episodes: Sequence[_Episode], rng: np.random.Generator) -> Iterator[Record]:
     """Over the very networks that the alphabet prior bends, whichever model parsed the examples."""
-    plain, own, other = weights.plain, [], []
+    plain, (own, other, leaning) = weights.plain, np.zeros((3, len(episodes)))
     for number, episode in enumerate(episodes):
         yield Progress("Scoring", number / len(episodes))
         strangers = [each for each in episodes if each.alphabet != episode.alphabet]
         base = plain.score(episode.queries).mean()
-        own.append(episode.prior.unfiltered.score(episode.queries).mean() - base)
-        other.append(strangers[rng.integers(len(strangers))].prior.unfiltered.score(episode.queries).mean() - base)
+        for found, given in ((own, episode), (other, strangers[rng.integers(len(strangers))])):
+            found[number] = AlphabetPrior(weights.networks, given.examples).score(episode.queries).mean() - base
+        leaning[number] = episode.prior.unfiltered.score(episode.queries).mean() - base
     names = [episode.alphabet for episode in episodes]
     gains = (
         clustered_mean("gain", "Gain, with examples of the same alphabet", own, names, "nats"),
         clustered_mean("gain_other", "Gain, with examples of another alphabet", other, names, "nats"),
     )
     yield from gains
+    yield clustered_mean("gain_leaning", "Gain, leaning on the examples as sampling does", leaning, names, "nats")
     yield Intervals("Held-out likelihood over the plain prior", "Nats a drawing", gains, 0.0)
 
 
@@ -117,17 +119,26 @@ def _following(episodes: Sequence[_Episode]) -> Iterator[Measurement]:
             yield clustered_mean(f"gap.{trait}.{maker}", label, gaps[maker][:, column], names, unit)
 
 
-def _novelty(judge: Embedding, episodes: Sequence[_Episode]) -> Iterator[Measurement]:
+def _likeness(judge: Embedding, episodes: Sequence[_Episode]) -> Iterator[Record]:
     """By a network that has no part in making the concepts, or in passing over copies."""
 
     def embedded(types: Sequence[Type]) -> Floats:
         return judge.of([centre_line(inked(concept)) for concept in types])
 
-    examples = [embedded(episode.examples) for episode in episodes]
+    def distances(points: Floats, examples: Floats) -> Floats:
+        return np.sort(np.linalg.norm(points[:, None] - examples, axis=2), axis=1)
+
+    names, examples = [episode.alphabet for episode in episodes], [embedded(episode.examples) for episode in episodes]
+    made = {maker: [embedded(episode.made[maker]) for episode in episodes] for maker in (*_MAKERS, _REDRAWN[0])}
     for maker, title in (*_MAKERS.items(), _REDRAWN):
-        nearest = [
-            np.linalg.norm(embedded(episode.made[maker])[:, None] - own, axis=2).min(1).mean()
-            for episode, own in zip(episodes, examples, strict=True)
-        ]
-        label = f"Distance to the nearest example: {title}"
-        yield clustered_mean(f"distance.{maker}", label, nearest, [episode.alphabet for episode in episodes])
+        nearest = [distances(points, own)[:, 0].mean() for points, own in zip(made[maker], examples, strict=True)]
+        yield clustered_mean(f"distance.{maker}", f"Distance to the nearest example: {title}", nearest, names)
+    placed = []
+    for maker, title in _MAKERS.items():
+        shares = []
+        for index, points in enumerate(made[maker]):
+            away = np.array([distances(points, each)[:, :_NEIGHBOURS].mean(1) for each in examples])
+            shares.append(100 * (away[index] < away[np.array(names) != names[index]]).mean())
+        placed.append(clustered_mean(f"placed.{maker}", f"Placed in its alphabet: {title}", shares, names, "%"))
+    yield from placed
+    yield Intervals("Style", "Nearer to its own examples than to another alphabet's (%)", tuple(placed), 50.0)

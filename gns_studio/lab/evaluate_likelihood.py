@@ -8,7 +8,7 @@ from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import as_type
 from gns_studio.lab.clusters import clustered_mean
-from gns_studio.lab.records import Intervals, Measurement, Progress, Record, Table
+from gns_studio.lab.records import Intervals, Measurement, Plot, Progress, Record, Series, Table
 from gns_studio.model.prior import Type, scores_of
 from gns_studio.model.priors import NamedPrior
 
@@ -48,6 +48,16 @@ def evaluate_likelihood(priors: Sequence[NamedPrior], data: Omniglot, items: Seq
         ("alphabet", "character", "drawer", *(named.name for named in priors)),
         tuple((item.alphabet, item.character, item.drawer, *each) for item, *each in rows),
     )
+
+
+def loss_plot(priors: Sequence[NamedPrior], losses: Sequence[Sequence[float]]) -> Iterator[Plot]:
+    """`losses` has a row for each drawing. Without any there is no plot."""
+    if losses:
+        series = (
+            Series(named.title, np.array(list(enumerate(column, 1))))
+            for named, column in zip(priors, zip(*losses, strict=True), strict=True)
+        )
+        yield Plot("Loss of each drawing", "Drawing", "Nats", tuple(series))
 
 
 def excess_over(

@@ -69,7 +69,7 @@ def _summary(losses: dict[str, list[Floats]], splits: Sequence[Sequence[str]]) -
     ]
     yield from (*excesses, *published)
     yield Intervals("Retrained on three splits", "Nats a drawing. Above 0, GNS is better", (*excesses, *published), 0.0)
-    rows = (
+    rows: Iterator[tuple[str | float, ...]] = (
         (
             number + 1,
             ", ".join(sorted(set(split))),

@@ -79,7 +79,7 @@ def read_strokes(root: Path) -> Generator[Progress, None, StrokeSet]:
         source = (path.name if path == root else str(path.relative_to(root))) + f", line {each.line}" * bool(each.line)
         source = source.encode(errors="replace").decode()
         try:
-            drawing = _framed(each)
+            drawing = in_frame(each)
             if (mark := fingerprint([drawing])) in seen:  # A copy could be both learned and held out.
                 raise InputError(f"It is the same drawing as {seen[mark]}.")
         except InputError as error:
@@ -123,7 +123,7 @@ def _lines(path: Path) -> int:
     return count
 
 
-def _framed(found: Input) -> Drawing:
+def in_frame(found: Input) -> Drawing:
     if found.drawing is None:
         raise InputError(found.error or _IMAGE)
     drawing = found.drawing

@@ -22,8 +22,8 @@ class AlphabetPrior(GenerateType):
     """A `ScoringPrior`: GNS, given some example characters."""
 
     @torch.no_grad()
-    def __init__(self, networks: StyleNetworks, examples: Sequence[Type]) -> None:
-        super().__init__(networks.like(examples))
+    def __init__(self, networks: StyleNetworks, examples: Sequence[Type], lean: float = 0.0) -> None:
+        super().__init__(networks.like(examples, lean))
 
     def score(self, types: Sequence[Type]) -> Floats:
         return in_chunks(partial(log_priors, self.parts), types)

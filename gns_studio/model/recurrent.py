@@ -84,7 +84,7 @@ class RecurrentNetworks(nn.Module, ABC):
     def _totals(self, types: Sequence[Type], before: Tensor, shapes: Tensor, after: Tensor) -> Tensor:
         """Add each stroke's start and stop flag to its shape, given the histories on either side of it."""
         ends = [[stroke.controls[[0, -1]] for stroke in concept] for concept in types]
-        previous = floats([pair for each in ends for pair in ([PEN_AT_REST] * 2, *each[:-1])], self)
+        previous = floats([pair for each in ends for pair in (np.tile(PEN_AT_REST, (2, 1)), *each[:-1])], self)
         starts = floats([pair[0] for each in ends for pair in each], self)
         is_last = rows([index == len(each) - 1 for each in ends for index in range(len(each))], self) == 1
         terms = self.start(before, *previous.unbind(1)).log_prob(starts) + shapes

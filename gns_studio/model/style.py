@@ -7,12 +7,12 @@ own steps at like moments join the mixture that the next offset is drawn from.
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from gns_studio.ink.traits import Traits
-from gns_studio.model.canvas import stroke_ink
 from gns_studio.model.kinds import ALPHABETS
 from gns_studio.model.networks import (
     FINE,
@@ -82,7 +82,8 @@ class StyleNetworks(nn.Module):
         """Near for like moments. The pen's own features make it so from the start, or the memory would go unused."""
         return torch.cat([self.to_key(torch.cat([hidden, features], -1)), self.key_scales * features], -1)
 
-    def like(self, examples: Sequence[Type]) -> "Styled":
+    def like(self, examples: Sequence[Type], lean: float = 0.0) -> "Styled":
+        """`lean` is added to the log odds of following the examples, and not the network."""
         strokes = [stroke for example in examples for stroke in example]
         owner, points, moving, batch_sizes = packed(strokes)
         start, position, last, following = floats(points, self)
@@ -96,12 +97,12 @@ class StyleNetworks(nn.Module):
         traits = floats([Traits.of(example).scaled() for example in examples], self)
         spread, few = traits.std(0, correction=0), traits.new_tensor([len(examples) ** -0.5])
         code = self.to_code(torch.cat([self.read_moment(moments).mean(0), traits.mean(0), spread, few]))
-        inks = floats([sum(map(stroke_ink, example)) for example in examples], self).clamp(max=1)
+        inks = floats(canvases[np.cumsum([len(example) for example in examples])], self).clamp(max=1)
         starts = torch.exp(-(torch.cdist(self.base.location.centres, start[: len(strokes)]) ** 2) / 128).mean(1)
         maps = torch.stack([4 * functional.adaptive_avg_pool2d(inks, FINE).mean(0).flatten(), 8 * starts], -1)
         steps = gaussians(self.to_component(moments)[None], UNIT, OFFSET_SPREAD / 2)
         keys = self.key(hidden.hidden, features)
-        steps = steps._replace(means=steps.means + following)
+        steps = steps._replace(log_weights=steps.log_weights + lean, means=steps.means + following)
         return Styled(self, Style(code, maps, _log_ink(inks), keys, moves[:, 0] == 1, last, steps))
 
 

@@ -46,7 +46,7 @@ class Model:
     def validation_alphabets(self) -> Sequence[str]:
         """The background alphabets that the prior never trained on."""
         if "validation_alphabets" not in self.history:
-            raise WeightsError("These weights do not say which alphabets were held out. Use `gns-studio train`.")
+            raise WeightsError("These weights hold out no background alphabet. Train on Omniglot, with --validate.")
         return self.history["validation_alphabets"]
 
 

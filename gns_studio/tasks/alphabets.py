@@ -1,14 +1,13 @@
 """Imagine new concepts in the style of a few examples."""
 
 from collections.abc import Generator, Sequence
-from functools import partial
 from itertools import islice
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from gns_studio.errors import InputError
-from gns_studio.ink.geometry import Floats, Points
+from gns_studio.ink.geometry import Points
 from gns_studio.ink.spline import Stroke, minimal_spline
 from gns_studio.ink.traits import Traits
 from gns_studio.model.alphabets import AlphabetPrior, Alphabets, load_alphabets
@@ -17,9 +16,12 @@ from gns_studio.tasks.settings import MAX_LIKE, check_sampling
 
 CANDIDATES, _BATCH = 8, 3
 """Samples drawn for each concept that is kept, and concepts made at once."""
-_ATTEMPTS = 12
+_ATTEMPTS, _FOR_PIECES = 12, 3
+"""Rounds of candidates: the most to find one that is no copy, and one with the right number of pieces."""
 _COPY = 0.06
 """A sample nearer than this to an example, in units of their size, is a copy of it. Half of people's redrawings are."""
+_LEAN = 4.0
+"""As fitted, the prior seldom reuses the examples' strokes. That predicts best, and hardly shows their style."""
 _COSTS = np.array([0.25, 0.5, 1, 4, 0, 0])
 """Of a difference in each of the scaled `Traits`."""
 
@@ -33,8 +35,8 @@ class Like:
     def __init__(self, examples: Sequence[Type], weights: Alphabets | None = None) -> None:
         check_examples(len(examples))
         self.weights = weights or load_alphabets()
-        self.unfiltered = AlphabetPrior(self.weights.networks, examples)
-        self._traits = [Traits.of(example).scaled() for example in examples]
+        self.unfiltered = AlphabetPrior(self.weights.networks, examples, _LEAN)
+        self._traits = [Traits.of(example) for example in examples]
         self._outlines = [_outline(example) for example in examples]
 
     def sample(
@@ -44,18 +46,25 @@ class Like:
         if given:
             return self.unfiltered.sample(rngs, temperature, given)
         wanted = [self._traits[rng.integers(len(self._traits))] for rng in rngs]
-        kept: dict[int, Trace] = {}
-        for _ in range(_ATTEMPTS):
-            waiting = [index for index in range(len(rngs)) if index not in kept]
+        kept: dict[int, tuple[Traits, Trace]] = {}
+        for attempt in range(_ATTEMPTS):
+            waiting = [
+                index
+                for index, traits in enumerate(wanted)
+                if index not in kept or (attempt < _FOR_PIECES and kept[index][0].pieces != traits.pieces)
+            ]
+            if not waiting:
+                break
             streams = [each for index in waiting for each in rngs[index].spawn(CANDIDATES)]
-            drawn = iter(self.unfiltered.sample(streams, temperature))
+            drawn = ((Traits.of(trace.strokes), trace) for trace in self.unfiltered.sample(streams, temperature))
             for index in waiting:
-                ranked = sorted(islice(drawn, CANDIDATES), key=partial(_mismatch, wanted[index]))
-                if new := next((trace for trace in ranked if not self.is_copy(trace.strokes)), None):
+                rivals = [*islice(drawn, CANDIDATES), *([kept[index]] if index in kept else [])]
+                rivals.sort(key=lambda rival: _mismatch(rival[0], wanted[index]))
+                if new := next((rival for rival in rivals if not self.is_copy(rival[1].strokes)), None):
                     kept[index] = new
-            if len(kept) == len(rngs):
-                return [kept[index] for index in range(len(rngs))]
-        raise InputError("Every sample was a copy of an example. Raise the temperature, or give more varied examples.")
+        if len(kept) < len(rngs):
+            raise InputError("Every sample was a copy of an example. Raise the temperature, or vary the examples.")
+        return [kept[index][1] for index in range(len(rngs))]
 
     def is_copy(self, concept: Type) -> bool:
         outline = _outline(concept)
@@ -84,8 +93,8 @@ def like_in_steps(
         yield prior.sample(rngs, temperature)[: n - first]
 
 
-def _mismatch(wanted: Floats, trace: Trace) -> float:
-    return _COSTS @ np.abs(Traits.of(trace.strokes).scaled() - wanted)
+def _mismatch(found: Traits, wanted: Traits) -> float:
+    return _COSTS @ np.abs(found.scaled() - wanted.scaled())
 
 
 def _outline(concept: Type) -> Points:

@@ -24,7 +24,7 @@ from gns_studio.tasks.settings import MAX_LIKE
 if TYPE_CHECKING:
     from gns_studio.model.prior import Type
 
-_SIDE, _COLUMNS = 150, 4
+_SIDE, _COLUMNS = 150, 5
 _INVITATION = "Draw a character and press Add, or drop files"
 _FULL = f"An alphabet takes up to {MAX_LIKE} examples, so {{:,}} of these were left out. Remove some to make room."
 

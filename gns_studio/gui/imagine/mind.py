@@ -40,13 +40,13 @@ class MindPanel(QWidget):
         self.memory = _Map("Canvas memory", "All that the networks know of earlier strokes: 28 by 28 cells")
         self.attention = _Map("Attention", "Where the stroke network looks on the canvas as it makes this choice")
         maps = (
-            column(label(each.accessibleName(), each.toolTip()), each, spacing=2)
+            column(label(each.accessibleName(), each.toolTip()), (each, 1), spacing=2)
             for each in (self.memory, self.attention)
         )
-        self.setLayout(column(self.program, self.headline, grid, row(*maps), 1, spacing=8))
+        self.setLayout(column(self.program, self.headline, grid, (row(*maps), 100), 1, spacing=8))
         self.setFixedWidth(self.program.minimumWidth())
         for each in (self.memory, self.attention):
-            each.setFixedHeight(self.program.minimumWidth() // 2 - 3)
+            each.setMaximumHeight(self.program.minimumWidth() // 2 - 3)
 
     def clear(self) -> None:
         self.headline.setText(NO_VALUE)
@@ -110,7 +110,7 @@ class _Map(Sheet):
     """Cells over the model's frame, as coarse as the network sees them."""
 
     def __init__(self, name: str, tip: str) -> None:
-        super().__init__(name, smallest=90)
+        super().__init__(name, smallest=60)
         self.setToolTip(tip)
 
     def show_map(self, image: QImage, lines: tuple[Points, ...] = ()) -> None:

@@ -22,7 +22,7 @@ from gns_studio.gui.sheet import Sheet
 if TYPE_CHECKING:
     from gns_studio.figures.story import Story
 
-_HINT = "Click to steer: place the next stroke's first control point"
+_HINT = "Click to steer: the next stroke starts there"
 
 
 class Stage(Sheet):

@@ -15,6 +15,7 @@ from gns_studio.gui.engine import Engine, Lane
 from gns_studio.gui.imagine import jobs
 from gns_studio.gui.imagine.alphabet import Examples
 from gns_studio.gui.imagine.comparison import Comparison
+from gns_studio.gui.imagine.neighbours import Neighbours
 from gns_studio.gui.imagine.prior_box import PriorBox
 from gns_studio.gui.imagine.sampling_bar import SamplingBar
 from gns_studio.gui.imagine.shelf import Shelf
@@ -68,7 +69,7 @@ class ImagineTab(QWidget):
         self._shelves = (self.concepts, self.compared, self.alphabet, self.futures, self.completions, self.scored)
         self.canvas, self.pages, self.steps = Canvas(framed=True), Tabs(), StepThrough()
         self.tokens = Tokens(document, engine)
-        self.beneath = Tabs()
+        self.neighbours, self.beneath = Neighbours(engine), Tabs()
         self.opening = Drawing()
         """The strokes on the canvas."""
         self.playhead = self.steps.playhead
@@ -166,7 +167,10 @@ class ImagineTab(QWidget):
             page.setContentsMargins(0, 6, 0, 0)
             self.pages.addTab(page, name)
         self.pages.setUsesScrollButtons(False)
+        for strip in (self.tokens, self.neighbours):
+            strip.setContentsMargins(0, 4, 0, 0)
         self.beneath.addTab(self.tokens, "Tokens")
+        self.beneath.addTab(self.neighbours, "Nearest Training Drawings")
         left = column(self._bar, (self.pages, 1))
         heading = row(self.title, (self._score, 1), *map(button, (self.surprise, self.branch, self.send)))
         self.setLayout(row((left, 1), (column(heading, (self.steps, 1), self.beneath), 2), spacing=12, margin=9))
@@ -226,6 +230,7 @@ class ImagineTab(QWidget):
             self._score.clear()
             self.steps.clear(shelf.note.text())
         self.tokens.show_concept(shelf.key, shelf.index)
+        self.neighbours.show_concept(story.trace.strokes if story else None)
         for command in (self.send, self.branch, self.surprise):
             command.setEnabled(story is not None)
 
@@ -247,7 +252,7 @@ class ImagineTab(QWidget):
             self._fill(shelf, [jobs.Order(sample_name(source.name, seed), source, item)], revise, asked)
         elif shelf is self.compared:
             orders = [
-                jobs.Order(f"Compared: {PRIORS.get(each.name, each.name)}, seed {seed}", each)
+                jobs.Order(f"{PRIORS.get(each.name, each.name)} compared, seed {seed}", each)
                 for each in self.prior.compared()
             ]
             self._fill(shelf, orders, revise, asked)

@@ -13,8 +13,8 @@ from gns_studio.session.document import Document, Key
 from gns_studio.session.items import Exemplars, Samples
 from gns_studio.tasks.settings import EXEMPLARS
 
-_SIDE = 58
-_TITLE = "Tokens of this type"
+_SIDE = 62
+_TITLE = "The same type, drawn again"
 
 
 class Tokens(QWidget):
@@ -27,10 +27,10 @@ class Tokens(QWidget):
         self.shown: Exemplars | None = None
         self.strip, self.variability = Strip("Tokens", _SIDE), exemplars.Variability()
         self.strip.setSelectionMode(Strip.SelectionMode.NoSelection)
-        self._title = label(_TITLE, bold=True)
-        self.variability.setFixedWidth(170)
+        self._title = label(_TITLE)
+        self.variability.setFixedWidth(220)
         self.variability.changed.connect(partial(self._draw, asked=True))
-        self.setLayout(row(column(self._title, self.variability, 1), (self.strip, 1)))
+        self.setLayout(column(row(self._title, 1, self.variability), self.strip, spacing=2))
 
     def show_concept(self, key: Key | None, index: int) -> None:
         self._engine.cancel(Lane.TOKENS)

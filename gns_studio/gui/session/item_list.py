@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QImage, QPainter
+from PySide6.QtGui import QColor, QFocusEvent, QHelpEvent, QImage, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QListWidget,
@@ -54,6 +54,11 @@ class ItemList(QListWidget):
         """With nothing selected, commands are for the item in front."""
         rows = [index.row() for index in self.selectedIndexes()] or [self.currentRow()]
         return sorted(self._keys[row] for row in rows if row >= 0)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Qt would choose the first item if none is, and so leave the view in front."""
+        if self.currentRow() >= 0:
+            super().focusInEvent(event)
 
     def _show(self, row: int) -> None:
         if row >= 0 and self._keys[row] != self.document.current:
@@ -132,7 +137,11 @@ def _summary(item: Item) -> str:
     if isinstance(item, Samples):
         if item.kind == "scored":
             return "choice by choice"
-        prior = "" if item.prior in ("gns", "alphabets") else f", {PRIORS.get(item.prior, item.prior)}"
+        prior = (
+            ""
+            if item.prior in ("gns", "alphabets") or item.kind == "compared"
+            else f", {PRIORS.get(item.prior, item.prior)}"
+        )
         return f"{len(item.traces):,} at T = {item.temperature:g}{prior}"
     if item.program is None:
         return "not parsed" if item.error else "waiting"
