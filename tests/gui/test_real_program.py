@@ -48,7 +48,7 @@ class Desktop:
     def quit_and_discard(self):
         self.do("key", "ctrl+q")
         self.focus(QUESTION)
-        self.do("key", "shift+Tab", "key", "space")  # From Save, the default, to Discard.
+        self.do("key", "Tab", "key", "space")  # From Save, the default, to Discard.
         self.assert_clean_exit()
 
     def do(self, *words):

@@ -54,7 +54,7 @@ def test_a_branch_keeps_the_past_and_a_click_steers(qtbot, tab, window, settle):
     strokes = [story.trace.strokes for story in tab.futures.stories]
     assert tab.futures.isVisible() and len({tuple(each[1].controls[0]) for each in strokes}) == len(strokes) > 10
     assert all(np.array_equal(each[0].controls, first.controls) for each in strokes)
-    qtbot.mouseClick(tab.steps.stage, LEFT, pos=tab.steps.stage.rect().center())
+    qtbot.mouseClick(tab.steps.stage, LEFT, pos=tab.steps.stage.square.center().toPoint())
     settle(window)
     for story in tab.futures.stories:
         np.testing.assert_allclose(story.trace.strokes[1].controls[0], (52, 52), atol=1)

@@ -30,10 +30,10 @@ def test_what_is_sampled_is_what_training_scores(characters):
     np.testing.assert_allclose(prior.score([t.strokes for t in traces]), [t.log_prior for t in traces], atol=0.01)
 
 
-def test_each_alphabet_makes_its_own_kind_of_character_likelier():
-    types = [as_type(gns.Drawing(paths)) for paths in (JOINED[0], APART[0])]
-    joined, apart = like(JOINED[1:]).unfiltered.score(types) - like(APART[1:]).unfiltered.score(types)
-    assert joined > 0 > apart
+def test_examples_make_shifted_copies_of_themselves_likelier_than_other_examples_do():
+    types = [as_type(gns.Drawing([path + 2 for path in paths])) for paths in (*JOINED, *APART)]
+    gains = like(JOINED).unfiltered.score(types) - like(APART).unfiltered.score(types)
+    assert gains[:3].sum() > 5 and gains[3:].sum() < -5
 
 
 def test_new_concepts_have_as_many_pieces_as_the_examples():

@@ -43,7 +43,7 @@ class MindPanel(QWidget):
             column(label(each.accessibleName(), each.toolTip()), (each, 1), spacing=2)
             for each in (self.memory, self.attention)
         )
-        self.setLayout(column(self.program, self.headline, grid, (row(*maps), 100), 1, spacing=8))
+        self.setLayout(column(self.program, self.headline, grid, (row(*maps), 100), 1, spacing=5))
         self.setFixedWidth(self.program.minimumWidth())
         for each in (self.memory, self.attention):
             each.setMaximumHeight(self.program.minimumWidth() // 2 - 3)
