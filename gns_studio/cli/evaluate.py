@@ -66,7 +66,7 @@ def parsing(
 
 @evaluate.command()
 @data_option
-@click.option("-n", type=click.IntRange(1), default=100, help="Images to run chains on, chosen at random.")
+@click.option("-n", type=click.IntRange(1), default=20, help="Images to run chains on, chosen at random.")
 @validation_option
 @chain_options
 @worker_options

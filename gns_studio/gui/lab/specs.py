@@ -127,7 +127,7 @@ SPECS = (
         "chains",
         "Do chains that start from different parses come to agree, and how fast? We know of no published figure.",
         (
-            Count("-n", "Images", "Images to run chains on, chosen at random", 100),
+            Count("-n", "Images", "Images to run chains on, chosen at random", 20),
             Count("--chains", "Chains", "Chains on each image", settings.CHAINS, 1, settings.MAX_CHAINS),
             Count("--steps", "Steps", "Steps of each chain", settings.STEPS, 1, settings.MAX_STEPS),
             SEED,
