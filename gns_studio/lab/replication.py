@@ -30,6 +30,8 @@ from gns_studio.tasks.workers import Failed, Workers
 
 SPLITS = 3
 PUBLISHED = {"gns": 19.51, "h-lstm": 20.16, "baseline": 19.66}
+_RATES = {"gns": 12e-3, "h-lstm": 12e-3, "baseline": 6e-3}
+"""The best of three learning rates for each, in runs of four epochs."""
 _WATCHED = 50
 """One training drawing in this many chooses the epoch, so that the held-out ones choose nothing."""
 
@@ -88,7 +90,10 @@ def _retrained(
     held_out, kind = job
     torch.set_flush_denormal(True)
     training = [drawing for number, split in enumerate(splits) if number != held_out for drawing in split]
-    course, settings = Drawings(kind, training, training[::_WATCHED]), replace(TUNED[kind], epochs=epochs, seed=seed)
+    course, settings = (
+        Drawings(kind, training, training[::_WATCHED]),
+        replace(TUNED[kind], epochs=epochs, seed=seed, learning_rate=_RATES[kind]),
+    )
     with TemporaryDirectory() as folder:
         records = fit_networks(course, settings, Path(folder) / "checkpoint")
         *_, best = (record.best for record in records if isinstance(record, Epoch) and record.best)

@@ -28,7 +28,7 @@ from gns_studio.paths import shipped_prior
 
 TUNED = {
     "gns": TrainingSettings(),
-    "h-lstm": TrainingSettings(architecture=Architecture(summary=128)),
+    "h-lstm": TrainingSettings(learning_rate=12e-3, architecture=Architecture(summary=128)),
     "baseline": TrainingSettings(architecture=Architecture(hidden=176, layers=2)),
 }
 """The settings of the shipped weights. The sizes give each kind about as many parameters."""
