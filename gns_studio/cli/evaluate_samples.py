@@ -34,7 +34,7 @@ _temperature_option = click.option(
     "temperatures",
     type=click.FloatRange(MIN_TEMPERATURE, MAX_TEMPERATURE),
     multiple=True,
-    show_default="each prior's best on the validation alphabets",
+    show_default="the shipped priors' best on the validation alphabets",
     help="Sample every prior at this. May be repeated.",
 )
 _validation_option = click.option(

@@ -20,8 +20,8 @@ from gns_studio.model.priors import NamedPrior
 from gns_studio.model.weights import Model
 from gns_studio.tasks import settings
 
-TEMPERATURES = {"gns": 0.65, "h-lstm": 0.65, "baseline": 0.65, "bpl": 0.65}
-"""At which the judge did worst on the validation alphabets, of those that docs/samples.md lists."""
+_TEMPERATURE = 0.65
+"""Each shipped prior's best on the validation alphabets, of those that docs/samples.md lists."""
 _BATCH = 50
 _WORKING, _SPUR, _DOT = 128, 6.0, 2.0
 """In px: the size at which ink is thinned, and there the longest stub and the longest dot."""
@@ -77,13 +77,11 @@ class People:
 
 
 def samplers(priors: Sequence[NamedPrior], temperatures: Sequence[float]) -> list[Sampler]:
-    """Each prior at each temperature or, without any, at its own."""
+    """Each prior at each temperature or, without any, at the one that validates best."""
     for each in temperatures:
         settings.check_range("The temperature", each, settings.MIN_TEMPERATURE, settings.MAX_TEMPERATURE)
     return [
-        Sampler(named, temperature)
-        for named in priors
-        for temperature in dict.fromkeys(temperatures) or [TEMPERATURES.get(named.name, TEMPERATURES["gns"])]
+        Sampler(named, temperature) for named in priors for temperature in dict.fromkeys(temperatures) or [_TEMPERATURE]
     ]
 
 
