@@ -15,6 +15,10 @@ def test_priors_are_compared_stepped_through_and_branched(window, settle, tmp_pa
     tab.use_prior(tmp_path / "mine.py")
     settle(window)
     assert [each.text() for each in tab.compared.headings] == ["GNS", "H-LSTM", "Baseline", "BPL-style", "mine.py"]
+    first = [story.trace for story in tab.compared.stories]
+    tab.make_again()
+    settle(window)
+    assert len(tab.compared.stories) == 10 and not any(story.trace in first for story in tab.compared.stories)
     tab.compared.grid.setCurrentRow(6)
     item = window.document.get(window.document.current)
     assert item.prior == "h-lstm" and tab.steps.story.trace is item.traces[1] and tab.title.text() == "H-LSTM 2"

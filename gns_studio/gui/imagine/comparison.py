@@ -72,20 +72,24 @@ class Comparison(Shelf):
         return items
 
     def _beside(self, key: Key | None) -> list[Key]:
-        """For each prior, the nearest in the list of the items that were drawn as this one was."""
-        if key is None or (item := self._samples(key)) is None:
-            return []
-        nearest: dict[str, Key] = {}
-        for other in sorted(
-            self._document.keys, key=lambda other: (other not in self._keys and other != key, abs(other - key))
-        ):
-            if (found := self._samples(other)) and found.kind == self.kind and _settings(found) == _settings(item):
-                nearest.setdefault(found.prior, other)
-        return sorted(list({**nearest, item.prior: key}.values())[:_MOST])
+        """Items that were made together lie together in the list, in the order of their priors."""
+        groups: list[list[Key]] = []
+        last: Samples | None = None
+        for each in self._document.keys:
+            if (item := self._samples(each)) and item.kind == self.kind:
+                if not (last and _settings(last) == _settings(item) and _rank(last) < _rank(item)):
+                    groups.append([])
+                groups[-1].append(each)
+                last = item
+        return next((group for group in groups if key in group), [])
 
 
 def _settings(item: Samples) -> tuple[int, float, int]:
     return item.provenance.seed, item.temperature, len(item.traces)
+
+
+def _rank(item: Samples) -> int:
+    return list(PRIORS).index(item.prior) if item.prior in PRIORS else len(PRIORS)
 
 
 def _heading() -> QLabel:

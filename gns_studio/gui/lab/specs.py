@@ -76,7 +76,7 @@ SPECS = (
         "Can a trained classifier tell a prior's samples from people's drawings, inked with the same pen? 50% is "
         "ideal. Human judges scored 51 to 57% on BPL's free concepts (Lake et al., 2015).",
         (
-            Count("-n", "Characters", "Of each maker, to learn from and to test on", 3000, 10),
+            Count("-n", "Characters", "Of each maker, to learn from. Half as many more are the test", 3000, 10),
             Priors(tuple(PRIORS), tuple(PRIORS)),
             Place("--compare", "Compare", "A folder with people/*.png and MODEL/*.png", "None"),
             SEED,
