@@ -57,7 +57,7 @@ def parsing(
     as_json: bool,
 ) -> None:
     """Fit, agreement with the drawer and calibration, on the evaluation alphabets."""
-    from gns_studio.lab.evaluate_parsing import evaluate_parsing
+    from gns_studio.lab.experiments.parsing import evaluate_parsing
 
     with open_workers(model, workers, scheduler) as opened:
         data, items = _drawings(root, opened.model, validation, n, seed)
@@ -88,7 +88,7 @@ def chains(
     as_json: bool,
 ) -> None:
     """How well and how fast parse chains mix, on the evaluation alphabets."""
-    from gns_studio.lab.evaluate_chains import evaluate_chains
+    from gns_studio.lab.experiments.chains import evaluate_chains
 
     chosen = ChainSettings(chains, seed, beta, moves)
     with open_workers(model, workers, scheduler) as opened:

@@ -56,7 +56,7 @@ def discrimination(
 
     from gns_studio.files.classes import classes_in, classes_of
     from gns_studio.files.judgements import read_judgements
-    from gns_studio.lab.evaluate_discrimination import evaluate_discrimination, published_characters, read_characters
+    from gns_studio.lab.experiments.discrimination import evaluate_discrimination, published_characters, read_characters
 
     if paths:
         characters = read_characters(

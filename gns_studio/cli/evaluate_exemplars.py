@@ -52,7 +52,7 @@ def exemplars(
     from gns_studio.files.comparisons import read_comparison, write_comparison
     from gns_studio.files.omniglot import Omniglot
     from gns_studio.lab.embedding import load_embedding
-    from gns_studio.lab.evaluate_exemplars import evaluate_exemplars, omniglot_comparison
+    from gns_studio.lab.experiments.exemplars import evaluate_exemplars, omniglot_comparison
     from gns_studio.tasks.settings import check_range
 
     for variability in variabilities:  # click lets nan through.

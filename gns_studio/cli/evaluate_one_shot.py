@@ -43,7 +43,7 @@ def one_shot(
     """
     from gns_studio.files.omniglot import Omniglot
     from gns_studio.files.runs import official_runs
-    from gns_studio.lab.evaluate_one_shot import evaluate_episodes, evaluate_official
+    from gns_studio.lab.experiments.one_shot import evaluate_episodes, evaluate_official
 
     scores = [Score(name) for name in dict.fromkeys(names)] or list(Score)
     data = Omniglot(root, "background" if validation else "evaluation") if episodes else None

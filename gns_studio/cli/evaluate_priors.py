@@ -50,7 +50,7 @@ def likelihood(
 
     Given stroke files or folders, it scores those, one by one.
     """
-    from gns_studio.lab.evaluate_likelihood import evaluate_likelihood
+    from gns_studio.lab.experiments.likelihood import evaluate_likelihood
     from gns_studio.lab.splits import subset
     from gns_studio.model.priors import find_priors
 
@@ -85,7 +85,7 @@ def replication(root: Path, epochs: int, workers: int | None, scheduler: str | N
     This takes about 20 minutes. If it is stopped, the same command keeps the finished networks.
     """
     from gns_studio.files.omniglot import Omniglot
-    from gns_studio.lab.replication import evaluate_replication
+    from gns_studio.lab.experiments.replication import evaluate_replication
 
     data = Omniglot(root, "background")
     with open_workers(None, workers, scheduler) as opened:
@@ -105,7 +105,7 @@ def alphabets(
 ) -> None:
     """Whether ten examples help to predict an alphabet's other characters, and new concepts follow them."""
     from gns_studio.lab.embedding import load_embedding
-    from gns_studio.lab.evaluate_alphabets import evaluate_alphabets
+    from gns_studio.lab.experiments.alphabets import evaluate_alphabets
     from gns_studio.model.alphabets import load_alphabets
 
     loaded, weights = load(model), load_alphabets(prior)
@@ -116,8 +116,8 @@ def alphabets(
 def _score_files(files: Sequence[Path], priors: Sequence["NamedPrior"], as_json: bool) -> None:
     from gns_studio.files.inputs import expand, read_file
     from gns_studio.ink.spline import as_type
-    from gns_studio.lab.evaluate_likelihood import loss_plot
-    from gns_studio.lab.stroke_sets import in_frame
+    from gns_studio.lab.experiments.likelihood import loss_plot
+    from gns_studio.lab.training.stroke_sets import in_frame
     from gns_studio.model.prior import scores_of
 
     rows: list[tuple[Any, ...]] = []

@@ -73,7 +73,7 @@ def samples(
     """How often a trained classifier tells each prior's samples from people's drawings. 50% is ideal."""
     from gns_studio.files.comparisons import read_characters
     from gns_studio.lab.embedding import load_embedding
-    from gns_studio.lab.evaluate_samples import check_makers, compare_samples, evaluate_samples
+    from gns_studio.lab.experiments.samples import check_makers, compare_samples, evaluate_samples
 
     if makers := compare and read_characters(compare, n):
         check_makers(makers)
@@ -105,7 +105,7 @@ def novelty(
 ) -> None:
     """How far samples lie from their nearest training drawings, beside people's drawings of new alphabets."""
     from gns_studio.lab.embedding import load_embedding
-    from gns_studio.lab.evaluate_novelty import evaluate_novelty
+    from gns_studio.lab.experiments.novelty import evaluate_novelty
 
     known, new, chosen = _subjects(root, validation, model, priors, temperatures)
     report(evaluate_novelty(load_embedding(), known, new, chosen, n, seed), as_json)

@@ -21,7 +21,7 @@ def fit() -> None:
 @json_option
 def tokens(weights: Path, root: Path, n: int, seed: int, as_json: bool) -> None:
     """Fit how far two drawings of a character differ, which exemplars follow, and store it in WEIGHTS."""
-    from gns_studio.lab.token_fit import fit_tokens
+    from gns_studio.lab.fits.tokens import fit_tokens
 
     report(fit_tokens(weights, root, n, seed), as_json)
 
@@ -50,7 +50,7 @@ def alphabets(out: Path, root: Path, epochs: int, seed: int, model: Path | None,
     """Train the networks that bend the model's prior towards example characters, and write them to FILE."""
     import torch
 
-    from gns_studio.lab.alphabet_fit import fit_alphabets
+    from gns_studio.lab.fits.alphabets import fit_alphabets
 
     torch.set_flush_denormal(True)
     report(fit_alphabets(load(model), root, out, epochs, seed), as_json)
@@ -66,7 +66,7 @@ def matching(weights: Path, root: Path, episodes: int, seed: int, as_json: bool)
     """Fit how classification bends one character onto another and judges the fit, and store it in WEIGHTS."""
     import torch
 
-    from gns_studio.lab.matching_fit import fit_matching
+    from gns_studio.lab.fits.matching import fit_matching
 
     torch.set_num_threads(1)  # The batches are small, and the result then does not depend on the machine's cores.
     report(fit_matching(weights, root, episodes, seed), as_json)
@@ -82,7 +82,7 @@ def bpl(out: Path, root: Path, epochs: int, seed: int, as_json: bool) -> None:
     """Fit the symbolic BPL-style prior, and write it to FILE."""
     import torch
 
-    from gns_studio.lab.symbolic_fit import fit_symbolic
+    from gns_studio.lab.fits.symbolic import fit_symbolic
     from gns_studio.tasks.settings import VALIDATION_ALPHABETS
 
     torch.set_num_threads(1)

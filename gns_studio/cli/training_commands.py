@@ -10,15 +10,15 @@ import click
 
 from gns_studio.cli.options import PATH, data_option, json_option, load, seed_option
 from gns_studio.cli.output import LISTENER, print_json, print_line, progress_bar, report
-from gns_studio.lab.checkpoints import MAX_EPOCHS, SKIPPED
 from gns_studio.lab.records import Measurement, Progress, Record, Table
+from gns_studio.lab.training.checkpoints import MAX_EPOCHS, SKIPPED
 from gns_studio.model.kinds import NETWORKS
 from gns_studio.paths import omniglot_cache
 from gns_studio.tasks import settings
 
 if TYPE_CHECKING:
-    from gns_studio.lab.stroke_sets import StrokeSet
-    from gns_studio.lab.trainer import Epoch
+    from gns_studio.lab.training.stroke_sets import StrokeSet
+    from gns_studio.lab.training.trainer import Epoch
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
 _NAMED = 50
@@ -111,19 +111,19 @@ def train(
         )
     import torch
 
-    from gns_studio.lab import training
-    from gns_studio.lab.trainer import Epoch, usable_device
-    from gns_studio.lab.training_records import training_records
+    from gns_studio.lab.training import run
+    from gns_studio.lab.training.report import training_records
+    from gns_studio.lab.training.trainer import Epoch, usable_device
     from gns_studio.tasks.workers.processes import usable_cores
 
     torch.set_flush_denormal(True)  # The gradients of unused mixture components are denormal, and slow.
-    training.check_free(out)
+    run.check_free(out)
     usable_device(device)
-    start = None if origin is None else training.find_start(origin)
+    start = None if origin is None else run.find_start(origin)
     if start and kind not in (None, start.networks.kind):
         raise click.UsageError(f"{start.name} is of the kind {start.networks.kind}, not {kind}. Leave out --kind.")
     trained = start.networks.kind if start else kind or "gns"
-    usual = training.default_settings(trained, start)
+    usual = run.default_settings(trained, start)
     chosen = replace(usual, epochs=epochs, seed=seed, learning_rate=learning_rate or usual.learning_rate)
     if live := _pass_records_on():
         torch.set_num_threads(max(min(torch.get_num_threads(), usable_cores() - 1), 1))  # The window needs a core.
@@ -131,10 +131,10 @@ def train(
     def records() -> Iterator[Record]:
         held_out = validate or (start and start.held_out) or settings.VALIDATION_ALPHABETS
         if strokes:
-            drawings = training.own_strokes((yield from _read(strokes)), seed, held_out)
+            drawings = run.own_strokes((yield from _read(strokes)), seed, held_out)
         else:
             yield Progress("Reading Omniglot", 0)
-            drawings = training.background(root, held_out)
+            drawings = run.background(root, held_out)
         for record in training_records(drawings, out, chosen, device, trained, start, live):
             if isinstance(record, Epoch):
                 _print_epoch(record, epochs, as_json)
@@ -160,7 +160,7 @@ def calibrate(
     """Fit the constants that turn scores into weights, and store them in WEIGHTS."""
     if strokes and junctions:
         raise click.UsageError("The junction odds are fitted on Omniglot only. Leave out --junctions or --strokes.")
-    from gns_studio.lab import calibrating
+    from gns_studio.lab.fits import calibrating
 
     _pass_records_on()
     if strokes:
@@ -177,7 +177,7 @@ def _pass_records_on() -> bool:
 
 
 def _read(root: Path) -> Generator[Record, None, "StrokeSet"]:
-    from gns_studio.lab.stroke_sets import read_strokes
+    from gns_studio.lab.training.stroke_sets import read_strokes
 
     found = yield from read_strokes(root)
     for source, cause in found.skipped[:_NAMED]:

@@ -7,9 +7,9 @@ from scipy.stats import ttest_1samp
 import gns_studio as gns
 from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.spline import as_type
-from gns_studio.lab import replication
 from gns_studio.lab.clusters import clustered_mean
-from gns_studio.lab.trainer import TrainingSettings
+from gns_studio.lab.experiments import replication
+from gns_studio.lab.training.trainer import TrainingSettings
 from gns_studio.model.networks import Architecture
 from gns_studio.paths import shipped_prior
 from gns_studio.session.storage import read_session

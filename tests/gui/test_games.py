@@ -11,7 +11,7 @@ from gns_studio.gui import dialogs
 from gns_studio.gui.engine import Engine, Job, Lane
 from gns_studio.gui.lab.games.pages import AnotherPage, TuringPage
 from gns_studio.gui.widgets import action
-from gns_studio.lab.games import Log
+from gns_studio.lab.games.trials import Log
 from gns_studio.session.document import Document
 from gns_studio.session.storage import read_session, write_session
 from tests.games import write_people, write_runs

@@ -29,7 +29,7 @@ def waiting(monkeypatch):
     monkeypatch.setattr(Runner, "start", lambda runner, arguments: started.update({runner: arguments}))
     monkeypatch.setattr(Runner, "cancel", lambda runner: started.pop(runner, None))
     monkeypatch.setattr(Runner, "running", property(lambda runner: runner in started))
-    monkeypatch.setattr("gns_studio.lab.training_records._SIDE", 1)
+    monkeypatch.setattr("gns_studio.lab.training.report._SIDE", 1)
     return started
 
 

@@ -15,8 +15,8 @@ from gns_studio.inference.walks import segmentations
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import Stroke
-from gns_studio.lab.calibrating import fit_calibration
-from gns_studio.lab.junction_fit import example, fit_junction_odds
+from gns_studio.lab.fits.calibrating import fit_calibration
+from gns_studio.lab.fits.junctions import example, fit_junction_odds
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.junctions import JunctionOdds
 from gns_studio.model.weights import load_model, save_model

@@ -7,7 +7,7 @@ from PIL import Image
 from scipy.stats import pearsonr, spearmanr
 
 from gns_studio.cli.main import main
-from gns_studio.lab import correlation, evaluate_discrimination
+from gns_studio.lab.experiments import correlation, discrimination
 from gns_studio.lab.records import HeatMap, Plot, Table
 from gns_studio.session.storage import read_session
 from tests.support import LOLLIPOP, TEE, line, png, ring, stroke_text
@@ -74,7 +74,7 @@ def test_files_give_a_matrix_that_is_compared_with_people_drawn_and_kept(tmp_pat
 def test_published_characters_that_the_data_lacks_are_named_and_keep_their_place(omniglot, tmp_path, monkeypatch):
     assert "has 0 of the published 24" in run("--data", omniglot).stderr
     places = {"A 1": ("Alpha", 1), "Lost 3": ("Lost", 3), "G 2": ("Gamma", 2)}
-    monkeypatch.setattr(evaluate_discrimination, "PUBLISHED", places)
+    monkeypatch.setattr(discrimination, "PUBLISHED", places)
     (tmp_path / "people.csv").write_text("1,,0.5\nNA,NA,NA\n0.5,,1\n")
     words = " ".join(run("--data", omniglot, "--runs", 1, "--human", tmp_path / "people.csv").stdout.split())
     assert "the data lacks them: Lost 3 1" in words and "judgements, of 4 4" in words

@@ -15,7 +15,9 @@ from gns_studio.inference.agreement import overlap
 from gns_studio.inference.search import finish
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import Stroke
-from gns_studio.lab import embedding, evaluate_exemplars, token_fit
+from gns_studio.lab import embedding
+from gns_studio.lab.experiments import exemplars as experiment
+from gns_studio.lab.fits import tokens
 from gns_studio.model.tokens import TokenScales
 from gns_studio.model.weights import load_model, save_model
 from tests.support import BAR, CROSS, TEE, line, write_omniglot
@@ -33,17 +35,17 @@ def test_the_fit_recovers_the_scales_that_moved_the_points():
     root, pairs = np.linalg.cholesky(true.covariance(strokes)), []
     for _ in range(30):
         first, second = root @ rng.standard_normal((2, len(root), 2))
-        pairs.append(token_fit.Pair(strokes, first - second, np.zeros_like(first)))
-    fitted = finish(token_fit.fit_scales(pairs))
+        pairs.append(tokens.Pair(strokes, first - second, np.zeros_like(first)))
+    fitted = finish(tokens.fit_scales(pairs))
     assert np.diag(fitted.covariance(strokes)) == pytest.approx(np.diag(true.covariance(strokes)), rel=0.35)
     assert (fitted.stroke_warp, fitted.stroke_reach, fitted.noise) == pytest.approx((4, 25, 0), rel=0.25)
 
 
 def test_strokes_pair_up_in_any_order_and_direction_or_not_at_all():
-    pair = token_fit.paired(TEE, [TEE[1][::-1] + (5, -3), TEE[0] + (5, -3)])
+    pair = tokens.paired(TEE, [TEE[1][::-1] + (5, -3), TEE[0] + (5, -3)])
     assert pair.moves == pytest.approx(np.tile([5, -3], (len(pair.moves), 1)))
-    assert token_fit.paired(TEE, BAR) is None
-    assert token_fit.paired(TEE, [TEE[1], line(22, 84, 82, 84)]) is None
+    assert tokens.paired(TEE, BAR) is None
+    assert tokens.paired(TEE, [TEE[1], line(22, 84, 82, 84)]) is None
 
 
 def test_fitting_tokens_changes_nothing_else(model, omniglot, tmp_path):
@@ -61,12 +63,12 @@ def test_recognition_is_the_mean_over_every_choice_of_distractors():
     target = int(np.argsort(-similarities[0])[1])
     others = np.delete(similarities[0], target)
     wins = [max(chosen) < similarities[0, target] for chosen in combinations(others, 19)]
-    assert evaluate_exemplars.recognised(similarities, target) == pytest.approx([np.mean(wins)])
+    assert experiment.recognised(similarities, target) == pytest.approx([np.mean(wins)])
 
 
 def test_spread_ignores_position_and_not_shape():
-    assert evaluate_exemplars.distance(BAR[0], BAR[0] + 9) == pytest.approx(0, abs=1e-9)
-    assert evaluate_exemplars.distance(*CROSS) == pytest.approx(15, rel=0.02)
+    assert experiment.distance(BAR[0], BAR[0] + 9) == pytest.approx(0, abs=1e-9)
+    assert experiment.distance(*CROSS) == pytest.approx(15, rel=0.02)
 
 
 def test_a_copier_and_a_muddler_are_told_apart_from_people(tmp_path):

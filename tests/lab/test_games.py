@@ -10,12 +10,12 @@ from gns_studio.files.omniglot import Item
 from gns_studio.ink.centreline import thinned
 from gns_studio.ink.pen import Pen
 from gns_studio.ink.render import bitmap
-from gns_studio.lab import games_turing
-from gns_studio.lab.games import ANOTHER, TASKS, TURING, Log, Response, Setup, Trial, stacked
-from gns_studio.lab.games_another import another_trials
-from gns_studio.lab.games_people import unseen
-from gns_studio.lab.games_scores import results_of
-from gns_studio.lab.games_turing import inked, plans, turing_trials
+from gns_studio.lab.games import turing
+from gns_studio.lab.games.another import another_trials
+from gns_studio.lab.games.people import unseen
+from gns_studio.lab.games.scores import results_of
+from gns_studio.lab.games.trials import ANOTHER, TASKS, TURING, Log, Response, Setup, Trial, stacked
+from gns_studio.lab.games.turing import inked, plans, turing_trials
 from gns_studio.lab.records import Measurement
 from tests.games import write_people, write_runs
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, ring
@@ -89,7 +89,7 @@ def test_ink_that_cannot_be_cut_into_strokes_is_shown_all_the_same(model, monkey
 
     image = bitmap([0.5 * path for path in CROSS])
     usual = inked(model, image)
-    monkeypatch.setattr(games_turing, "quick_strokes", refuse)
+    monkeypatch.setattr(turing, "quick_strokes", refuse)
     assert (inked(model, image) & usual).sum() > 0.8 * usual.sum()
 
 

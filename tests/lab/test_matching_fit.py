@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from gns_studio.files.omniglot import Item
 from gns_studio.lab.episodes import random_episodes
-from gns_studio.lab.matching_fit import fit_matching, fit_odds
+from gns_studio.lab.fits.matching import fit_matching, fit_odds
 from gns_studio.model.weights import load_model, save_model
 
 

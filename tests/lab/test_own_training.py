@@ -11,8 +11,8 @@ from gns_studio.cli.main import main
 from gns_studio.files.json_lines import json_line
 from gns_studio.inference.search import finish
 from gns_studio.ink.drawing import Drawing
-from gns_studio.lab.stroke_sets import StrokeSet, read_strokes
-from gns_studio.lab.training import find_start, own_strokes
+from gns_studio.lab.training.run import find_start, own_strokes
+from gns_studio.lab.training.stroke_sets import StrokeSet, read_strokes
 from gns_studio.model.gns import GNSPrior
 from gns_studio.model.networks import Architecture, Networks
 from gns_studio.model.priors import save_recurrent
@@ -96,7 +96,7 @@ def test_from_scratch_a_small_set_is_repeated(strokes, tmp_path, monkeypatch):
     def at_first_batch(course, *_):
         raise KeyError(course.size)
 
-    monkeypatch.setattr("gns_studio.lab.training.fit_networks", at_first_batch)
+    monkeypatch.setattr("gns_studio.lab.training.run.fit_networks", at_first_batch)
     assert run("train", "--strokes", strokes, "--out", tmp_path / "out").exception.args == (480,)
 
 
@@ -147,7 +147,7 @@ def test_the_kind_and_the_validation_alphabets_follow_the_file(omniglot, tmp_pat
 
 
 def test_weights_that_validate_worse_than_the_start_are_not_written(strokes, tmp_path, start, monkeypatch):
-    monkeypatch.setattr("gns_studio.lab.courses.mean_loss", lambda *_: 9999.0)
+    monkeypatch.setattr("gns_studio.lab.training.courses.mean_loss", lambda *_: 9999.0)
     result = run("train", "--strokes", strokes, "--from", start, "--out", tmp_path / "out", "--epochs", 2)
     assert result.exit_code == 1 and "No epoch validated better" in result.stderr
     assert not list(tmp_path.glob("out*"))
@@ -176,7 +176,7 @@ def test_calibration_uses_only_the_drawings_that_were_held_out(strokes, tmp_path
         in run("calibrate", out, "--strokes", strokes).stderr
     )
     for name in ("FEWEST_TO_CALIBRATE", "_FEWEST_FOUND"):
-        monkeypatch.setattr(f"gns_studio.lab.calibrating.{name}", 1)
+        monkeypatch.setattr(f"gns_studio.lab.fits.calibrating.{name}", 1)
     save_model(replace(load_model(), calibrated=False, history=load_model(out).history), out)
     assert run("calibrate", out, "--strokes", strokes).exit_code == 0
     assert load_model(out).calibrated and load_model(out).history["calibration_drawings"] == 2

@@ -13,16 +13,16 @@ from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.pen import Pen
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import as_type
-from gns_studio.lab import judge
 from gns_studio.lab.embedding import centre_line, load_embedding
-from gns_studio.lab.evaluate_exemplars import distance
-from gns_studio.lab.evaluate_novelty import evaluate_novelty
-from gns_studio.lab.evaluate_samples import check_makers, compare_samples, evaluate_samples
-from gns_studio.lab.judge import Pile, accuracy, cross_validated, held_out
+from gns_studio.lab.experiments import judge
+from gns_studio.lab.experiments.exemplars import distance
+from gns_studio.lab.experiments.judge import Pile, accuracy, cross_validated, held_out
+from gns_studio.lab.experiments.novelty import evaluate_novelty
+from gns_studio.lab.experiments.samples import check_makers, compare_samples, evaluate_samples
+from gns_studio.lab.fits.symbolic import fit_symbolic
 from gns_studio.lab.makers import People, Sampler, known_and_new, reinked
 from gns_studio.lab.neighbours import Index
 from gns_studio.lab.records import Intervals, Measurement, Sheet
-from gns_studio.lab.symbolic_fit import fit_symbolic
 from gns_studio.model.prior import Trace
 from gns_studio.model.priors import NamedPrior, find_prior
 from gns_studio.paths import neighbours_folder

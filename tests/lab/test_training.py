@@ -8,10 +8,10 @@ import pytest
 from gns_studio.errors import GNSError
 from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.spline import as_type
-from gns_studio.lab.checkpoints import checkpoint_path, losses_so_far
-from gns_studio.lab.courses import Drawings, mean_loss
-from gns_studio.lab.trainer import Epoch, TrainingSettings
-from gns_studio.lab.training import background, train
+from gns_studio.lab.training.checkpoints import checkpoint_path, losses_so_far
+from gns_studio.lab.training.courses import Drawings, mean_loss
+from gns_studio.lab.training.run import background, train
+from gns_studio.lab.training.trainer import Epoch, TrainingSettings
 from gns_studio.model.kinds import NETWORKS
 from gns_studio.model.networks import Architecture
 from gns_studio.model.weights import load_model
@@ -37,7 +37,7 @@ def test_training_learns_and_keeps_the_weights_that_validate_best(omniglot, tmp_
 
 def test_a_worse_epoch_does_not_replace_a_better_one(omniglot, tmp_path, monkeypatch):
     losses = iter([9.0, 5.0, 7.0])
-    monkeypatch.setattr("gns_studio.lab.courses.mean_loss", lambda *_: next(losses))
+    monkeypatch.setattr("gns_studio.lab.training.courses.mean_loss", lambda *_: next(losses))
     list(epochs(omniglot, tmp_path / "out", replace(SMALL, epochs=3)))
     assert load_model(tmp_path / "out").history["epoch"] == 2
 
@@ -89,7 +89,7 @@ def test_two_runs_cannot_share_a_file(omniglot, tmp_path):
 
 def test_a_run_whose_weights_were_removed_writes_them_again(omniglot, tmp_path, monkeypatch):
     losses = iter([5.0, 6.0, 6.0, 7.0])
-    monkeypatch.setattr("gns_studio.lab.courses.mean_loss", lambda *_: next(losses))
+    monkeypatch.setattr("gns_studio.lab.training.courses.mean_loss", lambda *_: next(losses))
     settings = replace(SMALL, epochs=3)
     next(epoch for epoch in epochs(omniglot, tmp_path / "out", settings) if epoch.epoch == 2)
     (tmp_path / "out").unlink()

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from gns_studio.gui.widgets import described, row
-from gns_studio.lab.games import MAX_TRIALS, TASKS, TURING, Setup
+from gns_studio.lab.games.trials import MAX_TRIALS, TASKS, TURING, Setup
 from gns_studio.session.items import MAX_NAME
 from gns_studio.tasks import settings
 

@@ -10,7 +10,7 @@ from gns_studio.gui.lab.data_offer import DataOffer
 from gns_studio.gui.lab.games.form import Form
 from gns_studio.gui.lab.games.words import CONTROLS, INTRODUCTIONS, TIMING
 from gns_studio.gui.widgets import button, column, described, label, row
-from gns_studio.lab.games import ANOTHER
+from gns_studio.lab.games.trials import ANOTHER
 
 
 def paragraph(text: str) -> QLabel:

@@ -18,7 +18,7 @@ from gns_studio.gui.lab.games.lobby import Lobby, Welcome
 from gns_studio.gui.lab.games.play import Play
 from gns_studio.gui.lab.games.results import Results
 from gns_studio.gui.widgets import action, button, column, holding, label, row
-from gns_studio.lab.games import ANOTHER, TITLES, TURING, Log, Response, Setup, Trial
+from gns_studio.lab.games.trials import ANOTHER, TITLES, TURING, Log, Response, Setup, Trial
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import Experiment, Provenance, as_name
 
@@ -157,7 +157,7 @@ class GamePage(QWidget):
             self._leave()
 
     def _keep(self, trial: Trial, response: Response) -> None:
-        from gns_studio.lab.games_scores import results_of
+        from gns_studio.lab.games.scores import results_of
 
         game = self._game
         assert game and game.made
@@ -240,9 +240,9 @@ class AnotherPage(GamePage):
 def _trials(
     root: Path, setup: Setup, first: int, earlier: Provenance | None, bench: Workbench
 ) -> Generator[Provenance | Trial | None, None, None]:
-    import gns_studio.lab.games_scores  # noqa: F401  Or else the first answer would wait for it.
-    from gns_studio.lab.games_another import another_trials
-    from gns_studio.lab.games_turing import turing_trials
+    import gns_studio.lab.games.scores  # noqa: F401  Or else the first answer would wait for it.
+    from gns_studio.lab.games.another import another_trials
+    from gns_studio.lab.games.turing import turing_trials
 
     made = Provenance.of(bench.model, setup.seed)
     if earlier and not earlier.same_model(made):

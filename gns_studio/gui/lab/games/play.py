@@ -9,7 +9,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPaintEvent
 
 from gns_studio.gui.lab.games.board import COLUMNS, Board
 from gns_studio.gui.lab.games.words import QUESTIONS
-from gns_studio.lab.games import Response, Trial
+from gns_studio.lab.games.trials import Response, Trial
 
 BLANK_MS = 500
 """Before every trial. It also keeps a double click from answering two."""

@@ -13,7 +13,7 @@ from gns_studio.gui.lab.games.lobby import paragraph
 from gns_studio.gui.lab.games.review import Review
 from gns_studio.gui.lab.games.words import CAVEATS, verdict
 from gns_studio.gui.widgets import Tabs, column, holding
-from gns_studio.lab.games import Log
+from gns_studio.lab.games.trials import Log
 from gns_studio.lab.records import Intervals
 from gns_studio.session.items import Experiment
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from gns_studio.lab.games import ANOTHER, EPISODES, OFFICIAL, TURING
+from gns_studio.lab.games.trials import ANOTHER, EPISODES, OFFICIAL, TURING
 from gns_studio.lab.records import Measurement
 
 INTRODUCTIONS = {

@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, Qt
 from gns_studio.figures.picture import chain_colour
 from gns_studio.gui.painting import blend
 from gns_studio.gui.widgets import described
-from gns_studio.lab.checkpoints import loss_plot
 from gns_studio.lab.records import Plot
+from gns_studio.lab.training.checkpoints import loss_plot
 
 _TIP = (
     "Lower is better. The training loss is of warped drawings, with dropout, so it may lie above the validation loss. "

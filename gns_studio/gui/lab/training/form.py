@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QLineEdit,
 
 from gns_studio.gui import dialogs
 from gns_studio.gui.widgets import action, button, described, label, quiet, row
-from gns_studio.lab.checkpoints import MAX_EPOCHS, checkpoint_path, kind_in
+from gns_studio.lab.training.checkpoints import MAX_EPOCHS, checkpoint_path, kind_in
 from gns_studio.model.kinds import NETWORKS, PRIORS
 from gns_studio.tasks import settings
 

@@ -21,7 +21,8 @@ from gns_studio.gui.lab.training.form import Form, has_omniglot, options_in, unu
 from gns_studio.gui.lab.training.run import PAGE, Run, last_arguments
 from gns_studio.gui.lab.training.samples import Samples
 from gns_studio.gui.widgets import action, button, column, described, label, rename, row
-from gns_studio.lab.checkpoints import (
+from gns_studio.lab.records import Plot, Result, Sheet
+from gns_studio.lab.training.checkpoints import (
     FEWEST_TO_CALIBRATE,
     HELD_OUT,
     checkpoint_path,
@@ -29,7 +30,6 @@ from gns_studio.lab.checkpoints import (
     loss_plot,
     losses_so_far,
 )
-from gns_studio.lab.records import Plot, Result, Sheet
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import Experiment
 

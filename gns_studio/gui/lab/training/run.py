@@ -11,8 +11,8 @@ from gns_studio.gui import dialogs
 from gns_studio.gui.lab.runner import Runner
 from gns_studio.gui.lab.training.form import options_in
 from gns_studio.gui.lab.training.words import PROBLEM
-from gns_studio.lab.checkpoints import SKIPPED
 from gns_studio.lab.records import Measurement, Plot, Progress, Result
+from gns_studio.lab.training.checkpoints import SKIPPED
 from gns_studio.model.calibration import Calibration
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import Experiment, Provenance, as_name

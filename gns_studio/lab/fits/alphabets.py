@@ -17,11 +17,11 @@ from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.spline import as_type
 from gns_studio.lab.alphabet_episodes import Alphabet, alphabets_of, parsed
-from gns_studio.lab.checkpoints import checkpoint_path
-from gns_studio.lab.courses import Lesson, fingerprint, mean_loss, random_warp
 from gns_studio.lab.records import Measurement, Progress
 from gns_studio.lab.splits import split_background
-from gns_studio.lab.trainer import Batch, TrainingSettings, fit_networks
+from gns_studio.lab.training.checkpoints import checkpoint_path
+from gns_studio.lab.training.courses import Lesson, fingerprint, mean_loss, random_warp
+from gns_studio.lab.training.trainer import Batch, TrainingSettings, fit_networks
 from gns_studio.model.alphabets import AlphabetPrior, save_alphabets
 from gns_studio.model.networks import Architecture
 from gns_studio.model.prior import Type

@@ -7,13 +7,13 @@ import numpy as np
 
 from gns_studio.ink.geometry import Bitmap, Floats
 from gns_studio.ink.spline import as_type
-from gns_studio.lab.courses import random_warp
 from gns_studio.lab.embedding import Embedding, inked
 from gns_studio.lab.makers import People, Sampler, staged
 from gns_studio.lab.neighbours import CLOSE, Index, name_of
 from gns_studio.lab.records import Group, Measurement, Plot, Record, Series, Sheet
 from gns_studio.lab.splits import subset
 from gns_studio.lab.statistics import median, rate
+from gns_studio.lab.training.courses import random_warp
 
 _ROWS, _NEIGHBOURS = 6, 3
 

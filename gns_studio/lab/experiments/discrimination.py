@@ -17,8 +17,8 @@ from gns_studio.inference.matching.scores import SCORERS, Pair
 from gns_studio.inference.quick import quick_parse
 from gns_studio.ink.framing import frame_drawing, frame_picture
 from gns_studio.ink.geometry import Bitmap, Floats
-from gns_studio.lab.correlation import correlations
 from gns_studio.lab.episodes import Episode
+from gns_studio.lab.experiments.correlation import correlations
 from gns_studio.lab.records import Group, HeatMap, Intervals, Measurement, Plot, Progress, Record, Series, Table
 from gns_studio.model.weights import Model
 from gns_studio.tasks.settings import Score

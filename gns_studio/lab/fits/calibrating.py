@@ -16,12 +16,12 @@ from gns_studio.inference.search import Search, finish
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import frame_drawing
 from gns_studio.ink.geometry import Bitmap
-from gns_studio.lab.checkpoints import FEWEST_TO_CALIBRATE
-from gns_studio.lab.courses import fingerprint
-from gns_studio.lab.junction_fit import example, fit_junction_odds
+from gns_studio.lab.fits.junctions import example, fit_junction_odds
 from gns_studio.lab.records import Measurement, Progress
 from gns_studio.lab.splits import split_background, subset
-from gns_studio.lab.stroke_sets import read_strokes
+from gns_studio.lab.training.checkpoints import FEWEST_TO_CALIBRATE
+from gns_studio.lab.training.courses import fingerprint
+from gns_studio.lab.training.stroke_sets import read_strokes
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.junctions import JunctionOdds
 from gns_studio.model.weights import Model, save_model

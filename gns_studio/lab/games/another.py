@@ -15,8 +15,8 @@ from gns_studio.inference.quick import quick_parse
 from gns_studio.ink.framing import frame_picture
 from gns_studio.ink.geometry import Bitmap
 from gns_studio.lab.episodes import Episode, random_episodes
-from gns_studio.lab.games import EPISODES, OFFICIAL, Row, Setup, Trial, stacked
-from gns_studio.lab.games_people import identities, unseen
+from gns_studio.lab.games.people import identities, unseen
+from gns_studio.lab.games.trials import EPISODES, OFFICIAL, Row, Setup, Trial, stacked
 from gns_studio.model.weights import Model
 from gns_studio.tasks.classifying import ranking_in_steps
 from gns_studio.tasks.settings import Score

@@ -16,8 +16,8 @@ from gns_studio.files.signatures import HEAD_BYTES, Kind, kind_of
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import frame_drawing
 from gns_studio.ink.geometry import CENTRE, length, resample
-from gns_studio.lab.courses import fingerprint
 from gns_studio.lab.records import Progress
+from gns_studio.lab.training.courses import fingerprint
 from gns_studio.model.tracer import MAX_STROKES
 
 MIN_DRAWINGS, MAX_DRAWINGS = 10, 50_000

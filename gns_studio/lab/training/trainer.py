@@ -12,7 +12,7 @@ import torch
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from gns_studio.errors import InputError, WeightsError
-from gns_studio.lab.courses import Course, Learner, Lesson
+from gns_studio.lab.training.courses import Course, Learner, Lesson
 from gns_studio.model import tensor_file
 from gns_studio.model.networks import Architecture
 from gns_studio.tasks.settings import EPOCHS

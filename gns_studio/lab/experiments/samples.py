@@ -10,7 +10,7 @@ from gns_studio.files.comparisons import PEOPLE
 from gns_studio.ink.geometry import Bitmap
 from gns_studio.ink.spline import as_type
 from gns_studio.lab.embedding import Embedding, inked
-from gns_studio.lab.judge import FOLDS, Pile, accuracy, cross_validated, held_out
+from gns_studio.lab.experiments.judge import FOLDS, Pile, accuracy, cross_validated, held_out
 from gns_studio.lab.makers import People, Sampler, reinked, staged
 from gns_studio.lab.records import Group, Intervals, Measurement, Progress, Record, Sheet
 from gns_studio.lab.splits import subset

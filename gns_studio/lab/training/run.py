@@ -12,11 +12,11 @@ from gns_studio.errors import InputError
 from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.spline import as_type
-from gns_studio.lab.checkpoints import checkpoint_path, losses_so_far, sole_run
-from gns_studio.lab.courses import Drawings, PriorNetworks, fingerprint, mean_loss
 from gns_studio.lab.splits import split_background
-from gns_studio.lab.stroke_sets import StrokeSet, check_enough
-from gns_studio.lab.trainer import Batch, Diverged, Epoch, TrainingSettings, fit_networks
+from gns_studio.lab.training.checkpoints import checkpoint_path, losses_so_far, sole_run
+from gns_studio.lab.training.courses import Drawings, PriorNetworks, fingerprint, mean_loss
+from gns_studio.lab.training.stroke_sets import StrokeSet, check_enough
+from gns_studio.lab.training.trainer import Batch, Diverged, Epoch, TrainingSettings, fit_networks
 from gns_studio.model import weights_file
 from gns_studio.model.gns import GNSPrior
 from gns_studio.model.kinds import NETWORKS

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from gns_studio.ink.render import bitmap
-from gns_studio.lab.checkpoints import HELD_OUT, SAMPLES, loss_plot, losses_so_far
-from gns_studio.lab.courses import PriorNetworks
 from gns_studio.lab.records import Group, Measurement, Progress, Record, Sheet
-from gns_studio.lab.trainer import Batch, Epoch, TrainingSettings
-from gns_studio.lab.training import Start, TrainingData, find_start, train
+from gns_studio.lab.training.checkpoints import HELD_OUT, SAMPLES, loss_plot, losses_so_far
+from gns_studio.lab.training.courses import PriorNetworks
+from gns_studio.lab.training.run import Start, TrainingData, find_start, train
+from gns_studio.lab.training.trainer import Batch, Epoch, TrainingSettings
 from gns_studio.model.gns import GNSPrior
 from gns_studio.model.networks import Networks
 from gns_studio.model.recurrent_prior import RecurrentPrior

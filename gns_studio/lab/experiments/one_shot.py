@@ -17,7 +17,7 @@ from gns_studio.inference.quick import quick_parse
 from gns_studio.ink.framing import frame_picture
 from gns_studio.ink.geometry import Floats
 from gns_studio.lab.episodes import Episode, random_episodes
-from gns_studio.lab.evaluate_parsing import calibration_error
+from gns_studio.lab.experiments.parsing import calibration_error
 from gns_studio.lab.records import Intervals, Measurement, Progress, Record
 from gns_studio.lab.statistics import median, rate
 from gns_studio.model.matcher import Odds

@@ -14,8 +14,8 @@ from gns_studio.ink.centreline import thinned, trace
 from gns_studio.ink.geometry import CENTRE, SIZE, Bitmap, Points
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import minimal_spline
-from gns_studio.lab.games import Row, Setup, Trial, stacked
-from gns_studio.lab.games_people import Deck, identities, unseen
+from gns_studio.lab.games.people import Deck, identities, unseen
+from gns_studio.lab.games.trials import Row, Setup, Trial, stacked
 from gns_studio.model.invariants import kept_inside
 from gns_studio.model.prior import Type
 from gns_studio.model.weights import Model

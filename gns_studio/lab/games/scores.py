@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gns_studio.lab.evaluate_one_shot import PUBLISHED
-from gns_studio.lab.games import OFFICIAL, TASKS, TURING, Log, Row
+from gns_studio.lab.experiments.one_shot import PUBLISHED
+from gns_studio.lab.games.trials import OFFICIAL, TASKS, TURING, Log, Row
 from gns_studio.lab.records import Intervals, Measurement, Result
 from gns_studio.lab.statistics import median, rate
 

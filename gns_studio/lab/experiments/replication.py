@@ -16,11 +16,11 @@ from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import as_type
 from gns_studio.lab.clusters import clustered_mean
-from gns_studio.lab.courses import Drawings
-from gns_studio.lab.evaluate_likelihood import excess_over
+from gns_studio.lab.experiments.likelihood import excess_over
 from gns_studio.lab.records import Intervals, Measurement, Progress, Record, Table
-from gns_studio.lab.trainer import Epoch, fit_networks
-from gns_studio.lab.training import TUNED
+from gns_studio.lab.training.courses import Drawings
+from gns_studio.lab.training.run import TUNED
+from gns_studio.lab.training.trainer import Epoch, fit_networks
 from gns_studio.model.gns import GNSPrior
 from gns_studio.model.kinds import NETWORKS, PRIORS
 from gns_studio.model.networks import Networks

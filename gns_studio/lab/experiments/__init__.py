@@ -1,0 +1,1 @@
+"""The Lab's experiments, each a generator of records."""

@@ -1,0 +1,1 @@
+"""The trials and the scores of the two games."""

@@ -1,0 +1,1 @@
+"""Train a prior by gradient, on Omniglot or on a user's strokes."""
