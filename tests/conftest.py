@@ -48,6 +48,13 @@ def own_folders(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def exact_floats():
+    """Commands that train turn denormal numbers off for their process, and hypothesis then refuses to run."""
+    yield
+    torch.set_flush_denormal(False)
+
+
+@pytest.fixture(autouse=True)
 def no_engine_left_running():
     yield
     assert "gns-engine" not in [thread.name for thread in threading.enumerate()]

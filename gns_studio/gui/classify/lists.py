@@ -96,7 +96,11 @@ class ClassList(QListWidget):
         return paths
 
     def _on_renamed(self, row: QListWidgetItem) -> None:
-        self.renamed.emit(self.labels[self.row(row)], row.text())
+        """The row keeps its name until the new one has been accepted."""
+        old, new = self.labels[self.row(row)], row.text()
+        with quiet(self):
+            row.setText(old)
+        self.renamed.emit(old, new)
 
     def _tip(self, label: str) -> str:
         lines = [f"{each.name}: {each.character.error}" for each in self.members[label] if each.character.error]
