@@ -11,12 +11,12 @@ from gns_studio.errors import GNSError
 if TYPE_CHECKING:
     from gns_studio.ink.drawing import Drawing
     from gns_studio.model.distributions import Bernoulli, Mixture
-    from gns_studio.model.priors import load_prior
     from gns_studio.model.tracer import Tracer
     from gns_studio.model.weights import load_model
     from gns_studio.tasks.classifying import classify
     from gns_studio.tasks.concepts import sample
     from gns_studio.tasks.exemplars import exemplars
+    from gns_studio.tasks.likelihood import score
     from gns_studio.tasks.parsing import parse
 
 __all__ = [
@@ -28,9 +28,9 @@ __all__ = [
     "classify",
     "exemplars",
     "load_model",
-    "load_prior",
     "parse",
     "sample",
+    "score",
 ]
 
 # Imported on first use, because torch takes a second or more and the window must not wait for it.
@@ -39,12 +39,12 @@ _HOMES = {
     "Drawing": "ink.drawing",
     "Mixture": "model.distributions",
     "Tracer": "model.tracer",
-    "exemplars": "tasks.exemplars",
     "classify": "tasks.classifying",
+    "exemplars": "tasks.exemplars",
     "load_model": "model.weights",
-    "load_prior": "model.priors",
     "parse": "tasks.parsing",
     "sample": "tasks.concepts",
+    "score": "tasks.likelihood",
 }
 
 

@@ -23,7 +23,7 @@ from gns_studio.session.items import (
     Specimen,
 )
 from gns_studio.tasks.chains import run_chains
-from gns_studio.tasks.concepts import finishing, sample_in_steps
+from gns_studio.tasks.concepts import finishing, traces_in_steps
 from gns_studio.tasks.exemplars import tokens_of
 from gns_studio.tasks.parsing import parse
 from gns_studio.tasks.scoring import score
@@ -48,13 +48,13 @@ def make_items(model):
         ),
         replace(picture, edit=edit, pinned=pinned),
         Character("Blank", source="blank.png", picture=png([]), error="There is no ink to parse."),
-        Samples("Concepts", "concepts", tuple(next(sample_in_steps(model, 3, 0.5, 0))), made),
+        Samples("Concepts", "concepts", tuple(next(traces_in_steps(model.prior, 3, 0.5, 0))), made),
     )
 
 
 def more_items(model):
     """The kinds that `make_items` leaves out."""
-    traces = next(sample_in_steps(model, 1, 0.5, 1, finishing(Drawing(TEE[:1]))))
+    traces = next(traces_in_steps(model.prior, 1, 0.5, 1, finishing(Drawing(TEE[:1]))))
     drawn = Exemplars(tuple(tokens_of(model, [traces[0].strokes], [1], 2, 0.8, 3)), 0.8, Provenance.of(model, 3))
     opening = Drawing(TEE[:1], [np.arange(len(TEE[0]), dtype=float)])
     tee, cross, blank = (Character("", picture=png(paths)) for paths in (TEE, CROSS, []))

@@ -1,32 +1,28 @@
 """`--workers` and `--scheduler`: where a command's batch runs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
-from gns_studio.cli.options import load
+from gns_studio.cli.options import load, together
 from gns_studio.tasks.settings import MAX_WORKERS
 
 if TYPE_CHECKING:
     from gns_studio.tasks.workers import Workers
 
-_Command = TypeVar("_Command", bound=Callable[..., object])
-
-
-def worker_options(command: _Command) -> _Command:
-    """The command takes `workers: int | None` and `scheduler: str | None`."""
-    workers = click.option(
+worker_options = together(
+    click.option(
         "--workers",
         type=click.IntRange(1, MAX_WORKERS),
         metavar="N",
         show_default="every core, once the batch proves long",
         help="Processes to work in.",
-    )
-    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead.")
-    return workers(scheduler(command))
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead."),
+)
 
 
 @contextmanager

@@ -20,8 +20,8 @@ from gns_studio.cli.characters import (
     origin,
     split_option,
 )
-from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
-from gns_studio.cli.options import PATH, json_option, model_option, seed_option
+from gns_studio.cli.keeping import draw_figure, figure_option, keeping, numbered, session_option
+from gns_studio.cli.options import PATH, SCORE, json_option, model_option, seed_option
 from gns_studio.cli.output import print_json, print_line, progress_bar
 from gns_studio.errors import InputError
 from gns_studio.figures.products import Product
@@ -45,7 +45,7 @@ _ROWS = 5
 )
 @click.option(
     "--score",
-    type=click.Choice([each.value for each in Score]),
+    type=SCORE,
     default=Score.LEARNED.value,
     help="How to compare. two-way is the score of the GNS paper.",
 )
@@ -100,7 +100,7 @@ def classify(
                 kept += [query] * bool(session)
                 fields = origin(*found) | _fields(item, query)
                 if figure and query.ranking:
-                    path = figure.with_stem(f"{figure.stem}-{number}") if len(opening) > 1 else figure
+                    path = numbered(figure, number, len(opening) > 1)
                     draw_figure(replace(item, queries=(query,)), Product.RANKING, path)
                     fields["figure"] = str(path)
                 if as_json:

@@ -1,14 +1,14 @@
 """`--out`, `--size`, `--pen` and `--variability`: draw exemplars, and write them as a data set."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
-from gns_studio.cli.options import PATH
+from gns_studio.cli.options import PATH, VARIABILITY, together
 from gns_studio.ink.geometry import SIZE
 from gns_studio.tasks import settings
 
@@ -16,41 +16,34 @@ if TYPE_CHECKING:
     from gns_studio.files.datasets import DataSet
     from gns_studio.ink.pen import Pen
 
-_Command = TypeVar("_Command", bound=Callable[..., object])
 _THINNEST, _BROADEST = 0.25, 0.25
 """A pen's least width in pixels, and its greatest as a share of the image's side."""
 
 
-def dataset_options(command: _Command) -> _Command:
-    """The command takes `variability`, `out`, `size` and `pen`."""
-    options = (
-        click.option(
-            "--variability",
-            type=click.FloatRange(0, settings.MAX_VARIABILITY),
-            default=settings.VARIABILITY,
-            help="How far exemplars stray: 0 is not at all, and 1 is as fitted on people's drawings.",
-        ),
-        click.option("--out", type=PATH, metavar="DIR", help="Write a data set: a folder of PNGs for each class."),
-        click.option(
-            "--size",
-            type=click.IntRange(settings.MIN_SIZE, settings.MAX_SIZE),
-            default=SIZE,
-            metavar="PX",
-            help="The side of its images.",
-        ),
-        click.option(
-            "--pen", type=float, metavar="PX", show_default="the model's, to scale", help="The width of their lines."
-        ),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+dataset_options = together(
+    click.option(
+        "--variability",
+        type=VARIABILITY,
+        default=settings.VARIABILITY,
+        help="How far exemplars stray: 0 is not at all, and 1 is as fitted on people's drawings.",
+    ),
+    click.option("--out", type=PATH, metavar="DIR", help="Write a data set: a folder of PNGs for each class."),
+    click.option(
+        "--size",
+        type=click.IntRange(settings.MIN_SIZE, settings.MAX_SIZE),
+        default=SIZE,
+        metavar="PX",
+        help="The side of its images.",
+    ),
+    click.option(
+        "--pen", type=float, metavar="PX", show_default="the model's, to scale", help="The width of their lines."
+    ),
+)
 
 
 def chosen_pen(out: Path | None, size: int, pen: float | None, *others: str) -> "Pen | None":
     """None without a data set. `others` name more options that mean nothing without one."""
     context = click.get_current_context()
-    settings.check_range("The variability", context.params["variability"], 0.0, settings.MAX_VARIABILITY)
     if out is None:
         for name in ("size", "pen", *others):
             if context.get_parameter_source(name) is not ParameterSource.DEFAULT:

@@ -14,6 +14,7 @@ from gns_studio.cli.options import (
     json_option,
     load,
     model_option,
+    plain_option,
     seed_option,
     validation_option,
 )
@@ -39,7 +40,7 @@ def evaluate() -> None:
 @click.option("-n", type=click.IntRange(1), default=1000, help="Drawings to parse, chosen at random.")
 @validation_option
 @click.option("--redraw", is_flag=True, help="Ink each drawing from its strokes, as the window does.")
-@click.option("--plain", is_flag=True, help="Weigh by the model's own posterior, without calibration.")
+@plain_option
 @worker_options
 @seed_option
 @model_option

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gns_studio.cli.batching import open_workers, worker_options
-from gns_studio.cli.options import PATH, data_option, json_option, model_option, seed_option
+from gns_studio.cli.options import PATH, SCORE, data_option, json_option, model_option, seed_option
 from gns_studio.cli.output import report
 from gns_studio.tasks.settings import Score
 
@@ -16,7 +16,7 @@ from gns_studio.tasks.settings import Score
 @click.option("--runs", type=click.IntRange(1, 1000), default=20, help="One-shot runs, each with other drawings.")
 @click.option(
     "--score",
-    type=click.Choice([each.value for each in Score]),
+    type=SCORE,
     default=Score.LEARNED.value,
     help="As for `classify`. That of the GNS paper is two-way.",
 )

@@ -5,9 +5,17 @@ from pathlib import Path
 import click
 
 from gns_studio.cli.batching import open_workers, worker_options
-from gns_studio.cli.options import PATH, data_option, json_option, model_option, seed_option
+from gns_studio.cli.options import (
+    PATH,
+    VARIABILITY,
+    data_option,
+    held_out,
+    json_option,
+    model_option,
+    seed_option,
+    validation_option,
+)
 from gns_studio.cli.output import report
-from gns_studio.tasks.settings import MAX_VARIABILITY, VARIABILITY
 
 
 @click.command()
@@ -16,16 +24,16 @@ from gns_studio.tasks.settings import MAX_VARIABILITY, VARIABILITY
 @click.option(
     "--variability",
     "variabilities",
-    type=click.FloatRange(0, MAX_VARIABILITY),
+    type=VARIABILITY,
     multiple=True,
-    default=(0.5, VARIABILITY, 1.5, MAX_VARIABILITY),
+    default=(0.5, 1.0, 1.5, 2.0),
     help="Gives a row of ours. May be repeated.",
 )
 @click.option(
     "--compare", type=PATH, metavar="DIR", help="Also measure DIR/MODEL/NAME/*.png, and ours, on DIR/targets/NAME.png."
 )
 @click.option("--save", type=PATH, metavar="DIR", help="Write Omniglot's targets and drawings as --compare reads them.")
-@click.option("--validation", is_flag=True, help="Use the model's validation alphabets, as tuning must.")
+@validation_option
 @click.option("--embedding", type=PATH, metavar="FILE", help="A classifier to use in place of the shipped one.")
 @worker_options
 @seed_option
@@ -50,20 +58,13 @@ def exemplars(
         raise click.UsageError("-n 0 leaves Omniglot out, so it needs --compare and cannot have --save.")
 
     from gns_studio.files.comparisons import read_comparison, write_comparison
-    from gns_studio.files.omniglot import Omniglot
     from gns_studio.lab.embedding import load_embedding
     from gns_studio.lab.experiments.exemplars import evaluate_exemplars, omniglot_comparison
-    from gns_studio.tasks.settings import check_range
 
-    for variability in variabilities:  # click lets nan through.
-        check_range("The variability", variability, 0.0, MAX_VARIABILITY)
     judge, tables = load_embedding(embedding), {"Compared": read_comparison(compare)} if compare else {}
     with open_workers(model, workers, scheduler) as pool:
         if n:
-            data = Omniglot(root, "background" if validation else "evaluation")
-            items = [
-                item for item in data.items() if not validation or item.alphabet in pool.model.validation_alphabets
-            ]
+            data, items = held_out(root, pool.model, validation, strokes=False)
             tables = {"Omniglot": omniglot_comparison(data, items, n, seed), **tables}
         if save:
             write_comparison(tables["Omniglot"], save)

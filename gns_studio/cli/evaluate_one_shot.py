@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gns_studio.cli.batching import open_workers, worker_options
-from gns_studio.cli.options import data_option, json_option, model_option, seed_option
+from gns_studio.cli.options import SCORE, data_option, held_out, json_option, model_option, seed_option
 from gns_studio.cli.output import report
 from gns_studio.tasks.settings import Score
 
@@ -16,7 +16,7 @@ from gns_studio.tasks.settings import Score
 @click.option(
     "--score",
     "names",
-    type=click.Choice([each.value for each in Score]),
+    type=SCORE,
     multiple=True,
     show_default="all",
     help="Only this score. May be repeated.",
@@ -41,18 +41,17 @@ def one_shot(
 
     The default score, learned, is not that of the GNS paper. Theirs is two-way, and both are reported.
     """
-    from gns_studio.files.omniglot import Omniglot
+    if validation and not episodes:
+        raise click.UsageError("--validation leaves the official trials out, so it needs --episodes above 0.")
+
     from gns_studio.files.runs import official_runs
     from gns_studio.lab.experiments.one_shot import evaluate_episodes, evaluate_official
 
     scores = [Score(name) for name in dict.fromkeys(names)] or list(Score)
-    data = Omniglot(root, "background" if validation else "evaluation") if episodes else None
     runs = [] if validation else official_runs(root)
     with open_workers(model, workers, scheduler) as opened:
+        data, items = held_out(root, opened.model, validation, strokes=False) if episodes else (None, [])
         if runs:
             report(evaluate_official(opened, runs, scores, seed), as_json)
         if data:
-            items = [
-                item for item in data.items() if not validation or item.alphabet in opened.model.validation_alphabets
-            ]
             report(evaluate_episodes(opened, data, items, episodes, scores, seed), as_json)

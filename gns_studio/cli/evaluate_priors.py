@@ -82,7 +82,7 @@ def likelihood(
 def replication(root: Path, epochs: int, workers: int | None, scheduler: str | None, seed: int, as_json: bool) -> None:
     """Retrain GNS, the H-LSTM and the Baseline on three splits of the background alphabets.
 
-    This takes about 20 minutes. If it is stopped, the same command keeps the finished networks.
+    This takes about ten minutes. If it is stopped, the same command resumes.
     """
     from gns_studio.files.omniglot import Omniglot
     from gns_studio.lab.experiments.replication import evaluate_replication
@@ -117,8 +117,8 @@ def _score_files(files: Sequence[Path], priors: Sequence["NamedPrior"], as_json:
     from gns_studio.files.inputs import expand, read_file
     from gns_studio.ink.spline import as_type
     from gns_studio.lab.experiments.likelihood import loss_plot
-    from gns_studio.lab.training.stroke_sets import in_frame
     from gns_studio.model.prior import scores_of
+    from gns_studio.tasks.likelihood import placed
 
     rows: list[tuple[Any, ...]] = []
     failed = False
@@ -126,9 +126,7 @@ def _score_files(files: Sequence[Path], priors: Sequence["NamedPrior"], as_json:
         origin: dict[str, Any] = {"source": given.source, "name": given.name}
         heading = given.source + (f": {given.name}" if given.line else "")
         try:
-            if given.picture is not None:
-                raise InputError("This is an image, which has no strokes to score. `gns-studio parse` finds them.")
-            concept = as_type(in_frame(given))
+            concept = as_type(placed(given))
             losses = {named: -float(scores_of(named.prior, [concept])[0]) for named in priors}
         except InputError as error:
             failed = True

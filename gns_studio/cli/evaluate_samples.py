@@ -1,44 +1,36 @@
 """`evaluate samples` and `evaluate novelty`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
-from gns_studio.cli.options import PATH, data_option, json_option, load, model_option, seed_option
+from gns_studio.cli.options import (
+    PATH,
+    TEMPERATURE,
+    data_option,
+    json_option,
+    load,
+    model_option,
+    priors_option,
+    seed_option,
+    validation_option,
+)
 from gns_studio.cli.output import report
 from gns_studio.model.kinds import PRIORS
-from gns_studio.tasks.settings import MAX_TEMPERATURE, MIN_TEMPERATURE
 
 if TYPE_CHECKING:
     from gns_studio.lab.makers import People, Sampler
 
 _MOST = 20_000
-_Command = TypeVar("_Command", bound=Callable[..., object])
-
-
-def _prior_option(default: Sequence[str]) -> Callable[[_Command], _Command]:
-    return click.option(
-        "--prior",
-        "priors",
-        metavar="NAME|FILE",
-        multiple=True,
-        default=default,
-        help=f"One of {', '.join(PRIORS)}, a weights file or a Python file. May be repeated.",
-    )
-
-
 _temperature_option = click.option(
     "--temperature",
     "temperatures",
-    type=click.FloatRange(MIN_TEMPERATURE, MAX_TEMPERATURE),
+    type=TEMPERATURE,
     multiple=True,
     show_default="the shipped priors' best on the validation alphabets",
     help="Sample every prior at this. May be repeated.",
-)
-_validation_option = click.option(
-    "--validation", is_flag=True, help="Use the model's validation alphabets, as tuning must."
 )
 
 
@@ -50,12 +42,12 @@ _validation_option = click.option(
     default=3000,
     help="Characters of each maker for the classifier to learn from.",
 )
-@_prior_option(tuple(PRIORS))
+@priors_option(tuple(PRIORS))
 @_temperature_option
 @click.option(
     "--compare", type=PATH, metavar="DIR", help="Judge DIR/MODEL/*.png, and the priors, against DIR/people/*.png."
 )
-@_validation_option
+@validation_option
 @seed_option
 @model_option
 @json_option
@@ -87,9 +79,9 @@ def samples(
 @click.command()
 @data_option
 @click.option("-n", type=click.IntRange(10, _MOST), default=2000, help="Samples of each prior, and drawings by people.")
-@_prior_option(("gns",))
+@priors_option(("gns",))
 @_temperature_option
-@_validation_option
+@validation_option
 @seed_option
 @model_option
 @json_option
@@ -116,9 +108,9 @@ def _subjects(
 ) -> tuple["People", "People", list["Sampler"]]:
     from gns_studio.files.omniglot import Omniglot
     from gns_studio.lab.makers import known_and_new, samplers
-    from gns_studio.model.priors import find_prior
+    from gns_studio.model.priors import find_priors
 
     model = load(weights)
-    chosen = samplers([find_prior(which, model) for which in dict.fromkeys(priors)], temperatures)
+    chosen = samplers(find_priors(priors, model), temperatures)
     evaluation = None if validation else Omniglot(root, "evaluation")
     return *known_and_new(Omniglot(root, "background"), evaluation, model), chosen

@@ -26,7 +26,7 @@ from gns_studio.cli.characters import (
     through,
 )
 from gns_studio.cli.datasets import chosen_pen, dataset, dataset_options
-from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
+from gns_studio.cli.keeping import draw_figure, figure_option, keeping, numbered, session_option
 from gns_studio.cli.options import PATH, json_option, model_option, seed_option
 from gns_studio.cli.output import curves, print_json, print_line, progress_bar
 from gns_studio.figures.products import MAX_CELLS, Product
@@ -106,7 +106,7 @@ def exemplars(
         parsed = through(opened, work, chain(opening, characters), batch, slow=False)
         drawn = draw_exemplars(opened, map(_concept, enumerate(parsed, 1)), n, variability, seed, ink, batch)
         for (number, found), parts in groupby(drawn, itemgetter(0)):
-            path = figure.with_stem(f"{figure.stem}-{number}") if figure and len(opening) > 1 else figure
+            path = figure and numbered(figure, number, len(opening) > 1)
             report = _Report(found, folder, as_json, path, keeps=bool(figure or session))
             for _, part in parts:
                 bar.update(report.add(part))
@@ -118,10 +118,10 @@ def exemplars(
         raise click.exceptions.Exit(1)
 
 
-def _concept(numbered: tuple[int, Found]) -> tuple[tuple[int, Found], list["Type"], list[float]]:
-    parsed = numbered[1][1].parsed
+def _concept(owner: tuple[int, Found]) -> tuple[tuple[int, Found], list["Type"], list[float]]:
+    parsed = owner[1][1].parsed
     parses = parsed.result.parses if parsed else ()
-    return numbered, [parse.strokes for parse in parses], [parse.weight for parse in parses]
+    return owner, [parse.strokes for parse in parses], [parse.weight for parse in parses]
 
 
 class _Report:

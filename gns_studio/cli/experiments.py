@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from gns_studio.cli.keeping import figure_option, keeping, session_option
+from gns_studio.cli.keeping import figure_option, keeping, numbered, session_option
 from gns_studio.cli.output import LISTENER
 from gns_studio.figures.products import Focus, Product
 from gns_studio.lab.catalogue import TITLES, title_of
@@ -110,7 +110,7 @@ def _draw(item: Experiment, path: Path) -> None:
     if not item.charts:
         raise click.ClickException("This run has no measurements, so there is no figure to draw.")
     for index, chart in enumerate(item.charts):
-        target = path.with_stem(f"{path.stem}-{index + 1}") if index else path
+        target = numbered(path, index + 1, index > 0)
         list(export([item], Product.CHARTS, target, Focus(chart=index)))
         if len(item.charts) > 1:
             click.echo(f"{click.format_filename(target)}: {chart.title}", err=True)

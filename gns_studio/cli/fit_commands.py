@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gns_studio.cli.options import PATH, data_option, json_option, load, model_option, seed_option
+from gns_studio.cli.options import Output, data_option, json_option, load, model_option, seed_option
 from gns_studio.cli.output import report
 
 
@@ -14,7 +14,7 @@ def fit() -> None:
 
 
 @fit.command()
-@click.argument("weights", type=PATH)
+@click.argument("weights", type=Output())
 @data_option
 @click.option("-n", type=click.IntRange(1), default=1000, help="Pairs of drawings to fit on.")
 @seed_option
@@ -27,7 +27,7 @@ def tokens(weights: Path, root: Path, n: int, seed: int, as_json: bool) -> None:
 
 
 @fit.command()
-@click.argument("out", metavar="FILE", type=PATH)
+@click.argument("out", metavar="FILE", type=Output())
 @data_option
 @click.option("--steps", type=click.IntRange(1), default=2000, help="Episodes to train on.")
 @seed_option
@@ -40,7 +40,7 @@ def embedding(out: Path, root: Path, steps: int, seed: int, as_json: bool) -> No
 
 
 @fit.command()
-@click.argument("out", metavar="FILE", type=PATH)
+@click.argument("out", metavar="FILE", type=Output())
 @data_option
 @click.option("--epochs", type=click.IntRange(1), default=2, help="Passes over the training drawings.")
 @seed_option
@@ -57,7 +57,7 @@ def alphabets(out: Path, root: Path, epochs: int, seed: int, model: Path | None,
 
 
 @fit.command()
-@click.argument("weights", type=PATH)
+@click.argument("weights", type=Output())
 @data_option
 @click.option("--episodes", type=click.IntRange(1), default=1200, help="Episodes to train on. Each takes 3 MB.")
 @seed_option
@@ -73,7 +73,7 @@ def matching(weights: Path, root: Path, episodes: int, seed: int, as_json: bool)
 
 
 @fit.command()
-@click.argument("out", metavar="FILE", type=PATH)
+@click.argument("out", metavar="FILE", type=Output())
 @data_option
 @click.option("--epochs", type=click.IntRange(1), default=25, help="Passes over the training drawings.")
 @seed_option

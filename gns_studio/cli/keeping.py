@@ -1,36 +1,26 @@
 """`--session` and `--figure`: keep a command's results in files."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
 
+from gns_studio.cli.options import Option, Output
 from gns_studio.figures.products import STILL, Product
 from gns_studio.session.items import SESSION_SUFFIXES, Item
 
-
-def _output_option(name: str, metavar: str, suffixes: Sequence[str], text: str) -> Callable[[Any], Any]:
-    def check(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-        if path and path.suffix.lower() not in suffixes:
-            raise click.BadParameter(f"its name must end in one of {', '.join(suffixes)}.")
-        if path and not path.parent.is_dir():
-            raise click.BadParameter(f"there is no folder {click.format_filename(path.parent)}.")
-        return path
-
-    kind = click.Path(path_type=Path, dir_okay=False)
-    return click.option(name, type=kind, metavar=metavar, callback=check, help=text)
-
-
-session_option = _output_option(
-    "--session", "FILE.h5", SESSION_SUFFIXES, "Add the results to this session, which is created if need be."
+session_option = click.option(
+    "--session",
+    type=Output(SESSION_SUFFIXES),
+    metavar="FILE.h5",
+    help="Add the results to this session, which is created if need be.",
 )
 
 
-def figure_option(text: str) -> Callable[[Any], Any]:
-    return _output_option("--figure", "FILE", STILL, text)
+def figure_option(text: str) -> Option:
+    return click.option("--figure", type=Output(STILL), metavar="FILE", help=text)
 
 
 @contextmanager
@@ -61,6 +51,10 @@ def keeping(
     finally:
         if kept:
             add_to_session(session, kept)
+
+
+def numbered(figure: Path, number: int, several: bool = True) -> Path:
+    return figure.with_stem(f"{figure.stem}-{number}") if several else figure
 
 
 def draw_figure(item: Item, product: Product, path: Path) -> None:

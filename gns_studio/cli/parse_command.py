@@ -18,8 +18,8 @@ from gns_studio.cli.characters import (
     split_option,
     through,
 )
-from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
-from gns_studio.cli.options import PATH, chain_options, json_option, model_option, seed_option
+from gns_studio.cli.keeping import draw_figure, figure_option, keeping, numbered, session_option
+from gns_studio.cli.options import PATH, chain_options, json_option, model_option, plain_option, seed_option
 from gns_studio.cli.output import print_json, print_line, progress_bar
 from gns_studio.figures.products import Product
 from gns_studio.inference.mcmc.kinds import Move
@@ -29,7 +29,7 @@ from gns_studio.tasks import settings
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 @click.option("-k", type=click.IntRange(1, settings.MAX_PARSES), default=settings.PARSES, help="Most parses to give.")
-@click.option("--plain", is_flag=True, help="Weigh by the model's own posterior, without calibration.")
+@plain_option
 @split_option
 @chain_options
 @figure_option("Draw the parses, or any chains, as PNG, SVG or PDF. Several characters give FILE-1, FILE-2...")
@@ -89,7 +89,7 @@ def parse(
             failed |= character.parsed is None
             fields = origin(given, character) | parse_report.fields(character)
             if figure and character.parsed:
-                path = figure.with_stem(f"{figure.stem}-{number}") if len(opening) > 1 else figure
+                path = numbered(figure, number, len(opening) > 1)
                 draw_figure(character, Product.TRACES if chosen else Product.PARSES, path)
                 fields["figure"] = str(path)
             if as_json:

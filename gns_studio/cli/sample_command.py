@@ -13,11 +13,10 @@ from gns_studio.cli.batching import open_workers, worker_options
 from gns_studio.cli.characters import advising_on_pages, characters_in, heading, split_option
 from gns_studio.cli.datasets import chosen_pen, dataset, dataset_options
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
-from gns_studio.cli.options import PATH, json_option, load, model_option, seed_option
+from gns_studio.cli.options import PATH, PRIOR_HELP, TEMPERATURE, json_option, load, model_option, seed_option
 from gns_studio.cli.output import curves, print_json, print_line, progress_bar
 from gns_studio.errors import InputError, WorkerError
 from gns_studio.figures.products import MAX_CELLS, Product
-from gns_studio.model.kinds import PRIORS
 from gns_studio.session.imagining import example_of, sample_name
 from gns_studio.session.items import Provenance, Samples
 from gns_studio.tasks import settings
@@ -40,16 +39,11 @@ _Numbered: TypeAlias = tuple[int, "Concept | Trace"]
 @click.option("-n", type=click.IntRange(1, settings.MAX_CONCEPTS), default=settings.CONCEPTS, help="Concepts to draw.")
 @click.option(
     "--temperature",
-    type=click.FloatRange(settings.MIN_TEMPERATURE, settings.MAX_TEMPERATURE),
+    type=TEMPERATURE,
     default=settings.TEMPERATURE,
     help="Lower is tidier; 1 is the prior as it was learned.",
 )
-@click.option(
-    "--prior",
-    metavar="NAME|FILE",
-    show_default="the model's",
-    help=f"One of {', '.join(PRIORS)}, a weights file or a Python file.",
-)
+@click.option("--prior", metavar="NAME|FILE", show_default="the model's", help=PRIOR_HELP)
 @click.option(
     "--like", type=PATH, metavar="DIR", help=f"Follow the style of the characters here: up to {settings.MAX_LIKE}."
 )
@@ -91,6 +85,8 @@ def sample(
     for option, path, most in (("--figure", figure, MAX_CELLS), ("--session", session, MAX_KEPT)):
         if path and n > most:
             raise click.UsageError(f"{option} takes at most {most:,} concepts. Lower -n.")
+    if split is not None and like is None:
+        raise click.UsageError("--split and --whole describe the examples. Add --like DIR.")
     ink, whole, traces = chosen_pen(out, size, pen, "exemplars", "variability"), bool(figure or session), []
 
     from gns_studio.model.prior import Trace

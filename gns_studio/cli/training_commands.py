@@ -1,14 +1,14 @@
 """`data`, `train` and `calibrate`."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gns_studio.cli.options import PATH, data_option, json_option, load, seed_option
+from gns_studio.cli.options import PATH, NumberRange, Option, Output, data_option, json_option, load, seed_option
 from gns_studio.cli.output import LISTENER, print_json, print_line, progress_bar, report
 from gns_studio.lab.records import Measurement, Progress, Record, Table
 from gns_studio.lab.training.checkpoints import MAX_EPOCHS, SKIPPED
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from gns_studio.lab.training.stroke_sets import StrokeSet
     from gns_studio.lab.training.trainer import Epoch
 
-_Command = TypeVar("_Command", bound=Callable[..., object])
 _NAMED = 50
 """Of the inputs that are skipped. A folder may hold thousands of images."""
 
@@ -49,7 +48,7 @@ def data(root: Path, url: str | None) -> None:
     print_line(f"Omniglot is in {click.format_filename(root)}, and its hashes are the official ones.")
 
 
-def _strokes_option(purpose: str) -> Callable[[_Command], _Command]:
+def _strokes_option(purpose: str) -> Option:
     path = click.Path(exists=True, readable=False, path_type=Path)
     return click.option("--strokes", type=path, metavar="DIR", help=f"{purpose}, in place of Omniglot.")
 
@@ -73,7 +72,7 @@ def _strokes_option(purpose: str) -> Callable[[_Command], _Command]:
 )
 @click.option(
     "--learning-rate",
-    type=click.FloatRange(0, 1, min_open=True),
+    type=NumberRange(0, 1, min_open=True),
     show_default="that of the shipped weights, or a sixth of it with --from",
     help="At its peak.",
 )
@@ -147,7 +146,7 @@ def train(
 
 
 @click.command()
-@click.argument("weights", type=PATH)
+@click.argument("weights", type=Output())
 @data_option
 @_strokes_option("Your stroke files, to fit on those that training held out")
 @click.option("-n", type=click.IntRange(1), default=2000, help="Validation drawings to fit on.")

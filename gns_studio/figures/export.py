@@ -1,8 +1,6 @@
 """Write items as figures, animations, strokes, stimuli and tables. This needs no model."""
 
 import time
-import unicodedata
-from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +10,7 @@ from pathvalidate import sanitize_filename
 from gns_studio.errors import InputError
 from gns_studio.figures.products import Focus, Product
 from gns_studio.files.atomic import replacing
+from gns_studio.files.names import Distinct
 from gns_studio.session.items import Item, as_name
 
 if TYPE_CHECKING:
@@ -82,18 +81,7 @@ def _targets(path: Path, files: Sequence["Planned"]) -> Iterator[Path]:
     if len(files) == 1:
         yield path
         return
-    taken: set[str] = set()
-    tries: Counter[str] = Counter()
+    distinct = Distinct()
     for file in files:
         name = file.name and sanitize_filename(as_name(file.name), "_", max_len=_NAME_BYTES, fs_encoding="utf-8")
-        stem = wanted = "-".join(filter(None, (path.stem, name, file.number)))
-        while _folded(stem) in taken:
-            tries[_folded(wanted)] += 1
-            stem = f"{wanted} ({tries[_folded(wanted)] + 1})"
-        taken.add(_folded(stem))
-        yield path.with_stem(stem)
-
-
-def _folded(name: str) -> str:
-    """macOS and Windows take names that differ only in case for one, and macOS those that differ in composition."""
-    return unicodedata.normalize("NFD", name.upper().casefold())
+        yield path.with_stem(distinct("-".join(filter(None, (path.stem, name, file.number)))))

@@ -1,11 +1,13 @@
 """Write a file so that a kill or a full disk leaves the old one whole."""
 
 import errno
+import hashlib
 import os
 import re
 import secrets
 import shutil
 import socket
+import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -27,8 +29,7 @@ def replacing(path: Path, last_check: Callable[[Path], None] | None = None) -> I
     `last_check` is given the new file once it is safely on the disk, and may raise to keep the old one.
     """
     path = Path(os.path.realpath(path))
-    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-        raise PermissionError(errno.EACCES, "It is read-only, or not a file", str(path))
+    _check_replaceable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     _sweep(path.parent)
     partial = path.with_name(f".{path.name[:40]}.{_MACHINE}-{os.getpid()}-{secrets.token_hex(4)}.partial")
@@ -46,6 +47,25 @@ def replacing(path: Path, last_check: Callable[[Path], None] | None = None) -> I
         with suppress(OSError):
             partial.unlink()
     _sync(path.parent)
+
+
+def check_writable(path: Path) -> None:
+    """Raise what `replacing` would, so that long work can be refused before it starts."""
+    path = Path(os.path.realpath(path))
+    _check_replaceable(path)
+    tempfile.TemporaryFile(dir=next(filter(Path.exists, path.parents), path.parent)).close()
+
+
+def lock_file(path: Path) -> Path:
+    """What one user's programs on one machine lock, to take turns at `path`."""
+    # The home folder stands for the user, who could not open another's lock.
+    name = hashlib.sha256(os.fsencode(os.path.realpath(path)) + bytes(Path.home())).hexdigest()[:16]
+    return Path(tempfile.gettempdir(), f"gns-studio-{name}.lock")
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "It is read-only, or not a file", str(path))
 
 
 @cache  # Once is enough, as what follows a kill is a new process; and an export may write thousands of files.

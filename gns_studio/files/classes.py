@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gns_studio.errors import InputError
 from gns_studio.files.inputs import entries_of, inputs_below
+from gns_studio.files.names import printable
 
 
 def classes_in(folder: Path) -> dict[str, list[Path]]:
@@ -36,4 +37,4 @@ def classes_of(paths: Iterable[Path]) -> dict[str, list[Path]]:
 
 def label_of(name: str) -> str:
     """macOS stores an accent apart from its letter, and a file's name can hold bytes that are not text."""
-    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+    return unicodedata.normalize("NFC", printable(name))

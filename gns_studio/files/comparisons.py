@@ -9,8 +9,9 @@ import numpy as np
 from PIL import Image
 
 from gns_studio.errors import InputError
-from gns_studio.files.images import SUFFIXES, decode_image
-from gns_studio.files.names import natural_order
+from gns_studio.files.images import decode_image
+from gns_studio.files.inputs import entries_of
+from gns_studio.files.signatures import IMAGE_SUFFIXES
 from gns_studio.ink.geometry import SIZE, Bitmap
 
 TARGETS, PEOPLE = "targets", "people"
@@ -33,7 +34,7 @@ def read_comparison(folder: Path) -> Comparison:
     targets = _images(folder / TARGETS)
     if len(targets) < 2:
         raise InputError(f"{folder} has fewer than two targets. {_LAYOUT}")
-    makers = [path for path in _listed(folder) if path.is_dir() and path.name not in (TARGETS, "__MACOSX")]
+    makers = [path for path in _listed(folder) if path.is_dir() and path.name != TARGETS]
     makers.sort(key=lambda path: path.name != PEOPLE)
     files = {maker.name: [_examples(maker, target.stem) for target in targets] for maker in makers}
     return Comparison(
@@ -58,7 +59,7 @@ def read_characters(folder: Path, limit: int) -> dict[str, list[list[Bitmap]]]:
 
     A maker is a folder inside `folder` or, if none has images, `folder` itself. A file is a character or a ruled grid.
     """
-    inside = [path for path in _listed(folder) if path.name != "__MACOSX" and _images(path)]
+    inside = [path for path in _listed(folder) if _images(path)]
     makers = sorted(inside or [folder], key=lambda path: path.name.lower() != PEOPLE)
     if not _images(makers[0]):
         raise InputError(f"{folder} is not a folder of images, or of folders of images such as {PEOPLE}/ and MODEL/.")
@@ -101,12 +102,11 @@ def _examples(maker: Path, target: str) -> list[Path]:
 
 
 def _listed(folder: Path) -> list[Path]:
-    paths = folder.iterdir() if folder.is_dir() else ()
-    return sorted((path for path in paths if path.name[0] != "."), key=lambda path: natural_order(path.name))
+    return entries_of(folder) if folder.is_dir() else []
 
 
 def _images(folder: Path) -> list[Path]:
-    return [path for path in _listed(folder) if path.suffix.lower() in SUFFIXES]
+    return [path for path in _listed(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
 
 
 def _inkiness(path: Path) -> np.ndarray:

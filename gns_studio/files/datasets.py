@@ -3,8 +3,6 @@
 import csv
 import io
 import json
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +12,7 @@ from pathvalidate import sanitize_filename
 
 from gns_studio.errors import InputError
 from gns_studio.files.atomic import replacing
+from gns_studio.files.names import Distinct
 
 MANIFEST, SETTINGS = "manifest.csv", ".gns-studio.json"
 """Readers of class folders pass over both: one is no image, and the other is hidden."""
@@ -24,18 +23,13 @@ _ELSEWHERE = "Choose a new or empty folder."
 class DataSet:
     def __init__(self, folder: Path, manifest: BinaryIO, columns: Sequence[str], per_class: int) -> None:
         self._folder, self._manifest, self._digits = folder, manifest, len(str(per_class))
-        self._uses = Counter(map(_folded, (MANIFEST, "__MACOSX")))
+        self._distinct = Distinct((MANIFEST, "__MACOSX"))
         self._record(["file", "label", *columns])
 
     def new_label(self, name: str) -> str:
         """A folder name that is valid on every system, and that even one blind to case tells from the earlier ones."""
         plain = sanitize_filename(name, "_", max_len=_MAX_NAME_BYTES, fs_encoding="utf-8").strip() or "_"
-        label = plain = "_" + plain if plain.startswith(".") else plain
-        while self._uses[_folded(label)]:
-            self._uses[_folded(plain)] += 1
-            label = f"{plain} ({self._uses[_folded(plain)]})"
-        self._uses[_folded(label)] += 1
-        return label
+        return self._distinct("_" + plain if plain.startswith(".") else plain)
 
     def add(self, label: str, number: int, png: bytes, values: Sequence[object]) -> Path:
         """`values` fill the manifest's own columns."""
@@ -93,7 +87,3 @@ def _write(path: Path, data: bytes) -> None:
             with suppress(OSError):
                 path.unlink()
             raise
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

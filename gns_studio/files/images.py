@@ -10,11 +10,10 @@ import numpy as np
 from PIL import Image, ImageOps, ImageSequence, TiffImagePlugin, UnidentifiedImageError
 
 from gns_studio.errors import InputError
+from gns_studio.files.signatures import IMAGE_START
 
 MAX_PIXELS = 100_000_000
-SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
 _FORMATS = ["PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP"]
-_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|GIF8|RIFF.{4}WEBP", re.DOTALL)
 _SUBFILE_TYPE = 254
 """The TIFF tag whose lowest bit marks a thumbnail."""
 _PALE = 200
@@ -57,7 +56,7 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
     except Image.DecompressionBombError as error:
         raise too_large from error
     except UnidentifiedImageError as error:
-        if _SIGNATURE.match(data):
+        if re.match(IMAGE_START, data):
             raise InputError("The image is truncated, damaged, or of a variety that cannot be read.") from error
         raise InputError("This is not a PNG, JPEG, TIFF, BMP, GIF or WebP image.") from error
     # Pillow's decoders raise all of these on broken files.

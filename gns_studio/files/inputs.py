@@ -12,9 +12,9 @@ from typing import BinaryIO
 from gns_studio.errors import InputError
 from gns_studio.files.json_lines import KEYS, drawing_in
 from gns_studio.files.json_records import Record, records
-from gns_studio.files.names import natural_order
+from gns_studio.files.names import natural_order, printable
 from gns_studio.files.omniglot_text import read_omniglot_text
-from gns_studio.files.signatures import HEAD_BYTES, Kind, kind_of
+from gns_studio.files.signatures import HEAD_BYTES, IMAGE_SUFFIXES, Kind, kind_of
 from gns_studio.files.strokes import MAX_TEXT_BYTES, decoded
 from gns_studio.files.svg import read_svg
 from gns_studio.ink.drawing import Drawing
@@ -23,7 +23,7 @@ MAX_IMAGE_BYTES = 500_000_000
 """An uncompressed colour TIFF of 100 megapixels has 300 MB."""
 PASTED = "Pasted"
 _KINDS = {
-    **dict.fromkeys((".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp"), Kind.IMAGE),
+    **dict.fromkeys(IMAGE_SUFFIXES, Kind.IMAGE),
     ".svg": Kind.SVG,
     **dict.fromkeys((".ndjson", ".jsonl", ".json"), Kind.JSON),
     ".txt": Kind.OMNIGLOT,
@@ -52,6 +52,13 @@ class Input:
     drawing: Drawing | None = None
     error: str = ""
     """The cause, in a sentence that leaves it to callers to name the source."""
+    omniglot: bool = False
+    """The drawing is from Omniglot text, and so may lie in the model's frame already."""
+
+    @property
+    def place(self) -> str:
+        """The source and any line, for a message."""
+        return printable(self.source) + f", line {self.line}" * bool(self.line)
 
 
 def expand(paths: Iterable[Path]) -> Iterator[Path]:
@@ -64,7 +71,7 @@ def expand(paths: Iterable[Path]) -> Iterator[Path]:
 
 def read_file(path: Path) -> Iterator[Input]:
     """At least one input. A file of many is streamed, and a fault in it becomes an input with an error."""
-    blank = Input(str(path), _printable(path.stem or str(path)))
+    blank = Input(str(path), printable(path.stem or str(path)))
     try:
         mode = path.stat().st_mode
         if stat.S_ISDIR(mode):
@@ -104,8 +111,10 @@ def _read(file: BinaryIO, blank: Input, named: Kind | None) -> Iterator[Input]:
     data = file.read(size)
     if kind is Kind.IMAGE:
         yield replace(blank, picture=data)
+    elif kind is Kind.SVG:
+        yield replace(blank, drawing=read_svg(data))
     else:
-        yield replace(blank, drawing=read_svg(data) if kind is Kind.SVG else read_omniglot_text(decoded(data)))
+        yield replace(blank, drawing=read_omniglot_text(decoded(data)), omniglot=True)
 
 
 def _characters(found: Iterator[Record], blank: Input) -> Iterator[Input]:
@@ -115,11 +124,11 @@ def _characters(found: Iterator[Record], blank: Input) -> Iterator[Input]:
     many = len(opening) > 1
     for number, record in enumerate(chain(opening, found), 1):
         name = _name(record.value, blank.name, f" {number}" if many else "")
-        named = replace(blank, name=_printable(name), line=record.line if many else None, error=record.error)
+        named = replace(blank, name=printable(name), line=record.line if many else None, error=record.error)
         try:
             yield named if record.error else replace(named, drawing=drawing_in(record.value))
         except InputError as error:
-            yield replace(named, error=_printable(str(error)))
+            yield replace(named, error=printable(str(error)))
 
 
 def _name(value: object, stem: str, number: str) -> str:
@@ -129,11 +138,6 @@ def _name(value: object, stem: str, number: str) -> str:
         case {"word": str(word)} if word:
             return word + number
     return stem + number
-
-
-def _printable(text: str) -> str:
-    """File names and JSON can hold lone surrogates, which no terminal or file will take."""
-    return text.encode(errors="replace").decode()
 
 
 def entries_of(folder: Path) -> list[Path]:

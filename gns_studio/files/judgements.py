@@ -210,9 +210,8 @@ def _loose(name: str) -> str:
 
 
 def listed(words: Sequence[str], most: int = _LISTED) -> str:
-    return ", ".join(repr(word[:40]) for word in words[:most]) + f" and {len(words) - most:,} more" * (
-        len(words) > most
-    )
+    others = len(words) - most
+    return ", ".join(repr(word[:40]) for word in words[:most]) + f" and {others:,} more" * (others > 0)
 
 
 def _of_mat(data: bytes, size: int, variable: str | None) -> Floats:

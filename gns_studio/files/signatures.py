@@ -6,6 +6,8 @@ from enum import Enum, auto
 from gns_studio.errors import InputError
 
 HEAD_BYTES = 65_536
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
+IMAGE_START = rb"(?s)\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM....\0\0|GIF8[79]a|RIFF....WEBP"
 
 
 class Kind(Enum):
@@ -17,7 +19,7 @@ class Kind(Enum):
 
 _TEXT = rb"(?i)(?:\xef\xbb\xbf)?\s*+"
 _KINDS = {
-    rb"(?s)\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM....\0\0|GIF8[79]a|RIFF....WEBP": Kind.IMAGE,
+    IMAGE_START: Kind.IMAGE,
     _TEXT + rb"<": Kind.SVG,
     _TEXT + rb"[\[{]": Kind.JSON,
     _TEXT + rb'"?START[",; \t]*(?:[\r\n]|$)': Kind.OMNIGLOT,

@@ -1,7 +1,6 @@
 """A small CNN that judges whether two images show the same character. It knows nothing of strokes or of the model."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from gns_studio.ink.geometry import Bitmap, Floats, Points
 from gns_studio.ink.render import bitmap, deposit
 from gns_studio.ink.spline import Stroke
 from gns_studio.lab.records import Measurement, Progress
+from gns_studio.lab.splits import by_character
 from gns_studio.model import tensor_file
 from gns_studio.paths import SHIPPED_EMBEDDING
 from gns_studio.tasks.settings import VALIDATION_ALPHABETS
@@ -89,8 +89,7 @@ def fit_embedding(out: Path, root: Path, steps: int, seed: int) -> Iterator[Prog
             raise WeightsError(f"{out} is not an embedding, and would be replaced. Choose another name.") from error
     data = Omniglot(root, "background")
     items = [item for item in data.items() if item.alphabet not in VALIDATION_ALPHABETS]
-    groups = [list(group) for _, group in groupby(items, lambda item: (item.alphabet, item.character))]
-    groups, characters = [group for group in groups if len(group) >= _DRAWINGS], []
+    groups, characters = [group for group in by_character(items) if len(group) >= _DRAWINGS], []
     if not groups:
         raise DataError(f"Training needs characters with {_DRAWINGS} drawings or more, and {root} has none.")
     for group in groups:

@@ -18,7 +18,6 @@ from gns_studio.lab.records import Progress
 from gns_studio.lab.splits import split_background
 from gns_studio.model.priors import NamedPrior
 from gns_studio.model.weights import Model
-from gns_studio.tasks import settings
 
 _TEMPERATURE = 0.65
 """Each shipped prior's best on the validation alphabets, of those that docs/samples.md lists."""
@@ -78,8 +77,6 @@ class People:
 
 def samplers(priors: Sequence[NamedPrior], temperatures: Sequence[float]) -> list[Sampler]:
     """Each prior at each temperature or, without any, at the one that validates best."""
-    for each in temperatures:
-        settings.check_range("The temperature", each, settings.MIN_TEMPERATURE, settings.MAX_TEMPERATURE)
     return [
         Sampler(named, temperature) for named in priors for temperature in dict.fromkeys(temperatures) or [_TEMPERATURE]
     ]

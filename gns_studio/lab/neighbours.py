@@ -100,10 +100,12 @@ class Nearest:
 
     @property
     def verdict(self) -> str:
-        if self.closer <= CLOSE:
-            opening = "Unusually close:"
+        if self.closer < 25:
+            opening = "Unusually close:" if self.closer <= CLOSE else "Closer than most:"
+        elif self.closer > 75:
+            opening = "Unusually far:" if self.closer >= 100 - CLOSE else "Farther than most:"
         else:
-            opening = "Unusually far:" if self.closer >= 100 - CLOSE else "As new as people's:"
+            opening = "Typical of a new character:"
         return f"{opening} {self.closer:.0f}% of people's new characters lie closer to a training drawing."
 
 

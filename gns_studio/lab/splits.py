@@ -26,5 +26,13 @@ def split_background(data: Omniglot, validation: Collection[str]) -> tuple[list[
     return training, [item for item in items if item.alphabet in validation]
 
 
+def by_character(items: Sequence[Item]) -> list[list[Item]]:
+    """The drawings of each character, in the order that they come."""
+    found: dict[tuple[str, int], list[Item]] = {}
+    for item in items:
+        found.setdefault((item.alphabet, item.character), []).append(item)
+    return list(found.values())
+
+
 def subset(items: Sequence[_Each], count: int, seed: int) -> list[_Each]:
     return [items[index] for index in np.random.default_rng(seed).permutation(len(items))[:count]]

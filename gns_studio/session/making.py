@@ -22,8 +22,7 @@ UNPARSED: dict[str, Any] = {"parsed": None, "error": "", "edit": None, "pinned":
 
 
 def character_of(given: "Input") -> Character:
-    source = given.source.encode(errors="replace").decode() + (f", line {given.line}" if given.line else "")
-    return Character(as_name(given.name), "", source, given.picture, drawing=given.drawing, error=given.error)
+    return Character(as_name(given.name), "", given.place, given.picture, drawing=given.drawing, error=given.error)
 
 
 def frame(character: Character) -> "Framed":

@@ -1,9 +1,7 @@
 """Session files: save one so that nothing can be lost, open one, and add to one. No file is held open."""
 
-import hashlib
 import io
 import os
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +13,7 @@ import h5py
 import numpy as np
 
 from gns_studio.errors import ChangedOnDisk, GNSError, SessionError
-from gns_studio.files.atomic import replacing
+from gns_studio.files.atomic import lock_file, replacing
 from gns_studio.session.columns import StoredElsewhere, Tables, read_tables
 from gns_studio.session.items import Item
 from gns_studio.session.schema import FORMAT, FORMAT_VERSION, SCHEMA
@@ -93,9 +91,7 @@ def add_to_session(path: Path, items: Sequence[Item]) -> None:
     """Create the session if need be. One user's commands on one machine take turns, and any others start again."""
     from filelock import FileLock
 
-    # The home folder stands for the user, who could not open another's lock.
-    name = hashlib.sha256(os.fsencode(os.path.realpath(path)) + bytes(Path.home())).hexdigest()[:16]
-    with FileLock(Path(tempfile.gettempdir(), f"gns-studio-{name}.lock")):
+    with FileLock(lock_file(path)):
         for _ in range(_RETRIES):
             with suppress(ChangedOnDisk):
                 return _add(path, items)

@@ -1,6 +1,6 @@
 """Imagine new concepts in the style of a few examples."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
@@ -12,10 +12,10 @@ from gns_studio.ink.spline import Stroke, minimal_spline
 from gns_studio.ink.traits import Traits
 from gns_studio.model.alphabets import AlphabetPrior, Alphabets, load_alphabets
 from gns_studio.model.prior import Trace, Type, Value
-from gns_studio.tasks.settings import MAX_LIKE, check_sampling
+from gns_studio.tasks.settings import MAX_LIKE
 
-CANDIDATES, _BATCH = 8, 3
-"""Samples drawn for each concept that is kept, and concepts made at once."""
+CANDIDATES = 8
+"""Samples drawn for each concept that is kept."""
 _ATTEMPTS, _FOR_PIECES = 12, 3
 """Rounds of candidates: the most to find one that is no copy, and one with the right number of pieces."""
 _COPY = 0.06
@@ -68,7 +68,7 @@ class Like:
 
     def is_copy(self, concept: Type) -> bool:
         outline = _outline(concept)
-        return any(_distance(outline, example) < _COPY for example in self._outlines)
+        return any(modified_hausdorff(outline, example) < _COPY for example in self._outlines)
 
 
 def check_examples(count: int) -> None:
@@ -82,17 +82,6 @@ def as_example(strokes: Sequence[Stroke]) -> Type:
     return tuple(minimal_spline(stroke.curve) for stroke in strokes)
 
 
-def like_in_steps(
-    examples: Sequence[Type], n: int, temperature: float, seed: int
-) -> Generator[list[Trace], None, None]:
-    """Concept i depends on the examples, the seed and i, and not on `n`."""
-    check_sampling(n, temperature, seed)
-    prior = Like(examples)
-    for first in range(0, n, _BATCH):
-        rngs = [np.random.default_rng([seed, index]) for index in range(first, first + _BATCH)]
-        yield prior.sample(rngs, temperature)[: n - first]
-
-
 def _mismatch(found: Traits, wanted: Traits) -> float:
     return _COSTS @ np.abs(found.scaled() - wanted.scaled())
 
@@ -102,7 +91,7 @@ def _outline(concept: Type) -> Points:
     return (points - points.mean(0)) / max(float(np.ptp(points, axis=0).max()), 1)
 
 
-def _distance(one: Points, other: Points) -> float:
-    """The modified Hausdorff distance."""
+def modified_hausdorff(one: Points, other: Points) -> float:
+    """The distance of Dubuisson and Jain (1994) between two sets of points."""
     between = cdist(one, other)
-    return max(between.min(0).mean(), between.min(1).mean())
+    return float(max(between.min(0).mean(), between.min(1).mean()))

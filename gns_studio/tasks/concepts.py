@@ -2,6 +2,8 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,11 +13,15 @@ from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points
 from gns_studio.ink.spline import Stroke, as_type
 from gns_studio.model.prior import Prior, Trace, Type, Value, replayed, values_of
+from gns_studio.model.priors import find_prior
 from gns_studio.model.tracer import MAX_STROKES
 from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks import settings
 from gns_studio.tasks.alphabets import CANDIDATES, Like, as_example, check_examples
 from gns_studio.tasks.parsing import Source, framed
+from gns_studio.tasks.settings import check_range
+
+AnyPrior: TypeAlias = str | PathLike[str] | Prior
 
 _BATCH = 25
 """Concepts sampled at once: about 50 ms of work."""
@@ -34,30 +40,32 @@ def sample(
     temperature: float = settings.TEMPERATURE,
     seed: int = 0,
     model: Model | None = None,
-    prior: Prior | None = None,
+    prior: AnyPrior | None = None,
     like: Sequence[Source] | None = None,
 ) -> list[Concept]:
     """Draw `n` concepts. A lower temperature gives tidier, more typical ones.
 
-    They come from the model's own prior, from another `prior`, or in the style of up to ten characters that they should
-    be `like`, given as for `parse`.
+    They come from the model's own prior, or from another `prior`: its name, its file or an object with a `sample`
+    method. Or they follow the style of up to ten characters that they should be `like`, given as for `parse`.
     """
     loaded = model_or_shipped(model)
-    if prior is not None and (like is not None or not hasattr(prior, "sample")):
-        raise InputError("Give `prior` an object with a `sample` method, as from load_prior, and no `like` with it.")
     if like is not None:
-        if not isinstance(like, list | tuple):
-            raise InputError("Give `like` a list of characters.")
+        if prior is not None or not isinstance(like, list | tuple):
+            raise InputError("Give `like` a list of characters, and no `prior` with it.")
         check_examples(len(like))
         prior = Like([as_example(quick_parse(loaded, framed(each).image, 0).strokes) for each in like])
-    batches = traces_in_steps(loaded.prior if prior is None else prior, n, temperature, seed)
+    batches = traces_in_steps(chosen_prior(prior, loaded), n, temperature, seed)
     return [Concept(trace.strokes, trace.log_prior) for batch in batches for trace in batch]
 
 
-def sample_in_steps(
-    model: Model, n: int, temperature: float, seed: int, given: Sequence[Value] = ()
-) -> Generator[list[Trace], None, None]:
-    return traces_in_steps(model.prior, n, temperature, seed, given)
+def chosen_prior(prior: AnyPrior | None, model: Model) -> Prior:
+    if prior is None:
+        return model.prior
+    if isinstance(prior, str | PathLike):
+        return find_prior(prior, model).prior
+    if isinstance(prior, type) or not hasattr(prior, "sample"):
+        raise InputError("Give `prior` a name, a file or an object with a `sample` method. Weights go in `model`.")
+    return prior
 
 
 def traces_in_steps(
@@ -73,7 +81,9 @@ def traces_in_steps(
 
 def batch_starts(prior: Prior, n: int, temperature: float, seed: int) -> range:
     """The index of each batch's first concept, once the settings have been checked."""
-    settings.check_sampling(n, temperature, seed)
+    check_range("n", n, 1, settings.MAX_CONCEPTS)
+    check_range("The temperature", temperature, settings.MIN_TEMPERATURE, settings.MAX_TEMPERATURE)
+    check_range("The seed", seed, 0, settings.MAX_SEED)
     return range(0, n, _batch(prior))
 
 

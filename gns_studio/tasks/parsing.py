@@ -10,7 +10,7 @@ import numpy as np
 
 from gns_studio.errors import InputError
 from gns_studio.files.images import decode_image
-from gns_studio.files.inputs import read_file
+from gns_studio.files.inputs import Input, read_file
 from gns_studio.inference.parse import ParseResult, best_parses
 from gns_studio.inference.search import Search, finish
 from gns_studio.ink.drawing import Drawing
@@ -63,8 +63,12 @@ def framed(source: Source) -> Framed:
     first, *others = islice(read_file(Path(source)), 2)
     if others:
         raise InputError("This file holds several characters. Give each as a Drawing, or use `gns-studio parse`.")
-    if first.picture is not None:
-        return frame_picture(decode_image(first.picture))
-    if first.drawing is None:
-        raise InputError(first.error)
-    return frame_drawing(first.drawing)
+    return framed_input(first)
+
+
+def framed_input(given: Input) -> Framed:
+    if given.picture is not None:
+        return frame_picture(decode_image(given.picture))
+    if given.drawing is None:
+        raise InputError(given.error)
+    return frame_drawing(given.drawing)

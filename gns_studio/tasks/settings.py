@@ -58,12 +58,6 @@ class ChainSettings:
                 raise InputError(f"The move {move.value} needs {move.inverse.value}, which undoes it. Use both.")
 
 
-def check_sampling(n: int, temperature: float, seed: int) -> None:
-    check_range("n", n, 1, MAX_CONCEPTS)
-    check_range("The temperature", temperature, MIN_TEMPERATURE, MAX_TEMPERATURE)
-    check_range("The seed", seed, 0, MAX_SEED)
-
-
 def check_range(name: str, value: object, low: float, high: float) -> None:
     """Whole-number bounds ask for a whole number."""
     whole = isinstance(low, int)

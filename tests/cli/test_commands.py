@@ -122,7 +122,11 @@ def test_sample_gives_the_concepts_of_the_api():
     ("arguments", "words"),
     [
         (["sample", "--model", "gone.safetensors"], "no weights file at gone.safetensors"),
-        (["sample", "--temperature", "nan"], "temperature must be"),
+        (["sample", "--temperature", "nan"], "not a number"),
+        (["train", "--learning-rate", "nan"], "not a number"),
+        (["sample", "--split"], "Add --like"),
+        (["evaluate", "one-shot", "--validation", "--episodes", "0"], "above 0"),
+        (["fit", "bpl", "nowhere/a.safetensors"], "no folder"),
         (["sample", "-n", "0"], "range"),
         (["parse", "a.png", "--moves", "split"], "needs merge"),
         (["parse", "a.png", "--moves", "hop"], "'hop' is not one of"),

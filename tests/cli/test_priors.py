@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,23 +8,24 @@ from scipy.stats import ttest_1samp
 import gns_studio as gns
 from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.spline import as_type
-from gns_studio.lab.clusters import clustered_mean
 from gns_studio.lab.experiments import replication
+from gns_studio.lab.statistics import clustered_mean
 from gns_studio.lab.training.trainer import TrainingSettings
 from gns_studio.model.networks import Architecture
+from gns_studio.model.priors import find_prior
 from gns_studio.paths import shipped_prior
 from gns_studio.session.storage import read_session
 from tests.cli.test_commands import lines, run
 from tests.support import CROSS, TEE, png, stroke_text, write_omniglot
 
 
-def test_likelihood_has_a_line_for_each_network(omniglot):
+def test_likelihood_has_a_line_for_each_network(omniglot, model):
     found = lines(run("evaluate", "likelihood", "--data", omniglot, "--json"))
     data = Omniglot(omniglot, "evaluation")
     types = [as_type(data.drawing(item)) for item in data.drawn_items()]
     assert [line["prior"] for line in found] == ["gns", "h-lstm", "baseline"]
     for line in found:
-        assert line["loss"] == pytest.approx(-gns.load_prior(line["prior"]).score(types).mean())
+        assert line["loss"] == pytest.approx(-find_prior(line["prior"], model).prior.score(types).mean())
         assert (line["excess"] or 0) == pytest.approx(line["loss"] - found[0]["loss"])
 
 
@@ -56,6 +58,14 @@ def test_the_replication_never_trains_on_what_it_scores(tmp_path, monkeypatch):
         seen = {each.paths[0].tobytes() for each in drawings}
         assert len(seen) == 16 and not seen & {each.paths[0].tobytes() for each in scored[8 * index :][:8]}
     assert found["excess.baseline"] == pytest.approx(found["loss.baseline"] - found["loss.gns"])
+
+
+def test_a_network_trained_in_legs_is_the_one_trained_at_once(monkeypatch):
+    small = TrainingSettings(architecture=Architecture(channels=4, summary=4, hidden=8, components=4))
+    monkeypatch.setitem(replication.TUNED, "gns", small)
+    train = partial(replication._trained, [[gns.Drawing(TEE)], [gns.Drawing(CROSS)]], 2, 0)
+    half = train(1, None, start := replication._Run(0, "gns"))
+    assert half.best != train(2, None, half).best == train(2, None, start).best
 
 
 def test_an_alphabet_prior_is_fitted_evaluated_and_sampled(tmp_path, model):

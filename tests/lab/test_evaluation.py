@@ -7,8 +7,9 @@ from click.testing import CliRunner
 from gns_studio.cli.main import main
 from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.drawing import Drawing
-from gns_studio.lab.experiments.parsing import calibration_error, evaluate_parsing
+from gns_studio.lab.experiments.parsing import evaluate_parsing
 from gns_studio.lab.records import Measurement
+from gns_studio.lab.statistics import calibration_error
 from gns_studio.tasks.workers import Workers
 
 

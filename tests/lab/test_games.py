@@ -17,6 +17,7 @@ from gns_studio.lab.games.scores import results_of
 from gns_studio.lab.games.trials import ANOTHER, TASKS, TURING, Log, Response, Setup, Trial, stacked
 from gns_studio.lab.games.turing import inked, plans, turing_trials
 from gns_studio.lab.records import Measurement
+from gns_studio.model.alphabets import load_alphabets
 from tests.games import write_people, write_runs
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, ring
 
@@ -98,6 +99,8 @@ def test_both_grids_are_inked_alike_and_the_answer_is_the_models(model, people):
     trials = list(filter(None, turing_trials(model, people, setup)))
     sizes = {trial.task: (len(trial.given), *trial.options.shape[:2]) for trial in trials}
     assert sizes == {"exemplars": (1, 2, 9), "alphabet": (10, 2, 4), "free": (0, 2, 4)}
+    hashes = {trial.task: trial.about["machine_weights"] for trial in trials}
+    assert hashes == {"exemplars": model.sha256, "alphabet": load_alphabets().sha256, "free": model.sha256}
     widths = [[], []]
     for trial in trials:
         alphabet, *numbers = trial.about["people"].split(";")[0].split("/")

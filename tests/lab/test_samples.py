@@ -1,4 +1,6 @@
 import json
+import shutil
+import tempfile
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
+from gns_studio.cli.evaluate_samples import _subjects
 from gns_studio.cli.main import main
 from gns_studio.errors import InputError, WeightsError
 from gns_studio.files.comparisons import read_characters
@@ -25,7 +28,7 @@ from gns_studio.lab.neighbours import Index
 from gns_studio.lab.records import Intervals, Measurement, Sheet
 from gns_studio.model.prior import Trace
 from gns_studio.model.priors import NamedPrior, find_prior
-from gns_studio.paths import neighbours_folder
+from gns_studio.paths import neighbours_folder, shipped_prior
 from tests.support import BAR, CROSS, LOLLIPOP, TEE
 
 
@@ -42,8 +45,9 @@ def people(omniglot, model):
 
 @pytest.fixture(autouse=True)
 def short_lessons(monkeypatch):
-    for name, value in {"_FEWEST_STEPS": 4, "_EPOCHS": 0, "_HALF_BATCH": 4, "_RESAMPLES": 100}.items():
+    for name, value in {"_FEWEST_STEPS": 4, "_EPOCHS": 0, "_HALF_BATCH": 4}.items():
         monkeypatch.setattr(judge, name, value)
+    monkeypatch.setattr("gns_studio.lab.statistics._RESAMPLES", 100)
 
 
 class Always:
@@ -210,4 +214,10 @@ def test_the_commands_take_priors_and_temperatures(omniglot, people, monkeypatch
         words = ["evaluate", command, "--data", str(omniglot), "-n", "10", "--prior", "bpl", "--json", "--temperature"]
         lines = CliRunner().invoke(main, [*words, "0.9"], catch_exceptions=False).stdout.splitlines()
         assert measure in [json.loads(line)["measure"] for line in lines]
-    assert "The temperature must be" in CliRunner().invoke(main, [*words, "nan"]).output
+
+
+def test_priors_in_files_of_one_name_are_measured_apart(omniglot, people, monkeypatch, tmp_path):
+    monkeypatch.setattr("gns_studio.lab.makers.known_and_new", lambda *_: people)
+    files = [shutil.copy(shipped_prior("bpl"), tempfile.mkdtemp(dir=tmp_path)) for _ in range(2)]
+    *_, chosen = _subjects(omniglot, True, None, files, [0.5])
+    assert len({sampler.key for sampler in chosen}) == 2

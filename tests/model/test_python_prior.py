@@ -19,10 +19,10 @@ def written(folder, source, name="mine.py"):
 
 
 def test_the_manuals_prior_samples_and_scores(tmp_path):
-    prior = gns.load_prior(written(tmp_path, EXAMPLE))
+    prior = written(tmp_path, EXAMPLE)
     concepts = gns.sample(30, prior=prior)
     assert len({len(concept.strokes) for concept in concepts}) > 2
-    scores = prior.score([concept.strokes for concept in concepts])
+    scores = gns.score(concepts, prior=prior)
     np.testing.assert_allclose(scores, [concept.log_prior for concept in concepts])
 
 
@@ -42,8 +42,8 @@ def test_the_manuals_prior_samples_and_scores(tmp_path):
 )
 def test_a_mistake_in_a_prior_is_named(tmp_path, old, new, words):
     with pytest.raises(gns.GNSError, match=words):
-        prior = gns.load_prior(written(tmp_path, EXAMPLE.replace(old, new)))
-        prior.score([gns.sample(1, prior=prior)[0].strokes])
+        prior = written(tmp_path, EXAMPLE.replace(old, new))
+        gns.score(gns.sample(1, prior=prior), prior=prior)
 
 
 def test_two_files_of_one_name_stay_apart(tmp_path, model):

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from gns_studio.errors import ChangedOnDisk, SessionError
-from gns_studio.files.atomic import replacing
+from gns_studio.files.atomic import check_writable, replacing
 from gns_studio.session import storage
 from gns_studio.session.items import Character
 from gns_studio.session.storage import add_to_session, read_session, write_session
@@ -127,6 +127,8 @@ def test_a_read_only_folder_or_file_opens_and_is_not_replaced(folder_mode, file_
             assert names(path) == opened
             with pytest.raises(SessionError, match=words):
                 write_session(path, [])
+            with pytest.raises(OSError, match=words):
+                check_writable(path)
         assert contents(path.parent) == before
 
 

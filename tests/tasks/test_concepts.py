@@ -33,7 +33,7 @@ def test_bad_settings_give_their_range(options):
 
 
 def futures(model, given):
-    return next(concepts.sample_in_steps(model, 12, 1.0, 0, given))
+    return next(concepts.traces_in_steps(model.prior, 12, 1.0, 0, given))
 
 
 def values(choices):

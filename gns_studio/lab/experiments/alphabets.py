@@ -11,9 +11,9 @@ from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import as_type
 from gns_studio.ink.traits import Traits
 from gns_studio.lab.alphabet_episodes import Alphabet, alphabets_of, parsed
-from gns_studio.lab.clusters import clustered_mean
 from gns_studio.lab.embedding import Embedding, centre_line, inked
 from gns_studio.lab.records import Group, Intervals, Measurement, Progress, Record, Sheet
+from gns_studio.lab.statistics import clustered_mean
 from gns_studio.model.alphabets import AlphabetPrior, Alphabets
 from gns_studio.model.prior import Prior, Type
 from gns_studio.model.weights import Model

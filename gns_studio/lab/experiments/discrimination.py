@@ -15,12 +15,13 @@ from gns_studio.files.omniglot import Omniglot
 from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.matching.scores import SCORERS, Pair
 from gns_studio.inference.quick import quick_parse
-from gns_studio.ink.framing import frame_drawing, frame_picture
+from gns_studio.ink.framing import frame_picture
 from gns_studio.ink.geometry import Bitmap, Floats
 from gns_studio.lab.episodes import Episode
 from gns_studio.lab.experiments.correlation import correlations
 from gns_studio.lab.records import Group, HeatMap, Intervals, Measurement, Plot, Progress, Record, Series, Table
 from gns_studio.model.weights import Model
+from gns_studio.tasks.parsing import framed_input
 from gns_studio.tasks.settings import Score
 from gns_studio.tasks.workers import Failed, Workers
 
@@ -70,14 +71,9 @@ def read_characters(files: Mapping[str, Sequence[Path]]) -> Characters:
     found: dict[str, list[Bitmap]] = {name: [] for name in files}
     for name, given in inputs:
         try:
-            if given.picture is not None:
-                found[name].append(frame_picture(decode_image(given.picture)).image)
-            elif given.drawing is not None:
-                found[name].append(frame_drawing(given.drawing).image)
-            else:
-                raise InputError(given.error)
+            found[name].append(framed_input(given).image)
         except InputError as error:
-            raise InputError(f"{given.source}{f', line {given.line}' * bool(given.line)}: {error}") from error
+            raise InputError(f"{given.place}: {error}") from error
     return found
 
 

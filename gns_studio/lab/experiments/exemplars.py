@@ -3,27 +3,26 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.stats import hypergeom
 
 from gns_studio.errors import DataError
 from gns_studio.files.comparisons import PEOPLE, Comparison
 from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.ink.geometry import Bitmap, Floats, Points
-from gns_studio.ink.render import bitmap
-from gns_studio.lab.embedding import Embedding, centre_line
+from gns_studio.lab.embedding import Embedding, centre_line, inked
+from gns_studio.lab.episodes import WAYS
 from gns_studio.lab.records import Group, Measurement, Plot, Progress, Record, Series, Sheet
+from gns_studio.lab.splits import by_character
+from gns_studio.lab.statistics import bootstrapped
 from gns_studio.model.weights import Model
+from gns_studio.tasks.alphabets import modified_hausdorff
 from gns_studio.tasks.exemplars import tokens_of
 from gns_studio.tasks.parsing import parse
 from gns_studio.tasks.settings import EXEMPLARS, VARIABILITY
 from gns_studio.tasks.workers import Failed, Workers
 
-WAYS = 20
-_RESAMPLES = 2000
 _SHOWN_TARGETS, _SHOWN_EXAMPLES = 6, 4
 
 
@@ -39,8 +38,7 @@ class Scores:
 def omniglot_comparison(data: Omniglot, items: Sequence[Item], n: int, seed: int) -> Comparison:
     """Up to `n` characters at random. One person's drawing of each is the target, and nine others are its examples."""
     rng = np.random.default_rng(seed)
-    groups = [list(group) for _, group in groupby(items, lambda item: (item.alphabet, item.character))]
-    groups = [group for group in groups if len(group) > 2]
+    groups = [group for group in by_character(items) if len(group) > 2]
     if min(len(groups), n) < 2:
         raise DataError("This needs two characters or more, each drawn by three people or more.")
     chosen = [
@@ -109,9 +107,8 @@ def recognised(similarities: Floats, target: int) -> Floats:
 
 
 def distance(first: Points, second: Points) -> float:
-    """The modified Hausdorff distance (Dubuisson & Jain, 1994) in pixels, with the centres of mass put together."""
-    first, second = first - first.mean(0), second - second.mean(0)
-    return float(max(KDTree(first).query(second)[0].mean(), KDTree(second).query(first)[0].mean()))
+    """In pixels, with the centres of mass put together."""
+    return modified_hausdorff(first - first.mean(0), second - second.mean(0))
 
 
 def _drawn(model: Model, target: Bitmap, variabilities: Sequence[float], seed: int) -> list[list[Points]]:
@@ -140,20 +137,22 @@ def _images(model: Model, target: Bitmap, variabilities: Sequence[float], seed: 
     parses = parse((~target).astype(np.uint8), seed=seed, model=model).parses
     types, weights = [each.strokes for each in parses], [each.weight for each in parses]
     rows = (tokens_of(model, types, weights, EXEMPLARS, variability, seed) for variability in variabilities)
-    return [[bitmap([stroke.curve for stroke in each.strokes]) for each in row] for row in rows]
+    return [[inked(each.strokes) for each in row] for row in rows]
 
 
 def _summary(key: str, name: str, scores: Scores, people: Scores | None, seed: int) -> Iterator[Measurement]:
     """Intervals are by the bootstrap over targets, and a ratio's two sides share each resample."""
     count = len(scores.spread)
-    resamples = np.random.default_rng(seed).integers(count, size=(_RESAMPLES, count))
+
+    def ratio(values: Floats, over: Floats) -> float:
+        return float(values.sum() / over.sum())
 
     def mean(measure: str, label: str, values: Floats, unit: str = "", over: Floats | None = None) -> Measurement:
         over = np.ones(count) if over is None else over
         if not over.all():
             return Measurement(f"{key}.{measure}", f"{name}: {label}, which is zero for a target", None)
-        low, high = np.percentile(values[resamples].sum(1) / over[resamples].sum(1), [2.5, 97.5]).tolist()
-        return Measurement(f"{key}.{measure}", f"{name}: {label}", float(values.sum() / over.sum()), unit, (low, high))
+        interval = bootstrapped(ratio, (values, over), seed)
+        return Measurement(f"{key}.{measure}", f"{name}: {label}", ratio(values, over), unit, interval)
 
     yield mean("recognised", f"recognised, {min(WAYS, count)}-way", 100 * scores.recognised, "%")
     yield mean("diversity", "diversity", scores.diversity)

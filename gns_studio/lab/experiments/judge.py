@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gns_studio.ink.geometry import Bitmap, Floats, Ints
+from gns_studio.ink.geometry import Bitmap, Ints
 from gns_studio.lab.embedding import Embedding, centre_line, thumbnails_of
 from gns_studio.lab.records import Measurement
+from gns_studio.lab.statistics import bootstrapped
 
 FOLDS = 5
 _EPOCHS, _FEWEST_STEPS, _HALF_BATCH, _RATE = 4, 50, 32, 3e-3
-_RESAMPLES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,16 +92,15 @@ def cross_validated(embedding: Embedding, piles: Sequence[Pile], seed: int) -> G
 
 def accuracy(measure: str, label: str, right: Sequence[Bitmap], piles: Sequence[Pile], seed: int) -> Measurement:
     """The mean of the two piles' rates, with an interval by the bootstrap over each one's groups."""
-    rng = np.random.default_rng(seed)
+    sums = [np.bincount(pile.groups, hits) for hits, pile in zip(right, piles, strict=True)]
+    sizes = [np.bincount(pile.groups) for pile in piles]
 
-    def resampled(hits: Bitmap, groups: Ints) -> Floats:
-        sums, sizes = np.bincount(groups, hits), np.bincount(groups)
-        picks = (rng.integers(len(sizes), size=len(sizes)) for _ in range(_RESAMPLES))
-        return np.array([sums[pick].sum() / sizes[pick].sum() for pick in picks])
+    def percent(*picks: Ints) -> float:
+        rates = [hit[pick].sum() / size[pick].sum() for hit, size, pick in zip(sums, sizes, picks, strict=True)]
+        return 100 * float(np.mean(rates))
 
-    rates = 100 * np.mean([resampled(hits, pile.groups) for hits, pile in zip(right, piles, strict=True)], 0)
-    low, high = np.percentile(rates, [2.5, 97.5]).tolist()
-    return Measurement(measure, label, 100 * float(np.mean([hits.mean() for hits in right])), "%", (low, high))
+    groups = [np.arange(len(each)) for each in sizes]
+    return Measurement(measure, label, percent(*groups), "%", bootstrapped(percent, groups, seed, paired=False))
 
 
 def _shifted(thumbnails: Tensor, rng: torch.Generator) -> Tensor:

@@ -7,8 +7,8 @@ import numpy as np
 from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import as_type
-from gns_studio.lab.clusters import clustered_mean
 from gns_studio.lab.records import Intervals, Measurement, Plot, Progress, Record, Series, Table
+from gns_studio.lab.statistics import clustered_mean
 from gns_studio.model.prior import Type, scores_of
 from gns_studio.model.priors import NamedPrior
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.stats import bootstrap
 
 from gns_studio.errors import DataError
 from gns_studio.files.images import decode_image
@@ -17,9 +16,8 @@ from gns_studio.inference.quick import quick_parse
 from gns_studio.ink.framing import frame_picture
 from gns_studio.ink.geometry import Floats
 from gns_studio.lab.episodes import Episode, random_episodes
-from gns_studio.lab.experiments.parsing import calibration_error
 from gns_studio.lab.records import Intervals, Measurement, Progress, Record
-from gns_studio.lab.statistics import median, rate
+from gns_studio.lab.statistics import bootstrapped, calibration_error, median, rate
 from gns_studio.model.matcher import Odds
 from gns_studio.model.weights import Model
 from gns_studio.tasks.classifying import ranked
@@ -80,7 +78,7 @@ def evaluate_episodes(
     yield Measurement("episode_trials", f"Random {ways}-way trials, in {count} episodes", count * ways)
     rows = []
     for score in scores:
-        interval = _interval(np.mean, errors[score])
+        interval = bootstrapped(np.mean, [errors[score]], 0)
         name, label = f"episode_error_{score.name.lower()}", f"  Error, {_NAMES[score]}"
         yield (row := Measurement(name, label, float(errors[score].mean()), "%", interval))
         rows.append(replace(row, label=_NAMES[score][0].upper() + _NAMES[score][1:]))
@@ -88,7 +86,7 @@ def evaluate_episodes(
     if {Score.LEARNED, Score.BEADS} <= errors.keys() and errors[Score.BEADS].any():
         both = errors[Score.LEARNED], errors[Score.BEADS]
         label = "  Errors of the bead energy that the learned score saves"
-        yield Measurement("episode_errors_saved", label, _saved(*both), "%", _interval(_saved, *both))
+        yield Measurement("episode_errors_saved", label, _saved(*both), "%", bootstrapped(_saved, both, 0))
     yield from _calibration(found[scores[0]], scores[0], workers.model.matcher.odds[scores[0].value])
 
 
@@ -126,15 +124,6 @@ def _wrong(scores: Floats) -> np.ndarray:
 
 def _saved(ours: Floats, theirs: Floats) -> float:
     return 100 * (1 - float(ours.sum()) / max(float(theirs.sum()), 1e-9))
-
-
-def _interval(statistic: object, *samples: Floats) -> tuple[float, float] | None:
-    if len(samples[0]) < 2:
-        return None
-    found = bootstrap(
-        samples, statistic, paired=True, n_resamples=2000, method="percentile", rng=np.random.default_rng(0)
-    )
-    return float(found.confidence_interval.low), float(found.confidence_interval.high)
 
 
 def _calibration(scores: Floats, score: Score, odds: Odds) -> Iterator[Measurement]:

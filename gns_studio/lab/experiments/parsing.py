@@ -10,17 +10,16 @@ from gns_studio.errors import InputError
 from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.inference.agreement import Outline
 from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Bitmap, Floats, Ints
-from gns_studio.ink.render import bitmap
+from gns_studio.ink.geometry import Bitmap
 from gns_studio.ink.spline import as_type
+from gns_studio.lab.embedding import inked
 from gns_studio.lab.records import Intervals, Measurement, Plot, Progress, Record, Series
-from gns_studio.lab.statistics import failures, rate
+from gns_studio.lab.statistics import calibration_error, failures, rate, reliability
 from gns_studio.model.weights import Model
 from gns_studio.tasks.concepts import sample
 from gns_studio.tasks.parsing import parse
 from gns_studio.tasks.workers import Failed, Workers
 
-_BINS = 10
 _GROUPS = {"1": (1, 1), "2": (2, 2), "3": (3, 3), "4_or_more": (4, np.inf)}
 
 
@@ -69,28 +68,11 @@ def evaluate_parsing(
         weights = [weight for each in found for weight in each.weights[shown]]
         hits = [right for each in found for right in each.right[shown]]
         error = calibration_error(weights, hits)
-        curves.append(Series(label.capitalize(), _reliability(weights, hits), joined=True))
+        curves.append(Series(label.capitalize(), reliability(weights, hits), joined=True))
         yield Measurement(f"calibration_error_{name}", f"Expected calibration error, {label}", error)
     ideal = Series("Ideal", np.array([[0.0, 0], [100, 100]]), joined=True)
     yield Plot("Calibration", "Weight of a parse (%)", "It is the drawer's program (%)", (*curves, ideal))
     yield from _compare_samples(workers.model, data, items, seed)
-
-
-def calibration_error(weights: Sequence[float], right: Sequence[bool]) -> float | None:
-    """The mean gap between weight and hit rate, over ten bins of equal width."""
-    if not weights:
-        return None
-    return float(np.abs(np.bincount(_bins(weights), np.subtract(weights, right))).sum() / len(weights))
-
-
-def _bins(weights: Sequence[float]) -> Ints:
-    return np.minimum(np.multiply(weights, _BINS).astype(int), _BINS - 1)
-
-
-def _reliability(weights: Sequence[float], right: Sequence[bool]) -> Floats:
-    """The mean weight and the hit rate of each bin that is not empty, in percent."""
-    pairs, bins = 100.0 * np.column_stack([weights, right]), _bins(weights)
-    return np.reshape([pairs[bins == each].mean(0) for each in np.unique(bins)], (-1, 2))
 
 
 def _strokes(drawing: Drawing) -> int:
@@ -123,6 +105,6 @@ def _compare_samples(model: Model, data: Omniglot, items: Sequence[Item], seed: 
         ("people", "People", people),
         ("samples", "Samples at temperature 1", samples),
     ):
-        ink = [bitmap([stroke.curve for stroke in strokes]).sum() for strokes in types]
+        ink = [inked(strokes).sum() for strokes in types]
         yield Measurement(f"{name}_strokes", f"{label}: mean strokes", float(np.mean(list(map(len, types)))))
         yield Measurement(f"{name}_ink", f"{label}: mean ink", float(np.mean(ink)), "px")

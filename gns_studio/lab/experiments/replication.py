@@ -1,11 +1,12 @@
 """Retrain the three networks on three splits of the background alphabets, with equal budgets."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -15,16 +16,14 @@ from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import as_type
-from gns_studio.lab.clusters import clustered_mean
 from gns_studio.lab.experiments.likelihood import excess_over
 from gns_studio.lab.records import Intervals, Measurement, Progress, Record, Table
-from gns_studio.lab.training.courses import Drawings
+from gns_studio.lab.statistics import clustered_mean
+from gns_studio.lab.training.courses import Drawings, new_networks, prior_of
 from gns_studio.lab.training.run import TUNED
 from gns_studio.lab.training.trainer import Epoch, fit_networks
-from gns_studio.model.gns import GNSPrior
+from gns_studio.model import tensor_file
 from gns_studio.model.kinds import NETWORKS, PRIORS
-from gns_studio.model.networks import Networks
-from gns_studio.model.recurrent_prior import RecurrentPrior
 from gns_studio.model.weights import Model
 from gns_studio.tasks.workers import Failed, Workers
 
@@ -34,6 +33,20 @@ _RATES = {"gns": 12e-3, "h-lstm": 12e-3, "baseline": 6e-3}
 """The best of three learning rates for each, in runs of four epochs."""
 _WATCHED = 50
 """One training drawing in this many chooses the epoch, so that the held-out ones choose nothing."""
+_Result = TypeVar("_Result")
+_LEGS = 4
+"""Each network is trained in up to this many jobs, so that progress shows and a stop loses little."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    """One network's training, as it passes from leg to leg."""
+
+    held_out: int
+    kind: str
+    checkpoint: bytes = b""
+    best: bytes = b""
+    """The tensors of the networks that have validated best."""
 
 
 def evaluate_replication(workers: Workers, data: Omniglot, epochs: int, seed: int) -> Iterator[Record]:
@@ -44,17 +57,20 @@ def evaluate_replication(workers: Workers, data: Omniglot, epochs: int, seed: in
         raise DataError(f"The replication needs {SPLITS} background alphabets or more, and there are {len(names)}.")
     split_of = dict(zip(names, (np.random.default_rng(seed).permutation(len(names)) % SPLITS).tolist(), strict=True))
     splits = [[item for item in items if split_of[item.alphabet] == split] for split in range(SPLITS)]
-    work = partial(_retrained, [list(map(data.drawing, split)) for split in splits], epochs, seed)
-    jobs, stage = list(product(range(SPLITS), NETWORKS)), f"Training {SPLITS * len(NETWORKS)} networks"
-    losses: dict[str, list[Floats]] = {kind: [] for kind in NETWORKS}
+    drawings = [list(map(data.drawing, split)) for split in splits]
+    runs = [_Run(*each) for each in product(range(SPLITS), NETWORKS)]
+    legs, stage = np.array_split(np.arange(1, epochs + 1), min(epochs, _LEGS)), f"Training {len(runs)} networks"
     yield Progress(stage, 0)
-    results = workers.map(work, jobs, resume="replication", slow=True)
-    for done, ((split, kind), loss) in enumerate(zip(jobs, results, strict=True), 1):
-        if isinstance(loss, Failed):
-            raise WorkerError(f"{loss.message} Run the command again to resume.")
-        losses[kind].append(loss)
-        yield Measurement(f"loss.{kind}.{split + 1}", f"Split {split + 1}, {PRIORS[kind]}", float(loss.mean()), "nats")
-        yield Progress(stage, done / len(jobs))
+    for done, leg in enumerate(legs):
+        work = partial(_trained, drawings, epochs, seed, int(leg[-1]))
+        for index, run in enumerate(_results(workers, work, list(runs))):
+            runs[index] = run
+            yield Progress(stage, (done + (index + 1) / len(runs)) / len(legs))
+    losses: dict[str, list[Floats]] = {kind: [] for kind in NETWORKS}
+    for run, loss in zip(runs, _results(workers, partial(_scored, drawings), runs), strict=True):
+        losses[run.kind].append(loss)
+        label = f"Split {run.held_out + 1}, {PRIORS[run.kind]}"
+        yield Measurement(f"loss.{run.kind}.{run.held_out + 1}", label, float(loss.mean()), "nats")
     yield from _summary(losses, [[item.alphabet for item in split] for split in splits])
 
 
@@ -83,19 +99,32 @@ def _summary(losses: dict[str, list[Floats]], splits: Sequence[Sequence[str]]) -
     yield Table("Loss on each split", ("split", "held_out", "drawings", *NETWORKS), tuple(rows))
 
 
-def _retrained(
-    splits: Sequence[Sequence[Drawing]], epochs: int, seed: int, model: Model, job: tuple[int, str]
-) -> Floats:
-    """The loss of each drawing of one split, by networks that learned from the others."""
-    held_out, kind = job
+def _results(workers: Workers, work: Callable[[Model, _Run], _Result], runs: Sequence[_Run]) -> Iterator[_Result]:
+    for result in workers.map(work, runs, resume="replication", slow=True):
+        if isinstance(result, Failed):
+            raise WorkerError(f"{result.message} Run the command again to resume.")
+        yield result
+
+
+def _trained(splits: Sequence[Sequence[Drawing]], epochs: int, seed: int, until: int, model: Model, run: _Run) -> _Run:
+    """The run after epoch `until`, on every split but its held-out one."""
     torch.set_flush_denormal(True)
-    training = [drawing for number, split in enumerate(splits) if number != held_out for drawing in split]
-    course, settings = (
-        Drawings(kind, training, training[::_WATCHED]),
-        replace(TUNED[kind], epochs=epochs, seed=seed, learning_rate=_RATES[kind]),
-    )
+    training = [drawing for number, split in enumerate(splits) if number != run.held_out for drawing in split]
+    settings, best = replace(TUNED[run.kind], epochs=epochs, seed=seed, learning_rate=_RATES[run.kind]), run.best
     with TemporaryDirectory() as folder:
-        records = fit_networks(course, settings, Path(folder) / "checkpoint")
-        *_, best = (record.best for record in records if isinstance(record, Epoch) and record.best)
-    prior = GNSPrior(best) if isinstance(best, Networks) else RecurrentPrior(best)
-    return -prior.score([as_type(drawing) for drawing in splits[held_out]])
+        checkpoint = Path(folder) / "checkpoint"
+        if run.checkpoint:
+            checkpoint.write_bytes(run.checkpoint)
+        for record in fit_networks(Drawings(run.kind, training, training[::_WATCHED]), settings, checkpoint):
+            if record.epoch > until:  # Only now is that epoch in the checkpoint.
+                break
+            if isinstance(record, Epoch) and record.best:
+                best = tensor_file.encode(record.best.state_dict(), {})
+        return replace(run, checkpoint=checkpoint.read_bytes() if until < epochs else b"", best=best)
+
+
+def _scored(splits: Sequence[Sequence[Drawing]], model: Model, run: _Run) -> Floats:
+    """The loss of each held-out drawing."""
+    networks = new_networks(run.kind, TUNED[run.kind].architecture)
+    networks.load_state_dict(tensor_file.decode(run.best)[0])
+    return -prior_of(networks.eval()).score([as_type(drawing) for drawing in splits[run.held_out]])

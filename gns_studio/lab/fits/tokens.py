@@ -3,7 +3,6 @@
 import math
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from gns_studio.inference.agreement import Outline
 from gns_studio.ink.geometry import Floats, Points, length, points_at
 from gns_studio.ink.spline import Stroke
 from gns_studio.lab.records import Measurement, Progress
-from gns_studio.lab.splits import split_background
+from gns_studio.lab.splits import by_character, split_background
 from gns_studio.model.tokens import TokenScales
 from gns_studio.model.weights import load_model, save_model
 
@@ -52,10 +51,8 @@ def fit_tokens(weights: Path, root: Path, n: int, seed: int) -> Iterator[Progres
     """Fit on up to `n` pairs from the alphabets that the prior was trained on, and store the scales in `weights`."""
     held_out = load_model(weights).validation_alphabets
     data, rng = Omniglot(root, "background"), np.random.default_rng(seed)
-    by_character = groupby(split_background(data, held_out)[0], lambda item: (item.alphabet, item.character))
     couples = []
-    for _, group in by_character:
-        items = list(group)
+    for items in by_character(split_background(data, held_out)[0]):
         order = rng.permutation(len(items))
         couples += [(items[first], items[second]) for first, second in zip(order[::2], order[1::2], strict=False)]
     pairs, tried = [], 0

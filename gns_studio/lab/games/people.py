@@ -1,6 +1,6 @@
 """People's drawings for the games: from alphabets that the prior never trained on."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -9,6 +9,7 @@ import numpy as np
 
 from gns_studio.errors import DataError
 from gns_studio.files.omniglot import Item, Omniglot
+from gns_studio.lab.splits import by_character
 from gns_studio.model.weights import Model
 
 _Character: TypeAlias = tuple[Item, ...]
@@ -38,10 +39,7 @@ class Deck:
     """
 
     def __init__(self, items: Sequence[Item], rng: np.random.Generator) -> None:
-        found: dict[tuple[str, int], list[Item]] = defaultdict(list)
-        for item in items:
-            found[item.alphabet, item.character].append(item)
-        self._characters = [tuple(drawings) for drawings in found.values()]
+        self._characters = list(map(tuple, by_character(items)))
         self._rng = rng
         self._shown: Counter[_Character] = Counter()
         self._turns: Counter[str] = Counter()

@@ -16,11 +16,12 @@ from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import minimal_spline
 from gns_studio.lab.games.people import Deck, identities, unseen
 from gns_studio.lab.games.trials import Row, Setup, Trial, stacked
+from gns_studio.model.alphabets import load_alphabets
 from gns_studio.model.invariants import kept_inside
 from gns_studio.model.prior import Type
 from gns_studio.model.weights import Model
-from gns_studio.tasks.alphabets import as_example, like_in_steps
-from gns_studio.tasks.concepts import sample_in_steps
+from gns_studio.tasks.alphabets import Like, as_example
+from gns_studio.tasks.concepts import traces_in_steps
 from gns_studio.tasks.exemplars import tokens_of
 from gns_studio.tasks.parsing import parse_in_steps
 from gns_studio.tasks.settings import MAX_SEED
@@ -111,6 +112,7 @@ def _trial(model: Model, data: Omniglot, setup: Setup, plan: Plan) -> Generator[
         "given": identities(given),
         "people": identities(people),
         "machine_seed": plan.seed,
+        "machine_weights": load_alphabets().sha256 if plan.task == "alphabet" else model.sha256,
         "temperature": None if plan.task == "exemplars" else setup.temperature,
         "variability": setup.variability if plan.task == "exemplars" else None,
     }
@@ -142,12 +144,8 @@ def _concepts(
         with suppress(InputError):
             types.append(as_example(quick_parse(model, image, seed).strokes))
         yield None
-    if examples:
-        batches = like_in_steps(types, CONCEPTS, temperature, seed)
-    else:
-        batches = sample_in_steps(model, CONCEPTS, temperature, seed)
     drawn: list[Type] = []
-    for batch in batches:
+    for batch in traces_in_steps(Like(types) if examples else model.prior, CONCEPTS, temperature, seed):
         drawn += [each.strokes for each in batch]
         yield None
     return drawn

@@ -1,9 +1,6 @@
 """What the window needs to know of a training run, such as its checkpoint. Nothing slow is imported here."""
 
-import hashlib
 import json
-import os
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gns_studio.errors import InputError
+from gns_studio.files.atomic import lock_file
 from gns_studio.lab.records import Plot, Series
 
 LOSSES, SAMPLES, SKIPPED = "Losses", "Samples", "Skipped"
@@ -69,8 +67,7 @@ def sole_run(out: Path) -> Iterator[None]:
     """Two runs, such as the window's and the command copied from it, would take each other's checkpoint."""
     from filelock import FileLock, Timeout
 
-    name = hashlib.sha256(os.fsencode(os.path.realpath(out)) + bytes(Path.home())).hexdigest()[:16]
-    lock = FileLock(Path(tempfile.gettempdir(), f"gns-studio-training-{name}.lock"), blocking=False)
+    lock = FileLock(lock_file(out), blocking=False)
     try:
         lock.acquire()
     except Timeout as error:

@@ -13,9 +13,11 @@ from torch import Tensor, nn
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import CENTRE
 from gns_studio.ink.spline import as_type
+from gns_studio.model.gns import GNSPrior
 from gns_studio.model.networks import Architecture, Networks
 from gns_studio.model.prior import Type
 from gns_studio.model.recurrent import RECURRENT, RecurrentNetworks
+from gns_studio.model.recurrent_prior import RecurrentPrior
 from gns_studio.model.scoring import in_chunks, log_priors
 from gns_studio.model.weights_file import digest
 
@@ -60,7 +62,7 @@ class Drawings:
     def networks(self, sizes: Architecture) -> PriorNetworks:
         if self._start:
             return copy.deepcopy(self._start).train().requires_grad_()
-        return Networks(sizes) if self._kind == Networks.kind else RECURRENT[self._kind](sizes)
+        return new_networks(self._kind, sizes)
 
     def lessons(self, batch: int, rng: np.random.Generator) -> Iterator[Lesson[PriorNetworks]]:
         def lesson(chosen: Sequence[int], networks: PriorNetworks, strength: float) -> Tensor:
@@ -75,6 +77,14 @@ class Drawings:
     @cached_property
     def _held_out(self) -> list[Type]:
         return [as_type(drawing) for drawing in self._validation]
+
+
+def new_networks(kind: str, sizes: Architecture) -> PriorNetworks:
+    return Networks(sizes) if kind == Networks.kind else RECURRENT[kind](sizes)
+
+
+def prior_of(networks: PriorNetworks) -> GNSPrior | RecurrentPrior:
+    return GNSPrior(networks) if isinstance(networks, Networks) else RecurrentPrior(networks)
 
 
 def mean_loss(networks: PriorNetworks, types: Sequence[Type]) -> float:

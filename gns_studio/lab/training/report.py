@@ -5,15 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from gns_studio.ink.render import bitmap
+from gns_studio.lab.embedding import inked
 from gns_studio.lab.records import Group, Measurement, Progress, Record, Sheet
 from gns_studio.lab.training.checkpoints import HELD_OUT, SAMPLES, loss_plot, losses_so_far
-from gns_studio.lab.training.courses import PriorNetworks
+from gns_studio.lab.training.courses import PriorNetworks, prior_of
 from gns_studio.lab.training.run import Start, TrainingData, find_start, train
 from gns_studio.lab.training.trainer import Batch, Epoch, TrainingSettings
-from gns_studio.model.gns import GNSPrior
-from gns_studio.model.networks import Networks
-from gns_studio.model.recurrent_prior import RecurrentPrior
 from gns_studio.tasks.settings import TEMPERATURE
 
 _SIDE = 4
@@ -80,7 +77,6 @@ def _kept(out: Path, live: bool) -> Iterator[Record]:
 
 def _samples(networks: PriorNetworks, when: str) -> Sheet:
     """Always from the same seeds, so that what changes is the networks' doing."""
-    prior = GNSPrior(networks) if isinstance(networks, Networks) else RecurrentPrior(networks)
-    traces = prior.sample([np.random.default_rng([0, index]) for index in range(_SIDE**2)], TEMPERATURE)
-    images = np.array([bitmap([stroke.curve for stroke in trace.strokes]) for trace in traces])
+    traces = prior_of(networks).sample([np.random.default_rng([0, index]) for index in range(_SIDE**2)], TEMPERATURE)
+    images = np.array([inked(trace.strokes) for trace in traces])
     return Sheet(SAMPLES, (Group(when, images),), _SIDE)

@@ -1,9 +1,9 @@
 """A user's stroke files as drawings to learn from: read, framed and split."""
 
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -11,21 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gns_studio.errors import InputError
-from gns_studio.files.inputs import Input, expand, read_file
-from gns_studio.files.signatures import HEAD_BYTES, Kind, kind_of
+from gns_studio.files.inputs import expand, read_file
 from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.framing import frame_drawing
-from gns_studio.ink.geometry import CENTRE, length, resample
 from gns_studio.lab.records import Progress
 from gns_studio.lab.training.courses import fingerprint
-from gns_studio.model.tracer import MAX_STROKES
+from gns_studio.tasks.likelihood import NO_STROKES, placed
 
 MIN_DRAWINGS, MAX_DRAWINGS = 10, 50_000
 _HELD_OUT, _MOST_HELD_OUT = 0.2, 4000
 _FEWEST_FOLDERS = 5
-_REACH, _OFF_CENTRE = 85.0, 42.0
-"""From the frame's centre, in pixels: to any point of Omniglot's drawings, and to the middle of one."""
-_IMAGE = "An image has no stroke order to learn from."
 
 
 class Skipped(NamedTuple):
@@ -76,10 +70,9 @@ def read_strokes(root: Path) -> Generator[Progress, None, StrokeSet]:
     seen: dict[str, str] = {}
     for done, each in enumerate(found for path in paths for found in read_file(path)):
         path = Path(each.source)
-        source = (path.name if path == root else str(path.relative_to(root))) + f", line {each.line}" * bool(each.line)
-        source = source.encode(errors="replace").decode()
+        source = replace(each, source=path.name if path == root else str(path.relative_to(root))).place
         try:
-            drawing = in_frame(each)
+            drawing = placed(each)
             if (mark := fingerprint([drawing])) in seen:  # A copy could be both learned and held out.
                 raise InputError(f"It is the same drawing as {seen[mark]}.")
         except InputError as error:
@@ -91,15 +84,13 @@ def read_strokes(root: Path) -> Generator[Progress, None, StrokeSet]:
             _check_not_too_many(root, len(drawings))
         if done % 100 == 0:
             yield Progress("Reading strokes", min(done / max(expected, len(paths)), 1))
-    return StrokeSet(root.resolve().name, drawings, folders, sorted(skipped, key=lambda each: each.cause == _IMAGE))
+    return StrokeSet(root.resolve().name, drawings, folders, sorted(skipped, key=lambda each: each.cause == NO_STROKES))
 
 
 def check_enough(strokes: StrokeSet) -> None:
     if (count := len(strokes.drawings)) < MIN_DRAWINGS:
-        why = (
-            " Skipped: {:,}, such as {}: {}".format(len(strokes.skipped), *strokes.skipped[0])
-            if strokes.skipped
-            else ""
+        why = "".join(
+            f" Skipped: {len(strokes.skipped):,}, such as {source}: {cause}" for source, cause in strokes.skipped[:1]
         )
         raise InputError(f"Training needs at least {MIN_DRAWINGS} drawings, and {strokes.name} has {count}.{why}")
 
@@ -121,25 +112,3 @@ def _lines(path: Path) -> int:
                 while count <= MAX_DRAWINGS and (line := file.readline(2**20)):
                     count += line.startswith(b"{")
     return count
-
-
-def in_frame(found: Input) -> Drawing:
-    if found.drawing is None:
-        raise InputError(found.error or _IMAGE)
-    drawing = found.drawing
-    if len(drawing.paths) > MAX_STROKES:
-        raise InputError(f"It has {len(drawing.paths)} strokes, and a character can have at most {MAX_STROKES}.")
-    if not (_fits_frame(drawing.paths) and _is_omniglot_text(Path(found.source))):
-        drawing = drawing.transformed(frame_drawing(drawing).to_source.inverse())
-    # A tablet may give a hundred points to a pixel, which would all be kept, and warped in each epoch.
-    return Drawing([resample(path) if len(path) > 4 * (length(path) + 10) else path for path in drawing.paths])
-
-
-def _fits_frame(paths: Sequence[np.ndarray]) -> bool:
-    points = np.concatenate(paths) - CENTRE
-    return np.abs(points).max() <= _REACH and np.abs(points.min(0) + points.max(0)).max() / 2 <= _OFF_CENTRE
-
-
-def _is_omniglot_text(path: Path) -> bool:
-    with path.open("rb") as file:
-        return kind_of(file.read(HEAD_BYTES)) is Kind.OMNIGLOT
