@@ -33,7 +33,7 @@ def classify(
     model: Model | None = None,
 ) -> Ranking:
     """Rank `classes`, each a name with an example or a list of them. Characters are given as for `parse`."""
-    if score not in SCORERS:
+    if score not in list(SCORERS):
         raise InputError(f"The score must be one of {', '.join(SCORERS)}, not {score!r}.")
     if not isinstance(classes, Mapping):
         raise InputError("Give the classes as a dict from each name to its example, or to a list of examples.")

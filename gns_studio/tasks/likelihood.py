@@ -1,6 +1,6 @@
 """How likely a prior finds characters whose strokes are known."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -27,14 +27,14 @@ _REACH, _OFF_CENTRE = 85.0, 42.0
 
 
 def score(
-    characters: Strokes | Sequence[Strokes], *, prior: AnyPrior | None = None, model: Model | None = None
+    characters: Strokes | Iterable[Strokes], *, prior: AnyPrior | None = None, model: Model | None = None
 ) -> Floats:
     """The log density of each character, in order, in nats and pixel units. `prior` is as for `sample`.
 
     Give a file of strokes, a folder of them, a `Drawing`, a concept or a parse, or a list of any of those.
     """
     chosen = chosen_prior(prior, model_or_shipped(model))
-    listed = characters if isinstance(characters, list | tuple) else [characters]
+    listed = characters if isinstance(characters, Iterable) and not isinstance(characters, str) else [characters]
     types = [concept for each in listed for concept in _types(each)]
     return scores_of(chosen, types) if types else np.zeros(0)
 
@@ -70,4 +70,4 @@ def _types(given: object) -> Iterator[Type]:
             except InputError as error:
                 raise InputError(f"{each.place}: {error}") from error
     else:
-        raise InputError(f"Give paths, Drawings, concepts or parses to score, not a {type(given).__name__}.")
+        raise InputError(f"Give paths, Drawings, concepts or parses to score. {type(given).__name__} is none of those.")

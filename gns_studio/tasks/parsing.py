@@ -1,5 +1,6 @@
 """Parse a character."""
 
+import os
 from collections.abc import Generator
 from itertools import islice
 from os import PathLike
@@ -60,6 +61,8 @@ def framed(source: Source) -> Framed:
         return frame_picture(source)
     if not isinstance(source, str | PathLike):
         raise InputError(f"Give a path, a 2-D array or a Drawing to parse, not a {type(source).__name__}.")
+    if os.path.isdir(source):  # noqa: PTH112 (never raises)
+        raise InputError(f"{Path(source)} is a folder. Give one character's file, or use `gns-studio parse`.")
     first, *others = islice(read_file(Path(source)), 2)
     if others:
         raise InputError("This file holds several characters. Give each as a Drawing, or use `gns-studio parse`.")

@@ -29,6 +29,7 @@ def test_probabilities_follow_from_the_odds_and_more_examples_are_no_advantage()
         ({"only": Drawing(TEE)}, {}, "at least two classes, and there is only 'only'"),
         (CLASSES | {"none": []}, {}, "'none' has no examples"),
         (CLASSES | {"blank": Drawing()}, {}, "Class 'blank': There is no ink"),
+        ({"here": ".", **CLASSES}, {}, "is a folder"),
         ([Drawing(TEE)], {}, "as a dict"),
         (CLASSES, {"score": "best"}, "two-way"),
     ],

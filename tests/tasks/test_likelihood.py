@@ -24,12 +24,12 @@ def test_a_drawing_scores_the_same_in_any_units():
 def test_concepts_and_parses_get_their_own_log_priors():
     made = [*gns.sample(2), gns.parse(gns.Drawing(TEE)).parses[0]]
     assert gns.score(made) == pytest.approx([each.log_prior for each in made], abs=0.01)
-    assert gns.score([]).shape == (0,)
+    assert gns.score(iter([])).shape == (0,)
 
 
 @pytest.mark.parametrize(
     ("given", "prior", "words"),
-    [(TEE, None, "not a ndarray"), (gns.Drawing([]), None, "no|blank"), ([], "hlstm", "no prior"), ([], 3, "a name")],
+    [(TEE, None, "ndarray is none"), (gns.Drawing([]), None, "no|blank"), ([], "hlstm", "no prior"), ([], 3, "a name")],
 )
 def test_what_cannot_be_scored_is_refused(given, prior, words):
     with pytest.raises(gns.GNSError, match=words):
