@@ -1,32 +1,71 @@
-"""The `gns-studio` command."""
+"""The `gns-studio` command. It imports a command only to run it, so `--help` and `doctor` need nothing but click."""
 
 import os
+import sys
+from collections import UserDict
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-import click
+try:
+    import click
+except ImportError as error:
+    sys.exit(f"Error: GNS Studio needs the package click ({error}). Run: {sys.executable} -m pip install click")
 
-from gns_studio.cli import (
-    classify_command,
-    evaluate,
-    evaluate_discrimination,
-    evaluate_exemplars,
-    evaluate_one_shot,
-    evaluate_priors,
-    evaluate_samples,
-    evaluate_sessions,
-    exemplars_command,
-    export_command,
-    fit_commands,
-    parse_command,
-    sample_command,
-    training_commands,
-)
-from gns_studio.cli.options import model_option
 from gns_studio.errors import GNSError
+
+_COMMANDS = {
+    "parse": ("parse_command:parse", "Find the likeliest ways to draw characters."),
+    "sample": ("sample_command:sample", "Draw new concepts from a type prior."),
+    "exemplars": ("exemplars_command:exemplars", "Draw new examples of characters, from one of each."),
+    "classify": ("classify_command:classify", "Rank classes for characters, from one example of each."),
+    "export": ("export_command:export", "Write a session's figures, strokes, stimuli or tables."),
+    "evaluate": ("evaluate:evaluate", "Run an experiment on the model, or measure the program."),
+    "data": ("training_commands:data", "Download Omniglot, for training and evaluation."),
+    "train": ("training_commands:train", "Train a type prior on Omniglot or on your own strokes."),
+    "calibrate": ("training_commands:calibrate", "Fit the constants that turn scores into weights."),
+    "fit": ("fit_commands:fit", "Fit another part of the model."),
+    "doctor": ("doctor:doctor", "Check this installation, and say how to get what is missing."),
+}
+"""Where each is in this folder, and its line in `--help`."""
+_EXPERIMENTS = (
+    "evaluate_priors:likelihood",
+    "evaluate_priors:replication",
+    "evaluate_samples:samples",
+    "evaluate_samples:novelty",
+    "evaluate_priors:alphabets",
+    "evaluate_one_shot:one_shot",
+    "evaluate_exemplars:exemplars",
+    "evaluate_discrimination:discrimination",
+    "evaluate_sessions:sessions",
+)
+"""Those of `evaluate` that have modules of their own."""
+
+_model_option = click.option(
+    "--model",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FILE",
+    help="Weights to use in place of the shipped ones.",
+)
+
+
+class _Imported(UserDict[str, Any]):
+    """Commands by name. Each is held as its place until it is first asked for."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if isinstance(place := self.data[name], str):
+            command = resolve_name(f"gns_studio.cli.{place}")
+            for experiment in _EXPERIMENTS if name == "evaluate" else ():
+                command.add_command(resolve_name(f"gns_studio.cli.{experiment}"))
+            self.data[name] = command
+        return self.data[name]
 
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
@@ -42,16 +81,20 @@ class _Commands(click.Group):
             raise  # click ends quietly when a reader such as `head` has had enough.
         except (GNSError, OSError) as error:
             raise click.ClickException(str(error)) from error
+        except ImportError as error:
+            advice = "Run `gns-studio doctor` to see what is missing."
+            raise click.ClickException(f"A package cannot be loaded ({error}). {advice}") from error
 
 
 @click.group(
     cls=_Commands,
+    commands=_Imported({name: place for name, (place, _) in _COMMANDS.items()}),
     invoke_without_command=True,
     subcommand_metavar="[FILE... | COMMAND [ARGS]...]",
     context_settings={"show_default": True},
 )
 @click.version_option(package_name="gns-studio")
-@model_option
+@_model_option
 @click.pass_context
 def main(context: click.Context, model: Path | None) -> None:
     """See how a generative neuro-symbolic model parses and imagines handwritten characters.
@@ -66,7 +109,7 @@ def main(context: click.Context, model: Path | None) -> None:
 
 @click.command("FILE...", options_metavar="")
 @click.argument("files", metavar="", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path))
-@model_option
+@_model_option
 @click.pass_context
 def _window(context: click.Context, files: tuple[Path, ...], model: Path | None) -> None:
     """Open the window on a session, images, files of strokes or folders."""
@@ -75,32 +118,5 @@ def _window(context: click.Context, files: tuple[Path, ...], model: Path | None)
     try:
         from gns_studio.gui.app import run
     except ImportError as error:
-        raise click.ClickException(f"Qt cannot be loaded ({error}). {libraries_advice()}") from error
+        raise click.ClickException(f"The window cannot be loaded ({error}). {libraries_advice()}") from error
     context.exit(run(model or context.find_root().params["model"], files or ()))
-
-
-for command in (
-    evaluate_priors.likelihood,
-    evaluate_priors.replication,
-    evaluate_samples.samples,
-    evaluate_samples.novelty,
-    evaluate_priors.alphabets,
-    evaluate_one_shot.one_shot,
-    evaluate_exemplars.exemplars,
-    evaluate_discrimination.discrimination,
-    evaluate_sessions.sessions,
-):
-    evaluate.evaluate.add_command(command)
-for command in (
-    parse_command.parse,
-    sample_command.sample,
-    fit_commands.fit,
-    exemplars_command.exemplars,
-    classify_command.classify,
-    export_command.export,
-    evaluate.evaluate,
-    training_commands.data,
-    training_commands.train,
-    training_commands.calibrate,
-):
-    main.add_command(command)

@@ -11,13 +11,14 @@ from pathlib import Path
 if sys.platform == "win32":  # There, torch's libraries can fail to load after Qt's.
     import torch  # noqa: F401
 
-from PySide6.QtCore import QMessageLogContext, QSize, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtGui import QFontDatabase, QIcon
 from PySide6.QtWidgets import QApplication
 
 from gns_studio.gui.system import libraries_advice
 from gns_studio.gui.window import MainWindow
+from gns_studio.paths import RESOURCES
 
-_SIZE = QSize(1280, 720)
 _COLLECTIONS_MS = {1: 500, 2: 30_000}
 """By the oldest generation collected. A full collection takes two frames."""
 
@@ -50,7 +51,19 @@ def start_qt() -> QApplication:
     qInstallMessageHandler(previous)
     application.setApplicationName("GNS Studio")
     application.setStyle("Fusion")
+    application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     return application
+
+
+def describe_screen() -> str:
+    """For `doctor`. Like `start_qt`, it exits with a sentence and its remedy if the window could not be used."""
+    application = start_qt()
+    platform, size = application.platformName(), application.primaryScreen().size()
+    if platform in ("offscreen", "minimal"):
+        sys.exit(f"Error: Qt's platform is {platform}, which shows nothing. Unset QT_QPA_PLATFORM.")
+    if not QFontDatabase.families():
+        sys.exit("Error: Qt finds no fonts. On Debian or Ubuntu: sudo apt-get install fonts-dejavu-core")
+    return f"{size.width()}x{size.height()}, through {platform}"
 
 
 def open_window(weights: Path | None, paths: Sequence[Path] = ()) -> MainWindow:
@@ -58,7 +71,6 @@ def open_window(weights: Path | None, paths: Sequence[Path] = ()) -> MainWindow:
     sys.setswitchinterval(0.0005)
     window = MainWindow(weights, paths)
     _collect_garbage_on_this_thread(window)
-    window.resize(_SIZE.boundedTo(window.screen().availableSize()))
     window.show()
     return window
 

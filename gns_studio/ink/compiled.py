@@ -1,11 +1,20 @@
-"""The decorators for compiled kernels."""
+"""The decorators for compiled kernels, and news of their compiling. numba is not imported until there is a kernel."""
 
+import logging
+import multiprocessing
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
-
 _Function = TypeVar("_Function", bound=Callable[..., object])
+
+_ONCE = "Compiling the model's kernels, which takes up to half a minute. Later launches reuse them."
+_ALWAYS = "Compiling the model's kernels, as every launch must while no folder can keep them. See `gns-studio doctor`."
+
+cache_folders: set[Path | None] = set()
+"""Where the kernels that have been imported are kept. None stands for any that cannot be."""
+_notice = ""
 
 
 def kernel(function: _Function) -> _Function:
@@ -21,8 +30,39 @@ def summing_kernel(function: _Function) -> _Function:
     return _compiled(function, fastmath=True, error_model="numpy")
 
 
+def compiling_notice() -> str:
+    """A sentence for the user once this process has met a kernel that was not in the cache, and "" until then."""
+    return _notice
+
+
 def _compiled(function: _Function, **options: Any) -> _Function:
+    import numba
+
+    _listen()
     try:
-        return cast(_Function, numba.njit(nogil=True, cache=True, **options)(function))
+        compiled: Any = numba.njit(nogil=True, cache=True, **options)(function)
     except RuntimeError:  # No folder is writable, so each process compiles afresh.
+        cache_folders.add(None)
         return cast(_Function, numba.njit(nogil=True, **options)(function))
+    if compiled is not function:  # As it is under NUMBA_DISABLE_JIT.
+        cache_folders.add(Path(compiled.stats.cache_path))
+    return cast(_Function, compiled)
+
+
+@cache
+def _listen() -> None:
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        def on_start(self, started: Any) -> None:
+            global _notice
+            if not _notice and str(started.data["dispatcher"].py_func.__module__).startswith("gns_studio."):
+                _notice = _ALWAYS if None in cache_folders else _ONCE
+                # Workers share one terminal, so only the first speaks for them.
+                if multiprocessing.current_process().name.partition("-")[2] in ("", "1"):
+                    logging.getLogger(__name__).warning(_notice)
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())  # type: ignore[no-untyped-call]

@@ -1,0 +1,287 @@
+"""What `doctor` checks. Each check imports what it needs, as any of that may be missing."""
+
+import hashlib
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module, metadata
+from pathlib import Path
+
+from gns_studio.errors import GNSError
+
+_REINSTALL = "Install GNS Studio again: `pip install --force-reinstall --no-deps` with its wheel or git URL."
+_CPU_TORCH = " Without a GPU on Linux, add: --index-url https://download.pytorch.org/whl/cpu"
+_MODULES = {
+    "arviz-stats": "arviz_stats.base.array",
+    "dask": "distributed",
+    "matplotlib": "matplotlib.figure",
+    "pillow": "PIL.Image",
+    "pyqtgraph": "",  # It needs Qt's system libraries, so the display's check loads it.
+    "PySide6-Essentials": "PySide6",
+    "scikit-image": "skimage.morphology",
+    "scipy": "scipy.ndimage",
+}
+"""What to import, where a package's name is not its module's or would load too little of it."""
+_DISPLAY_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A line of `doctor --json`."""
+
+    check: str
+    ok: bool
+    required: bool
+    detail: str
+    remedy: str | None = None
+
+
+class Lacking(Exception):
+    """What is wrong and, if the check's usual remedy would not do, another."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    required: bool
+    look: Callable[[], str]
+    """Describes what it found, or raises."""
+    remedy: str
+
+    def run(self) -> Finding:
+        try:
+            return Finding(self.name, True, self.required, self.look())
+        except Lacking as lack:
+            return self.failed(*lack.args)
+        except ImportError as error:
+            return self.failed(f"It could not be checked ({_told(error)}).", "Mend the packages above first.")
+        except Exception as error:  # A broken library can raise anything.
+            return self.failed(f"{_told(error)}.")
+
+    def failed(self, detail: str, remedy: str = "") -> Finding:
+        return Finding(self.name, False, self.required, detail, remedy or self.remedy)
+
+
+def all_checks(omniglot: Path | None) -> list[Check]:
+    def folder(name: str, variable: str, loss: str, find: Callable[[], Path]) -> Check:
+        return Check(name, False, partial(_writable, find), f"{loss}. Make it writable, or set {variable} to another.")
+
+    return [
+        Check("Python", True, _python, "Install Python 3.11 or newer, and GNS Studio in an environment made with it."),
+        Check("GNS Studio", True, _program, _REINSTALL),
+        *_packages(),
+        Check("weights", True, _weights, f"{_REINSTALL} In a checkout: git restore models"),
+        Check("kernels", True, _kernels, "Install numba again, and delete any folder that NUMBA_CACHE_DIR names."),
+        Check("kernel cache", False, _kernel_cache, "Set NUMBA_CACHE_DIR to a folder that you can write to."),
+        Check("Qt libraries", False, _libraries, _REINSTALL),
+        Check("display", False, _display, "The window needs a desktop or `ssh -X`. The other commands work without."),
+        folder("cache folder", "XDG_CACHE_HOME", "Omniglot is kept there, and batches resume from it", _cache),
+        folder("config folder", "XDG_CONFIG_HOME", "The window's settings are kept there", _config),
+        folder("recovery folder", "XDG_STATE_HOME", "Unsaved work is autosaved there", _recovery),
+        Check(
+            "Omniglot",
+            False,
+            partial(_omniglot, omniglot),
+            "Training and experiments need it. Run `gns-studio data`, or point --data at your copy.",
+        ),
+        Check(
+            "dask",
+            False,
+            partial(_package, "dask", ""),
+            f"Only --scheduler needs it. Run: {_pip('dask[distributed]')}",
+        ),
+        Check(
+            "GPU",
+            False,
+            _gpu,
+            "Only `train --device` can use one. It needs a driver and a GPU build of torch: https://pytorch.org",
+        ),
+    ]
+
+
+def _packages() -> Iterator[Check]:
+    try:
+        requirements = metadata.requires("gns-studio") or ()
+    except metadata.PackageNotFoundError:  # The check of the program says so.
+        return
+    for requirement in (each for each in requirements if ";" not in each):
+        name, _, oldest = requirement.partition(">=")
+        name = next((known for known in _MODULES if known.lower() == name.lower()), name)
+        mend = f"Run: {_pip(requirement, '--force-reinstall ')}" + _CPU_TORCH * (name == "torch")
+        yield Check(name, True, partial(_package, name, oldest), mend)
+
+
+def _pip(requirement: str, options: str = "") -> str:
+    """Through this Python, as the `pip` on the path may be another's."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f'{python} -m pip install {options}"{requirement}"'
+
+
+def _python() -> str:
+    found = f"{platform.python_version()} on {platform.system()} {platform.machine()}, at {sys.executable}"
+    if sys.version_info < (3, 11):  # noqa: UP036
+        raise Lacking(f"{found} is too old.")
+    return found
+
+
+def _program() -> str:
+    from gns_studio.paths import RESOURCES
+
+    for name in ("examples.jsonl", "icon.svg", "qt-libraries.txt"):
+        (RESOURCES / name).read_bytes()
+    return f"{_version('gns-studio')}, in {Path(__file__).parents[1]}"
+
+
+def _version(name: str) -> str:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        raise Lacking("Not installed.") from None
+
+
+def _package(name: str, oldest: str) -> str:
+    version = _version(name)
+    if _release(version) < _release(oldest):
+        raise Lacking(f"{version} is older than {oldest}.")
+    try:
+        if module := _MODULES.get(name, name):
+            import_module(module)
+    except Exception as error:
+        raise Lacking(f"{version} does not load ({_told(error)}).") from error
+    return version
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
+def _weights() -> str:
+    """Whole files, so that torch is not needed and their headers are covered too."""
+    from gns_studio.paths import RESOURCES, SHIPPED_WEIGHTS
+
+    rows = (RESOURCES / "weights.sha256").read_text(encoding="utf-8").splitlines()
+    folder, faults = SHIPPED_WEIGHTS.parent, []
+    for digest, name in map(str.split, rows):
+        if not (folder / name).is_file():
+            faults.append(f"{name} is missing")
+        elif hashlib.sha256((folder / name).read_bytes()).hexdigest() != digest:
+            faults.append(f"{name} does not match its checksum")
+    if faults:
+        raise Lacking(f"In {folder}, {', and '.join(faults)}.")
+    return f"{len(rows)} files match their checksums, in {folder}"
+
+
+def _kernel_folders() -> set[Path | None]:
+    from gns_studio.ink.compiled import cache_folders
+
+    for module in ("tasks.classifying", "tasks.chains", "tasks.scoring"):  # Between them, they import every kernel.
+        import_module(f"gns_studio.{module}")
+    return cache_folders
+
+
+def _kernels() -> str:
+    files = [path for folder in _kernel_folders() if folder for path in folder.glob("*.nb[ic]")]
+    # They are pickles, which end with a full stop. numba raises an error on one that is cut short.
+    if damaged := sorted({str(path.parent) for path in files if not path.read_bytes().endswith(b".")}):
+        raise Lacking("Some are damaged.", f"Delete the .nbi and .nbc files in {' and '.join(damaged)}")
+    return "Compiled ones are in the cache" if files else "Not compiled yet. The first parse does that"
+
+
+def _kernel_cache() -> str:
+    folders = _kernel_folders()
+    if None in folders or not folders:
+        raise Lacking("No folder can keep the kernels, so every launch compiles them.")
+    return f"Under {os.path.commonpath(list(filter(None, folders)))}"
+
+
+def _libraries() -> str:
+    from gns_studio.gui.system import libraries_advice, missing_libraries
+
+    if missing := missing_libraries():
+        raise Lacking(f"The window needs {', '.join(missing)}.", libraries_advice())
+    return "None is missing"
+
+
+def _display() -> str:
+    """As the window does it, and in a process of its own, since Qt ends the one in which it fails."""
+    code = "from gns_studio.gui.app import describe_screen; print(describe_screen())"
+    ran = subprocess.run(
+        [sys.executable, "-P", "-c", code], capture_output=True, text=True, errors="replace", timeout=_DISPLAY_SECONDS
+    )
+    if not ran.returncode:
+        return ran.stdout.strip()
+    last = "".join(ran.stderr.strip().splitlines()[-1:])
+    if not last.startswith("Error: "):
+        raise Lacking(f"The window does not load ({last or ran.returncode}).", "Mend what is named above first.")
+    problem, _, remedy = last.removeprefix("Error: ").partition(". ")
+    raise Lacking(f"{problem}.", "" if "doctor" in remedy else remedy)
+
+
+def _cache() -> Path:
+    from gns_studio.paths import omniglot_cache
+
+    return omniglot_cache().parent
+
+
+def _config() -> Path:
+    from gns_studio.paths import preferences_file
+
+    return preferences_file().parent
+
+
+def _recovery() -> Path:
+    from gns_studio.paths import recovery_folder
+
+    return recovery_folder()
+
+
+def _writable(find: Callable[[], Path]) -> str:
+    """It leaves nothing behind, so a folder that is yet to be made is judged by the nearest above it."""
+    folder = find()
+    try:
+        nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+        with tempfile.TemporaryFile(dir=nearest, buffering=0) as file:
+            file.write(b"?")
+    except OSError as error:
+        raise Lacking(f"{folder} cannot be written ({error.strerror}).") from error
+    # A run under sudo leaves these behind.
+    if barred := [path for path in folder.glob("*") if not os.access(path, os.W_OK)]:
+        raise Lacking(f"{barred[0]} cannot be written.")
+    return str(folder)
+
+
+def _omniglot(root: Path | None) -> str:
+    from gns_studio.files.omniglot import Omniglot
+    from gns_studio.files.runs import official_runs
+    from gns_studio.paths import omniglot_cache
+
+    root = root or omniglot_cache()
+    try:
+        background, evaluation = (len(Omniglot(root, split).drawn_items()) for split in ("background", "evaluation"))
+        runs = len(official_runs(root))
+    except GNSError as error:
+        raise Lacking(str(error).partition(" Run `gns-studio data`")[0]) from error
+    return f"{background:,} background and {evaluation:,} evaluation drawings, and {runs} one-shot runs, in {root}"
+
+
+def _gpu() -> str:
+    import torch
+
+    if torch.cuda.is_available():
+        return f"{torch.cuda.get_device_name()}, for `train --device cuda`"
+    if torch.backends.mps.is_available():
+        return "Apple's, for `train --device mps`"
+    if shutil.which("nvidia-smi") and not torch.version.cuda:
+        raise Lacking("NVIDIA's driver is installed, but this is the CPU build of torch.")
+    raise Lacking("torch finds none.")
+
+
+def _told(error: Exception) -> str:
+    return (str(error).strip().partition("\n")[0] or type(error).__name__).removesuffix(".")
