@@ -64,10 +64,13 @@ def _text(data: bytes) -> str:
 
 
 def _delimiter(text: str) -> str:
-    """The first that splits most lines. A comma comes late, because it may be a decimal point."""
+    """The first that splits half the lines. A comma comes late, because it may be a decimal point.
+
+    Sniffers look for rows of one length, and so go wrong on a title or a triangle.
+    """
     for delimiter in "\t;,":
         lines = _split(text[:_SAMPLE], delimiter)
-        if 2 * sum(len(line.cells) > 1 for line in lines) > len(lines):
+        if 2 * sum(len(line.cells) > 1 for line in lines) >= len(lines):
             return delimiter
     return " "
 

@@ -58,6 +58,10 @@ def test_names_that_are_numbers_are_told_from_values(read):
     assert read("0,1,2\n1,0,3\n2,3,0\n", ["0", "1", "2"]).tolist() == [[0, 1, 2], [1, 0, 3], [2, 3, 0]]
 
 
+def test_the_smallest_triangle_is_read(read):
+    assert read("1\n0,5;0,75\n", ["a", "b"]).tolist() == [[1, 0.5], [0.5, 0.75]]
+
+
 def test_a_character_that_people_did_not_judge_has_no_cells(read):
     found = read(NAMED, [*NAMES, "d"])
     assert (found[:3, :3] == MATRIX).all() and np.isnan(found[3]).all()
