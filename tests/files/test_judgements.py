@@ -59,7 +59,7 @@ def test_names_that_are_numbers_are_told_from_values(read):
 
 
 def test_the_smallest_triangle_is_read(read):
-    assert read("1\n0,5;0,75\n", ["a", "b"]).tolist() == [[1, 0.5], [0.5, 0.75]]
+    assert read("0,9\n0,5;0,75\n", ["a", "b"]).tolist() == [[0.9, 0.5], [0.5, 0.75]]
 
 
 def test_a_character_that_people_did_not_judge_has_no_cells(read):
