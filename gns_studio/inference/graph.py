@@ -56,4 +56,4 @@ class Graph:
 
 
 def reverse(walk: Sequence[int]) -> Walk:
-    return tuple(arc ^ 1 for arc in reversed(walk))
+    return tuple([arc ^ 1 for arc in reversed(walk)])

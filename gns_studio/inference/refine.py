@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import block_diag
 
 from gns_studio.ink.geometry import Bitmap, Floats
-from gns_studio.ink.render import blur_taps, log_likelihood_and_gradient, stack
+from gns_studio.ink.render import blur_taps, log_likelihood_gradient, stack
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.image import BLUR, EPSILON
 
@@ -31,7 +31,7 @@ def refine(strokes: Sequence[Stroke], image: Bitmap) -> list[Stroke]:
     for blur, first_step, steps in _STAGES:
         taps, mean, square = blur_taps(blur), np.zeros_like(controls), np.zeros((len(controls), 1))
         for step in range(1, steps + 1):
-            gradient = transposed @ log_likelihood_and_gradient(basis @ controls, bounds, image, taps, EPSILON)[1]
+            gradient = transposed @ log_likelihood_gradient(basis @ controls, bounds, image, taps, EPSILON)
             mean += (1 - _MOMENTUM) * (gradient - mean)
             # One scale for x and y, so that a point moves across its line and does not drift along it.
             square += (1 - _SCALE_MEMORY) * ((gradient**2).sum(1, keepdims=True) - square)

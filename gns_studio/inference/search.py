@@ -68,10 +68,14 @@ class Search:
         for segmentation in self._segmentations:
             strokes = refine([self._fits[walk] for walk in segmentation.walks], self._image)
             fitted = Fitted.of(segmentation, strokes, self._image)
-            beam = EXACT_BEAM if len(strokes) <= _EXACT_STROKES else max(_BEAM_BUDGET // len(strokes) ** 2, 1)
+            beam = beam_for(len(strokes))
             orders = yield from best_orders(self._model.prior, fitted.concept, max(self._count, 5), beam)
             programs += [fitted.program(order) for order in orders]
         return programs
+
+
+def beam_for(strokes: int) -> int:
+    return EXACT_BEAM if strokes <= _EXACT_STROKES else max(_BEAM_BUDGET // strokes**2, 1)
 
 
 def check_strokes(count: int) -> None:

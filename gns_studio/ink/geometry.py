@@ -28,7 +28,7 @@ class Transform:
     shift: tuple[float, float] = (0.0, 0.0)
 
     def __call__(self, points: Points) -> Points:
-        return self.scale * points + self.shift
+        return self.scale * np.asarray(points) + self.shift
 
     def then(self, other: "Transform") -> "Transform":
         x, y = other(np.array(self.shift)).tolist()
@@ -42,7 +42,7 @@ def arc_lengths(path: Points) -> Floats:
     """The distance along `path` to each of its points."""
     steps = path[1:] - path[:-1]
     distances = np.zeros(len(path))
-    np.cumsum(np.hypot(steps[:, 0], steps[:, 1]), out=distances[1:])
+    np.hypot(steps[:, 0], steps[:, 1]).cumsum(out=distances[1:])
     return distances
 
 

@@ -1,11 +1,12 @@
 """The differentiable renderer: curves to ink, and the likelihood of an image with its gradient.
 
 The kernels take every curve's points in one array, with `bounds[i]:bounds[i + 1]` the rows of curve i.
-They work in the window that the ink can reach, since the rest of the page does not depend on the curves.
+They work on a sheet: the window that the ink can reach, with a blank margin as wide as the filters read.
 """
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -16,94 +17,108 @@ from gns_studio.ink.geometry import SIZE, Bitmap, Floats, Ints, Points
 MAX_POINT_INK = 2.0
 MIN_STROKE_INK = 2.0
 # Their 3x3 broadening filter is the outer product of these taps with themselves, plus 2 at the centre.
-_PEN_TAPS = np.array([0.5, 1.0, 0.5])
+_PEN_TAPS = (0.5, 1.0, 0.5)
 _PEN_CENTRE = 2.0
 _PEN_REACH = 2
+_NO_POINTS = np.empty((0, 2))
+_FAINTEST = 1e-200
+"""A product of chances is kept above this, clear of underflow."""
 _STILL = 1e-9
 """A distance below which two points count as one, and give no direction."""
 
 
 def stack(curves: Sequence[Points]) -> tuple[Points, Ints]:
     """The `points` and `bounds` that the kernels take."""
-    bounds = np.cumsum([0, *map(len, curves)], dtype=np.int64)
-    return np.concatenate([np.empty((0, 2)), *curves]), bounds
+    bounds = np.array([0, *accumulate(map(len, curves))], dtype=np.int64)
+    return np.concatenate([_NO_POINTS, *curves]), bounds
 
 
 def blur_taps(blur: float) -> Floats:
-    """A Gaussian with this standard deviation in pixels, cut at three of them. Zero is no blur."""
-    if blur == 0:
-        return np.ones(1)
-    radius = math.ceil(3 * blur)
+    """A Gaussian with this standard deviation in pixels, cut at three of them but no shorter than five taps."""
+    radius = max(math.ceil(3 * blur), 2)
     taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / blur) ** 2)
     return taps / taps.sum()
 
 
-def render(curves: Sequence[Points], blur: float = 0.0) -> Floats:
-    """Ink from 0 to 1, shape (105, 105). A curve's points should be at most 2 px apart."""
-    return render_points(*stack(curves), blur_taps(blur))
-
-
 def bitmap(curves: Sequence[Points]) -> Bitmap:
-    """The two-tone image that the model's pen leaves."""
-    return render(curves) > 0.5
-
-
-@kernel
-def render_points(points: Points, bounds: Ints, taps: Floats) -> Floats:
-    left, top, right, bottom = _window(points, taps)
-    ink = deposit(_moved(points, left, top), point_ink(points, bounds), bottom - top, right - left)
-    shade = _blur(_clip(_broaden(ink)), taps)
-    page = np.zeros((SIZE, SIZE))
-    for y in range(top, bottom):
-        for x in range(left, right):
-            page[y, x] = shade[y - top, x - left]
+    """The two-tone image that the model's pen leaves. A curve's points should be at most 2 px apart."""
+    broad, left, top = _inked(*stack(curves), 1)
+    inked, page = broad[1:-1, 1:-1] > 0.5, np.zeros((SIZE, SIZE), bool)
+    page[top + 1 :, left + 1 :][: len(inked), : inked.shape[1]] = inked
     return page
 
 
 @kernel
-def log_likelihood_and_gradient(
-    points: Points, bounds: Ints, image: Bitmap, taps: Floats, epsilon: float
-) -> tuple[float, Points]:
-    """Log probability of `image` when each pixel flips with chance `epsilon`, and its gradient by `points`."""
-    left, top, right, bottom = _window(points, taps)
-    local = _moved(points, left, top)
-    amounts = point_ink(points, bounds)
-    broad = _broaden(deposit(local, amounts, bottom - top, right - left))
-    total, by_shade = _bernoulli(_blur(_clip(broad), taps), image, left, top, epsilon)
+def image_log_likelihood(points: Points, bounds: Ints, image: Bitmap, taps: Floats, epsilon: float) -> float:
+    """Log probability of `image` when each pixel flips with chance `epsilon`."""
+    margin = len(taps) // 2
+    broad, left, top = _inked(points, bounds, margin)
+    shade = _blur(_clipped(broad), taps)
+    # Pixels that the ink does not reach are only counted, and one logarithm serves many of the others.
+    inked, blank = _count(image.ravel()), image.size
+    total, product = 0.0, 1.0
+    for y in range(margin, shade.shape[0] - margin):
+        shades, inks = shade[y, margin:-margin], image[top + y, left + margin :]
+        for x in range(len(shades)):
+            if shades[x] > 0:
+                chance = epsilon + (1 - 2 * epsilon) * shades[x]
+                product *= chance if inks[x] else 1 - chance
+                inked, blank = inked - inks[x], blank - 1
+                if product < _FAINTEST:
+                    total, product = total + math.log(product), 1.0
+    return total + math.log(product) + inked * math.log(epsilon) + (blank - inked) * math.log1p(-epsilon)
+
+
+@kernel
+def log_likelihood_gradient(points: Points, bounds: Ints, image: Bitmap, taps: Floats, epsilon: float) -> Points:
+    """Of `image_log_likelihood`, by `points`."""
+    margin = len(taps) // 2
+    broad, left, top = _inked(points, bounds, margin)
+    by_shade = _blur(_clipped(broad), taps)
+    for y in range(margin, by_shade.shape[0] - margin):
+        shades, inks = by_shade[y, margin:-margin], image[top + y, left + margin :]
+        for x in range(len(shades)):
+            shades[x] = np.divide(1 - 2 * epsilon, epsilon + (1 - 2 * epsilon) * shades[x] - (not inks[x]))
     # Both filters are symmetric, so each is its own adjoint.
     by_broad = _blur(by_shade, taps)
-    for y in range(broad.shape[0]):
-        for x in range(broad.shape[1]):
-            if broad[y, x] > 1:
-                by_broad[y, x] = 0.0
-    gradient, by_amount = _deposit_gradient(local, amounts, _broaden(by_broad))
+    _stop_where_clipped(by_broad.ravel(), broad.ravel())
+    by_ink = _broaden(by_broad, margin)
+    gradient, by_amount = _deposit_gradient(_moved(points, left, top), _point_ink(points, bounds), by_ink)
     for curve in range(len(bounds) - 1):
         start, stop = bounds[curve], bounds[curve + 1]
         _add_ink_gradient(points[start:stop], by_amount[start:stop], gradient[start:stop])
-    return total, gradient
+    return gradient
 
 
 @kernel
-def image_log_likelihood(points: Points, bounds: Ints, image: Bitmap, taps: Floats, epsilon: float) -> float:
-    """The first result of `log_likelihood_and_gradient`, for half the work."""
-    left, top, right, bottom = _window(points, taps)
-    ink = deposit(_moved(points, left, top), point_ink(points, bounds), bottom - top, right - left)
-    return _bernoulli(_blur(_clip(_broaden(ink)), taps), image, left, top, epsilon)[0]
+def coarse_ink(curve: Points, cells: int) -> Floats:
+    """One curve's ink, not broadened, on the page cut into `cells` a side. A line through a cell's centre leaves 1."""
+    amounts, points, cell = np.empty(len(curve)), curve.copy(), SIZE / cells
+    _fill_ink(curve, amounts)
+    for index in range(len(curve)):
+        points[index, 0], points[index, 1] = (curve[index, 0] + 0.5) / cell - 0.5, (curve[index, 1] + 0.5) / cell - 0.5
+        amounts[index] /= cell
+    return deposit(points, amounts, cells, cells)
 
 
 @kernel
-def point_ink(points: Points, bounds: Ints) -> Floats:
+def _point_ink(points: Points, bounds: Ints) -> Floats:
     """The ink that each point carries."""
     amounts = np.empty(len(points))
     for curve in range(len(bounds) - 1):
         start, stop = bounds[curve], bounds[curve + 1]
-        spacing, total = _spacing(points[start:stop])
-        for index in range(stop - start):
-            if total < _STILL:
-                amounts[start + index] = MIN_STROKE_INK / (stop - start)
-            else:
-                amounts[start + index] = spacing[index] * max(1.0, MIN_STROKE_INK / total)
+        _fill_ink(points[start:stop], amounts[start:stop])
     return amounts
+
+
+@kernel
+def _fill_ink(curve: Points, amounts: Floats) -> None:
+    spacing, total = _spacing(curve)
+    for index in range(len(curve)):
+        if total < _STILL:
+            amounts[index] = MIN_STROKE_INK / len(curve)
+        else:
+            amounts[index] = spacing[index] * max(1.0, MIN_STROKE_INK / total)
 
 
 @kernel
@@ -172,7 +187,7 @@ def _add_ink_gradient(curve: Points, by_amount: Floats, gradient: Points) -> Non
 
 @kernel
 def _gap(curve: Points, index: int) -> float:
-    return math.hypot(curve[index + 1, 0] - curve[index, 0], curve[index + 1, 1] - curve[index, 1])
+    return math.sqrt((curve[index + 1, 0] - curve[index, 0]) ** 2 + (curve[index + 1, 1] - curve[index, 1]) ** 2)
 
 
 @kernel
@@ -181,36 +196,20 @@ def _neighbours(curve: Points, index: int) -> int:
 
 
 @kernel
-def _bernoulli(shade: Floats, image: Bitmap, left: int, top: int, epsilon: float) -> tuple[float, Floats]:
-    """The whole page's log probability, and its gradient by the window's `shade`."""
-    inked = 0
-    for y in range(SIZE):
-        for x in range(SIZE):
-            inked += image[y, x]
-    wrong, right = math.log(epsilon), math.log1p(-epsilon)
-    total = inked * wrong + (image.size - inked) * right  # A blank page; shaded pixels correct it below.
-    gradient = np.empty_like(shade)
-    for y in range(shade.shape[0]):
-        for x in range(shade.shape[1]):
-            ink = image[top + y, left + x]
-            chance = epsilon + (1 - 2 * epsilon) * shade[y, x]
-            gradient[y, x] = (1 - 2 * epsilon) / (chance if ink else chance - 1)
-            if shade[y, x] > 0:
-                total += math.log(chance) - wrong if ink else math.log(1 - chance) - right
-    return total, gradient
-
-
-@kernel
-def _window(points: Points, taps: Floats) -> tuple[int, int, int, int]:
-    """Left, top, right and bottom (the last two exclusive) of the pixels that the ink can reach."""
-    reach = _PEN_REACH + len(taps) - 1
+def _inked(points: Points, bounds: Ints, margin: int) -> tuple[Floats, int, int]:
+    """The sheet with the pen's broad ink, and where on the page its left and top lie."""
+    reach = _PEN_REACH + 2 * margin
     left, top, right, bottom = SIZE - 1, SIZE - 1, 1, 1
     for index in range(len(points)):
         x, y = math.floor(points[index, 0]), math.floor(points[index, 1])
         left, right = min(left, x - reach), max(right, x + reach + 2)
         top, bottom = min(top, y - reach), max(bottom, y + reach + 2)
     left, top = max(left, 0), max(top, 0)
-    return left, top, min(max(right, left + 1), SIZE), min(max(bottom, top + 1), SIZE)
+    right, bottom = min(max(right, left + 1), SIZE) + margin, min(max(bottom, top + 1), SIZE) + margin
+    left, top = left - margin, top - margin
+    ink = deposit(_moved(points, left, top), _point_ink(points, bounds), bottom - top, right - left)
+    _clear_margin(ink, margin)
+    return _broaden(ink, margin), left, top
 
 
 @kernel
@@ -222,47 +221,82 @@ def _moved(points: Points, left: int, top: int) -> Points:
 
 
 @kernel
-def _broaden(ink: Floats) -> Floats:
-    for _ in range(2):
-        broad = _convolve(ink, _PEN_TAPS)
-        _add_scaled(broad.ravel(), ink.ravel(), _PEN_CENTRE)
-        ink = broad
+def _count(pixels: Bitmap) -> int:
+    inked = 0
+    for index in range(len(pixels)):
+        inked += pixels[index]
+    return inked
+
+
+@kernel
+def _clipped(broad: Floats) -> Floats:
+    ink = broad.copy()
+    pixels = ink.ravel()
+    for index in range(len(pixels)):
+        pixels[index] = min(pixels[index], 1.0)
     return ink
 
 
 @kernel
-def _clip(ink: Floats) -> Floats:
-    return np.minimum(ink, 1.0)
+def _stop_where_clipped(by_broad: Floats, broad: Floats) -> None:
+    for index in range(len(broad)):
+        by_broad[index] *= broad[index] <= 1
+
+
+# The filters take a sheet's rows end to end, so that each pass is one long loop, which the compiler vectorises.
+# What they spill into the margin is then cleared, since ink off the page is lost.
 
 
 @kernel
-def _blur(ink: Floats, taps: Floats) -> Floats:
-    return _convolve(_convolve(ink, taps), taps)
+def _broaden(sheet: Floats, margin: int) -> Floats:
+    """In place."""
+    pixels, width = sheet.ravel(), sheet.shape[1]
+    across = np.zeros(len(pixels))
+    side, middle, _ = _PEN_TAPS
+    for _ in range(2):
+        before, here, after, out = pixels, pixels[1:], pixels[2:], across[1:]
+        for index in range(len(after)):
+            out[index] = middle * here[index] + side * (before[index] + after[index])
+        before, here, after, out = across, across[width:], across[2 * width :], pixels[width:]
+        for index in range(len(after)):
+            out[index] = _PEN_CENTRE * out[index] + middle * here[index] + side * (before[index] + after[index])
+        _clear_margin(sheet, margin)
+    return sheet
 
 
 @kernel
-def _convolve(image: Floats, taps: Floats) -> Floats:
-    """Filter along both axes with symmetric `taps`, taking zero beyond the edges."""
-    height, width = image.shape
+def _blur(sheet: Floats, taps: Floats) -> Floats:
+    """In place."""
+    pixels, across = sheet.ravel(), np.zeros(sheet.size)
+    for _ in range(2):
+        for source, target, step in ((pixels, across, 1), (across, pixels, sheet.shape[1])):
+            _filter(source, taps, step, target)
+        _clear_margin(sheet, len(taps) // 2)
+    return sheet
+
+
+@kernel
+def _filter(source: Floats, taps: Floats, step: int, target: Floats) -> None:
+    """Along the axis on which neighbours lie `step` apart. The middle five taps, often all, take one pass."""
     radius = len(taps) // 2
-    stride = width + 2 * radius
-    # With the rows padded and laid end to end, each tap is one long loop, which the compiler vectorises.
-    padded = np.zeros((height + 2 * radius) * stride + 2 * radius)
-    for y in range(height):
-        _add_scaled(padded[(y + radius) * stride + radius :], image[y], 1.0)
-    across, down = np.zeros((height + 2 * radius) * stride), np.zeros(height * stride)
-    for tap in range(len(taps)):
-        _add_scaled(across, padded[tap:], taps[tap])
-    for tap in range(len(taps)):
-        _add_scaled(down, across[tap * stride :], taps[tap])
-    result = np.zeros((height, width))
-    for y in range(height):
-        _add_scaled(result[y], down[y * stride :], 1.0)
-    return result
+    first = radius * step
+    out, middle, near, far = target[first:-first], taps[radius], taps[radius + 1], taps[radius + 2]
+    far_before, before, here = source[first - 2 * step :], source[first - step :], source[first:]
+    after, far_after = source[first + step :], source[first + 2 * step :]
+    for index in range(len(out)):
+        outer = far * (far_before[index] + far_after[index])
+        out[index] = middle * here[index] + near * (before[index] + after[index]) + outer
+    for away in range(3, radius + 1):
+        before, after, tap = source[first - away * step :], source[first + away * step :], taps[radius + away]
+        for index in range(len(out)):
+            out[index] += tap * (before[index] + after[index])
 
 
 @kernel
-def _add_scaled(total: Floats, values: Floats, scale: float) -> None:
-    """Add `scale * values` to `total`, as far as the shorter goes."""
-    for index in range(min(len(total), len(values))):
-        total[index] += scale * values[index]
+def _clear_margin(sheet: Floats, margin: int) -> None:
+    height, width = sheet.shape
+    for edge in range(margin):
+        for x in range(width):
+            sheet[edge, x] = sheet[height - 1 - edge, x] = 0.0
+        for y in range(height):
+            sheet[y, edge] = sheet[y, width - 1 - edge] = 0.0

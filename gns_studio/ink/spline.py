@@ -32,7 +32,7 @@ class Stroke:
     @cached_property
     def curve(self) -> Points:
         """Points along the stroke in pen order, about 1.5 px apart."""
-        return self.basis @ self.controls
+        return self.basis.dot(self.controls)
 
     def reversed(self) -> "Stroke":
         return Stroke(self.controls[::-1].copy())

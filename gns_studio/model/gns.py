@@ -86,5 +86,5 @@ class GNSPrior(GenerateType):
         parts = (types[first : first + CHUNK] for first in range(0, len(types), CHUNK))
         return np.array([sum(shares) for part in parts for shares in stroke_log_priors(self, part, [0] * len(part))])
 
-    def look(self, canvases: Floats) -> FastCanvases:
-        return FastCanvases(self._layers, canvases)
+    def look(self, canvases: Floats, finished: int = 0) -> FastCanvases:
+        return FastCanvases(self._layers, canvases, finished)

@@ -5,4 +5,4 @@ PRIORS = {"gns": "GNS", "h-lstm": "H-LSTM", "baseline": "Baseline", "bpl": "BPL-
 ALPHABETS = "alphabets"
 """The prior that follows example characters."""
 NETWORKS = ("gns", "h-lstm", "baseline")
-"""Those that are trained by gradient, and can score a type."""
+"""Those that are trained by gradient."""

@@ -204,8 +204,15 @@ class StrokeNetwork(nn.Module):
     def step(self, memory: Memory, pen: Pen, state: Tensor | None) -> tuple[Prediction, Tensor]:
         """One moment of N strokes. The state has shape (2, layers, N, hidden)."""
         inputs = self._embed(memory, pen)
-        hidden, after = self.lstm(inputs[None], None if state is None else state.unbind())
-        return self._predict(memory, pen, inputs, hidden[0]), torch.stack(after)
+        before = (
+            inputs.new_zeros(2, self.lstm.num_layers, len(inputs), self.lstm.hidden_size) if state is None else state
+        )
+        hidden, after = inputs, []
+        # Cell by cell: for one step, the whole LSTM takes longer to lay out its weights than to use them.
+        for layer, weights in enumerate(self.lstm.all_weights):
+            hidden, cell = torch.lstm_cell(hidden, before[:, layer].unbind(), *weights)
+            after.append(torch.stack([hidden, cell]))
+        return self._predict(memory, pen, inputs, hidden), torch.stack(after, 1)
 
     def _embed(self, memory: Memory, pen: Pen) -> Tensor:
         features = [

@@ -114,14 +114,15 @@ class Canvases(Protocol):
         ...
 
 
-class CanvasPrior(ScoringPrior, Protocol):
+class CanvasPrior(Protocol):
     """A prior whose only memory is the canvas and the last stroke's end. The exact order search needs this."""
 
-    def look(self, canvases: Floats) -> Canvases:
-        """Each canvas is a sum of `stroke_ink`."""
+    def look(self, canvases: Floats, finished: int = 0) -> Canvases:
+        """Each canvas is a sum of `stroke_ink`. Of the last `finished`, only `log_stop` will be asked."""
         ...
 
 
+_BLANK = np.zeros((CELLS, CELLS))
 _recent_ink = lru_cache(maxsize=512)(stroke_ink)
 """A chain scores the same strokes again and again."""
 
@@ -131,27 +132,30 @@ def stroke_log_priors(prior: CanvasPrior, types: Sequence[Type], firsts: Sequenc
 
     A share is the stroke's start, its shape, and the choice to stop or go on after it.
     """
-    rows: dict[Type, int] = {(): 0}
-    canvases = [np.zeros((CELLS, CELLS))]
+    # Proposals share openings, and both a canvas and a start's distribution depend on the opening alone.
+    openings: dict[Type, int] = {}
+    canvases: list[Floats] = []
+    wholes: list[Floats] = []
+    strokes: list[Stroke] = []
+    before: list[int] = []
     for concept, first in zip(types, firsts, strict=True):
-        for count, canvas in enumerate(accumulate(map(_recent_ink, concept)), 1):
-            if count >= first and rows.setdefault(concept[:count], len(canvases)) == len(canvases):
-                canvases.append(canvas)
-    asked = [
-        (concept, index) for concept, first in zip(types, firsts, strict=True) for index in range(first, len(concept))
-    ]
-    if not asked:
+        *earlier, whole = accumulate(map(_recent_ink, concept), initial=_BLANK)
+        wholes.append(whole)
+        strokes += concept[first:]
+        for index in range(first, len(concept)):
+            before.append(openings.setdefault(concept[:index], len(canvases)))
+            if len(openings) > len(canvases):
+                canvases.append(earlier[index])
+    if not strokes:
         return [() for _ in types]
-    strokes = [concept[index] for concept, index in asked]
-    before, after = (np.array([rows[concept[: index + drawn]] for concept, index in asked]) for drawn in (0, 1))
-    ends = np.array([concept[index - 1].controls[-1] if index else PEN_AT_REST for concept, index in asked])
-    seen = prior.look(np.array(canvases))
-    # Proposals share openings, and a start's distribution depends on the opening alone.
-    openings, one_of_each, opening = np.unique(before, return_index=True, return_inverse=True)
-    shares = (
-        seen.log_start(openings, ends[one_of_each], opening, np.array([stroke.controls[0] for stroke in strokes]))
-        + seen.log_shape(before, strokes)
-        + seen.log_stop()[after, [int(index == len(concept) - 1) for concept, index in asked]]
-    )
-    each = iter(shares.tolist())
-    return [tuple(islice(each, len(concept) - first)) for concept, first in zip(types, firsts, strict=True)]
+    seen, rows = prior.look(np.array(canvases + wholes), len(wholes)), np.array(before)
+    ends = np.array([opening[-1].controls[-1] if opening else PEN_AT_REST for opening in openings])
+    starts = np.array([stroke.controls[0] for stroke in strokes])
+    drawn = seen.log_start(np.arange(len(ends)), ends, rows, starts) + seen.log_shape(rows, strokes)
+    go_on, stop = seen.log_stop().T.tolist()
+    shares, each = [], zip(drawn.tolist(), before, strict=True)
+    for concept, first, last in zip(types, firsts, stop[len(ends) :], strict=True):
+        own = list(islice(each, len(concept) - first))
+        flags = [*(go_on[row] for _, row in own[1:]), last]
+        shares.append(tuple(share + flag for (share, _), flag in zip(own, flags, strict=False)))
+    return shares

@@ -6,18 +6,18 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from gns_studio.errors import InputError
 from gns_studio.model import tensor_file, weights_file
 from gns_studio.model.kinds import PRIORS
 from gns_studio.model.networks import Architecture
-from gns_studio.model.prior import Prior, ScoringPrior
+from gns_studio.model.prior import Prior
 from gns_studio.model.python_prior import PythonPrior
 from gns_studio.model.recurrent import RECURRENT, RecurrentNetworks
 from gns_studio.model.recurrent_prior import RecurrentPrior
 from gns_studio.model.symbolic_prior import SymbolicPrior
-from gns_studio.model.weights import Model, build_model, load_model
+from gns_studio.model.weights import Model, build_model
 from gns_studio.model.weights_file import Header, Tensors
 from gns_studio.paths import shipped_prior
 
@@ -34,11 +34,6 @@ class NamedPrior:
     @property
     def title(self) -> str:
         return PRIORS.get(self.name, self.name)
-
-
-def load_prior(which: str | PathLike[str] = "gns") -> ScoringPrior:
-    """One of "gns", "h-lstm", "baseline" and "bpl", a weights file, or a Python file that defines `prior`."""
-    return cast(ScoringPrior, find_prior(which, load_model()).prior)
 
 
 def find_prior(which: str | PathLike[str], model: Model) -> NamedPrior:

@@ -63,13 +63,14 @@ class Moments(NamedTuple):
 def packed(strokes: Sequence[Stroke]) -> Moments:
     counts = np.array([len(stroke.controls) for stroke in strokes])
     controls = np.concatenate([stroke.controls for stroke in strokes])
-    firsts = np.cumsum(counts) - counts
-    by_length = np.argsort(-counts, kind="stable")
-    step, rank = np.nonzero(np.arange(counts.max())[:, None] < counts[by_length])
+    firsts, by_length = counts.cumsum() - counts, (-counts).argsort(kind="stable")
+    step, rank = (np.arange(counts[by_length[0]])[:, None] < counts[by_length]).nonzero()
     owner = by_length[rank]
-    here, moving = firsts[owner] + step, step < counts[owner] - 1
-    start, last, position, following = controls[[firsts[owner], here - (step > 0), here, here + moving]]
-    return Moments(owner, np.array([start, position, position - last, following - position]), moving, np.bincount(step))
+    first, moving = firsts[owner], step < counts[owner] - 1
+    here = first + step
+    points = controls.take(np.array([first, here, here - (step > 0), here + moving]), axis=0)
+    points[2], points[3] = points[1] - points[2], points[3] - points[1]
+    return Moments(owner, points, moving, np.bincount(step))
 
 
 def log_shapes(networks: Parts, memory: Memory, canvas: Ints, strokes: Sequence[Stroke]) -> Tensor:

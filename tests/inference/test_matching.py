@@ -9,6 +9,7 @@ from gns_studio.inference.matching.scores import SCORERS, Pair
 from gns_studio.inference.matching.shape import Shape
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import basis, minimal_spline
+from gns_studio.lab import plain_torch
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, line
 
 DOT = [np.array([[52.0, 52.0]])]
@@ -26,26 +27,9 @@ def warped(paths):
     return [(path - 52) @ [[0.8, 0.15], [-0.1, 1.1]] + 50 + 3 * np.sin(path[:, ::-1] / 15) for path in paths]
 
 
-def plain_round(source, target, token, matcher, sigma):
-    """One round of a refit, with dense matrices and the true exponential."""
-    how, beads = matcher.annealing, source.beads_of(token)
-    weights = np.zeros((len(source.firsts), len(token) + 5))
-    np.put_along_axis(weights, source.firsts[:, None] + np.arange(5), source.weights, 1)
-    weights = weights[:, : len(token)]
-    cosines = beads[2:4].T @ target.beads[2:4]
-    near = np.exp(-(cdist(beads[:2].T, target.beads[:2].T) ** 2) / 2 / sigma**2 + 2 * how.alignment * (cosines**2 - 1))
-    shares = 1 / (near @ target.beads[4] + how.floor * sigma)[:, None] + 1 / (beads[4] @ near + how.floor * sigma)
-    ties = how.pull / sigma**2 * np.outer(beads[4], target.beads[4]) * near * shares
-    system = np.linalg.inv(matcher.scales.covariance(source.strokes)) + weights.T * ties.sum(1) @ weights
-    pull = ties @ target.beads[:2].T - ties.sum(1)[:, None] * source.beads[:2].T
-    return source.controls + np.linalg.solve(system, weights.T @ pull)
-
-
 def test_the_kernel_agrees_with_the_plain_formula(model):
-    source, target, how = shape(LOLLIPOP), shape(warped(LOLLIPOP)), model.matcher.annealing
-    token = (source.controls - source.centre) * (target.spread + 2) / (source.spread + 2) + target.centre
-    for sigma in np.geomspace(how.first_sigma, how.last_sigma, 16):
-        token = plain_round(source, target, token, model.matcher, sigma)
+    source, target = shape(LOLLIPOP), shape(warped(LOLLIPOP))
+    token = plain_torch.refit(source, target, model.matcher)
     assert np.abs(token - source.controls).max() > 3
     np.testing.assert_allclose(Refit.of(source, target, model.matcher).token, token, atol=0.3)
 

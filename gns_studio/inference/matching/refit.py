@@ -24,6 +24,11 @@ _LONELY = 0.2
 _sigmas = cache(np.geomspace)
 
 
+def first_token(source: Shape, target: Shape) -> Points:
+    """The source's control points, moved and stretched to the target's centre and spread."""
+    return (source.controls - source.centre) * (target.spread + _THIN) / (source.spread + _THIN) + target.centre
+
+
 @dataclass(frozen=True, eq=False)
 class Refit:
     source: Shape
@@ -36,7 +41,7 @@ class Refit:
     @classmethod
     def of(cls, source: Shape, target: Shape, matcher: Matcher, rounds: int = ROUNDS) -> "Refit":
         how, precision = matcher.annealing, source.precision(matcher.scales)
-        start = (source.controls - source.centre) * (target.spread + _THIN) / (source.spread + _THIN) + target.centre
+        start = first_token(source, target)
         token = bend(
             *(source.controls, start, precision, source.firsts, source.weights, source.slopes, source.beads),
             *(target.beads, _sigmas(how.first_sigma, how.last_sigma, rounds), how.alignment, how.floor, how.pull),

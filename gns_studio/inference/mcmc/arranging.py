@@ -20,44 +20,46 @@ class Arranger:
     """Walks that stay keep their order and direction. New ones are put in one at a time, in the covering's order."""
 
     def __init__(self, before: Sequence[Walk], covering: Covering) -> None:
-        self._kept = [walk for walk in before if undirected(walk) in covering]
-        self._new = sorted(set(covering) - set(map(undirected, before)))
         arcs = [arc for walk in before for arc in walk]
-        self._arcs = set(arcs)
-        self._times = {arc // 2: time for time, arc in enumerate(arcs)}
+        edge_times = {arc // 2: time for time, arc in enumerate(arcs)}
+        self._times = {walk: sum([edge_times[arc // 2] for arc in walk]) / len(walk) for walk in covering}
+        """When each walk's ink was drawn before, on average."""
+        old, drawn = list(map(undirected, before)), set(arcs)
+        self._kept = {key: walk for key, walk in zip(old, before, strict=True) if key in self._times}
+        self._forwards = {walk: _forwards(walk, drawn) for walk in covering if walk not in self._kept}
 
     def sample(self, rng: np.random.Generator) -> list[Walk]:
-        order = list(self._kept)
-        for walk in self._new:
-            directed = walk if rng.random() < self._forwards(walk) else reverse(walk)
-            order.insert(pick(self._places(order, walk), rng), directed)
-        return order
+        order, directed = list(self._kept), dict(self._kept)
+        for walk, chance in self._forwards.items():
+            directed[walk] = walk if rng.random() < chance else reverse(walk)
+            order.insert(pick(self._places(order, walk), rng), walk)
+        return [directed[walk] for walk in order]
 
     def log_prob(self, after: Sequence[Walk]) -> float:
         """Only one run of choices gives `after`."""
         ranks = {undirected(walk): rank for rank, walk in enumerate(after)}
         order, total = list(self._kept), 0.0
-        for walk in self._new:
-            place = sum(ranks[undirected(other)] < ranks[walk] for other in order)
+        for walk, chance in self._forwards.items():
+            place = bisect(order, ranks[walk], key=ranks.__getitem__)
             if walk != reverse(walk):
-                total += math.log(self._forwards(walk) if walk in after else 1 - self._forwards(walk))
+                total += math.log(chance if after[ranks[walk]] == walk else 1 - chance)
             odds = self._places(order, walk)
             total += math.log(odds[place] / sum(odds))
             order.insert(place, walk)
         return total
 
-    def _forwards(self, walk: Walk) -> float:
-        agreement = sum((arc in self._arcs) - (arc ^ 1 in self._arcs) for arc in walk) / len(walk)
-        return 1 / (1 + math.exp(-_KEEP_DIRECTION * agreement))
-
     def _places(self, order: Sequence[Walk], walk: Walk) -> list[float]:
         """The odds of each place in `order`."""
-        time = self._time(walk)
-        overtaken = accumulate((1 if self._time(other) > time else -1 for other in order), initial=0)
-        return [_OVERTAKING**count for count in overtaken]
+        time, odds = self._times[walk], [1.0]
+        for other in order:
+            odds.append(odds[-1] * _OVERTAKING if self._times[other] > time else odds[-1] / _OVERTAKING)
+        return odds
 
-    def _time(self, walk: Walk) -> float:
-        return sum(self._times[arc // 2] for arc in walk) / len(walk)
+
+def _forwards(walk: Walk, drawn: set[int]) -> float:
+    """The chance of drawing `walk` as it is listed, given the arcs that were `drawn` before."""
+    agreement = sum([(arc in drawn) - (arc ^ 1 in drawn) for arc in walk]) / len(walk)
+    return 1 / (1 + math.exp(-_KEEP_DIRECTION * agreement))
 
 
 def pick(odds: Sequence[float], rng: np.random.Generator) -> int:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from gns_studio.inference.parse import SLACK
 from gns_studio.inference.refine import hessian
 from gns_studio.inference.search import PATH_TOLERANCE
 from gns_studio.ink.geometry import Bitmap, Floats, Points
-from gns_studio.ink.render import log_likelihood_and_gradient, stack
+from gns_studio.ink.render import log_likelihood_gradient, stack
 from gns_studio.ink.spline import Stroke, minimal_spline
 from gns_studio.model.image import EPSILON, TAPS
 
@@ -40,8 +41,12 @@ class _Gaussian:
     axes: Floats
     widths: Floats
 
+    @cached_property
+    def log_peak(self) -> float:
+        return -float(np.log(math.sqrt(2 * math.pi) * self.widths).sum())
+
     def scatter(self, rng: np.random.Generator) -> Floats:
-        return self.axes @ (self.widths * rng.standard_normal(len(self.widths)))
+        return self.axes.dot(self.widths * rng.standard_normal(len(self.widths)))
 
 
 class Shapes:
@@ -72,9 +77,9 @@ class Shapes:
         controls = controls.astype(np.float32).astype(np.float64).reshape(-1, 2)
         gaussian = self._gaussian(walk)
         away = controls.ravel() - gaussian.mean
-        noise = away @ gaussian.axes / gaussian.widths
-        log_density = -0.5 * (noise @ noise + len(noise) * math.log(2 * math.pi)) - np.log(gaussian.widths).sum()
-        return Placed(walk, Stroke(controls), float(-0.5 * (away @ away) / SLACK**2), float(log_density))
+        noise = away.dot(gaussian.axes) / gaussian.widths
+        tie, log_density = -0.5 * float(away.dot(away)) / SLACK**2, gaussian.log_peak - 0.5 * float(noise.dot(noise))
+        return Placed(walk, Stroke(controls), tie, log_density)
 
     def _gaussian(self, walk: Walk) -> _Gaussian:
         if walk not in self._gaussians:
@@ -97,7 +102,7 @@ class Shapes:
         mean = stroke.controls.ravel()
         for _ in range(_NEWTON_STEPS):
             points[: bounds[1]] = stroke.basis @ mean.reshape(-1, 2)
-            by_point = log_likelihood_and_gradient(points, bounds, self._image, TAPS, EPSILON)[1]
+            by_point = log_likelihood_gradient(points, bounds, self._image, TAPS, EPSILON)
             gradient = self._beta * (stroke.basis.T @ by_point[: bounds[1]]).ravel()
             mean = mean + axes @ (gradient @ axes * variances)
         return _Gaussian(mean, axes, np.sqrt(variances))

@@ -3,6 +3,7 @@ import pytest
 
 from gns_studio.inference.mcmc.diagnostics import diagnose
 from gns_studio.inference.mcmc.kinds import Move, Ratio
+from gns_studio.inference.mcmc.rewrites import covering_of
 from gns_studio.inference.mcmc.run import Recorder
 from gns_studio.inference.mcmc.steps import Step
 from gns_studio.inference.mcmc.target import Joint, State
@@ -17,7 +18,8 @@ def diagnosis(*chains, length=500):
     small = toy("tee")
 
     def state(walks, log_joint):
-        return State(tuple(map(small.target.shapes.fitted, walks)), (), Joint(log_joint, 0, 0, 0, 0, 0))
+        strokes = tuple(map(small.target.shapes.fitted, walks))
+        return State(strokes, walks, covering_of(walks), (), Joint(log_joint, 0, 0, 0, 0, 0))
 
     recorder = Recorder([state(*chain(0)) for chain in chains])
     for step in range(1, length + 1):

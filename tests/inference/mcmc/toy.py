@@ -39,7 +39,7 @@ def log_link(last_end, start):
 
 
 class ToyPrior:
-    def look(self, canvases):
+    def look(self, canvases, finished):
         self.count = len(canvases)
         return self
 
