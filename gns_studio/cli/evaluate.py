@@ -99,7 +99,7 @@ def chains(
 
 @evaluate.command()
 @data_option
-@click.option("-n", type=click.IntRange(1), default=200, help="Evaluation drawings to time, chosen at random.")
+@click.option("-n", type=click.IntRange(1), default=50, help="Evaluation drawings to time, chosen at random.")
 @click.option(
     "--long-run",
     type=click.IntRange(1, MAX_STEPS),
@@ -110,12 +110,13 @@ def chains(
 @model_option
 @json_option
 def speed(root: Path, n: int, long_run: int, seed: int, model: Path | None, as_json: bool) -> None:
-    """Time parsing and sampling, then open the window and time that."""
-    from gns_studio.lab.evaluate_speed import time_engine, time_window
+    """Time the engine, its hot paths beside plain torch, start-up and, given a display, the window."""
+    from gns_studio.lab.evaluate_speed import time_commands, time_engine, time_window
 
     loaded = load(model)
     data, items = _drawings(root, loaded, False, n, seed)
-    report(time_engine(loaded, [data.image(item) for item in items]), as_json)
+    report(time_engine(loaded, [data.image(item) for item in items], seed), as_json)
+    report(time_commands(model, data.drawing(items[0])), as_json)
     report(time_window(model, [data.drawing(item) for item in items], long_run), as_json)
 
 

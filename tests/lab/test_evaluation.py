@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from gns_studio.cli.main import main
 from gns_studio.files.omniglot import Omniglot
 from gns_studio.ink.drawing import Drawing
+from gns_studio.lab import evaluate_speed, hot_paths
 from gns_studio.lab.experiments.parsing import evaluate_parsing
 from gns_studio.lab.records import Measurement
 from gns_studio.lab.statistics import calibration_error
@@ -52,10 +53,17 @@ def test_chains_are_measured_and_too_short_a_run_counts_as_unmixed(omniglot):
     assert evaluate("chains", "--data", omniglot, "-n", 1, "--steps", 5)["mixed"]["value"] == 0
 
 
-def test_speed_is_measured_in_a_real_window(omniglot):
-    values = {
-        name: row["value"] for name, row in evaluate("speed", "--data", omniglot, "-n", 2, "--long-run", 100).items()
-    }
-    assert all(value > 0 for value in values.values())
+def test_speed_is_measured_in_a_real_window(omniglot, monkeypatch):
+    for name, value in {"_STEPS": 5, "_STROKES": (1, 3), "_LAUNCHES": 1}.items():
+        monkeypatch.setattr(evaluate_speed, name, value)
+    for name, value in {"_SAMPLES": 3, "_BATCH": 3, "_REPEATS": 1}.items():
+        monkeypatch.setattr(hot_paths, name, value)
+    launch = evaluate_speed._launch  # Compiling afresh would take half a minute, so each command gives its help.
+    monkeypatch.setattr(evaluate_speed, "_launch", lambda words, **more: launch([*words, "--help"], **more))
+    rows = evaluate("speed", "--data", omniglot, "-n", 2, "--long-run", 100)
+    values = {name: row["value"] for name, row in rows.items()}
+    for path in ("gradient", "ordering", "chain_step", "refit", "sampling", "training"):
+        assert values.pop(f"{path}_difference") < (0.5 if path == "refit" else 0.05)
+    assert all(value > 0 for value in values.values()) and {"parse_strokes_3", "help", "command_memory"} < set(values)
     assert values["window_visible"] < values["window_ready"]
     assert values["window_first_parse_median"] <= values["window_refined_parses_median"]

@@ -1,0 +1,178 @@
+"""Time each hot path beside its plain torch formulation, on the same inputs, and compare their numbers."""
+
+import copy
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from gns_studio.inference.matching.refit import Refit
+from gns_studio.inference.matching.shape import Shape
+from gns_studio.inference.ordering import best_orders
+from gns_studio.inference.parse import ParseResult
+from gns_studio.inference.search import beam_for, finish
+from gns_studio.ink.render import log_likelihood_gradient, stack
+from gns_studio.ink.spline import Stroke
+from gns_studio.lab import plain_torch
+from gns_studio.lab.records import Intervals, Measurement, Progress, Record
+from gns_studio.lab.statistics import median
+from gns_studio.lab.training.trainer import TrainingSettings
+from gns_studio.model.image import BLUR, EPSILON, TAPS, log_likelihood
+from gns_studio.model.prior import CanvasPrior, Type
+from gns_studio.model.scoring import log_priors
+from gns_studio.model.weights import Model
+from gns_studio.tasks.settings import CHAINS, PARSES, TEMPERATURE
+
+_SAMPLES = 25
+_BATCH = TrainingSettings.batch
+_REPEATS = 2
+
+_Work: TypeAlias = Callable[[], ArrayLike]
+_Pair: TypeAlias = tuple[_Work, _Work]
+"""Ours and then the plain one."""
+
+
+class _Path(NamedTuple):
+    measure: str
+    label: str
+    unit: str
+    """Of the numbers that it gives."""
+    pairs: Callable[[Model, Sequence[ParseResult]], Iterator[_Pair]]
+
+
+def time_hot_paths(model: Model, results: Sequence[ParseResult]) -> Iterator[Record]:
+    """Times are of the processor, and the two sides take turns, so that a busy machine treats them alike."""
+    gains = []
+    for done, (measure, label, unit, pairs) in enumerate(_PATHS):
+        yield Progress("Timing the hot paths", done / len(_PATHS))
+        ours, plain, differences = map(list, zip(*(_race(*pair) for pair in pairs(model, results)), strict=True))
+        gain = float(np.median(np.divide(plain, ours)))
+        yield median(measure, f"{label}, median", ours, "ms")
+        yield median(f"{measure}_torch", "  in plain torch", plain, "ms")
+        yield Measurement(f"{measure}_gain", "  times as fast", gain)
+        yield median(f"{measure}_difference", f"  largest difference in {unit}", differences)
+        gains.append(Measurement(measure, label, gain))
+    yield Intervals("Hot paths beside plain torch", "Times as fast", tuple(gains), 1.0)
+
+
+def _race(ours: _Work, plain: _Work) -> tuple[float, float, float]:
+    """The best time of each in ms, since a first run may load kernels, and the most that their numbers differ."""
+    tick = time.get_clock_info("process_time").resolution
+    times, values = np.empty((_REPEATS, 2)), {}
+    for repeat, side in np.ndindex(times.shape):
+        start = time.process_time()
+        values[side] = (ours, plain)[side]()
+        times[repeat, side] = 1000 * max(time.process_time() - start, tick)
+    return *times.min(0).tolist(), float(np.abs(np.subtract(*values.values())).max())
+
+
+def _gradients(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
+    def pair(result: ParseResult) -> _Pair:
+        curves = [stroke.curve for stroke in result.parses[0].strokes]
+        points, bounds = stack(curves)
+
+        def plain() -> ArrayLike:
+            tensor = torch.tensor(points, dtype=torch.float32, requires_grad=True)
+            plain_torch.log_likelihood(tensor.split(list(map(len, curves))), result.image, BLUR, EPSILON).backward()
+            return np.asarray(tensor.grad)
+
+        return lambda: log_likelihood_gradient(points, bounds, result.image, TAPS, EPSILON), plain
+
+    return map(pair, results)
+
+
+def _orders(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
+    def work(prior: CanvasPrior, strokes: Type) -> _Work:
+        def search() -> ArrayLike:
+            with torch.inference_mode():
+                return finish(best_orders(prior, strokes, PARSES, beam_for(len(strokes))))[0].log_prior
+
+        return search
+
+    for result in results:
+        strokes = result.parses[0].concept
+        yield work(model.prior, strokes), work(plain_torch.TorchPrior(model.prior.networks), strokes)
+
+
+def _proposals(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
+    """Whole parses stand for proposals. A real step does less, as it scores only what its move changed."""
+
+    def pair(result: ParseResult) -> _Pair:
+        def proposals() -> list[Type]:
+            parses = (result.parses * CHAINS)[:CHAINS]
+            return [tuple(Stroke(stroke.controls) for stroke in parse.concept) for parse in parses]
+
+        def ours() -> ArrayLike:
+            types = proposals()
+            return model.prior.score(types) + [log_likelihood(each, result.image) for each in types]
+
+        @torch.inference_mode()
+        def plain() -> ArrayLike:
+            types = proposals()
+            inked = ([torch.from_numpy(stroke.curve).float() for stroke in each] for each in types)
+            images = [plain_torch.log_likelihood(curves, result.image, BLUR, EPSILON) for curves in inked]
+            return (log_priors(model.prior.networks, types) + torch.stack(images)).numpy()
+
+        return ours, plain
+
+    return map(pair, results)
+
+
+def _refits(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
+    def pair(result: ParseResult) -> _Pair:
+        strokes = result.parses[0].strokes
+        bent = [Stroke(stroke.controls + 3 * np.sin(stroke.controls[:, ::-1] / 15)) for stroke in strokes]
+        source, target = Shape.of(strokes), Shape.of(bent)
+        return (
+            lambda: Refit.of(source, target, model.matcher).token,
+            lambda: plain_torch.refit(source, target, model.matcher),
+        )
+
+    return map(pair, results)
+
+
+def _samples(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
+    """Both use the torch networks: in step, or one character after another."""
+
+    def work(seed: int, together: int) -> _Work:
+        def draw() -> ArrayLike:
+            rngs = [np.random.default_rng([seed, index]) for index in range(_SAMPLES)]
+            batches = (rngs[first : first + together] for first in range(0, _SAMPLES, together))
+            return [trace.log_prior for batch in batches for trace in model.prior.sample(batch, TEMPERATURE)]
+
+        return draw
+
+    for seed in range(1 + len(results) // 10):
+        yield work(seed, _SAMPLES), work(seed, 1)
+
+
+def _lessons(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
+    """Both use the torch networks: with the batch's strokes packed together, or one drawing after another."""
+    networks = copy.deepcopy(model.prior.networks)
+    concepts = [result.parses[0].concept for result in results]
+
+    def work(types: Sequence[Type], together: int) -> _Work:
+        def learn() -> ArrayLike:
+            networks.zero_grad()
+            parts = [log_priors(networks, types[first : first + together]) for first in range(0, _BATCH, together)]
+            torch.cat(parts).mean().backward()
+            return np.concatenate([np.ravel(parameter.grad) for parameter in networks.parameters()])
+
+        return learn
+
+    for first in range(0, len(concepts), 10):
+        types = [concepts[(first + index) % len(concepts)] for index in range(_BATCH)]
+        yield work(types, _BATCH), work(types, 1)
+
+
+_PATHS = (
+    _Path("gradient", "Parse: a gradient of the image likelihood", "the gradient (nats/px)", _gradients),
+    _Path("ordering", "Parse: the best orders of one segmentation", "the log prior (nats)", _orders),
+    _Path("chain_step", f"Chain step: scoring {CHAINS} whole proposals", "a score (nats)", _proposals),
+    _Path("refit", "Refit: bending a character onto another", "a control point (px)", _refits),
+    _Path("sampling", f"Sampling: {_SAMPLES} concepts", "a log prior (nats)", _samples),
+    _Path("training", f"Training: the gradient of {_BATCH} drawings", "the gradient", _lessons),
+)
