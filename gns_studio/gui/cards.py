@@ -8,14 +8,15 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from gns_studio.figures.picture import Picture
 from gns_studio.gui.painting import blend, paint_picture, paint_sheet
+from gns_studio.gui.widgets import described, enable_unless
 
 _MARGIN = 9
 
 
 class Card(QAbstractButton):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, tip: str = "") -> None:
         super().__init__(checkable=True)
-        self.setAccessibleName(name)
+        described(self, name, tip)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(110, 120)
@@ -28,7 +29,7 @@ class Card(QAbstractButton):
         """The heading is the button's text. Up to two weights are shown as bars beneath it, the second in grey."""
         self.picture, self.note, self._weights = picture, note, weights
         self.setAccessibleDescription(note)
-        self.setEnabled(picture is not None)
+        enable_unless("This card is empty." * (picture is None), self)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -3,21 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from gns_studio.paths import omniglot_cache, preferences_file
+from gns_studio.gui.preferences import recall, remember
 
 Role = QMessageBox.ButtonRole
 Answers = Mapping[str, tuple[Role, Callable[[], object] | None]]
-
-
-def preferences() -> QSettings:
-    return QSettings(str(preferences_file()), QSettings.Format.IniFormat)
-
-
-def omniglot_folder() -> Path:
-    return Path(str(preferences().value("omniglot", str(omniglot_cache()))))
 
 
 def ask(parent: QWidget, question: str, detail: str, answers: Answers) -> None:
@@ -91,10 +83,10 @@ def _chooser(
 ) -> QFileDialog:
     def accepted() -> None:
         paths = list(map(Path, chooser.selectedFiles()))
-        preferences().setValue("folder", str(paths[0].parent))
+        remember("folder", str(paths[0].parent))
         then(paths)
 
-    chooser = QFileDialog(parent, title, str(preferences().value("folder", "")))
+    chooser = QFileDialog(parent, title, recall("folder", ""))
     chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     chooser.setFileMode(mode)
     if filters:

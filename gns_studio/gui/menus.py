@@ -1,111 +1,162 @@
 """The menu bar. The commands belong to the parts that carry them out."""
 
+from collections.abc import Iterable, Sequence
 from functools import partial
-from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from gns_studio.gui.lab.page import ExperimentPage
-from gns_studio.gui.widgets import Tabs, action
+from gns_studio.gui import guide
+from gns_studio.gui.banner import Banner
+from gns_studio.gui.layout import reset_layout
+from gns_studio.gui.widgets import Tabs, action, button
 
 if TYPE_CHECKING:
     from gns_studio.gui.window import MainWindow
 
-_ABOUT = (
-    "Generative neuro-symbolic modelling of handwritten characters, after Feinman and Lake (2020).\n\n"
-    "The model was trained on Omniglot, by Lake, Salakhutdinov and Tenenbaum (2015)."
-)
-
 
 def add_menus(window: "MainWindow") -> None:
-    def add(title: str, *groups: list[QAction]) -> QMenu:
-        menu = window.menuBar().addMenu(title)
-        for group in groups:
-            menu.addSeparator()
-            menu.addActions(group)
-        return menu
+    for make in (_file, _edit, _view, _parse, _imagine, _classify, _lab, _help):
+        window.menuBar().addMenu(make(window))
+    for menu in window.findChildren(QMenu):
+        menu.setToolTipsVisible(True)
 
-    def show_view(tab: QWidget, views: Tabs, index: int) -> None:
-        views.setCurrentIndex(index)
-        window.tabs.setCurrentWidget(tab)
 
-    def about() -> None:
-        QMessageBox.about(window, "About GNS Studio", f"GNS Studio {version('gns-studio')}\n\n{_ABOUT}")
+def _menu(window: "MainWindow", title: str, *groups: Iterable[QAction | QMenu]) -> QMenu:
+    menu = QMenu(title, window.menuBar())
+    for group in groups:
+        menu.addSeparator()
+        menu.addActions([each.menuAction() if isinstance(each, QMenu) else each for each in group])
+    return menu
 
-    parse, imagine, chains = window.parse_tab, window.imagine_tab, window.parse_tab.chains
-    files, intake, side = window.files, window.intake, window.side
-    parse_views, imagine_views = (
-        [action(window, f"&{views.tabText(n)}", partial(show_view, tab, views, n)) for n in range(views.count())]
-        for tab, views in ((parse, parse.views), (imagine, imagine.pages))
-    )
-    classify = window.classify_tab
-    classify_view = action(window, "C&lassify", partial(window.tabs.setCurrentWidget, classify))
-    lab_view = action(window, "La&b", partial(window.tabs.setCurrentWidget, window.lab_tab))
-    for number, view in enumerate([*parse_views, imagine_views[0], classify_view, lab_view], 1):
-        view.setShortcut(f"Ctrl+{number}")
-    add(
+
+def _bring(commands: Sequence[QAction], *path: tuple[Tabs, QWidget]) -> Sequence[QAction]:
+    """These bring their own view to the front, so that nothing changes out of sight."""
+    for command in commands:
+        for tabs, page in path:
+            command.triggered.connect(partial(tabs.setCurrentWidget, page))
+    return commands
+
+
+def _pages(window: "MainWindow", tab: QWidget, pages: Tabs) -> list[QAction]:
+    made = [action(window, pages.tabText(n), partial(pages.setCurrentIndex, n)) for n in range(pages.count())]
+    return list(_bring(made, (window.tabs, tab)))
+
+
+def _file(window: "MainWindow") -> QMenu:
+    files, intake, omniglot = window.files, window.intake, window.omniglot
+    examples = _menu(window, "Open E&xample", window.parse_tab.source.examples)
+    return _menu(
+        window,
         "&File",
-        [files.new, intake.open, intake.open_folder, files.recent.menuAction(), window.autosaving.recover],
-        [files.save, files.save_as, window.exporting.menu.menuAction()],
-        [window.open_weights],
+        [files.new, intake.open, intake.open_folder, files.recent, examples, window.autosaving.recover],
+        [files.save, files.save_as, window.exporting.menu],
+        [window.open_weights, _menu(window, "O&mniglot", [omniglot.download, omniglot.choose])],
         [action(window, "&Quit", window.close, "Ctrl+Q")],
     )
-    add("&Edit", [side.undo, side.redo], [window.exporting.copy, intake.paste], [parse.new, *side.commands])
-    add("&View", parse_views, imagine_views, [classify_view, lab_view], [imagine.order])
-    add(
-        "&Parse",
-        [parse.pin, parse.plain, parse.score, parse.exemplars.more, window.batch.pause],
-        parse.source.picture.commands,
-        parse.edit.commands,
+
+
+def _edit(window: "MainWindow") -> QMenu:
+    side, parse = window.side, window.parse_tab
+    _bring([parse.new], (window.tabs, parse))
+    clipboard = [window.exporting.copy, window.intake.paste]
+    for view in (side.items, parse.table):
+        view.addActions([*side.commands, window.exporting.menu.menuAction()])
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+    return _menu(window, "&Edit", [side.undo, side.redo], clipboard, [parse.new, *side.commands, window.again])
+
+
+def _view(window: "MainWindow") -> QMenu:
+    def dismiss() -> None:
+        for banner in window.findChildren(Banner):
+            banner.dismiss()
+
+    def toggle_full_screen() -> None:
+        window.showNormal() if window.isFullScreen() else window.showFullScreen()
+
+    parse, imagine = window.parse_tab, window.imagine_tab
+    views, pages = _pages(window, parse, parse.views), _pages(window, imagine, imagine.pages)
+    others = [
+        action(window, name, partial(window.tabs.setCurrentWidget, tab))
+        for name, tab in (("&Classify", window.classify_tab), ("&Lab", window.lab_tab))
+    ]
+    for number, view in enumerate([*views, pages[0], *others], 1):
+        view.setShortcut(f"Ctrl+{number}")
+    return _menu(
+        window,
+        "&View",
+        views,
+        [_menu(window, "&Imagine", pages, _pages(window, imagine, imagine.beneath)), *others],
+        [_menu(window, "&Playback", window.transport.commands.values()), imagine.order],
+        [
+            action(window, "&Dismiss Messages", dismiss, short="Dismiss"),
+            action(window, "&Full Screen", toggle_full_screen, "F11"),
+            action(window, "&Reset Layout", partial(reset_layout, window, window.panes)),
+        ],
     )
-    add("&Chains", chains.commands, chains.player.commands).addMenu(chains.settings.menu)
-    add(
+
+
+def _parse(window: "MainWindow") -> QMenu:
+    parse, chains, picture = window.parse_tab, window.parse_tab.chains, window.parse_tab.source.picture
+    front = (window.tabs, parse)
+    _bring([parse.plain, parse.pin, parse.table.next, parse.table.previous, *picture.commands], front)
+    _bring([parse.exemplars.more], (parse.views, parse.exemplars), front)
+    _bring([chains.run, chains.extend], (parse.views, chains), front)
+    return _menu(
+        window,
+        "&Parse",
+        [parse.table.next, parse.table.previous],
+        [parse.pin, parse.plain, parse.score, parse.exemplars.more, window.batch.pause],
+        [
+            _menu(window, "P&icture", picture.commands),
+            _menu(window, "&Chains", chains.commands, chains.player.commands, [chains.settings.menu]),
+            _menu(window, "&Edit Strokes", parse.edit.commands),
+        ],
+    )
+
+
+def _imagine(window: "MainWindow") -> QMenu:
+    imagine = window.imagine_tab
+    examples = imagine.examples.commands
+    _bring([imagine.more, imagine.branch, imagine.surprise, imagine.prior.open, *examples], (window.tabs, imagine))
+    for command in examples:
+        command.triggered.connect(imagine.show_alphabet)
+    return _menu(
+        window,
         "&Imagine",
         [imagine.more, imagine.branch, imagine.surprise, imagine.send, imagine.clear],
         [imagine.prior.open],
-        [*imagine.examples.commands, window.as_examples],
+        [*examples, window.as_examples],
     )
-    add(
-        "C&lassify",
-        classify.sources,
-        [window.as_classes, window.as_queries],
-        classify.query_commands,
-        classify.class_commands,
-    )
-    _fill_lab_menu(window, add("La&b"))
-    add("&Replay", list(window.transport.commands.values()))
-    add("E&xamples", list(parse.source.examples))
-    add("&Help", [action(window, "&About GNS Studio", about)])
-    # A command brings its own view to the front, so that nothing changes out of sight.
-    for command in (parse.new, parse.plain, parse.pin, *parse.source.picture.commands):
-        command.triggered.connect(partial(window.tabs.setCurrentWidget, parse))
-    for command in (imagine.more, imagine.branch, imagine.surprise, imagine.prior.open, *imagine.examples.commands):
-        command.triggered.connect(partial(window.tabs.setCurrentWidget, imagine))
-    for command in imagine.examples.commands:
-        command.triggered.connect(imagine.show_alphabet)
-    parse.exemplars.more.triggered.connect(parse_views[2].trigger)
-    for command in (chains.run, chains.extend):
-        command.triggered.connect(parse_views[1].trigger)
 
 
-def _fill_lab_menu(window: "MainWindow", menu: QMenu) -> None:
+def _classify(window: "MainWindow") -> QMenu:
+    classify, selected = window.classify_tab, [window.as_classes, window.as_queries]
+    return _menu(window, "&Classify", classify.sources, selected, classify.query_commands, classify.class_commands)
+
+
+def _lab(window: "MainWindow") -> QMenu:
     lab = window.lab_tab
-    menu.addActions([lab.run, lab.cancel, lab.copy])
-    menu.addSeparator()
-    for page, title in lab.titles.items():
-        show = action(window, title, partial(lab.show_page, page))
-        show.triggered.connect(partial(window.tabs.setCurrentWidget, lab))
-        if isinstance(page, ExperimentPage):
-            menu.addAction(show)
-            continue
-        if page is lab.turing:
-            menu.addSeparator()
-        own = menu.addMenu(title)
+    shows = {page: action(window, title, partial(lab.show_page, page)) for page, title in lab.titles.items()}
+    _bring(list(shows.values()), (window.tabs, lab))
+    others = []
+    for page in (lab.turing, lab.another, lab.training):
+        show = shows.pop(page)
+        others.append(_menu(window, show.text(), [show], page.commands))
         show.setText("Show")
-        own.addActions([show, *page.commands])
         for command in page.commands:
             command.triggered.connect(show.trigger)
-    menu.addSeparator()
-    menu.addActions([lab.offer.download, lab.offer.choose])
+    return _menu(window, "&Lab", lab.commands, shows.values(), others)
+
+
+def _help(window: "MainWindow") -> QMenu:
+    start = action(window, "&Getting Started", partial(guide.show_guide, window), "F1", "What GNS is, and what to try")
+    corner = button(start)
+    corner.setAutoRaise(True)
+    window.tabs.setCornerWidget(corner)
+    keys = action(window, "&Keyboard Shortcuts", partial(guide.show_keys, window), "Ctrl+/")
+    return _menu(
+        window, "&Help", [start, keys], [action(window, "&About GNS Studio", partial(guide.show_about, window))]
+    )

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSlider, QWidget
 
 from gns_studio.gui.icons import symbol_icon
 from gns_studio.gui.playhead import Playhead
-from gns_studio.gui.widgets import action, button, described, label, rename
+from gns_studio.gui.widgets import action, button, described, enable_unless, label, rename
 
 _SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 16.0)
 _SMOOTH_TICKS = 200
@@ -88,9 +88,7 @@ class Transport(QWidget):
 
     def _show(self) -> None:
         playhead, timeline = self._playhead, self._playhead.timeline
-        self.slider.setEnabled(timeline is not None)
-        for command in self.commands.values():
-            command.setEnabled(timeline is not None)
+        enable_unless("There is nothing to replay here." * (timeline is None), self.slider, *self.commands.values())
         if self._shows_pause != playhead.playing:
             self._shows_pause = playhead.playing
             self.commands["play"].setIcon(symbol_icon("pause" if playhead.playing else "play", self.palette()))

@@ -1,17 +1,20 @@
 """Small pieces that the tabs share."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeAlias, TypeVar
 
-from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
+import numpy as np
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
+    QAbstractItemView,
     QBoxLayout,
     QCheckBox,
     QGridLayout,
     QLabel,
     QLayout,
+    QSpinBox,
     QTabWidget,
     QToolButton,
     QWidget,
@@ -21,13 +24,15 @@ from gns_studio.figures.words import NO_VALUE
 
 _Widget = TypeVar("_Widget", bound=QWidget)
 _Part: TypeAlias = QWidget | QLayout | tuple[QWidget | QLayout, int] | int
+_TIP, _OBSTACLE = "tip", "obstacle"
 
 
 class Tabs(QTabWidget):
     """A plain one repaints all that it holds whenever a label inside it changes, which drops frames."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__(documentMode=True)
+        self.tabBar().setAccessibleName(name)
         self._smallest = QSize()
 
     def event(self, event: QEvent) -> bool:
@@ -51,8 +56,28 @@ def label(text: str = "", tip: str = "", bold: bool = False) -> QLabel:
 def described(widget: _Widget, name: str, tip: str = "") -> _Widget:
     """Give a control its name for screen readers, and its tooltip."""
     widget.setAccessibleName(name)
-    widget.setToolTip(tip or name)
+    _set_tip(widget, tip or name)
     return widget
+
+
+def enable_unless(obstacle: str, *controls: QWidget | QAction) -> None:
+    """The one way to disable a control: the obstacle says why, in its tooltip and to whoever tries to use it."""
+    for control in controls:
+        if obstacle != obstacle_of(control):
+            tip = control.property(_TIP)
+            control.setProperty(_OBSTACLE, obstacle)
+            control.setEnabled(not obstacle)
+            _set_tip(control, control.toolTip() if tip is None else tip)
+
+
+def obstacle_of(control: QWidget | QAction) -> str:
+    does = control.defaultAction() if isinstance(control, QToolButton) else None
+    return str((does or control).property(_OBSTACLE) or "")
+
+
+def _set_tip(control: QWidget | QAction, tip: str) -> None:
+    control.setProperty(_TIP, tip)
+    control.setToolTip("\n\n".join(filter(None, (tip, obstacle_of(control)))))
 
 
 def action(
@@ -61,10 +86,13 @@ def action(
     slot: Callable[[], object],
     keys: str | QKeySequence.StandardKey = "",
     tip: str = "",
+    short: str = "",
 ) -> QAction:
+    """`short` is its text on a button."""
     made = QAction(text, parent)
     made.setShortcuts(keys if isinstance(keys, QKeySequence.StandardKey) else [QKeySequence(keys)])
     rename(made, text, tip)
+    made.setIconText(short)
     made.triggered.connect(lambda: slot())
     return made
 
@@ -72,7 +100,7 @@ def action(
 def rename(command: QAction, text: str, tip: str = "") -> None:
     command.setText(text)
     shortcut = command.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-    command.setToolTip((tip or command.iconText()) + (f" ({shortcut})" if shortcut else ""))
+    _set_tip(command, (tip or command.iconText()) + (f" ({shortcut})" if shortcut else ""))
 
 
 def button(does: QAction) -> QToolButton:
@@ -88,6 +116,7 @@ def check_box(does: QAction) -> QCheckBox:
     widget.setChecked(does.isChecked())
     widget.clicked.connect(does.trigger)
     does.toggled.connect(widget.setChecked)
+    does.changed.connect(lambda: enable_unless(obstacle_of(does), widget))
     return widget
 
 
@@ -136,6 +165,20 @@ def value_row(grid: QGridLayout, name: str, tip: str, columns: int = 1, bold: bo
 def plain_tip(text: str) -> str:
     """A tooltip that shows the user's text as it is. Qt would guess whether it is markup."""
     return "<p>" + html.escape(text).replace("\n", "<br>") + "</p>"
+
+
+def select_rows(view: QAbstractItemView, rows: Iterable[int]) -> None:
+    """These and no others. Each stretch of them is one range, because Qt is slow with thousands."""
+    selection, index, flags = QItemSelection(), view.model().index, QItemSelectionModel.SelectionFlag
+    for stretch in np.split(ordered := np.sort(list(rows)), np.flatnonzero(np.diff(ordered) > 1) + 1):
+        if len(stretch):
+            selection.select(index(int(stretch[0]), 0), index(int(stretch[-1]), 0))
+    view.selectionModel().select(selection, flags.ClearAndSelect | flags.Rows)
+
+
+def next_seed(seed: QSpinBox) -> None:
+    """The box's own step would select its text."""
+    seed.setValue((seed.value() + 1) % (seed.maximum() + 1))
 
 
 def quiet(widget: QWidget) -> QSignalBlocker:

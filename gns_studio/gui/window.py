@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QProgressBar, QWidget
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QWidget
 
 from gns_studio.figures.products import Focus, Product
 from gns_studio.gui import dialogs, jobs
@@ -15,9 +15,14 @@ from gns_studio.gui.banner import Banner
 from gns_studio.gui.chains.jobs import warm_up
 from gns_studio.gui.classify.tab import ClassifyTab
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
+from gns_studio.gui.explainer import Explainer
 from gns_studio.gui.imagine.tab import ImagineTab
 from gns_studio.gui.lab.tab import LabTab
+from gns_studio.gui.layout import restore_layout, save_layout
 from gns_studio.gui.menus import add_menus
+from gns_studio.gui.omniglot import (
+    OmniglotSource,
+)
 from gns_studio.gui.parse.tab import ParseTab
 from gns_studio.gui.session.autosaving import Autosaving
 from gns_studio.gui.session.batch import Batch
@@ -26,7 +31,8 @@ from gns_studio.gui.session.files import Files
 from gns_studio.gui.session.intake import Intake
 from gns_studio.gui.session.side_panel import SidePanel
 from gns_studio.gui.transport import Transport
-from gns_studio.gui.widgets import Tabs, action, column, described, holding, label, row
+from gns_studio.gui.widgets import Tabs, action, column, described, enable_unless, holding, label
+from gns_studio.ink.compiled import compiling_notice
 from gns_studio.session.classifying import specimen_of
 from gns_studio.session.document import Document, Event
 from gns_studio.session.items import Character, Classification, Experiment, Item, Provenance, Samples
@@ -36,7 +42,6 @@ if TYPE_CHECKING:
     from gns_studio.model.prior import Type
 
 _DELIVERY_MS = 10
-_LOADING = "Loading the model… The first launch also compiles its kernels, which takes half a minute. You can draw now."
 _UNCALIBRATED = "This model's calibration is inherited, so its percentages are rough. Run `gns-studio calibrate` on it."
 _FOREIGN = "This item has results from other weights or another calibration ({}) than those loaded now ({})."
 
@@ -49,13 +54,15 @@ class MainWindow(QMainWindow):
         self.document, self.engine = Document(), Engine()
         document, engine = self.document, self.engine
         self._model: Provenance | None = None
-        self._weights_name = ""
+        self._weights_name = self._said = ""
         self._loading = self._closed = False
-        self.side = SidePanel(document)
-        self.parse_tab = ParseTab(document, engine, (self.side.undo, self.side.redo))
-        self.imagine_tab, self.classify_tab = ImagineTab(document, engine), ClassifyTab(document, engine)
-        self.lab_tab = LabTab(document, engine)
-        self.tabs, self.transport = Tabs(), Transport(self.parse_tab.playhead)
+        self.side, self.panes, self.omniglot = SidePanel(document), QSplitter(), OmniglotSource(self)
+        omniglot = self.omniglot
+        self.parse_tab = ParseTab(document, engine, omniglot, self.side)
+        self.imagine_tab = ImagineTab(document, engine, omniglot)
+        self.classify_tab = ClassifyTab(document, engine, omniglot)
+        self.lab_tab = LabTab(document, engine, omniglot)
+        self.tabs, self.transport = Tabs("Tabs"), Transport(self.parse_tab.playhead)
         self.files, self.batch = Files(self, document, engine), Batch(document, engine)
         self.intake = Intake(self, document, engine, self.files)
         self.autosaving = Autosaving(self, document, self.files)
@@ -66,12 +73,13 @@ class MainWindow(QMainWindow):
         self.as_queries = action(self, "Selected Characters as Queries", self._as_queries)
         self.as_examples = action(self, "Selected Characters as Examples", self._as_examples)
         self.notice, self.weights_notice, self.foreign = Banner(), Banner(self.open_weights), Banner(self.again)
-        self.status = label()
+        self.status, self._explainer = label(), Explainer(self)
         self._busy = described(QProgressBar(maximum=0, textVisible=False), "The model is working")
         self._timer = QTimer(self, interval=_DELIVERY_MS)
         self._lay_out()
         add_menus(self)
         self._connect()
+        restore_layout(self, self.panes)
 
         self._timer.start()
         self.parse_tab.source.offer_example()
@@ -92,6 +100,7 @@ class MainWindow(QMainWindow):
         if not self._closed:
             self._closed = True
             self._timer.stop()
+            save_layout(self, self.panes)
             self.lab_tab.shut_down()
             self.autosaving.close(keep_unsaved)
             self.close()
@@ -111,6 +120,12 @@ class MainWindow(QMainWindow):
             self.lab_tab.confirm(partial(self.exporting.confirm, finish))
         event.setAccepted(self._closed)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self.windowHandle().installEventFilter(self._explainer)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self._explainer.explain_key(event)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         self.intake.consider(event)
 
@@ -123,9 +138,12 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.imagine_tab, "Imagine")
         self.tabs.addTab(self.classify_tab, "Classify")
         self.tabs.addTab(self.lab_tab, "Lab")
-        body = row(self.side, (self.tabs, 1), spacing=2)
+        self.panes.addWidget(self.side)
+        self.panes.addWidget(self.tabs)
+        self.panes.setStretchFactor(1, 1)
+        self.panes.setChildrenCollapsible(False)
         banners = (self.weights_notice, self.notice, self.foreign)
-        self.setCentralWidget(holding(column(*banners, (body, 1), self.transport, spacing=2)))
+        self.setCentralWidget(holding(column(*banners, (self.panes, 1), self.transport, spacing=2)))
         self.setAcceptDrops(True)
         self.status.setMinimumWidth(1)
         self.status.setIndent(8)
@@ -138,10 +156,12 @@ class MainWindow(QMainWindow):
         parse, imagine, lab = self.parse_tab, self.imagine_tab, self.lab_tab
         for signal in (self.tabs.currentChanged, parse.view_changed, imagine.view_changed):
             signal.connect(self._on_view_changed)
-        for part in (parse, self.files, self.intake, self.exporting, lab):
+        for part in (parse, self.files, self.intake, self.exporting, self.batch, lab):
             part.status.connect(self._say)
         for signal in (self.intake.problem, self.autosaving.problem, self.classify_tab.problem, imagine.problem):
             signal.connect(self.notice.say)
+        self.omniglot.said.connect(self._say)
+        self.omniglot.failed.connect(self.notice.say)
         parse.score_asked.connect(self._score)
         imagine.sent.connect(parse.source.add)
         lab.view_changed.connect(self._on_lab_changed)
@@ -159,6 +179,8 @@ class MainWindow(QMainWindow):
     def _deliver(self) -> None:
         with self.engine.paused():
             self.engine.deliver()
+        if self._loading:  # The worker finds out only as it goes whether it must compile.
+            self._say(self._said)
         self._busy.setVisible(self.engine.busy and self.batch.isHidden())
 
     def _on_event(self, event: Event) -> None:
@@ -260,7 +282,7 @@ class MainWindow(QMainWindow):
 
     def _on_load_end(self, outcome: Outcome, message: str) -> None:
         self._loading = False
-        self._say("")
+        self._say(self._said)
         if outcome is Outcome.FAILED:
             self.weights_notice.say(message)
         if outcome is not Outcome.CANCELLED:
@@ -270,6 +292,7 @@ class MainWindow(QMainWindow):
         item, model = self.document.get(self.document.current), self._model
         results = item.provenances if item and self._uses_weights(item) else []
         others = {made.weights[:6] for made in results if model and not model.same_model(made)}
+        enable_unless("This item has no results from other weights." * (not others), self.again)
         self.foreign.say(_FOREIGN.format(", ".join(sorted(others)), model.weights[:6]) if model and others else "")
 
     def _uses_weights(self, item: Item) -> bool:
@@ -284,4 +307,6 @@ class MainWindow(QMainWindow):
         self.setWindowModified(self.files.unsaved)
 
     def _say(self, text: str) -> None:
-        self.status.setText(text or _LOADING * self._loading)
+        self._said = text
+        loading = f"{compiling_notice() or 'Loading the model…'} You can draw now."
+        self.status.setText(text or loading * self._loading)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gns_studio.gui import dialogs
 from gns_studio.gui.classify.omniglot_dialog import OmniglotDialog
+from gns_studio.gui.preferences import remember
 from gns_studio.session.storage import write_session
 from tests.gui.support import draw, drop, open_dialog, pixels, screenshot
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, coloured, png, ring
@@ -41,6 +41,7 @@ def test_a_drawn_query_is_ranked_explained_and_can_become_a_class(qtbot, tab, wi
     assert tab.classes.labels[0] == "Class 1" and len(tab.editor.item.queries) == 2
     for typed, name in (("Ring", "Class 1"), ("<b>Plus", "<b>Plus")):
         tab.classes.item(0).setText(typed)
+        qtbot.waitUntil(window.notice.isVisible)
         qtbot.waitUntil(lambda name=name: tab.classes.item(0).text() == tab.classes.labels[0] == name)
         assert "'Ring' already" in window.notice.words.text()
     tab.remove_class.trigger()
@@ -76,7 +77,7 @@ def test_dropped_classes_and_queries_show_mistakes_first_and_reopen_without_a_mo
 def test_an_alphabet_gives_classes_and_queries_and_a_pinned_parse_is_the_one_that_bends(
     qtbot, tab, window, settle, omniglot
 ):
-    dialogs.preferences().setValue("omniglot", str(omniglot))
+    remember("omniglot", str(omniglot))
     tab.omniglot.trigger()
     open_dialog(qtbot, window, OmniglotDialog).accept()
     settle(window)

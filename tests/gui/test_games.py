@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
-from gns_studio.gui import dialogs
 from gns_studio.gui.engine import Engine, Job, Lane
 from gns_studio.gui.lab.games.pages import AnotherPage, TuringPage
+from gns_studio.gui.omniglot import OmniglotSource
+from gns_studio.gui.preferences import remember
 from gns_studio.gui.widgets import action
 from gns_studio.lab.games.trials import Log
 from gns_studio.session.document import Document
@@ -39,11 +40,13 @@ def open_page(qtbot, model, data):
         yield
 
     engine.submit(Lane.LOAD, Job(load, print, lambda *_: None))
-    dialogs.preferences().setValue("omniglot", str(data))
+    remember("omniglot", str(data))
+
+    home = QWidget()
 
     def opened(kind, trials=3):
         document = Document()
-        page = kind(document, engine)
+        page = kind(document, engine, OmniglotSource(home))
         qtbot.addWidget(page)
         page.resize(900, 560)
         page.show()
@@ -201,7 +204,7 @@ def test_another_gives_feedback_and_reviews_the_mistakes(qtbot, open_page):
 def test_without_data_or_tasks_the_page_says_so(qtbot, open_page, tmp_path):
     page, _ = open_page(TuringPage)
     assert not page.welcome.offer.isVisible()
-    dialogs.preferences().setValue("omniglot", str(tmp_path))
+    remember("omniglot", str(tmp_path))
     page.start.trigger()
     qtbot.waitUntil(page.notice.isVisible)
     assert page.welcome.offer.isVisible() and "Omniglot" in page.notice.words.text()
@@ -211,7 +214,7 @@ def test_without_data_or_tasks_the_page_says_so(qtbot, open_page, tmp_path):
 
 
 def test_in_the_window_a_game_stays_in_front_and_keeps_the_arrow_keys(qtbot, window, data):
-    dialogs.preferences().setValue("omniglot", str(data))
+    remember("omniglot", str(data))
     page = window.lab_tab.another
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)

@@ -140,8 +140,8 @@ def test_the_browser_fetches_omniglot_and_a_click_parses_beside_the_drawers_stro
     tab, browser = window.parse_tab, window.parse_tab.browser
     tab.views.setCurrentWidget(browser)
     settle(window)
-    assert "Omniglot is not in" in browser.note.text()
-    browser.download.trigger()
+    assert "it is not in" in browser.offer.words.text()
+    window.omniglot.download.trigger()
     qtbot.waitUntil(lambda: browser.alphabet.count() == 3)
     browser.alphabet.setCurrentText("Gamma (evaluation)")
     for _ in range(2):

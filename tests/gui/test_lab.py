@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QGuiApplication, QPalette
 
 from gns_studio.cli.main import main
 from gns_studio.figures.picture import stroke_colour
-from gns_studio.gui import dialogs
 from gns_studio.gui.lab.settings_bar import SettingsBar
 from gns_studio.gui.lab.specs import SPECS, Place
+from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.lab.catalogue import TITLES
 from gns_studio.session.items import Experiment
 from tests.gui.support import answer, choose, names, screenshot
@@ -56,7 +56,7 @@ def test_an_item_brings_up_its_page_and_is_drawn_copied_and_exported(qtbot, with
     assert QGuiApplication.clipboard().image().text("Title") == "Trial run"
     page.results.tabs.setCurrentIndex(4)
     assert page.results.table.model().index(1, 3).data() == "8.2 to 17.0"
-    page.results.export.trigger()
+    lab.export.trigger()
     choose(qtbot, window, tmp_path / "a.csv")
     settle(window)
     assert '"Error, ours",12.5' in (tmp_path / "a.csv").read_text("utf-8")
@@ -75,9 +75,9 @@ def test_a_run_is_the_command_in_another_process_which_can_fail_or_be_stopped(qt
     lab, before = window.lab_tab, set(psutil.Process().children())
     page = lab.experiments["likelihood"]
     window.tabs.setCurrentWidget(lab)
-    lab.offer.choose.trigger()
+    window.omniglot.choose.trigger()
     choose(qtbot, window, omniglot)
-    assert shlex.split(page.command.text())[3:5] == ["--data", str(dialogs.omniglot_folder())]
+    assert shlex.split(page.command.text())[3:5] == ["--data", str(omniglot_folder())]
 
     def run(more):
         page.settings.take(["--prior", "gns", *more])

@@ -2,10 +2,12 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
 
 from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.gui.engine import Engine, Job, Lane
 from gns_studio.gui.imagine.neighbours import Neighbours
+from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.ink.spline import as_type
 from tests.gui.support import choose
 
@@ -27,14 +29,17 @@ def engine(qtbot, model):
 
 
 def test_it_waits_to_be_seen_asks_for_omniglot_and_then_finds_a_copy(qtbot, engine, omniglot):
-    widget, data = Neighbours(engine), Omniglot(omniglot, "background")
+    home = QWidget()
+    source = OmniglotSource(home)
+    widget, data = Neighbours(engine, source), Omniglot(omniglot, "background")
+    qtbot.addWidget(home)
     qtbot.addWidget(widget)
     widget.show_concept(as_type(data.drawing(Item("Alpha", 2, 1))))
     assert not engine.busy
     widget.show()
     qtbot.waitUntil(widget.offer.isVisible)
-    widget.choose.trigger()
-    choose(qtbot, widget, omniglot)
+    source.choose.trigger()
+    choose(qtbot, home, omniglot)
     qtbot.waitUntil(widget.strip.isVisible)
     assert widget.strip.item(0).text() == "Alpha 2, drawer 1: distance 0.00"
     assert widget.verdict.text().startswith("Unusually close") and not widget.grab().isNull()

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import click
 import pytest
+from PySide6.QtWidgets import QWidget
 
 from gns_studio.cli.main import main
 from gns_studio.gui.lab.runner import Runner
 from gns_studio.gui.lab.training.form import FILE, STROKES
 from gns_studio.gui.lab.training.page import TrainingPage
+from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.lab.records import Measurement, Progress
 from gns_studio.model.gns import GNSPrior
 from gns_studio.model.networks import Architecture, Networks
@@ -59,9 +61,11 @@ def carry_out(waiting):
 
 @pytest.fixture
 def open_page(qtbot, waiting):
+    home = QWidget()
+
     def opened(*items):
         document = Document()
-        page = TrainingPage(document, None)
+        page = TrainingPage(document, OmniglotSource(home))
         qtbot.addWidget(page)
         page.show()
         document.reset(items)

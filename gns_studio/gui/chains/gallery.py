@@ -51,10 +51,9 @@ class Gallery(QScrollArea):
             self.chosen.emit(*place)
 
     def _add_card(self) -> None:
-        card = Card(f"Program {len(self.cards) + 1}")
+        card = Card(f"Program {len(self.cards) + 1}", _TIP)
         card.setCheckable(False)
         card.setMinimumSize(_CARD_WIDTH, 90)
-        card.setToolTip(_TIP)
         card.clicked.connect(lambda: self._on_click(card))
         self.cards.append(card)
         self._row.addWidget(card)

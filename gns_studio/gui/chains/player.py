@@ -12,7 +12,7 @@ from gns_studio.figures.picture import chain_colour
 from gns_studio.figures.scene import Scene
 from gns_studio.gui.chains.step_panel import StepPanel
 from gns_studio.gui.playhead import Playhead, Timeline
-from gns_studio.gui.widgets import action, button, column, described, label, row
+from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
 from gns_studio.inference.mcmc.kinds import MOVES, Move
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gns_studio.inference.mcmc.run import Run
     from gns_studio.model.prior import Type
 
+NO_RUN = "There is no run yet."
 _STRUCTURAL = tuple(move for move in MOVES if move.restructures)
 _STOPS = {"Every step": "Step", "Accepted moves": "Accepted Move", "Changes of structure": "Change of Structure"}
 _STEPS_A_SECOND = 3.0
@@ -43,7 +44,7 @@ class Player(QWidget):
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             box.activated.connect(self._update_timeline)
         self.next_accepted = action(
-            self, "Next &Accepted", lambda: self._go_to_next(MOVES), "A", "Go to the next accepted move"
+            self, "Next &Accepted", lambda: self._go_to_next(MOVES), "A", "Go to the next accepted move", "Accepted"
         )
         self.next_structure = action(
             self,
@@ -51,12 +52,11 @@ class Player(QWidget):
             lambda: self._go_to_next(_STRUCTURAL),
             "T",
             "Go to the next accepted move that divides the ink differently",
+            "Structure",
         )
         self.best = action(self, "&Best", self._go_to_best, "B", "Go to the state with the highest log joint")
         self.commands = [self.next_accepted, self.next_structure, self.best]
         self.beneath_plots = column()
-        self.next_accepted.setIconText("Accepted")
-        self.next_structure.setIconText("Structure")
         top = row(self.chain, (self.stops, 1), label("Go to"), *map(button, self.commands), spacing=4)
         left = column(top, (self.panel, 1))
         self.setLayout(row((left, 1), (self.beneath_plots, 1), spacing=14))
@@ -111,8 +111,8 @@ class Player(QWidget):
 
     def enable(self) -> None:
         """The keys are single letters, so they work only while this view is in front."""
-        for command in self.commands:
-            command.setEnabled(self.run is not None and self.isVisible())
+        obstacle = NO_RUN * (self.run is None) if self.isVisible() else "This is for the Chains view."
+        enable_unless(obstacle, *self.commands)
 
     def _update_timeline(self) -> None:
         if (run := self.run) is None:

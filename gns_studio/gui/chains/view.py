@@ -12,11 +12,11 @@ from gns_studio.errors import InputError
 from gns_studio.figures.words import NO_VALUE
 from gns_studio.gui.chains import jobs
 from gns_studio.gui.chains.gallery import Gallery
-from gns_studio.gui.chains.player import Player
+from gns_studio.gui.chains.player import NO_RUN, Player
 from gns_studio.gui.chains.settings_bar import SettingsBar
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
-from gns_studio.gui.parse.jobs import ShownParses
-from gns_studio.gui.widgets import action, button, column, described, label, row
+from gns_studio.gui.parse.jobs import UNPARSED_YET, ShownParses
+from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import ChainRun
 from gns_studio.tasks.settings import ChainSettings
@@ -44,6 +44,8 @@ class ChainsView(QWidget):
         """The run in view, as its character has it."""
         self._listed: tuple[ChainRun, ...] = ()
         self._running = self._begun = False
+        self._asked = True
+        """A run that started because the view was opened is no reason to save."""
         self.diagnosis: Diagnosis | None = None
         self.settings, self.player, self.gallery = SettingsBar(), Player(), Gallery()
         self.playhead = self.player.playhead
@@ -115,6 +117,7 @@ class ChainsView(QWidget):
                 self._show_run(self._listed[-1])
             else:
                 self.start()
+                self._asked = False
         self._enable()
 
     def _on_event(self, event: Event) -> None:
@@ -164,7 +167,7 @@ class ChainsView(QWidget):
         work = partial(jobs.run, self._shown, chosen, steps, start, self._kept)
         self._engine.submit(Lane.CHAINS, Job(work, self._on_record, self._on_end))
         self._progress.setRange(done, done + steps)
-        self._running = True
+        self._running = self._asked = True
         self._enable()
 
     def _extend(self) -> None:
@@ -199,7 +202,7 @@ class ChainsView(QWidget):
         assert self._key is not None
         earlier, self._kept = self._kept, chains
         runs = tuple(chains if run is earlier else run for run in self._listed) if earlier else (*self._listed, chains)
-        self._document.record(self._key, True, runs=runs)
+        self._document.record(self._key, self._asked, runs=runs)
 
     def _show_diagnosis(self, diagnosed: jobs.Diagnosed) -> None:
         self.diagnosis = diagnosed.diagnosis
@@ -219,11 +222,12 @@ class ChainsView(QWidget):
         self._enable()
 
     def _enable(self) -> None:
-        self.run.setEnabled(self._shown is not None)
-        self.stop.setEnabled(self._running)
-        self.extend.setEnabled(self._kept is not None and not self._running)
-        self.delete.setEnabled(self._kept is not None)
-        self.runs.setEnabled(bool(self._listed))
+        no_run = NO_RUN * (self._kept is None)
+        enable_unless(UNPARSED_YET * (self._shown is None), self.run)
+        enable_unless("No chains are running." * (not self._running), self.stop)
+        enable_unless("The chains are still running." if self._running else no_run, self.extend)
+        enable_unless(no_run, self.delete)
+        enable_unless(NO_RUN * (not self._listed), self.runs)
 
 
 def _figures(diagnosis: "Diagnosis") -> str:

@@ -46,7 +46,7 @@ def omniglot_choices(root: Path, bench: Workbench) -> Generator["dict[str, Maker
             for alphabet in dict.fromkeys(item.alphabet for item in data.items()):
                 choices[f"{alphabet.replace('_', ' ')} ({split})"] = partial(_of_alphabet, data, alphabet)
     if not choices:
-        raise DataError("Omniglot is not on this computer yet. Get it in the Parse tab's Omniglot view.")
+        raise DataError(f"Omniglot is no longer in {root}.")
     yield choices
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QSpinBox, QWidget
 
-from gns_studio.gui.widgets import column, described, label, row
+from gns_studio.gui.widgets import column, described, enable_unless, label, row
 
 _MOST_EXAMPLES = 19
 """Each character has twenty drawers, and one gives the query."""
@@ -26,6 +26,9 @@ class OmniglotDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.choices.itemDoubleClicked.connect(self.accept)
-        self.choices.currentTextChanged.connect(lambda name: self.examples.setDisabled(name.startswith("Official run")))
+        self.choices.currentTextChanged.connect(self._on_chosen)
         self.choices.addItems(names)
         self.choices.setCurrentRow(0)
+
+    def _on_chosen(self, name: str) -> None:
+        enable_unless("An official run has one example of each class." * name.startswith("Official run"), self.examples)

@@ -16,7 +16,11 @@ from gns_studio.gui.classify.lists import ClassList, QueryStrip, thumbnail
 from gns_studio.gui.classify.omniglot_dialog import OmniglotDialog
 from gns_studio.gui.classify.why import Why
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure
-from gns_studio.gui.widgets import action, button, column, described, label, row
+from gns_studio.gui.omniglot import (
+    OmniglotSource,
+)
+from gns_studio.gui.preferences import omniglot_folder
+from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
 from gns_studio.ink.geometry import SIZE
 from gns_studio.session import classifying
 from gns_studio.session.document import Document, Key
@@ -39,7 +43,7 @@ _TOO_FEW = "Classifying needs at least two classes. Draw one and press New Class
 class ClassifyTab(QWidget):
     problem = Signal(str)
 
-    def __init__(self, document: Document, engine: Engine) -> None:
+    def __init__(self, document: Document, engine: Engine, omniglot: OmniglotSource) -> None:
         super().__init__()
         self._engine = engine
         self._listed: tuple[object, ...] = ()
@@ -57,10 +61,11 @@ class ClassifyTab(QWidget):
             self, "Add to C&lass", self._add_example, tip="Make it an example of the chosen class"
         )
         self.remove_query = action(self, "Remove Query", editor.remove_query)
-        self.remove_class = action(self, "&Remove Class", partial(self._remove, None))
+        self.remove_class = action(self, "&Remove Class", partial(self._remove, None), short="Remove")
         self.remove_example = action(self, "Remove Example", partial(self._remove, 1), tip="The one in the class's row")
         self.rename = action(self, "Re&name Class", lambda: self.classes.editItem(self.classes.currentItem()))
-        self.omniglot = action(self, "From &Omniglot…", self._offer_omniglot, tip="An official run, or an alphabet")
+        offer = partial(omniglot.when_there, self._offer_omniglot)
+        self.omniglot = action(self, "From &Omniglot…", offer, tip="An official run, or an alphabet")
         files = partial(dialogs.choose_files, self, "A File for Each Class", (), editor.read_classes)
         folder = partial(dialogs.choose_folder, self, "Folder of Classes", lambda path: editor.read_classes([path]))
         self.sources = [
@@ -107,7 +112,6 @@ class ClassifyTab(QWidget):
         add.setText("Add")
         add.setMenu(QMenu(add))
         add.menu().addActions(self.sources)
-        self.remove_class.setIconText("Remove")
         for widget, commands in ((self.classes, self.class_commands), (self.queries, self.query_commands[1:])):
             widget.addActions(commands)
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -161,11 +165,12 @@ class ClassifyTab(QWidget):
 
     def _enable(self) -> None:
         """Two keys are single letters, so they work only while this tab is in front."""
-        query, chosen = self.isVisible() and self.editor.query is not None, bool(self.classes.chosen)
-        for command in self.query_commands:
-            command.setEnabled(query and (chosen or command is not self.add_example))
-        for command in self.class_commands:
-            command.setEnabled(chosen and self.isVisible())
+        hidden = "This is for the Classify tab." * (not self.isVisible())
+        no_query = hidden or "Draw or choose a query first." * (self.editor.query is None)
+        no_class = hidden or "There are no classes yet." * (not self.classes.chosen)
+        enable_unless(no_query, self.next_query, self.new_class, self.remove_query)
+        enable_unless(no_query or no_class, self.add_example)
+        enable_unless(no_class, *self.class_commands)
 
     def _on_pen_down(self) -> None:
         if self.editor.drawn is None:
@@ -191,7 +196,7 @@ class ClassifyTab(QWidget):
             dialog.accepted.connect(load)
             dialog.open()
 
-        work = partial(jobs.omniglot_choices, dialogs.omniglot_folder())
+        work = partial(jobs.omniglot_choices, omniglot_folder())
         self._engine.enqueue(Lane.IMPORT, Job(work, ask, on_failure(self.problem.emit)))
 
 

@@ -8,12 +8,15 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from gns_studio.figures.scene import in_frame
-from gns_studio.gui import dialogs
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure
 from gns_studio.gui.grid import Grid
 from gns_studio.gui.imagine import jobs
-from gns_studio.gui.widgets import action, button, column, label, row
+from gns_studio.gui.omniglot import (
+    OmniglotSource,
+)
+from gns_studio.gui.preferences import omniglot_folder
+from gns_studio.gui.widgets import action, button, column, enable_unless, label, row
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Floats, Points
 from gns_studio.session.document import Document, Event
@@ -33,7 +36,7 @@ class Examples(QWidget):
     edited = Signal()
     problem = Signal(str)
 
-    def __init__(self, document: Document, engine: Engine) -> None:
+    def __init__(self, document: Document, engine: Engine, omniglot: OmniglotSource) -> None:
         super().__init__()
         self._document, self._engine = document, engine
         self.like: tuple[Type, ...] = ()
@@ -41,15 +44,14 @@ class Examples(QWidget):
         """They are only there so that the page is not empty, and give way to the user's."""
         self._drawing: Drawing | None = None
         self.canvas, self.grid, self._count = Canvas(), Grid("Examples"), label(bold=True)
-        self.add = action(self, "&Add Drawing as Example", self._add_drawing, tip="Add the character on this canvas")
-        self.pick = action(self, "&Examples from Omniglot…", self._pick, tip="Ten characters of an alphabet")
-        self.remove = action(self, "&Remove Example", self._remove, tip="Remove the chosen example")
-        self.clear = action(
-            self, "Clear E&xamples", self._clear, tip="Wipe the canvas or, if it is blank, the examples"
-        )
+        tip = "Add the character on this canvas"
+        self.add = action(self, "&Add Drawing as Example", self._add_drawing, tip=tip, short="Add")
+        pick, tip = partial(omniglot.when_there, self._pick), "Ten characters of an alphabet"
+        self.pick = action(self, "&Examples from Omniglot…", pick, tip=tip, short="Omniglot…")
+        self.remove = action(self, "&Remove Example", self._remove, tip="Remove the chosen example", short="Remove")
+        tip = "Wipe the canvas or, if it is blank, the examples"
+        self.clear = action(self, "Clear E&xamples", self._clear, tip=tip, short="Clear")
         self.commands = [self.add, self.pick, self.remove, self.clear]
-        for command, text in zip(self.commands, ("Add", "Omniglot…", "Remove", "Clear"), strict=True):
-            command.setIconText(text)
         self.canvas.setFixedSize(_SIDE, _SIDE)
         self.grid.setFixedHeight(_SIDE)
         self.grid.set_columns(_COLUMNS)
@@ -123,17 +125,18 @@ class Examples(QWidget):
             dialog.setWindowTitle("Examples from Omniglot")
             dialog.setLabelText("The model has never seen the evaluation alphabets.")
             dialog.setComboBoxItems(list(alphabets))
+            dialog.setTextValue(next(iter(alphabets)))
             dialog.textValueSelected.connect(lambda name: self._read(alphabets[name](), self._set))
             dialog.resize(380, 480)
             dialog.open()
 
-        work = partial(jobs.omniglot_alphabets, dialogs.omniglot_folder())
+        work = partial(jobs.omniglot_alphabets, omniglot_folder())
         self._engine.enqueue(Lane.IMPORT, Job(work, ask, on_failure(self.problem.emit)))
 
     def _enable(self) -> None:
-        self.add.setEnabled(self._drawing is not None)
-        self.remove.setEnabled(self.grid.currentRow() >= 0)
-        self.clear.setEnabled(bool(self._drawing or self.like))
+        enable_unless("Draw a character on the Alphabet page first." * (self._drawing is None), self.add)
+        enable_unless("Click an example first." * (self.grid.currentRow() < 0), self.remove)
+        enable_unless("There are no examples." * (not (self._drawing or self.like)), self.clear)
 
     def _on_event(self, event: Event) -> None:
         if event.reset:

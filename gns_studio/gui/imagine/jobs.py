@@ -134,7 +134,7 @@ def omniglot_alphabets(root: Path, bench: Workbench) -> Generator[dict[str, Call
         split: Omniglot(root, split) for split in ("evaluation", "background") if any(root.glob(f"images_{split}*"))
     }
     if not splits:
-        raise DataError("Omniglot is not on this computer yet. Get it in the Parse tab's Omniglot view.")
+        raise DataError(f"Omniglot is no longer in {root}.")
     yield {
         f"{alphabet.replace('_', ' ')} ({split})": partial(spread, data, list(items))
         for split, data in splits.items()

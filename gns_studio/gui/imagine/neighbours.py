@@ -12,14 +12,17 @@ from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from gns_studio.errors import DataError
 from gns_studio.figures.scene import in_frame
-from gns_studio.gui import dialogs
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
-from gns_studio.gui.fetch import Fetch
 from gns_studio.gui.grid import Strip
+from gns_studio.gui.omniglot import (
+    BACKGROUND,
+    Offer,
+    OmniglotSource,
+)
 from gns_studio.gui.painting import blend
-from gns_studio.gui.widgets import action, button, column, described, holding, label, plain_tip, row
+from gns_studio.gui.preferences import omniglot_folder
+from gns_studio.gui.widgets import column, described, holding, label, plain_tip, row
 from gns_studio.lab.records import Progress
-from gns_studio.paths import omniglot_cache
 
 if TYPE_CHECKING:
     from gns_studio.lab.neighbours import Nearest, Search
@@ -40,9 +43,9 @@ class _Missing:
 class Neighbours(QWidget):
     """It works only while it can be seen."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, omniglot: OmniglotSource) -> None:
         super().__init__()
-        self._engine, self._fetch = engine, Fetch(self)
+        self._engine = engine
         self._concept: Type | None = None
         self._searches: dict[tuple[Path, tuple[str, ...]], Search] = {}
         """The latest only. Only the worker touches it."""
@@ -56,17 +59,13 @@ class Neighbours(QWidget):
         self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.progress = described(QProgressBar(), "Progress", "This is done once, and kept in your cache folder")
         self.progress.setFixedWidth(280)
-        choose = partial(dialogs.choose_folder, self, "Omniglot", self._use)
-        self.choose = action(self, "Choose Folder…", choose, tip="One with Omniglot's archives, zipped or unpacked")
-        self.download = action(self, "Download", self._download, tip="Fetch the official archives into your cache")
-        self.offer = holding(row(button(self.download), button(self.choose)))
+        self.offer = Offer(omniglot, BACKGROUND)
         self._pages = QStackedWidget()
-        self._pages.addWidget(holding(column(1, self.note, row(1, self.progress, self.offer, 1), 1)))
+        self._pages.addWidget(holding(column(1, self.note, row(1, self.progress, 1), self.offer, 1)))
         self._pages.addWidget(holding(row(column(self.title, (self.verdict, 1), spacing=2), (self.strip, 1))))
         self._pages.setFixedHeight(self.strip.height())
         self.setLayout(row(self._pages))
-        self._fetch.said.connect(self.note.setText)
-        self._fetch.ended.connect(self._on_fetched)
+        omniglot.changed.connect(self._search)
         self.show_concept(None)
 
     def show_concept(self, strokes: "Type | None") -> None:
@@ -83,10 +82,11 @@ class Neighbours(QWidget):
 
     def _search(self) -> None:
         self._engine.cancel(Lane.NEIGHBOURS)
-        if not self.download.isEnabled():
-            return
         if self._concept is None:
             self._say("Choose a concept to see the training drawings that are most like it.")
+            return
+        if self.isVisible() and self.offer.check():
+            self._say("", self.offer)
             return
         if self.isVisible() and self._pages.currentIndex():  # The next takes a moment, and a message would flash.
             self.title.setText("Searching…")
@@ -95,7 +95,7 @@ class Neighbours(QWidget):
         elif self.progress.isHidden():
             self._say("Searching the training drawings…")
         if self.isVisible():
-            work = partial(self._work, dialogs.omniglot_folder(), self._concept)
+            work = partial(self._work, omniglot_folder(), self._concept)
             self._engine.submit(Lane.NEIGHBOURS, Job(work, self._on_record, on_failure(self._say)))
 
     def _work(
@@ -105,9 +105,6 @@ class Neighbours(QWidget):
         from gns_studio.lab.neighbours import Search
 
         key = root, tuple(bench.model.validation_alphabets)
-        if not any(root.glob("images_background*")):
-            yield _Missing(f"The training drawings are Omniglot's, which is not in {root}.")
-            return
         try:
             if key not in self._searches:
                 data = Omniglot(root, "background")
@@ -124,7 +121,8 @@ class Neighbours(QWidget):
 
     def _on_record(self, record: "Progress | Nearest | _Missing") -> None:
         if isinstance(record, _Missing):
-            self._say(record.message, self.offer)
+            self.offer.say(record.message)
+            self._say("", self.offer)
         elif isinstance(record, Progress):
             self._say(f"{record.stage}…", self.progress)
             self.progress.setValue(round(100 * record.share))
@@ -138,22 +136,10 @@ class Neighbours(QWidget):
 
     def _say(self, message: str, beneath: QWidget | None = None) -> None:
         self.note.setText(message)
+        self.note.setVisible(bool(message))
         for each in (self.progress, self.offer):
             each.setVisible(each is beneath)
         self._pages.setCurrentIndex(0)
-
-    def _download(self) -> None:
-        self.download.setEnabled(False)
-        self._fetch.start(omniglot_cache())
-
-    def _on_fetched(self, whole: bool) -> None:
-        self.download.setEnabled(True)
-        if whole:
-            self._use(omniglot_cache())
-
-    def _use(self, root: Path) -> None:
-        dialogs.preferences().setValue("omniglot", str(root))
-        self._search()
 
 
 class _Named(Strip):

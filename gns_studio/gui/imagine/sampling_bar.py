@@ -1,11 +1,24 @@
 """The prior, temperature and seed that samples are drawn with."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDoubleSpinBox, QSlider, QSpinBox, QWidget
 
 from gns_studio.gui.imagine.prior_box import TIP, PriorBox
-from gns_studio.gui.widgets import action, button, check_box, column, described, label, quiet, row
+from gns_studio.gui.widgets import (
+    action,
+    button,
+    check_box,
+    column,
+    described,
+    enable_unless,
+    label,
+    next_seed,
+    quiet,
+    row,
+)
 from gns_studio.session.items import Samples
 from gns_studio.tasks import settings
 
@@ -30,17 +43,16 @@ class SamplingBar(QWidget):
         self.seed.setWrapping(True)
         for box in (self.temperature, self.seed):
             box.setKeyboardTracking(False)
-        self.more = action(self, "&Next Seed", self.seed.stepUp, "Ctrl+R", "Draw other characters")
+        self.more = action(self, "&Next Seed", partial(next_seed, self.seed), "Ctrl+R", "Draw other characters")
         prior.setMinimumContentsLength(6)
         top = row(label("Prior", TIP), prior, label("Temperature", _TEMPERATURE_TIP), (slider, 1), self.temperature)
         self.setLayout(column(top, row(label("Seed", _SEED_TIP), self.seed, button(self.more), 1, check_box(order))))
 
     def show_settings(self, item: Samples | None, sampled: bool, fixed_prior: str) -> None:
         """`fixed_prior` says why no prior can be chosen, if none can."""
-        for control in (self.temperature, self.slider, self.seed, self.more):
-            control.setEnabled(sampled)
-        self.prior.setEnabled(not fixed_prior)
-        self.prior.setToolTip(fixed_prior or TIP)
+        unsampled = "A scored character is given, and not sampled." * (not sampled)
+        enable_unless(unsampled, self.temperature, self.slider, self.seed, self.more)
+        enable_unless(fixed_prior, self.prior)
         if item:
             self.prior.show_prior("gns" if item.like else item.prior)
         if item and sampled:

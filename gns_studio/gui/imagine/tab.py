@@ -21,7 +21,10 @@ from gns_studio.gui.imagine.sampling_bar import SamplingBar
 from gns_studio.gui.imagine.shelf import Shelf
 from gns_studio.gui.imagine.step_through import StepThrough
 from gns_studio.gui.imagine.tokens import Tokens
-from gns_studio.gui.widgets import Tabs, action, button, column, holding, label, row
+from gns_studio.gui.omniglot import (
+    OmniglotSource,
+)
+from gns_studio.gui.widgets import Tabs, action, button, column, enable_unless, holding, label, row
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Floats, Points
 from gns_studio.model.kinds import ALPHABETS, PRIORS
@@ -43,9 +46,9 @@ _NOT_SCORED = "In the Parse tab, Score Choices replays a character here as if th
 _INVITATION = "Draw in the frame: size and place matter here"
 _NO_EXAMPLES = "Give up to ten examples, and new concepts in their style will appear here."
 _FIXED_PRIOR = {
-    "compared": "This page shows every prior",
-    "alphabet": "Only GNS can follow examples",
-    "futures": "Futures come from the prior of the character that was branched",
+    "compared": "This page shows every prior.",
+    "alphabet": "Only GNS can follow examples.",
+    "futures": "Futures come from the prior of the character that was branched.",
 }
 _FEW = 24
 """Characters in any grid but that of concepts."""
@@ -57,19 +60,19 @@ class ImagineTab(QWidget):
     view_changed = Signal()
     problem = Signal(str)
 
-    def __init__(self, document: Document, engine: Engine) -> None:
+    def __init__(self, document: Document, engine: Engine, omniglot: OmniglotSource) -> None:
         super().__init__()
         self._document = document
         self.concepts = Shelf(document, engine, "concepts", Lane.IMAGINE, "Concept", _NO_CONCEPTS)
         self.futures = Shelf(document, engine, "futures", Lane.FUTURES, "Future", _NO_FUTURES)
         self.completions = Shelf(document, engine, "completions", Lane.FINISH, "Completion", _NO_STROKES)
         self.scored = Shelf(document, engine, "scored", Lane.SCORE, "Scored character", _NOT_SCORED)
-        self.compared, self.examples = Comparison(document, engine), Examples(document, engine)
+        self.compared, self.examples = Comparison(document, engine), Examples(document, engine, omniglot)
         self.alphabet = Shelf(document, engine, "alphabet", Lane.LIKE, "New concept", _NO_EXAMPLES)
         self._shelves = (self.concepts, self.compared, self.alphabet, self.futures, self.completions, self.scored)
-        self.canvas, self.pages, self.steps = Canvas(framed=True), Tabs(), StepThrough()
+        self.canvas, self.pages, self.steps = Canvas(framed=True), Tabs("Pages of Imagine"), StepThrough()
         self.tokens = Tokens(document, engine)
-        self.neighbours, self.beneath = Neighbours(engine), Tabs()
+        self.neighbours, self.beneath = Neighbours(engine, omniglot), Tabs("Drawings like this one")
         self.opening = Drawing()
         """The strokes on the canvas."""
         self.playhead = self.steps.playhead
@@ -77,8 +80,9 @@ class ImagineTab(QWidget):
         self.send = action(self, "&Send to Parse", self._send, "Ctrl+Return", "Parse this character's image")
         self.branch = action(self, "&Branch", self._branch_here, "Ctrl+B", _BRANCH_TIP)
         self.surprise = action(self, "&Most Surprising", self.steps.go_to_most_surprising, tip="Go to that choice")
-        self.clear = action(self, "&Clear My Strokes", self._clear, tip="Start another character to be finished")
-        self.clear.setIconText("Clear")
+        self.clear = action(
+            self, "&Clear My Strokes", self._clear, tip="Start another character to be finished", short="Clear"
+        )
         self.order = action(self, "Stroke &Order", self._show_order, tip=_ORDER_TIP)
         self.order.setCheckable(True)
         self.order.setChecked(True)
@@ -231,8 +235,7 @@ class ImagineTab(QWidget):
             self.steps.clear(shelf.note.text())
         self.tokens.show_concept(shelf.key, shelf.index)
         self.neighbours.show_concept(story.trace.strokes if story else None)
-        for command in (self.send, self.branch, self.surprise):
-            command.setEnabled(story is not None)
+        enable_unless("No character is chosen in Imagine." * (story is None), self.send, self.branch, self.surprise)
 
     def _play(self) -> None:
         self._show_chosen()
@@ -287,7 +290,7 @@ class ImagineTab(QWidget):
     def _show_opening(self, drawing: Drawing) -> None:
         self.opening, paths = drawing, drawing.paths
         self.canvas.show_ink(paths, "" if paths else _INVITATION)
-        self.clear.setEnabled(bool(paths))
+        enable_unless("Nothing is drawn on the Finish Mine page." * (not paths), self.clear)
 
     def _show_order(self) -> None:
         for shelf in self._shelves:

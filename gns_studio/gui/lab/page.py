@@ -3,20 +3,24 @@
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontDatabase, QGuiApplication
+from PySide6.QtGui import QAction, QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
 from gns_studio.errors import InputError
-from gns_studio.gui import dialogs
 from gns_studio.gui.banner import Banner
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.results_view import ResultsView
 from gns_studio.gui.lab.runner import Runner, typed
 from gns_studio.gui.lab.settings_bar import SettingsBar
 from gns_studio.gui.lab.specs import Spec
-from gns_studio.gui.widgets import action, button, column, described, holding, label, row
+from gns_studio.gui.omniglot import (
+    without_command,
+)
+from gns_studio.gui.preferences import omniglot_folder
+from gns_studio.gui.widgets import button, column, described, enable_unless, holding, label, row
 from gns_studio.lab.catalogue import title_of
 from gns_studio.lab.records import Measurement, Progress
 from gns_studio.paths import omniglot_cache
@@ -26,12 +30,21 @@ from gns_studio.session.items import Experiment
 _TICKS = 1000
 
 
+class Commands(NamedTuple):
+    """The Lab has one of each, which is for the page in front."""
+
+    run: QAction
+    cancel: QAction
+    copy: QAction
+    export: QAction
+
+
 class ExperimentPage(QWidget):
     view_changed = Signal()
     state_changed = Signal()
-    """A run has begun, moved on or ended."""
+    """A run has begun, moved on or ended, or other results are shown."""
 
-    def __init__(self, document: Document, engine: Engine, spec: Spec) -> None:
+    def __init__(self, document: Document, engine: Engine, spec: Spec, commands: Commands) -> None:
         super().__init__()
         self._document, self.spec, self.page = document, spec, spec.command
         self.key: Key | None = None
@@ -39,10 +52,8 @@ class ExperimentPage(QWidget):
         self._started: tuple[str, ...] = ()
         self._so_far: list[Measurement] = []
         self.runner, self.settings, self.problem = Runner(self), SettingsBar(spec), Banner()
-        self.results = ResultsView(engine, f"Press Run to measure this.\n{spec.wait}")
-        self.run = action(self, "Run", self.start, tip=f"Run this experiment in the background. {spec.wait}")
-        self.cancel = action(self, "Cancel", self.stop)
-        self.copy = action(self, "Copy", self._copy, tip="Copy the command")
+        self._invitation = f"Press Run to measure this.\n{spec.wait}"
+        self.results = ResultsView(engine, self._invitation, commands.export)
         self.command = described(QLineEdit(readOnly=True), "Command", "This does the same in a terminal")
         self.command.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.stage, self.progress = label(), described(QProgressBar(), "Progress of this stage")
@@ -50,8 +61,8 @@ class ExperimentPage(QWidget):
         self.question.setWordWrap(True)
         self.question.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._under_way = holding(row(self.stage, (self.progress, 1)))
-        top = row((self.settings, 1), button(self.run), button(self.cancel))
-        self.controls = holding(column(top, row((self.command, 1), button(self.copy))))
+        top = row((self.settings, 1), button(commands.run), button(commands.cancel))
+        self.controls = holding(column(top, row((self.command, 1), button(commands.copy))))
         self.setLayout(column(self.question, self.controls, self._under_way, self.problem, (self.results, 1)))
 
         self.settings.changed.connect(self.show_command)
@@ -87,6 +98,9 @@ class ExperimentPage(QWidget):
             self.command.setText(str(error))
         self.command.setCursorPosition(0)
 
+    def copy_command(self) -> None:
+        QGuiApplication.clipboard().setText(self.command.text())
+
     def start(self) -> None:
         if self.runner.running:
             return
@@ -109,13 +123,10 @@ class ExperimentPage(QWidget):
 
     def _arguments(self, omitting: Path | None = None) -> list[str]:
         """The window's data and weights come first, so that More options can name others."""
-        root = dialogs.omniglot_folder()
+        root = omniglot_folder()
         data = ["--data", str(root)] * (root != omitting)
         model = ["--model", str(self._weights)] if self._weights and self.spec.uses_model else []
         return ["evaluate", self.page, *data, *model, *self.settings.arguments()]
-
-    def _copy(self) -> None:
-        QGuiApplication.clipboard().setText(self.command.text())
 
     def _on_progress(self, progress: Progress) -> None:
         self.stage.setText(progress.stage)
@@ -129,8 +140,7 @@ class ExperimentPage(QWidget):
             self.results.show_results(self._so_far, finished=False)
 
     def _on_end(self, item: Experiment | None, problem: str) -> None:
-        cause, fetch, _ = problem.partition("Run `gns-studio data`")
-        problem = cause + "The Lab menu can download Omniglot, or choose its folder." * bool(fetch)
+        problem = without_command(problem)
         self.problem.say(problem or "The command ran no experiment. For its --help, use a terminal." * (item is None))
         self._show_state()
         if item is None:
@@ -144,13 +154,11 @@ class ExperimentPage(QWidget):
 
     def _show_state(self) -> None:
         running = self.runner.running
-        self.run.setEnabled(not running)
-        self.cancel.setEnabled(running)
-        self.cancel.setToolTip("Stop this run" if running else "Nothing is running on this page")
-        self.settings.setEnabled(not running)
-        self.settings.setToolTip("Cancel the run to change its settings" * running)
+        enable_unless("Cancel the run to change its settings." * running, self.settings)
         self._under_way.setVisible(running)
-        self.results.empty.setEnabled(not running)
+        self.results.empty.setText(
+            f"It is running, and you can work elsewhere meanwhile.\n{self.spec.wait}" if running else self._invitation
+        )
         self.state_changed.emit()
 
     def _on_event(self, event: Event) -> None:
@@ -175,17 +183,17 @@ class ExperimentPage(QWidget):
     def _show(self, key: Key | None) -> None:
         self.key, item = key, self._document.get(key)
         self.results.show_results(item.results if isinstance(item, Experiment) else ())
+        self.state_changed.emit()
         self.view_changed.emit()
 
 
 class OtherPage(ExperimentPage):
     """The results of commands that have no page, such as `evaluate speed`."""
 
-    def __init__(self, document: Document, engine: Engine, known: set[str]) -> None:
-        super().__init__(document, engine, Spec("", "These results were measured on the command line.", ()))
+    def __init__(self, document: Document, engine: Engine, known: set[str], commands: Commands) -> None:
+        super().__init__(document, engine, Spec("", "These results were measured on the command line.", ()), commands)
         self._known = known
         self.controls.hide()
-        self.run.setEnabled(False)
         self.results.empty.clear()
 
     def shows(self, item: Experiment) -> bool:

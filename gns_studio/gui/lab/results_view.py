@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTabBar, QTableView, QWidget
 
 from gns_studio.figures.products import Product
 from gns_studio.figures.words import interval_text, value_text
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.chart_view import ChartView
-from gns_studio.gui.widgets import action, button, column, described, label, plain_tip, quiet, row
+from gns_studio.gui.widgets import button, column, described, label, plain_tip, quiet, row
 from gns_studio.lab.records import Chart, Measurement, Result, Table
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -51,9 +52,7 @@ class _Cells(QAbstractTableModel):
 
 
 class ResultsView(QWidget):
-    export_asked = Signal(Product)
-
-    def __init__(self, engine: Engine, invitation: str) -> None:
+    def __init__(self, engine: Engine, invitation: str, export: QAction) -> None:
         super().__init__()
         self._parts: list[Chart | Table] = []
         self.tabs = described(QTabBar(drawBase=False, expanding=False), "Figures and tables")
@@ -70,8 +69,7 @@ class ResultsView(QWidget):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.table.horizontalHeader().setResizeContentsPrecision(100)
-        self.export = action(self, "Export…", self._export, tip="Write this figure as PNG, SVG or PDF, or table as CSV")
-        self._export_button = button(self.export)
+        self._export_button = button(export)
         self._stack = QStackedWidget()
         for view in (self.empty, self.chart, self.table):
             self._stack.addWidget(view)
@@ -83,6 +81,15 @@ class ResultsView(QWidget):
     def chart_index(self) -> int | None:
         """Charts come first."""
         return self.tabs.currentIndex() if self._stack.currentWidget() is self.chart else None
+
+    @property
+    def product(self) -> Product | None:
+        """What there is to export of the part in view."""
+        if self._export_button.isHidden():
+            return None
+        if isinstance(part := self._parts[self.tabs.currentIndex()], Table):
+            return Product.MEASURES if part.columns == _MEASUREMENTS else Product.DATA
+        return Product.CHARTS
 
     def show_results(self, results: Sequence[Result], finished: bool = True) -> None:
         measured = [each for each in results if isinstance(each, Measurement)]
@@ -110,10 +117,3 @@ class ResultsView(QWidget):
         elif part:
             self.chart.show_chart(part)
         self._stack.setCurrentWidget(self.table if isinstance(part, Table) else self.chart if part else self.empty)
-
-    def _export(self) -> None:
-        part = self._parts[self.tabs.currentIndex()]
-        if isinstance(part, Table):
-            self.export_asked.emit(Product.MEASURES if part.columns == _MEASUREMENTS else Product.DATA)
-        else:
-            self.export_asked.emit(Product.CHARTS)

@@ -66,9 +66,9 @@ SPECS = (
     Spec(
         "replication",
         "Does the order of the priors hold when they are trained again? This trains GNS, H-LSTM and the Baseline from "
-        "scratch on three splits of the background alphabets, with equal budgets. It takes about 20 minutes.",
+        "scratch on three splits of the background alphabets, with equal budgets. It takes about ten minutes.",
         (Count("--epochs", "Epochs", "Passes over the drawings, for each of the nine networks", 4, 1, 1000), SEED),
-        "It trains nine networks, which takes about 20 minutes.",
+        "It trains nine networks, which takes about ten minutes.",
         uses_model=False,
     ),
     Spec(

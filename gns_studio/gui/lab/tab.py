@@ -5,21 +5,25 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from gns_studio.figures.products import Focus, Product
 from gns_studio.gui import dialogs
 from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine
-from gns_studio.gui.lab.data_offer import DataOffer
 from gns_studio.gui.lab.games.pages import AnotherPage, TuringPage
-from gns_studio.gui.lab.page import ExperimentPage, OtherPage
+from gns_studio.gui.lab.page import Commands, ExperimentPage, OtherPage
+from gns_studio.gui.lab.page_list import PageList
 from gns_studio.gui.lab.specs import SPECS
 from gns_studio.gui.lab.training.page import TrainingPage
+from gns_studio.gui.omniglot import (
+    Offer,
+    OmniglotSource,
+)
 from gns_studio.gui.playhead import Playhead
-from gns_studio.gui.widgets import action, column, described, quiet, row
+from gns_studio.gui.widgets import action, column, enable_unless, quiet, row
 from gns_studio.lab.catalogue import title_of
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import Experiment
@@ -32,38 +36,40 @@ class LabTab(QWidget):
     export_asked = Signal(Product)
     status = Signal(str)
 
-    def __init__(self, document: Document, engine: Engine) -> None:
+    def __init__(self, document: Document, engine: Engine, omniglot: OmniglotSource) -> None:
         super().__init__()
         self._document, self.playhead = document, Playhead(self)
-        self.experiments = {spec.command: ExperimentPage(document, engine, spec) for spec in SPECS}
-        self.turing, self.another = TuringPage(document, engine), AnotherPage(document, engine)
-        self.training = TrainingPage(document, engine)
+        start, stop = partial(self._on_page, ExperimentPage.start), partial(self._on_page, ExperimentPage.stop)
+        self.run = action(self, "&Run Experiment", start, "Ctrl+L", "Run this experiment in the background", "Run")
+        self.cancel = action(self, "&Cancel Experiment", stop, tip="Stop this run", short="Cancel")
+        self.copy = action(self, "Copy Co&mmand", partial(self._on_page, ExperimentPage.copy_command), short="Copy")
+        tip = "Write this figure as PNG, SVG or PDF, or this table as CSV"
+        self.export = action(self, "E&xport Result…", partial(self._on_page, self._export), tip=tip, short="Export…")
+        self.commands = commands = Commands(self.run, self.cancel, self.copy, self.export)
+        self.experiments = {spec.command: ExperimentPage(document, engine, spec, commands) for spec in SPECS}
+        self.turing, self.another = TuringPage(document, engine, omniglot), AnotherPage(document, engine, omniglot)
+        self.training = TrainingPage(document, omniglot)
         self.titles: dict[_Page, str] = {page: title_of(name) for name, page in self.experiments.items()}
         self.titles |= {self.turing: "Human or machine?", self.another: "Where is another?", self.training: "Training"}
-        self.other = OtherPage(document, engine, {page.page for page in self.titles})
+        self.other = OtherPage(document, engine, {page.page for page in self.titles}, commands)
         self._pages: list[_Page] = [*self.titles, self.other]
-        self.list, self._stack, self.offer = described(QListWidget(), "Pages of the Lab"), QStackedWidget(), DataOffer()
-        self.run = action(self, "&Run Experiment", partial(self._on_page, ExperimentPage.start), "Ctrl+L")
-        self.cancel = action(self, "&Cancel Experiment", partial(self._on_page, ExperimentPage.stop))
-        self.copy = action(self, "Copy Co&mmand", partial(self._on_page, lambda page: page.copy.trigger()))
+        firsts = {self._pages[0]: "Experiments", self.turing: "Try it yourself", self.training: "Your own"}
+        headings = {self._pages.index(page): heading for page, heading in firsts.items()}
+        self.list, self._stack = PageList([*self.titles.values(), "Other results"], headings), QStackedWidget()
+        self.offer = Offer(omniglot)
         for page in self._pages:
-            entry = QListWidgetItem(self.titles.get(page, "Other results"), self.list)
-            entry.setSizeHint(QSize(1, self.fontMetrics().height() + 12))
             self._stack.addWidget(page)
             # Queued, because a page changes in the middle of an event that others have yet to hear of.
             page.view_changed.connect(self.view_changed, Qt.ConnectionType.QueuedConnection)
         for experiment in (*self.experiments.values(), self.other):
-            experiment.results.export_asked.connect(self.export_asked)
             experiment.state_changed.connect(self._show_state)
             experiment.runner.ended.connect(partial(self._on_end, experiment))
         self.training.state_changed.connect(self._show_state)
         self.training.status.connect(self.status)
-        self.list.setFixedWidth(self.fontMetrics().horizontalAdvance("Discrimination (100%)") + 16)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setRowHidden(len(self.titles), True)
         self.setLayout(row(self.list, (column(self.offer, (self._stack, 1)), 1), spacing=9, margin=9))
         self.list.currentRowChanged.connect(self._on_row)
-        self.offer.changed.connect(self._refresh)
+        omniglot.changed.connect(self._refresh)
         self.list.setCurrentRow(0)
         document.watch(self._on_event)
 
@@ -114,11 +120,14 @@ class LabTab(QWidget):
         self._refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.run.setEnabled(False)
+        self._show_state()
 
     def _on_page(self, do: Callable[[ExperimentPage], object]) -> None:
         if isinstance(self.front, ExperimentPage):
             do(self.front)
+
+    def _export(self, page: ExperimentPage) -> None:
+        self.export_asked.emit(page.results.product)
 
     def _on_row(self) -> None:
         self._refresh()
@@ -126,17 +135,23 @@ class LabTab(QWidget):
         self.view_changed.emit()
 
     def _refresh(self) -> None:
-        """Omniglot's folder may have been chosen in another tab."""
         self._stack.setCurrentIndex(self.list.currentRow())
         self.offer.check(needed=self.front.page in self.experiments)
         self._on_page(ExperimentPage.show_command)
         self._show_state()
 
     def _show_state(self) -> None:
-        front = self.experiments.get(self.front.page)
-        self.run.setEnabled(bool(front and self.isVisible() and not front.running))
-        self.cancel.setEnabled(bool(front and front.running))
-        self.copy.setEnabled(front is not None)
+        front = self.front
+        elsewhere = "This is for an experiment's page in the Lab." * (
+            not (self.isVisible() and front.page in self.experiments)
+        )
+        running, results = (
+            (front.running, front.results.product) if isinstance(front, ExperimentPage) else (False, None)
+        )
+        enable_unless(elsewhere or "It is running." * running, self.run)
+        enable_unless("No experiment is running on this page." * (not running), self.cancel)
+        enable_unless(elsewhere, self.copy)
+        enable_unless("No experiment's results are in view." * (not (results and self.isVisible())), self.export)
         for page in self._workers():
             self.list.item(self._pages.index(page)).setText(
                 self.titles[page] + f" ({page.progress_text})" * page.running

@@ -12,11 +12,14 @@ from PySide6.QtGui import QIcon, QPixmap, QShowEvent
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QStackedWidget
 
 from gns_studio.errors import DataError
-from gns_studio.gui import dialogs
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
-from gns_studio.gui.fetch import Fetch
-from gns_studio.gui.widgets import action, button, column, described, holding, label, quiet, row
-from gns_studio.paths import omniglot_cache
+from gns_studio.gui.omniglot import (
+    Offer,
+    OmniglotSource,
+    has_images,
+)
+from gns_studio.gui.preferences import omniglot_folder
+from gns_studio.gui.widgets import button, column, described, holding, label, quiet, row
 from gns_studio.session.document import Document
 from gns_studio.session.items import Character, as_name
 
@@ -25,31 +28,28 @@ if TYPE_CHECKING:
 
 _SPLITS = ("background", "evaluation")
 _CELL = 52
-_MISSING = "Omniglot is not in {}.\nDownload it, or choose a folder with its archives, zipped or unpacked."
 
 _Alphabet: TypeAlias = tuple[str, "Omniglot", list[list["Item"]]]
 """Its split, its data, and the drawings of each character."""
 
 
 class Browser(QStackedWidget):
-    def __init__(self, document: Document, engine: Engine) -> None:
+    def __init__(self, document: Document, engine: Engine, omniglot: OmniglotSource) -> None:
         super().__init__()
         self._document, self._engine = document, engine
         self._alphabets: list[_Alphabet] = []
         self.alphabet = described(QComboBox(maxVisibleItems=25), "Alphabet")
         self.alphabet.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.characters, self.drawers = _grid("Characters"), _grid("Drawers")
-        self.note, self.problem = label(), label()
+        self.note, self.problem = label("Reading Omniglot…"), label()
         for words in (self.note, self.problem):
             words.setWordWrap(True)
             words.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.problem.hide()
-        self._fetch = Fetch(self)
-        self.choose = action(self, "Choose Folder…", partial(dialogs.choose_folder, self, "Omniglot", self.open))
-        self.download = action(self, "Download", self._download, tip="Fetch the official archives into your cache")
-        self.addWidget(holding(column(1, self.note, row(1, button(self.download), button(self.choose), 1), 1)))
+        self.offer = Offer(omniglot)
+        self.addWidget(holding(column(1, self.note, self.offer, 1)))
         grids = [column(label(grid.accessibleName(), bold=True), grid) for grid in (self.characters, self.drawers)]
-        top = row(label("Alphabet", bold=True), (self.alphabet, 1), button(self.choose))
+        top = row(label("Alphabet", bold=True), (self.alphabet, 1), button(omniglot.choose))
         self.addWidget(holding(column(top, (row((grids[0], 6), (grids[1], 5)), 1), self.problem)))
 
         self.alphabet.currentIndexChanged.connect(self._show_characters)
@@ -57,12 +57,14 @@ class Browser(QStackedWidget):
         for grid in (self.characters, self.drawers):
             grid.itemClicked.connect(self._parse)
             grid.itemActivated.connect(self._parse)
-        self._fetch.said.connect(self.note.setText)
-        self._fetch.ended.connect(self._on_fetched)
+        omniglot.changed.connect(self._open)
 
-    def open(self, root: Path) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._alphabets:
+            self._open()
+
+    def _open(self) -> None:
         def show(alphabets: list[_Alphabet]) -> None:
-            dialogs.preferences().setValue("omniglot", str(root))
             self._alphabets = alphabets
             with quiet(self.alphabet):
                 self.alphabet.clear()
@@ -70,22 +72,16 @@ class Browser(QStackedWidget):
             self._show_characters()
             self.setCurrentIndex(1)
 
-        self.note.setText("Reading Omniglot…")
+        def refuse(problem: str) -> None:
+            self.note.hide()
+            self.offer.say(problem)
+
+        self._engine.cancel(Lane.BROWSE)
+        self._alphabets, root = [], omniglot_folder()
         self.setCurrentIndex(0)
-        self._engine.submit(Lane.BROWSE, Job(partial(_read, root), show, on_failure(self.note.setText)))
-
-    def showEvent(self, event: QShowEvent) -> None:
-        if not self._alphabets and self.download.isEnabled():
-            self.open(dialogs.omniglot_folder())
-
-    def _download(self) -> None:
-        self.download.setEnabled(False)
-        self._fetch.start(omniglot_cache())
-
-    def _on_fetched(self, whole: bool) -> None:
-        self.download.setEnabled(True)
-        if whole:
-            self.open(omniglot_cache())
+        self.note.setHidden(missing := self.offer.check(not has_images(root)))
+        if self.isVisible() and not missing:
+            self._engine.submit(Lane.BROWSE, Job(partial(_read, root), show, on_failure(refuse)))
 
     def _show_characters(self) -> None:
         characters = self._alphabets[self.alphabet.currentIndex()][2]
@@ -160,5 +156,5 @@ def _read(root: Path, bench: Workbench) -> Generator[list[_Alphabet] | None, Non
         alphabets += [(split, data, list(characters.values())) for characters in found.values()]
         yield None
     if not alphabets:
-        raise DataError(_MISSING.format(root))
+        raise DataError(f"Omniglot is no longer in {root}.")
     yield alphabets

@@ -123,8 +123,7 @@ class Choices(QScrollArea):
             card.setVisible(index < parses)
 
     def _add(self, name: str, tip: str) -> Card:
-        card = Card(name)
-        card.setToolTip(tip)
+        card = Card(name, tip)
         card.setMinimumSize(130, 100)
         self._group.addButton(card)
         self._row.addWidget(card, 1)

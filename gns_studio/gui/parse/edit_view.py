@@ -14,7 +14,7 @@ from gns_studio.gui.parse import jobs
 from gns_studio.gui.parse.stroke_editor import StrokeEditor
 from gns_studio.gui.parse.term_table import TermTable
 from gns_studio.gui.playhead import Playhead
-from gns_studio.gui.widgets import action, button, column, label, row
+from gns_studio.gui.widgets import action, button, column, enable_unless, label, row
 from gns_studio.inference import editing
 from gns_studio.ink.geometry import Points
 from gns_studio.session.document import Document, Key
@@ -108,15 +108,17 @@ class EditView(QWidget):
 
     def _enable(self) -> None:
         """The keys are single letters, so they work only while this view is in front."""
-        for command in self.commands:
-            command.setEnabled(self.edit is not None and self.isVisible())
-        if self.edit and self.isVisible():
-            strokes, selected = self.edit.strokes, self.editor.selected
-            self.earlier.setEnabled(selected > 0)
-            self.later.setEnabled(selected < len(strokes) - 1)
-            self.split.setEnabled(0 < self.editor.place < len(strokes[selected].curve) - 1)
-            self.merge.setEnabled(len(strokes) > 1)
-            self.revert.setEnabled(self._kept() is not None)
+        if self.edit is None or not self.isVisible():
+            enable_unless(jobs.UNPARSED_YET if self.isVisible() else "This is for the Edit view.", *self.commands)
+            return
+        strokes, selected = self.edit.strokes, self.editor.selected
+        inside = 0 < self.editor.place < len(strokes[selected].curve) - 1
+        enable_unless("", self.reverse, self.start)
+        enable_unless("The selected stroke is the first." * (selected == 0), self.earlier)
+        enable_unless("The selected stroke is the last." * (selected == len(strokes) - 1), self.later)
+        enable_unless("Click a place between a stroke's ends first." * (not inside), self.split)
+        enable_unless("There is only one stroke." * (len(strokes) == 1), self.merge)
+        enable_unless("Nothing has been edited." * (self._kept() is None), self.revert)
 
     def _score(self) -> None:
         """One at a time: if each move of a drag cancelled the last, no score would arrive until it ended."""

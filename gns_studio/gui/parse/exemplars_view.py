@@ -12,7 +12,7 @@ from gns_studio.gui import exemplars
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure
 from gns_studio.gui.grid import Grid
 from gns_studio.gui.parse.replay import Replay
-from gns_studio.gui.widgets import action, button, column, described, label, quiet, row
+from gns_studio.gui.widgets import action, button, column, described, label, next_seed, quiet, row
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import Exemplars
 from gns_studio.tasks.settings import EXEMPLARS, MAX_SEED
@@ -31,8 +31,9 @@ class ExemplarsView(QWidget):
         self.count = described(QSpinBox(minimum=1, maximum=MAX_CELLS, value=EXEMPLARS), "Count", "How many to draw")
         self.seed = described(QSpinBox(maximum=MAX_SEED), "Seed", "The same seed always gives the same exemplars")
         self.seed.setWrapping(True)
-        self.more = action(self, "More E&xemplars", self.seed.stepUp, tip="Draw others, with the next seed")
-        self.more.setIconText("More")
+        self.more = action(
+            self, "More E&xemplars", partial(next_seed, self.seed), tip="Draw others, with the next seed", short="More"
+        )
         settings = row((self.variability, 1), label("Count"), self.count, label("Seed"), self.seed, button(self.more))
         self.setLayout(column(settings, (row((self.grid, 1), (self.replay, 1), spacing=8), 1)))
         for box in (self.count, self.seed):

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _PREVIEW_SIDE = 2400
 
+UNPARSED_YET = "This needs a character that has been parsed."
+
 
 @dataclass(frozen=True, eq=False)
 class ShownParse:

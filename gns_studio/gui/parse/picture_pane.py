@@ -12,7 +12,7 @@ from gns_studio.gui.engine import Engine, Job, Lane, on_failure
 from gns_studio.gui.parse import jobs
 from gns_studio.gui.parse.box_editor import BoxEditor
 from gns_studio.gui.parse.split_dialog import SplitDialog
-from gns_studio.gui.widgets import action, button, check_box, column, described, label, quiet, row
+from gns_studio.gui.widgets import action, button, check_box, column, described, enable_unless, label, quiet, row
 from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.session.document import Document, Key
 from gns_studio.session.items import Character
@@ -40,10 +40,10 @@ class PicturePane(QWidget):
         self.threshold.setRange(1, _TICKS - 1)
         self.invert = action(self, "&Invert", self._invert, tip="The ink is lighter than the paper")
         self.invert.setCheckable(True)
-        self.reset = action(self, "&Reset Picture", self._reset, tip=_RESET_TIP)
-        self.reset.setIconText("Reset")
-        self.split = action(self, "Split into C&haracters…", self.offer_split, tip="Make an item of each character")
-        self.split.setIconText("Split…")
+        self.reset = action(self, "&Reset Picture", self._reset, tip=_RESET_TIP, short="Reset")
+        self.split = action(
+            self, "Split into C&haracters…", self.offer_split, tip="Make an item of each character", short="Split…"
+        )
         self.commands = [self.invert, self.reset, self.split]
         controls = row(check_box(self.invert), 1, button(self.reset), button(self.split))
         self.setLayout(column((self.editor, 1), row(label("Threshold", _THRESHOLD_TIP), (self.threshold, 1)), controls))
@@ -53,8 +53,7 @@ class PicturePane(QWidget):
     def show_character(self, key: Key | None, character: Character | None) -> None:
         moved, self._key = key != self._key, key
         picture = character.picture if character else None
-        for command in self.commands:
-            command.setEnabled(picture is not None)
+        enable_unless("This is for a character that came as a picture." * (picture is None), *self.commands)
         self._engine.cancel(Lane.SPLIT)
         if character is None or picture is None:
             return
@@ -62,7 +61,7 @@ class PicturePane(QWidget):
         self.show_used(
             replace(Adjustment() if moved else self._used, **chosen)
         )  # Old guesses stay until new ones come.
-        self.reset.setEnabled(character.adjustment != Adjustment())
+        enable_unless("Nothing has been adjusted." * (character.adjustment == Adjustment()), self.reset)
         if picture is not self._picture:
             self._picture, self._preview = picture, None
             self.editor.show_message("Reading…")

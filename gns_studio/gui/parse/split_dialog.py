@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractItemDelegate, QDialog, QDialogButtonBox, 
 
 from gns_studio.gui.parse.box_editor import BoxEditor
 from gns_studio.gui.parse.jobs import Preview
-from gns_studio.gui.widgets import action, button, column, described, label, row
+from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
 from gns_studio.ink.adjustment import Box
 from gns_studio.session import making
 from gns_studio.session.items import Character
@@ -60,9 +60,8 @@ class SplitDialog(QDialog):
             self.names.setItem(index, 0, QTableWidgetItem(making.box_name(self._page, index)))
         self.names.setCurrentCell(selected, 0)
         self.confirm.setText(f"Add {count} Character{'s' * (count != 1)}")
-        self.confirm.setEnabled(count > 0)
-        self.remove.setEnabled(count > 0)
-        self.join.setEnabled(count > 1)
+        enable_unless("There are no boxes. Drag on the paper to add one." * (count == 0), self.confirm, self.remove)
+        enable_unless("There must be several boxes to join." * (count < 2), self.join)
 
     def _on_row_chosen(self, index: int) -> None:
         self.editor.selected = index

@@ -1,29 +1,32 @@
 """The Parse tab: one character of the session, its best parses, and the views of them."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from gns_studio.figures.products import Focus, Product
 from gns_studio.gui.chains.view import ChainsView
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure
+from gns_studio.gui.omniglot import (
+    OmniglotSource,
+)
 from gns_studio.gui.parse import jobs
 from gns_studio.gui.parse.browser import Browser
 from gns_studio.gui.parse.choices import Choice, Choices
 from gns_studio.gui.parse.edit_view import EditView
 from gns_studio.gui.parse.exemplars_view import ExemplarsView
+from gns_studio.gui.parse.jobs import UNPARSED_YET
 from gns_studio.gui.parse.replay import Replay
 from gns_studio.gui.parse.score_panel import ScorePanel
 from gns_studio.gui.parse.source_pane import SourcePane
 from gns_studio.gui.parse.table_view import TableView
 from gns_studio.gui.playhead import Playhead
-from gns_studio.gui.widgets import Tabs, action, button, check_box, column, holding, rename, row
+from gns_studio.gui.session.side_panel import SidePanel
+from gns_studio.gui.widgets import Tabs, action, button, check_box, column, enable_unless, holding, rename, row
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import Character, HandEdit, Parsed, Pinned
 from gns_studio.session.making import UNPARSED
@@ -44,24 +47,23 @@ class ParseTab(QWidget):
     score_asked = Signal(object, str)
     """A `Drawing`, or strokes in the model's frame, to step through, and its title."""
 
-    def __init__(self, document: Document, engine: Engine, history: Sequence[QAction]) -> None:
+    def __init__(self, document: Document, engine: Engine, omniglot: OmniglotSource, side: SidePanel) -> None:
         super().__init__()
         self._document, self._engine = document, engine
         self.key: Key | None = None
         self.character: Character | None = None
         self.shown: jobs.ShownParses | None = None
-        self.new = action(self, "New C&haracter", self._start_new, "N", "Start a new character")
-        self.new.setIconText("New")
-        self.source, self.cards = SourcePane(document, engine, (*history, self.new)), Choices()
+        self.new = action(self, "New C&haracter", self._start_new, "N", "Start a new character", "New")
+        self.source, self.cards = SourcePane(document, engine, (side.undo, side.redo, self.new)), Choices()
         self.replay, self.scores = Replay("Replay of the chosen parse"), ScorePanel()
         self.chains, self.edit = ChainsView(document, engine), EditView(document, engine)
         self.exemplars = ExemplarsView(document, engine)
-        self.table, self.browser = TableView(document), Browser(document, engine)
-        self.views, self._shelves = Tabs(), QStackedWidget()
+        self.table, self.browser = TableView(document, side.items), Browser(document, engine, omniglot)
+        self.views, self._shelves = Tabs("Views of the character"), QStackedWidget()
 
         self.plain = action(self, "Plain P&osterior", self.parse, tip=_PLAIN_TIP)
         self.plain.setCheckable(True)
-        self.score = action(self, "&Score Choice by Choice", self._score, "Ctrl+T", _SCORE_TIP)
+        self.score = action(self, "&Score Choice by Choice", self._score, "Ctrl+T", _SCORE_TIP, "Score Choices")
         self.pin = action(self, "&Pin", self._pin, "P", _PIN_TIP)
         self._lay_out()
 
@@ -109,7 +111,6 @@ class ParseTab(QWidget):
 
     def _lay_out(self) -> None:
         scores = column((self.scores, 1), row(check_box(self.plain), 1, button(self.score)))
-        self.score.setIconText("Score Choices")
         replay = holding(row((self.replay, 1), scores, spacing=8))
         views = {"Replay": replay, "Chains": self.chains, "Exemplars": self.exemplars, "Edit": self.edit}
         for name, view in (views | {"Table": self.table, "Omniglot": self.browser}).items():
@@ -167,11 +168,11 @@ class ParseTab(QWidget):
         character, self.shown = self.character, None
         for lane in (Lane.SHOW, Lane.PARSE, Lane.PIN):
             self._engine.cancel(lane)
-        self.new.setEnabled(character is not None)
+        enable_unless("The canvas is blank already." * (character is None), self.new)
         self.source.show_character(self.key, character)
         self.cards.show_character(character)
         self.scores.show_image(None)
-        self.status.emit("")
+        self.status.emit(character.error if character else "")
         if character is None:
             self._show_nothing(_NOTHING)
         elif character.waiting:
@@ -263,7 +264,7 @@ class ParseTab(QWidget):
         self.scores.show_scores(choice, shown.parses[0].parse.terms if shown else None)
         strokes = choice.strokes if choice and choice.program else ()
         self.source.show_parse([shown.result.to_source(stroke.curve) for stroke in strokes] if shown else ())
-        self.score.setEnabled(choice is not None)
+        enable_unless(UNPARSED_YET * (choice is None), self.score)
         self._name_pin()
         if choice:
             self.replay.show_picture(choice.picture, choice.title)
@@ -294,7 +295,7 @@ class ParseTab(QWidget):
 
     def _name_pin(self) -> None:
         rename(self.pin, *(("Un&pin", "Go by the best parse again") if self._unpins() else ("&Pin", _PIN_TIP)))
-        self.pin.setEnabled(self.shown is not None and self.shown.result.refined)
+        enable_unless(UNPARSED_YET * (not (self.shown and self.shown.result.refined)), self.pin)
 
     def _pin(self) -> None:
         assert self.shown and self.key is not None

@@ -1,14 +1,16 @@
 """The session's characters in a table that sorts, for finding the odd ones."""
 
+from functools import partial
 from typing import Any, TypeAlias
 
 from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from gns_studio.figures.words import nats_text
 from gns_studio.files.names import natural_order
-from gns_studio.gui.widgets import plain_tip
+from gns_studio.gui.session.item_list import ItemList
+from gns_studio.gui.widgets import action, plain_tip, quiet, select_rows
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.table import Row, row_of
 
@@ -17,7 +19,7 @@ _Index: TypeAlias = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 # In the order of `Row`: each heading, its width in digits, and what it means.
 _COLUMNS = (
-    ("Name", 17, "The character's name"),
+    ("Name", 12, "The character's name"),
     ("Fit", 6, "Overlap of the parse's ink with what the model sees (intersection over union)"),
     ("Strokes", 9, "In the pinned parse, or else the best"),
     ("Log prior", 10, "Log density of the strokes under the type prior, in nats. Low is unusual, or just complex"),
@@ -25,6 +27,7 @@ _COLUMNS = (
     ("Pinned", 8, "Whether you have settled on a parse"),
     ("Error", 8, "Why it could not be parsed"),
 )
+_WIDEST_NAME = 32
 _TEXT_COLUMNS = (0, len(_COLUMNS) - 1)
 
 
@@ -78,15 +81,29 @@ class _Rows(QAbstractTableModel):
         return row_of(character) if character else None
 
 
+class _Name(QStyledItemDelegate):
+    def initStyleOption(self, option: QStyleOptionViewItem, index: _Index) -> None:
+        """The files of a folder often differ only in how their names end."""
+        super().initStyleOption(option, index)
+        option.textElideMode = Qt.TextElideMode.ElideMiddle
+
+
 class TableView(QTableView):
-    def __init__(self, document: Document) -> None:
+    """Its selection is that of the session's list."""
+
+    def __init__(self, document: Document, items: ItemList) -> None:
         super().__init__()
-        self._document, self._stale = document, True
+        self._document, self._items = document, items
+        self._stale, self._in_step = True, False
+        tip = "In the order of the table"
+        self.next = action(self, "Next C&haracter", partial(self._step, 1), "Ctrl+Down", tip)
+        self.previous = action(self, "Pre&vious Character", partial(self._step, -1), "Ctrl+Up", tip)
         self.rows = _Rows(document, self)
         self.setModel(self.rows)
         self.setAccessibleName("Table of the session's characters")
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
+        self.setItemDelegateForColumn(0, _Name(self))
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
         self.setWordWrap(False)
@@ -104,6 +121,7 @@ class TableView(QTableView):
         self.setSortingEnabled(True)
         self.rows.modelReset.connect(self._follow)
         self.selectionModel().selectionChanged.connect(self._open)
+        items.itemSelectionChanged.connect(self._follow, Qt.ConnectionType.QueuedConnection)
         document.watch(self._on_event)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -113,27 +131,49 @@ class TableView(QTableView):
         self._stale |= bool(event.added or event.removed)
         if not self.isVisible():
             return
-        if self._stale:
-            self._stale, header = False, self.horizontalHeader()
-            self.rows.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
-        elif event.changed:
+        self._list_if_stale()
+        if event.changed:
             self.viewport().update()
         if not event.changed or event.shown:
             self._follow()
 
+    def _list_if_stale(self) -> None:
+        if self._stale:
+            self._stale, header, width = False, self.horizontalHeader(), self.fontMetrics().horizontalAdvance
+            self.rows.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+            longest = max((self._document.items[key].name for key in self.rows.keys), key=len, default="")
+            header.resizeSection(0, max(header.sectionSize(0), min(width(f"{longest}00"), width("0" * _WIDEST_NAME))))
+
+    def _step(self, by: int) -> None:
+        self._list_if_stale()
+        if keys := self.rows.keys:
+            current = self._document.current
+            place = self.rows.places[current] + by if current in self.rows.places else 0
+            self._document.show(keys[min(max(place, 0), len(keys) - 1)])
+
     def _follow(self) -> None:
-        if (current := self._document.current) in self.rows.places:
-            flags = QItemSelectionModel.SelectionFlag
-            index = self.rows.index(self.rows.places[current], 0)
+        if self._in_step or not self.isVisible():
+            return
+        self._in_step, places = True, self.rows.places
+        if (current := self._document.current) in places:
             self.updateGeometries()  # Or it could scroll only as far as the rows that it had before.
-            self.selectionModel().setCurrentIndex(index, flags.ClearAndSelect | flags.Rows)
-        else:
-            self.clearSelection()
+            index = self.rows.index(places[current], 0)
+            self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
+        select_rows(self, (places[key] for key in self._items.selected if key in places))
+        self._in_step = False
 
     def _open(self) -> None:
-        for index in self.selectionModel().selectedRows():
-            if (key := self.rows.keys[index.row()]) != self._document.current:
-                self._document.show(key)
+        selection = self.selectionModel().selection()  # Asking for its rows would call our model for every cell.
+        ranges = map(selection.at, range(selection.count()))
+        rows = [row for each in ranges for row in range(each.top(), each.bottom() + 1)]
+        if self._in_step or not rows:
+            return
+        self._in_step, keys, current = True, self.rows.keys, self.currentIndex().row()
+        if (key := keys[current if current in rows else rows[0]]) != self._document.current:
+            self._document.show(key)
+        with quiet(self._items):
+            self._items.select([keys[row] for row in rows])
+        self._in_step = False
 
 
 def _side(column: int) -> Qt.AlignmentFlag:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
 from gns_studio.gui.parse import jobs
 from gns_studio.gui.session.crew import Crew
-from gns_studio.gui.widgets import action, button, described, label, row
+from gns_studio.gui.widgets import action, button, described, enable_unless, label, row
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import Character, Parsed
 from gns_studio.tasks.workers.running import Parcel
@@ -17,16 +18,19 @@ from gns_studio.tasks.workers.running import Parcel
 class Batch(QWidget):
     """It shows its progress, and hides when it has nothing to do. The character in front is the Parse tab's job."""
 
+    status = Signal(str)
+
     def __init__(self, document: Document, engine: Engine) -> None:
         super().__init__()
         self._document, self._engine = document, engine
         self._waiting: dict[Key, None] = {}
         self._working: Key | None = None
         self._ready = False
-        self._done = 0
+        self._done = self._failed = 0
         self.crew = Crew(self, self._keep, self._advance)
-        self.pause = action(self, "Pause &Batch", self._advance, tip="Stop or resume the parsing of waiting characters")
-        self.pause.setIconText("Pause")
+        self.pause = action(
+            self, "Pause &Batch", self._advance, tip="Stop or resume the parsing of waiting characters", short="Pause"
+        )
         self.pause.setCheckable(True)
         self.count, self._progress = label(), described(QProgressBar(textVisible=False), "Progress of the batch")
         self._progress.setFixedSize(120, 10)
@@ -49,6 +53,7 @@ class Batch(QWidget):
             elif key in self._waiting:
                 del self._waiting[key]
                 self._done += character is not None
+                self._failed += bool(character and character.error)
         self._advance()
 
     def _advance(self) -> None:
@@ -56,7 +61,10 @@ class Batch(QWidget):
         if self._working is not None and (self.pause.isChecked() or self._working not in self._waiting):
             self._engine.cancel(Lane.BATCH)
         if key is None:
-            self._done = 0
+            if self._done > 1:
+                failures = f", and {self._failed:,} could not be: the table says why" * bool(self._failed)
+                self.status.emit(f"{self._done - self._failed:,} parsed{failures}.")
+            self._done = self._failed = 0
         if key is None or self.pause.isChecked():
             self.crew.stop()
         elif self._ready:
@@ -65,6 +73,7 @@ class Batch(QWidget):
                 self._engine.submit(Lane.BATCH, Job(work, keep, partial(self._on_end, *first)))
                 self._working = first[0]
             self.crew.offer(len(self._waiting), self._untaken())
+        enable_unless("No characters are waiting." * (key is None and not self.pause.isChecked()), self.pause)
         self.setVisible(key is not None and len(self._waiting) + self._done > 1)
         self.count.setText(f"{len(self._waiting):,} to parse")
         self._progress.setRange(0, self._done + len(self._waiting))

@@ -15,7 +15,8 @@ from gns_studio.gui import dialogs
 from gns_studio.gui.background import Background
 from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
-from gns_studio.gui.widgets import action
+from gns_studio.gui.preferences import recall, remember
+from gns_studio.gui.widgets import action, enable_unless
 from gns_studio.session.document import Document
 from gns_studio.session.items import SESSION_SUFFIXES, Item
 from gns_studio.session.recovery import Origin
@@ -107,7 +108,7 @@ class Files(QObject):
         self.origin, self._saved_revision = origin, saved_revision
         if origin:
             recent = dict.fromkeys([str(origin.path), *_recent()])
-            dialogs.preferences().setValue("recent", list(recent)[:_RECENT])
+            remember("recent", list(recent)[:_RECENT])
         self.changed.emit()
 
     def _choose_target(self, then: Callable[[], object] | None = None) -> None:
@@ -150,11 +151,11 @@ class Files(QObject):
         for path in _recent():
             self.recent.addAction(path.replace("&", "&&"), partial(self.open, Path(path)))
         if self.recent.isEmpty():
-            self.recent.addAction("No sessions yet").setEnabled(False)
+            enable_unless("Sessions that you open or save are listed here.", self.recent.addAction("No sessions yet"))
 
 
 def _recent() -> list[str]:
-    return dialogs.preferences().value("recent", [], list)  # type: ignore[return-value]
+    return recall("recent", [])
 
 
 def _read(path: Path, bench: Workbench) -> Generator["Stored", None, None]:

@@ -1,5 +1,6 @@
 """The list of a session's items, each with a thumbnail."""
 
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import islice
 
@@ -19,7 +20,7 @@ from gns_studio.figures.picture import OUTCOME_COLOURS, View
 from gns_studio.figures.words import counted, strokes_text
 from gns_studio.gui.painting import blend, paint_line, paint_sheet, tinted
 from gns_studio.gui.session.emblems import emblem
-from gns_studio.gui.widgets import plain_tip, quiet
+from gns_studio.gui.widgets import plain_tip, quiet, select_rows
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points
 from gns_studio.model.kinds import PRIORS
@@ -54,6 +55,9 @@ class ItemList(QListWidget):
         """With nothing selected, commands are for the item in front."""
         rows = [index.row() for index in self.selectedIndexes()] or [self.currentRow()]
         return sorted(self._keys[row] for row in rows if row >= 0)
+
+    def select(self, keys: Collection[Key]) -> None:
+        select_rows(self, map(self.document.row, keys))
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         """Qt would choose the first item if none is, and so leave the view in front."""

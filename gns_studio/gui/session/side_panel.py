@@ -1,16 +1,16 @@
 """The session beside the tabs: its items, and the name, notes and making of the one in front."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from gns_studio.gui.session.item_list import ItemList
-from gns_studio.gui.widgets import action, column, described, label, plain_tip, quiet, rename
+from gns_studio.gui.widgets import action, column, described, enable_unless, label, plain_tip, quiet, rename
 from gns_studio.model.kinds import PRIORS
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import MAX_NAME, Classification, Experiment, Item, Provenance, Samples, as_name
 
-WIDTH = 176
+WIDTH, _NARROWEST = 176, 140
 
 
 class SidePanel(QWidget):
@@ -18,6 +18,8 @@ class SidePanel(QWidget):
         super().__init__()
         self._document = document
         self._key: Key | None = None
+        self._passed_over: Key | None = None
+        """An item that came to the front while the user was typing about another."""
         self.items, self.heading = ItemList(document), label("Session", bold=True)
         self.name = described(QLineEdit(maxLength=MAX_NAME, placeholderText="Name"), "Name")
         self.notes = described(QPlainTextEdit(placeholderText="Notes", tabChangesFocus=True), "Notes")
@@ -31,9 +33,7 @@ class SidePanel(QWidget):
         self.annotate = action(self, "&Annotate", self.notes.setFocus, "Shift+F2")
         self.delete = action(self, "&Delete", self._delete, keys.Delete, "Delete the selected items")
         self.commands = [self.rename, self.annotate, self.delete]
-        self.items.addActions(self.commands)
-        self.items.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.setFixedWidth(WIDTH)
+        self.setMinimumWidth(_NARROWEST)
         self.setLayout(column(self.heading, (self.items, 1), self.name, self.notes, self.making))
         self.layout().setContentsMargins(9, 6, 0, 9)  # type: ignore[union-attr]
 
@@ -42,8 +42,15 @@ class SidePanel(QWidget):
         self.name.returnPressed.connect(self.items.setFocus)
         self.name.editingFinished.connect(lambda: self._show(anew=True))
         self.notes.textChanged.connect(lambda: self._change("Notes", "notes", self.notes.toPlainText()))
+        for field in (self.name, self.notes):
+            field.installEventFilter(self)
         document.watch(self._on_event)
         self._on_event(Event())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusOut and self._passed_over is not None:
+            self._on_event(Event())
+        return False
 
     def _change(self, what: str, field: str, text: str) -> None:
         """Each letter is in the session at once, so that a save in mid-word has it."""
@@ -61,11 +68,15 @@ class SidePanel(QWidget):
     def _on_event(self, event: Event) -> None:
         document = self._document
         for command, verb, step in ((self.undo, "Undo", document.undo_label), (self.redo, "Redo", document.redo_label)):
-            command.setEnabled(bool(step))
+            enable_unless(f"There is nothing to {verb.lower()}." * (not step), command)
             command.setIconText(verb)
             rename(command, f"&{verb} {step}".strip(), f"{verb} {step}".strip())
         self.heading.setText(f"Session ({len(document.keys):,})" if len(document.keys) > 1 else "Session")
-        anew, self._key = self._key != document.current, document.current
+        typing = (self.name.hasFocus() or self.notes.hasFocus()) and self._key in document.items
+        late = document.current in (*event.added, self._passed_over)
+        self._passed_over = document.current if typing and late else None
+        key = document.current if self._passed_over is None else self._key
+        anew, self._key = self._key != key, key
         if anew or self._key is None or self._key in event.changed:
             self._show(anew)
 
@@ -78,9 +89,7 @@ class SidePanel(QWidget):
         if self.notes.toPlainText() != notes:
             with quiet(self.notes):
                 self.notes.setPlainText(notes)
-        parts: list[QWidget | QAction] = [self.name, self.notes, *self.commands]
-        for part in parts:
-            part.setEnabled(item is not None)
+        enable_unless("No item of the session is chosen." * (item is None), self.name, self.notes, *self.commands)
         made = item.provenances[0] if item and item.provenances else None
         self.making.setText(f"Seed {made.seed}{_weights(made, 6)}" if made else "")
         self.making.setToolTip(plain_tip("\n\n".join(_making(item))) if item else "")

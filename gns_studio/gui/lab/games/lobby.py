@@ -4,12 +4,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QWidget
 
-from gns_studio.files.runs import has_runs
-from gns_studio.gui import dialogs
-from gns_studio.gui.lab.data_offer import DataOffer
 from gns_studio.gui.lab.games.form import Form
 from gns_studio.gui.lab.games.words import CONTROLS, INTRODUCTIONS, TIMING
-from gns_studio.gui.widgets import button, column, described, label, row
+from gns_studio.gui.omniglot import (
+    EVALUATION,
+    RUNS,
+    Offer,
+    OmniglotSource,
+)
+from gns_studio.gui.widgets import button, column, described, enable_unless, label, row
 from gns_studio.lab.games.trials import ANOTHER
 
 
@@ -20,29 +23,24 @@ def paragraph(text: str) -> QLabel:
 
 
 class Welcome(QWidget):
-    def __init__(self, game: str, start: QAction) -> None:
+    def __init__(self, game: str, start: QAction, omniglot: OmniglotSource) -> None:
         super().__init__()
-        self._game = game
-        self.form, self.offer = Form(game), DataOffer()
+        self.form, self.offer = Form(game), Offer(omniglot, RUNS if game == ANOTHER else EVALUATION[:1])
         go = button(start)
         go.setMinimumWidth(110)
         self.setLayout(column(self.offer, paragraph(INTRODUCTIONS[game]), self.form, row(go, 1), 1, spacing=14))
         self.form.player.returnPressed.connect(start.trigger)
-        self.offer.changed.connect(self.check_data)
+        omniglot.changed.connect(self.offer.check)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.check_data()
-
-    def check_data(self) -> None:
-        root = dialogs.omniglot_folder()
-        self.offer.check(needed=not (has_runs(root) if self._game == ANOTHER else any(root.glob("images_evaluation*"))))
+        self.offer.check()
 
 
 class Lobby(QWidget):
     def __init__(self, game: str) -> None:
         super().__init__()
         self.progress = described(QProgressBar(format="Making the trials: %v of %m"), "Trials made")
-        self.begin = described(QPushButton(autoDefault=True), "Begin")
+        self.begin = described(QPushButton("Begin", autoDefault=True), "Begin")
         self.progress.setFixedWidth(320)
         keeps_room = self.progress.sizePolicy()
         keeps_room.setRetainSizeWhenHidden(True)
@@ -57,8 +55,8 @@ class Lobby(QWidget):
 
     def show_ready(self, ready: bool, going_on: bool) -> None:
         self.progress.setVisible(not ready)
-        self.begin.setEnabled(ready)
+        enable_unless("The trials are still being made." * (not ready), self.begin)
         self.begin.setText("Go On" if going_on else "Begin")
-        described(self.begin, self.begin.text(), "Show the next trial" if ready else "The trials are still being made")
+        described(self.begin, self.begin.text(), "Show the next trial")
         if ready and self.isVisible():
             self.begin.setFocus()

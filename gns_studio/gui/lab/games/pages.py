@@ -17,7 +17,12 @@ from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.lab.games.lobby import Lobby, Welcome
 from gns_studio.gui.lab.games.play import Play
 from gns_studio.gui.lab.games.results import Results
-from gns_studio.gui.widgets import action, button, column, holding, label, row
+from gns_studio.gui.omniglot import (
+    OmniglotSource,
+    without_command,
+)
+from gns_studio.gui.preferences import omniglot_folder
+from gns_studio.gui.widgets import action, button, column, enable_unless, holding, label, row
 from gns_studio.lab.games.trials import ANOTHER, TITLES, TURING, Log, Response, Setup, Trial
 from gns_studio.session.document import Document, Event, Key
 from gns_studio.session.items import Experiment, Provenance, as_name
@@ -38,18 +43,19 @@ class GamePage(QWidget):
     view_changed = Signal()
     page: str
 
-    def __init__(self, document: Document, engine: Engine) -> None:
+    def __init__(self, document: Document, engine: Engine, omniglot: OmniglotSource) -> None:
         super().__init__()
         self._document, self._engine = document, engine
         self.key: Key | None = None
         self._game: _Game | None = None
         self.new = action(self, "&New Game", self._new, tip="Set up another game. This one stays in the session")
         self.start = action(self, "&Start", self._start, tip="Make the trials")
+        self.begin = action(self, "&Begin", self._begin, tip="Show the next trial")
         self.resume = action(self, "&Continue", self._resume, tip="Play the rest of an unfinished game")
         self.stop = action(self, "S&top", self._leave, tip="Leave this game. Its answers are kept, and it can go on")
         self.export = action(self, "&Export CSV…", self._export, tip="One row for each trial that has been answered")
-        self.commands = [self.new, self.start, self.resume, self.stop, self.export]
-        self.welcome, self.lobby = Welcome(self.page, self.start), Lobby(self.page)
+        self.commands = [self.new, self.start, self.begin, self.resume, self.stop, self.export]
+        self.welcome, self.lobby = Welcome(self.page, self.start, omniglot), Lobby(self.page)
         self.play, self.results = Play(), Results(self.page, engine)
         self.heading, self.question, self.notice = label(bold=True), label(), Banner()
         self.heading.setMinimumWidth(1)
@@ -60,7 +66,7 @@ class GamePage(QWidget):
         self.views = QStackedWidget()
         for view in (self.welcome, self.lobby, self._table, self.results):
             self.views.addWidget(view)
-        self._buttons = {each: button(each) for each in self.commands if each is not self.start}
+        self._buttons = {each: button(each) for each in (self.new, self.resume, self.stop, self.export)}
         self.setLayout(column(row((self.heading, 1), *self._buttons.values()), self.notice, (self.views, 1), margin=6))
 
         self.lobby.begin.clicked.connect(self._begin)
@@ -133,10 +139,10 @@ class GamePage(QWidget):
             elif self._game is game:
                 self._game = None
                 self._show()
-                self.notice.say(message)
+                self.notice.say(without_command(message))
 
         answered = len(self._log().rows)
-        work = partial(_trials, dialogs.omniglot_folder(), game.setup, answered, game.made)
+        work = partial(_trials, omniglot_folder(), game.setup, answered, game.made)
         self._engine.submit(Lane.GAME, Job(work, on_record, on_end))
         self._game = game
         self.lobby.show_progress(0, game.setup.trials - answered)
@@ -210,17 +216,16 @@ class GamePage(QWidget):
 
     def _show_commands(self) -> None:
         setup, answered, view = self._setup(), len(self._log().rows), self.views.currentWidget()
-        usable = {
-            self.new: view is self.results,
-            self.start: view is self.welcome,
-            self.resume: view is self.results and bool(setup and answered < setup.trials),
-            self.stop: self._game is not None,
-            self.export: view is self.results,
-        }
-        for command, enabled in usable.items():
-            command.setEnabled(enabled)
+        unplayed = "No game's results are in view." * (view is not self.results)
+        enable_unless(unplayed, self.new, self.export)
+        enable_unless("Choose New Game first." * (view is not self.welcome), self.start)
+        enable_unless(
+            "No trials are waiting." * (not (view is self.lobby and self._game and self._game.ready)), self.begin
+        )
+        enable_unless(unplayed or "This game is over." * (not (setup and answered < setup.trials)), self.resume)
+        enable_unless("No game is under way." * (self._game is None), self.stop)
         for command, each in self._buttons.items():
-            each.setVisible(usable[command])
+            each.setVisible(command.isEnabled())
         parts = [TITLES[self.page]]
         if setup and view is self._table:
             parts.append(f"Trial {answered + 1} of {setup.trials}")

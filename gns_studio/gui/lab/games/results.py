@@ -22,7 +22,7 @@ class Results(Tabs):
     said = Signal(str)
 
     def __init__(self, game: str, engine: Engine) -> None:
-        super().__init__()
+        super().__init__("Results of the game")
         self._engine = engine
         self._results: object = None
         self.verdict, self.chart, self.review = paragraph(""), ChartView(engine), Review()

@@ -12,7 +12,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QLineEdit, QSpinBox, QWidget
 
 from gns_studio.gui import dialogs
-from gns_studio.gui.widgets import action, button, described, label, quiet, row
+from gns_studio.gui.omniglot import (
+    BACKGROUND,
+    lacking,
+)
+from gns_studio.gui.preferences import omniglot_folder
+from gns_studio.gui.widgets import action, button, described, enable_unless, label, quiet, row
 from gns_studio.lab.training.checkpoints import MAX_EPOCHS, checkpoint_path, kind_in
 from gns_studio.model.kinds import NETWORKS, PRIORS
 from gns_studio.tasks import settings
@@ -30,7 +35,7 @@ class Form(QWidget):
         self.source = _combo("Learn from", "The drawings to learn from", ["Omniglot", "Your stroke files"])
         self.origin = _combo("Start from", "Existing weights need far fewer drawings", ["Scratch", "Shipped weights"])
         self.origin.addItem("A weights file")
-        self.kind = _combo("Prior", "", [PRIORS[kind] for kind in NETWORKS])
+        self.kind = _combo("Prior", "Only GNS weights can parse and classify", [PRIORS[kind] for kind in NETWORKS])
         self.device = _combo("Device", "A torch device. Only cpu has been tried", ["cpu", "cuda", "mps"])
         self.device.setEditable(True)
         self.omniglot = described(QLineEdit(), "Omniglot's folder", "A folder with the archives, zipped or unpacked")
@@ -46,10 +51,11 @@ class Form(QWidget):
         described(self.epochs, "Epochs", "Passes over the drawings. One over Omniglot takes most of a minute")
         described(self.rate, "Learning rate", "At its peak. Auto is the shipped weights', or less for existing weights")
         described(self.seed, "Seed", "The same seed, drawings and settings give the same weights")
-        self.choose_folder = action(self, "Folder…", self._choose_folder, tip="Choose the folder to learn from")
-        self.choose_file = action(self, "File…", self._choose_file, tip="Choose one file of many drawings")
-        self.choose_weights = action(self, "Choose…", self._choose_weights, tip="Choose the weights to start from")
-        self.choose_out = action(self, "Choose…", self._choose_out, tip="Choose where to save the weights")
+        self.choose_folder = action(self, "Choose a &Folder to Learn From…", self._choose_folder, short="Folder…")
+        self.choose_file = action(self, "Choose a F&ile of Many Drawings…", self._choose_file, short="File…")
+        self.choose_weights = action(self, "Choose &Weights to Start From…", self._choose_weights, short="Choose…")
+        self.choose_out = action(self, "Choose Where to Sa&ve the Weights…", self._choose_out, short="Choose…")
+        self.choosers = [self.choose_folder, self.choose_file, self.choose_weights, self.choose_out]
         self._file_button, self._weights_button = button(self.choose_file), button(self.choose_weights)
         self._data_row = row((self.omniglot, 1), (self.strokes, 1), button(self.choose_folder), self._file_button)
         self._lay_out()
@@ -78,6 +84,12 @@ class Form(QWidget):
         )
         return next((f"Choose {what}." for missing, what in wanted if missing), "")
 
+    def enable_choosers(self, obstacle: str) -> None:
+        own, from_file = self.source.currentIndex() == STROKES, self.origin.currentIndex() == FILE
+        enable_unless(obstacle, self.choose_folder, self.choose_out)
+        enable_unless(obstacle or "Set Learn from to your stroke files first." * (not own), self.choose_file)
+        enable_unless(obstacle or "Set Start from to a weights file first." * (not from_file), self.choose_weights)
+
     def arguments(self) -> tuple[str, ...]:
         kind, origin, own = NETWORKS[self.kind.currentIndex()], self.origin.currentIndex(), self.source.currentIndex()
         options = {
@@ -100,7 +112,7 @@ class Form(QWidget):
             self.source.setCurrentIndex(STROKES if "--strokes" in given else OMNIGLOT)
             self.origin.setCurrentIndex(SCRATCH if origin is None else SHIPPED if origin in NETWORKS else FILE)
             self.kind.setCurrentIndex(NETWORKS.index(kind) if kind in NETWORKS else 0)
-            self.omniglot.setText(given.get("--data") or str(dialogs.omniglot_folder()))
+            self.omniglot.setText(given.get("--data") or str(omniglot_folder()))
             self.strokes.setText(given.get("--strokes", ""))
             self.weights.setText("" if origin in NETWORKS else origin or "")
             self.device.setCurrentText(given.get("--device", "cpu"))
@@ -139,8 +151,7 @@ class Form(QWidget):
         shown = {self.omniglot: not own, self.strokes: own, self._file_button: own}
         for widget, visible in (shown | dict.fromkeys((self.weights, self._weights_button), from_file)).items():
             widget.setVisible(visible)
-        self.kind.setEnabled(not from_file)
-        self.kind.setToolTip("It follows the weights file" if from_file else "Only GNS weights can parse and classify")
+        enable_unless("It follows the weights file." * from_file, self.kind)
         if from_file and (kind := kind_in(path_in(self.weights))) in NETWORKS:
             with quiet(self.kind):
                 self.kind.setCurrentIndex(NETWORKS.index(kind))
@@ -168,9 +179,7 @@ def options_in(arguments: Sequence[str]) -> dict[str, str]:
 
 
 def has_omniglot(root: Path | None) -> bool:
-    with suppress(OSError):
-        return root is not None and all(any(root.glob(f"{part}_background*")) for part in ("images", "strokes"))
-    return False
+    return root is not None and not lacking(root, BACKGROUND)
 
 
 def path_in(box: QLineEdit) -> Path | None:

@@ -13,14 +13,18 @@ from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 from gns_studio.gui import dialogs
 from gns_studio.gui.banner import Banner
 from gns_studio.gui.dialogs import Role
-from gns_studio.gui.engine import Engine
-from gns_studio.gui.lab.data_offer import DataOffer
 from gns_studio.gui.lab.runner import typed
 from gns_studio.gui.lab.training import words
 from gns_studio.gui.lab.training.form import Form, has_omniglot, options_in, unused
 from gns_studio.gui.lab.training.run import PAGE, Run, last_arguments
 from gns_studio.gui.lab.training.samples import Samples
-from gns_studio.gui.widgets import action, button, column, described, label, rename, row
+from gns_studio.gui.omniglot import (
+    BACKGROUND,
+    Offer,
+    OmniglotSource,
+)
+from gns_studio.gui.preferences import omniglot_folder
+from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, rename, row
 from gns_studio.lab.records import Plot, Result, Sheet
 from gns_studio.lab.training.checkpoints import (
     FEWEST_TO_CALIBRATE,
@@ -41,8 +45,8 @@ _LISTED = 15
 _INVITATION = "Choose the drawings and press Train. It runs in the background, and can be stopped and resumed."
 _STOPPED = "Stopped after epoch {}. Resume goes on from there."
 _UNCALIBRATED = "Calibrate them before you rely on a parse's percentages."
-_BUSY = "A run is under way"
-_NO_WEIGHTS = "There are no weights in the file yet"
+_BUSY = "A run is under way."
+_NO_WEIGHTS = "There are no weights in the file yet."
 
 
 class TrainingPage(QWidget):
@@ -53,13 +57,13 @@ class TrainingPage(QWidget):
     trained = Signal(Path, str)
     """A weights file and its kind, which the user wants to use."""
 
-    def __init__(self, document: Document, engine: Engine) -> None:
+    def __init__(self, document: Document, omniglot: OmniglotSource) -> None:
         super().__init__()
         self._document = document
         self.key: Key | None = None
         self.curves: Curves | None = None
         self._wants_omniglot = False
-        self.form, self.offer, self.problem, self.samples = Form(), DataOffer(), Banner(), Samples()
+        self.form, self.offer, self.problem, self.samples = Form(), Offer(omniglot, BACKGROUND), Banner(), Samples()
         self.run = Run(self, document)
         self.train = action(self, "&Train", self._train)
         self.stop = action(self, "&Stop", self.run.stop)
@@ -67,15 +71,16 @@ class TrainingPage(QWidget):
         self.calibrate = action(self, "&Calibrate", self._calibrate)
         self.use = action(self, "&Use These Weights", self._use)
         self.list_skipped = action(self, "S&kipped Files…", self._list_skipped)
-        self.copy = action(self, "Copy Co&mmand", self._copy)
+        self.copy = action(self, "Copy Co&mmand", self._copy, short="Copy")
         self.commands = [self.train, self.stop, self.new, self.calibrate, self.use, self.list_skipped, self.copy]
+        self.commands += self.form.choosers
         self.command = described(QLineEdit(readOnly=True), "Command", "This does the same in a terminal")
         self.summary, self.heading, self.progress = label(), label(bold=True), described(QProgressBar(), "Progress")
         self._skipped_button = button(self.list_skipped)
         self._losses = column(label("Loss", bold=True), spacing=2)
         self._lay_out()
         self.form.changed.connect(self._on_form_changed)
-        self.offer.changed.connect(self._on_fetched)
+        omniglot.changed.connect(self._on_fetched)
         self.run.changed.connect(self._on_run_changed)
         self.run.charted.connect(self._add)
         self.run.ended.connect(self._on_end)
@@ -101,8 +106,6 @@ class TrainingPage(QWidget):
 
             self.curves = Curves()
             self._losses.addWidget(self.curves, 1)
-        if self.form.lacks_omniglot() and not self.running:
-            self._on_fetched()  # Its folder may have been chosen in another tab.
         self._refresh()
 
     def _lay_out(self) -> None:
@@ -174,7 +177,7 @@ class TrainingPage(QWidget):
         if "--strokes" in options and held_out and (held_out.value or 0) >= FEWEST_TO_CALIBRATE:
             data = ("--strokes", options["--strokes"])
         else:
-            data = ("--data", options.get("--data") or str(dialogs.omniglot_folder()))
+            data = ("--data", options.get("--data") or str(omniglot_folder()))
             self._wants_omniglot = not has_omniglot(Path(data[1]))
         self._start("calibrate", (str(self.form.target), *data), key)
 
@@ -215,7 +218,8 @@ class TrainingPage(QWidget):
         self._refresh()
 
     def _on_fetched(self) -> None:
-        self.form.omniglot.setText(str(dialogs.omniglot_folder()))
+        if not self.running:
+            self.form.omniglot.setText(str(omniglot_folder()))
         self._refresh()
 
     def _on_end(self, problem: str) -> None:
@@ -260,13 +264,13 @@ class TrainingPage(QWidget):
     def _refresh(self) -> None:
         results, out = self._results(), self.form.target
         resumable, kind = bool(out and os.path.lexists(checkpoint_path(out))), kind_in(out)
-        self.form.setEnabled(not self.running)
-        self.form.setToolTip("Stop the run to change its settings" * self.running)
+        enable_unless("Stop the run to change its settings." * self.running, self.form)
         self.progress.setVisible(self.running)
         self.offer.check(needed=self._wants_omniglot or self.form.lacks_omniglot())
         self.command.setText(typed(["train", *self.form.arguments()]))
         self.command.setCursorPosition(0)
         self._show_commands(results, resumable, kind)
+        self.form.enable_choosers(_BUSY * self.running)
 
         sheet = next((each for each in results if isinstance(each, Sheet) and each.groups), None)
         self.samples.show_sheet(sheet)
@@ -286,17 +290,17 @@ class TrainingPage(QWidget):
     def _show_commands(self, results: tuple[Result, ...], resumable: bool, kind: str) -> None:
         busy, no_weights, skipped = _BUSY * self.running, _NO_WEIGHTS * (not kind), words.skipped(results)
         self.train.setText("&Resume" if resumable and not self.running else "&Train")
-        unfit = "Only GNS weights are calibrated" * (kind != "gns") or "Let the run finish first" * resumable
+        unfit = "Only GNS weights are calibrated." * (kind != "gns") or "Let the run finish first." * resumable
         where = "in every tab" if kind == "gns" else "in Imagine"
         _offer(self.train, "Go on from the last whole epoch" if resumable else "Start", busy or self.form.lack())
-        _offer(self.stop, "Training can be resumed from its last whole epoch", "Nothing is running" * (not busy))
+        _offer(self.stop, "Training can be resumed from its last whole epoch", "Nothing is running." * (not busy))
         _offer(self.new, "Keep these settings, with another file for the weights", busy)
         _offer(self.calibrate, "Fit a parse's percentages to these weights, in minutes", busy or no_weights or unfit)
         _offer(self.use, f"Load the best weights so far {where}", no_weights)
-        _offer(self.list_skipped, "What was not learned from, and why", "Nothing was skipped" * (not skipped))
+        _offer(self.list_skipped, "What was not learned from, and why", "Nothing was skipped." * (not skipped))
         self._skipped_button.setVisible(bool(skipped))
 
 
 def _offer(command: QAction, tip: str, obstacle: str) -> None:
-    command.setEnabled(not obstacle)
-    rename(command, command.text(), obstacle or tip)
+    rename(command, command.text(), tip)
+    enable_unless(obstacle, command)

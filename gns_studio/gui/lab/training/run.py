@@ -7,10 +7,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from gns_studio.gui import dialogs
 from gns_studio.gui.lab.runner import Runner
 from gns_studio.gui.lab.training.form import options_in
 from gns_studio.gui.lab.training.words import PROBLEM
+from gns_studio.gui.preferences import recall, remember
 from gns_studio.lab.records import Measurement, Plot, Progress, Result
 from gns_studio.lab.training.checkpoints import SKIPPED
 from gns_studio.model.calibration import Calibration
@@ -75,7 +75,7 @@ class Run(QObject):
     def _begin(self) -> None:
         """Until now the checkpoint could refuse these settings, and they must not replace the ones that it needs."""
         self._begun = True
-        dialogs.preferences().setValue(PAGE, json.dumps(self._arguments))
+        remember(PAGE, json.dumps(self._arguments))
         if self.key is not None:
             self._document.record(self.key, arguments=self._arguments)
             return
@@ -100,7 +100,7 @@ class Run(QObject):
 def last_arguments() -> list[str]:
     """Of the latest run that began, in any window."""
     with suppress(TypeError, ValueError):
-        return list(map(str, json.loads(str(dialogs.preferences().value(PAGE, "")))))
+        return list(map(str, json.loads(recall(PAGE, ""))))
     return []
 
 
