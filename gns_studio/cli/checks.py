@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module, metadata
@@ -16,8 +17,9 @@ from pathlib import Path
 
 from gns_studio.errors import GNSError
 
+MEND_FIRST = "Mend the packages that failed first."
 _REINSTALL = "Install GNS Studio again: `pip install --force-reinstall --no-deps` with its wheel or git URL."
-_CPU_TORCH = " Without a GPU on Linux, add: --index-url https://download.pytorch.org/whl/cpu"
+_CPU_TORCH = " (on Linux without a GPU, add --index-url https://download.pytorch.org/whl/cpu)"
 _MODULES = {
     "arviz-stats": "arviz_stats.base.array",
     "dask": "distributed",
@@ -61,7 +63,7 @@ class Check:
         except Lacking as lack:
             return self.failed(*lack.args)
         except ImportError as error:
-            return self.failed(f"It could not be checked ({_told(error)}).", "Mend the packages above first.")
+            return self.failed(f"It could not be checked ({_told(error)}).", MEND_FIRST)
         except Exception as error:  # A broken library can raise anything.
             return self.failed(f"{_told(error)}.")
 
@@ -73,12 +75,12 @@ def all_checks(omniglot: Path | None) -> list[Check]:
     def folder(name: str, variable: str, loss: str, find: Callable[[], Path]) -> Check:
         return Check(name, False, partial(_writable, find), f"{loss}. Make it writable, or set {variable} to another.")
 
+    dask = f"Only --scheduler needs it. {_pip('dask[distributed]')}"
     return [
         Check("Python", True, _python, "Install Python 3.11 or newer, and GNS Studio in an environment made with it."),
         Check("GNS Studio", True, _program, _REINSTALL),
         *_packages(),
         Check("weights", True, _weights, f"{_REINSTALL} In a checkout: git restore models"),
-        Check("kernels", True, _kernels, "Install numba again, and delete any folder that NUMBA_CACHE_DIR names."),
         Check("kernel cache", False, _kernel_cache, "Set NUMBA_CACHE_DIR to a folder that you can write to."),
         Check("Qt libraries", False, _libraries, _REINSTALL),
         Check("display", False, _display, "The window needs a desktop or `ssh -X`. The other commands work without."),
@@ -91,12 +93,7 @@ def all_checks(omniglot: Path | None) -> list[Check]:
             partial(_omniglot, omniglot),
             "Training and experiments need it. Run `gns-studio data`, or point --data at your copy.",
         ),
-        Check(
-            "dask",
-            False,
-            partial(_package, "dask", ""),
-            f"Only --scheduler needs it. Run: {_pip('dask[distributed]')}",
-        ),
+        Check("dask", False, partial(_package, "dask", "", dask), dask),
         Check(
             "GPU",
             False,
@@ -114,14 +111,16 @@ def _packages() -> Iterator[Check]:
     for requirement in (each for each in requirements if ";" not in each):
         name, _, oldest = requirement.partition(">=")
         name = next((known for known in _MODULES if known.lower() == name.lower()), name)
-        mend = f"Run: {_pip(requirement, '--force-reinstall ')}" + _CPU_TORCH * (name == "torch")
-        yield Check(name, True, partial(_package, name, oldest), mend)
+        mend = fetch = _pip(requirement)
+        with suppress(Lacking):  # The same version, which its neighbours are known to accept.
+            mend = _pip(f"{name}=={_version(name)}", "--force-reinstall --no-deps ")
+        yield Check(name, True, partial(_package, name, oldest, fetch), mend)
 
 
 def _pip(requirement: str, options: str = "") -> str:
     """Through this Python, as the `pip` on the path may be another's."""
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f'{python} -m pip install {options}"{requirement}"'
+    return f'Run: {python} -m pip install {options}"{requirement}"' + _CPU_TORCH * requirement.startswith("torch")
 
 
 def _python() -> str:
@@ -146,15 +145,17 @@ def _version(name: str) -> str:
         raise Lacking("Not installed.") from None
 
 
-def _package(name: str, oldest: str) -> str:
+def _package(name: str, oldest: str, fetch: str) -> str:
+    """`fetch` says how to install it, with whatever it depends on."""
     version = _version(name)
     if _release(version) < _release(oldest):
-        raise Lacking(f"{version} is older than {oldest}.")
+        raise Lacking(f"{version} is older than {oldest}.", fetch)
     try:
         if module := _MODULES.get(name, name):
             import_module(module)
     except Exception as error:
-        raise Lacking(f"{version} does not load ({_told(error)}).") from error
+        needs_another = isinstance(error, ModuleNotFoundError) and not module.startswith(str(error.name))
+        raise Lacking(f"{version} does not load ({_told(error)}).", fetch if needs_another else "") from error
     return version
 
 
@@ -178,27 +179,17 @@ def _weights() -> str:
     return f"{len(rows)} files match their checksums, in {folder}"
 
 
-def _kernel_folders() -> set[Path | None]:
+def _kernel_cache() -> str:
     from gns_studio.ink.compiled import cache_folders
 
-    for module in ("tasks.classifying", "tasks.chains", "tasks.scoring"):  # Between them, they import every kernel.
-        import_module(f"gns_studio.{module}")
-    return cache_folders
-
-
-def _kernels() -> str:
-    files = [path for folder in _kernel_folders() if folder for path in folder.glob("*.nb[ic]")]
-    # They are pickles, which end with a full stop. numba raises an error on one that is cut short.
-    if damaged := sorted({str(path.parent) for path in files if not path.read_bytes().endswith(b".")}):
-        raise Lacking("Some are damaged.", f"Delete the .nbi and .nbc files in {' and '.join(damaged)}")
-    return "Compiled ones are in the cache" if files else "Not compiled yet. The first parse does that"
-
-
-def _kernel_cache() -> str:
-    folders = _kernel_folders()
-    if None in folders or not folders:
+    import_module("gns_studio.tasks.classifying")  # For the kernels that it imports.
+    if None in cache_folders:
         raise Lacking("No folder can keep the kernels, so every launch compiles them.")
-    return f"Under {os.path.commonpath(list(filter(None, folders)))}"
+    folders = sorted(filter(None, cache_folders))
+    for folder in folders:
+        _try_writing(folder)
+    state = "In use" if any(any(folder.glob("*.nbc")) for folder in folders) else "Empty until the first parse"
+    return f"{state}, under {os.path.commonpath(folders)}"
 
 
 def _libraries() -> str:
@@ -219,7 +210,7 @@ def _display() -> str:
         return ran.stdout.strip()
     last = "".join(ran.stderr.strip().splitlines()[-1:])
     if not last.startswith("Error: "):
-        raise Lacking(f"The window does not load ({last or ran.returncode}).", "Mend what is named above first.")
+        raise Lacking(f"The window does not load ({last or ran.returncode}).", "Mend the packages and libraries first.")
     problem, _, remedy = last.removeprefix("Error: ").partition(". ")
     raise Lacking(f"{problem}.", "" if "doctor" in remedy else remedy)
 
@@ -243,8 +234,12 @@ def _recovery() -> Path:
 
 
 def _writable(find: Callable[[], Path]) -> str:
+    _try_writing(folder := find())
+    return str(folder)
+
+
+def _try_writing(folder: Path) -> None:
     """It leaves nothing behind, so a folder that is yet to be made is judged by the nearest above it."""
-    folder = find()
     try:
         nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
         with tempfile.TemporaryFile(dir=nearest, buffering=0) as file:
@@ -252,9 +247,8 @@ def _writable(find: Callable[[], Path]) -> str:
     except OSError as error:
         raise Lacking(f"{folder} cannot be written ({error.strerror}).") from error
     # A run under sudo leaves these behind.
-    if barred := [path for path in folder.glob("*") if not os.access(path, os.W_OK)]:
+    if barred := [path for path in folder.glob("*/") if not os.access(path, os.W_OK)]:
         raise Lacking(f"{barred[0]} cannot be written.")
-    return str(folder)
 
 
 def _omniglot(root: Path | None) -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import click
 
-from gns_studio.cli.checks import Check, Finding, all_checks
+from gns_studio.cli.checks import MEND_FIRST, Check, Finding, all_checks
 
 _PATIENCE = 120
 """Seconds for one check. Importing torch from a network drive can take a minute."""
@@ -52,6 +52,7 @@ def doctor(root: Path | None, as_json: bool) -> None:
 def examine(checks: Sequence[Check]) -> Iterator[Finding]:
     """A check that kills or hangs its process has failed, and a new process takes the rest."""
     spawn, remaining = multiprocessing.get_context("spawn"), deque(checks)
+    remedy = ""
     while remaining:
         ours, theirs = spawn.Pipe(duplex=False)
         process = spawn.Process(target=_serve, args=(theirs, list(remaining)), daemon=True)
@@ -67,7 +68,8 @@ def examine(checks: Sequence[Check]) -> Iterator[Finding]:
             process.join()
             code = process.exitcode or 0
             cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-            yield remaining.popleft().failed(f"Checking it crashed Python ({cause}).")
+            yield remaining.popleft().failed(f"Checking it crashed Python ({cause}).", remedy)
+            remedy = MEND_FIRST  # A later check that crashes has most likely imported the same thing.
         finally:
             process.kill()
             process.join()

@@ -12,7 +12,7 @@ if sys.platform == "win32":  # There, torch's libraries can fail to load after Q
     import torch  # noqa: F401
 
 from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
-from PySide6.QtGui import QFontDatabase, QIcon
+from PySide6.QtGui import QFontInfo, QIcon
 from PySide6.QtWidgets import QApplication
 
 from gns_studio.gui.system import libraries_advice
@@ -61,7 +61,7 @@ def describe_screen() -> str:
     platform, size = application.platformName(), application.primaryScreen().size()
     if platform in ("offscreen", "minimal"):
         sys.exit(f"Error: Qt's platform is {platform}, which shows nothing. Unset QT_QPA_PLATFORM.")
-    if not QFontDatabase.families():
+    if not QFontInfo(application.font()).family():
         sys.exit("Error: Qt finds no fonts. On Debian or Ubuntu: sudo apt-get install fonts-dejavu-core")
     return f"{size.width()}x{size.height()}, through {platform}"
 

@@ -2,15 +2,17 @@
 
 import logging
 import multiprocessing
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
-_ONCE = "Compiling the model's kernels, which takes up to half a minute. Later launches reuse them."
-_ALWAYS = "Compiling the model's kernels, as every launch must while no folder can keep them. See `gns-studio doctor`."
+_ONCE = "Compiling kernels for their first use, which takes up to half a minute. Later launches reuse them."
+_ALWAYS = "Compiling kernels, as every launch must while no folder can keep them. See `gns-studio doctor`."
 
 cache_folders: set[Path | None] = set()
 """Where the kernels that have been imported are kept. None stands for any that cannot be."""
@@ -39,14 +41,36 @@ def _compiled(function: _Function, **options: Any) -> _Function:
     import numba
 
     _listen()
+    compiled: Any = numba.njit(nogil=True, **options)(function)
     try:
-        compiled: Any = numba.njit(nogil=True, cache=True, **options)(function)
+        compiled._cache = _forgiving_cache()(function)  # What `cache=True` does with numba's own class.
+        cache_folders.add(Path(compiled._cache.cache_path))
     except RuntimeError:  # No folder is writable, so each process compiles afresh.
         cache_folders.add(None)
-        return cast(_Function, numba.njit(nogil=True, **options)(function))
-    if compiled is not function:  # As it is under NUMBA_DISABLE_JIT.
-        cache_folders.add(Path(compiled.stats.cache_path))
     return cast(_Function, compiled)
+
+
+@cache
+def _forgiving_cache() -> Any:
+    """A cache only saves time, but numba's makes a call fail when its disk is full or a file of it is cut short."""
+    from numba.core import caching
+
+    base: Any = caching.FunctionCache
+
+    class Forgiving(base):  # type: ignore[misc]
+        def load_overload(self, sig: Any, target_context: Any) -> Any:
+            try:
+                return super().load_overload(sig, target_context)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                with suppress(OSError):
+                    self.flush()
+                return None
+
+        def save_overload(self, sig: Any, data: Any) -> None:
+            with suppress(OSError, EOFError, pickle.UnpicklingError):
+                super().save_overload(sig, data)
+
+    return Forgiving
 
 
 @cache
@@ -65,4 +89,4 @@ def _listen() -> None:
         def on_end(self, ended: Any) -> None:
             pass
 
-    event.register("numba:compile", Announcer())  # type: ignore[no-untyped-call]
+    event.register("numba:compile", Announcer())

@@ -74,11 +74,10 @@ def test_a_folder_is_judged_without_being_made():
     assert not finding("recovery folder").ok and "XDG_STATE_HOME" in finding("recovery folder").remedy
 
 
-def test_a_damaged_or_unwritable_kernel_cache_is_found(tmp_path, monkeypatch):
-    assert finding("kernels").ok and finding("kernel cache").ok
-    monkeypatch.setattr(compiled, "cache_folders", {tmp_path, None})
-    (tmp_path / "a.nbi").touch()
-    assert str(tmp_path) in finding("kernels").remedy and not finding("kernel cache").ok
+def test_a_kernel_cache_that_cannot_be_kept_is_found(monkeypatch):
+    assert finding("kernel cache").ok
+    monkeypatch.setattr(compiled, "cache_folders", {None})
+    assert "every launch" in finding("kernel cache").detail
 
 
 def test_what_omniglot_lacks_is_named(omniglot, tmp_path):

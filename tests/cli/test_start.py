@@ -1,6 +1,9 @@
 import runpy
+import shutil
 import subprocess
 import sys
+
+import pytest
 
 from gns_studio.ink import compiled
 
@@ -26,15 +29,36 @@ def test_no_commands_help_waits_for_a_slow_import():
     assert "numpy" in loaded and not loaded & {"torch", "numba", "scipy", "skimage", "matplotlib", "h5py", "PySide6"}
 
 
-def test_compiling_is_announced_once_and_the_cache_is_not(tmp_path, monkeypatch, caplog):
+@pytest.fixture
+def launch(tmp_path, monkeypatch):
+    """Imports a kernel afresh, calls it, and gives the notice."""
     source = tmp_path / "doubling.py"
     source.write_text("from gns_studio.ink.compiled import kernel\n@kernel\ndef double(x): return 2 * x\n")
     monkeypatch.setattr(compiled, "cache_folders", set())
     monkeypatch.setitem(sys.modules, "gns_studio.doubling", compiled)  # numba looks for the module of a cached kernel.
-    notices = []
-    for _ in range(2):
+
+    def launch(meanwhile=lambda folder: None):
         monkeypatch.setattr(compiled, "_notice", "")
         double = runpy.run_path(source, run_name="gns_studio.doubling")["double"]
+        meanwhile(*compiled.cache_folders)
         assert (compiled.compiling_notice(), double(2), double(0.5)) == ("", 4, 1.0)
-        notices.append(compiled.compiling_notice())
-    assert notices[0].startswith("Compiling") and notices[1] == "" and caplog.messages == notices[:1]
+        return compiled.compiling_notice()
+
+    return launch
+
+
+def test_only_the_first_launch_says_that_it_compiles(launch, caplog):
+    first, second = launch(), launch()
+    assert first.startswith("Compiling") and second == "" and caplog.messages == [first]
+
+
+def test_a_cache_that_is_cut_short_is_mended_and_one_that_cannot_be_written_is_done_without(launch):
+    def cut(folder):
+        for path in folder.iterdir():
+            path.write_bytes(path.read_bytes()[:9])
+
+    def block(folder):
+        shutil.rmtree(folder)
+        folder.touch()
+
+    assert launch() and launch(cut) and not launch() and launch(block)
