@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,6 +31,10 @@ class Drawing:
             raise InputError(advice) from error
         if not all(path.shape[1:] == (2,) and len(path) and np.isfinite(path).all() for path in arrays):
             raise InputError(advice)
+        if times is not None and not isinstance(times, Sequence | np.ndarray):
+            raise InputError("The times must be a list, with a list of milliseconds for each stroke.")
+        if not (isinstance(pen_width, Real) and 0 <= float(pen_width) < np.inf):
+            raise InputError(f"The pen's width must be a number, 0 or more, not {pen_width!r}.")
         object.__setattr__(self, "paths", arrays)
         object.__setattr__(self, "times", None if times is None else tuple(times))
         object.__setattr__(self, "pen_width", pen_width)

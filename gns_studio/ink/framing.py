@@ -18,6 +18,8 @@ EXTENT = 62.0
 """The longer side of a framed character, in pixels. Omniglot's 5th to 95th percentile is 44 to 85."""
 _MAX_INK = 100_000.0
 """Pixels of pen travel in the frame. A tenth of this can fill the page."""
+_LARGEST = 1e100
+"""Between this and its inverse, framing a size cannot overflow."""
 _WORKING_SIDE = 320
 """The size at which a crop is read."""
 _MAX_PATCHES = 100
@@ -42,7 +44,11 @@ def frame_drawing(drawing: Drawing) -> Framed:
         raise InputError("There is no ink to parse. Draw a character first.")
     points = np.concatenate(drawing.paths)
     low, high = points.min(0), points.max(0)
+    if max(-low.min(), high.max(), drawing.pen_width) > _LARGEST:
+        raise InputError(f"The character has a number beyond {_LARGEST:.0e}. Scale its coordinates down.")
     extent = float((high - low).max())
+    if 0 < max(extent, drawing.pen_width) < 1 / _LARGEST:
+        raise InputError(f"The character is less than {1 / _LARGEST:.0e} units across. Scale its coordinates up.")
     # A mark about as small as its pen is a dot, not a tiny character to be enlarged.
     is_dot = extent <= 1.5 * drawing.pen_width
     scale = 1 / (drawing.pen_width or 1) if is_dot else EXTENT / extent

@@ -52,6 +52,8 @@ class Model:
 
 def load_model(path: str | PathLike[str] | None = None) -> Model:
     """Read a weights file: by default, the one that ships with GNS Studio."""
+    if not isinstance(path, str | PathLike | None):
+        raise InputError(f"Give the path of a weights file, not {path!r}.")
     return _shipped_model() if path is None else _read(Path(path))
 
 

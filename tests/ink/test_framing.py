@@ -76,3 +76,23 @@ def test_a_picture_of_no_character_is_refused(picture, words):
 def test_malformed_strokes_are_refused(paths):
     with pytest.raises(InputError, match="list of one or more"):
         Drawing(paths)
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: Drawing(TEE, times=3), "list of milliseconds"),
+        (lambda: Drawing(TEE, pen_width=-1), "0 or more"),
+        (lambda: Drawing(TEE, pen_width="thick"), "0 or more"),
+        (lambda: Drawing([[[0, 0], [1e-320, 0]]]), "coordinates up"),
+        (lambda: Drawing([[[0, 0]]], pen_width=1e-320), "coordinates up"),
+        (lambda: Drawing([[[-1e308, 0], [1e308, 0]]]), "coordinates down"),
+    ],
+)
+def test_impossible_numbers_are_refused(make, words):
+    with pytest.raises(InputError, match=words):
+        frame_drawing(make())
+
+
+def test_a_transform_takes_lists():
+    assert Transform(2, (1, 0))([[1, 2]]).tolist() == [[3, 4]]

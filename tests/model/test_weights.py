@@ -2,7 +2,7 @@ import pytest
 import safetensors.torch
 import torch
 
-from gns_studio.errors import WeightsError
+from gns_studio.errors import InputError, WeightsError
 from gns_studio.model import tensor_file
 from gns_studio.model.weights import load_model, save_model
 from gns_studio.paths import SHIPPED_WEIGHTS
@@ -57,3 +57,8 @@ def test_a_header_that_cannot_be_used_says_why(tmp_path, change, words):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(WeightsError, match=r"no weights file at .*gone"):
         load_model(tmp_path / "gone")
+
+
+def test_a_number_is_no_path():
+    with pytest.raises(InputError, match="path of a weights file"):
+        load_model(3)
