@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from gns_studio.ink.geometry import Bitmap, Floats, Points, length, points_at
+from gns_studio.ink.geometry import Bitmap, Floats, Points, length, spaced
 
 SHORTEST = 10.0
 """Shorter strokes are left out of a comparison, unless there are no others."""
@@ -25,8 +25,7 @@ class Outline:
 
     @classmethod
     def of(cls, curves: Sequence[Points]) -> "Outline":
-        kept = compress(curves, counted(curves))
-        return cls(np.array([points_at(curve, np.linspace(0, length(curve), _POINTS)) for curve in kept]))
+        return cls(np.array([spaced(curve, _POINTS) for curve in compress(curves, counted(curves))]))
 
     def same_program(self, other: "Outline") -> bool:
         """The strokes match in order and direction."""
@@ -54,4 +53,5 @@ def overlap(first: Bitmap, second: Bitmap) -> float:
 
 def matches(first: Floats, second: Floats) -> Bitmap:
     """Whether strokes, as rows of `Outline.points`, lie along each other in the same direction."""
-    return np.linalg.norm(first - second, axis=-1).mean(-1) <= WITHIN
+    apart = first - second
+    return np.hypot(apart[..., 0], apart[..., 1]).sum(-1) <= WITHIN * apart.shape[-2]

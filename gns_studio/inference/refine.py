@@ -1,11 +1,13 @@
 """Fit strokes to an image, and measure how tightly the image holds them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import block_diag
 
-from gns_studio.ink.geometry import Bitmap, Floats
+from gns_studio.ink.compiled import kernel
+from gns_studio.ink.geometry import Bitmap, Floats, Points
 from gns_studio.ink.render import blur_taps, log_likelihood_gradient, stack
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.image import BLUR, EPSILON
@@ -29,15 +31,23 @@ def refine(strokes: Sequence[Stroke], image: Bitmap) -> list[Stroke]:
     _, bounds = stack([stroke.curve for stroke in strokes])
     controls, firsts = stack([stroke.controls for stroke in strokes])
     for blur, first_step, steps in _STAGES:
-        taps, mean, square = blur_taps(blur), np.zeros_like(controls), np.zeros((len(controls), 1))
+        taps, mean, square = blur_taps(blur), np.zeros_like(controls), np.zeros(len(controls))
         for step in range(1, steps + 1):
             gradient = transposed @ log_likelihood_gradient(basis @ controls, bounds, image, taps, EPSILON)
-            mean += (1 - _MOMENTUM) * (gradient - mean)
-            # One scale for x and y, so that a point moves across its line and does not drift along it.
-            square += (1 - _SCALE_MEMORY) * ((gradient**2).sum(1, keepdims=True) - square)
-            direction = mean / (1 - _MOMENTUM**step) / (np.sqrt(square / (1 - _SCALE_MEMORY**step)) + 1e-6)
-            controls += first_step * (1 - (step - 1) / steps) * direction
+            _adam(controls, gradient, mean, square, step, first_step * (1 - (step - 1) / steps))
     return [Stroke(own) for own in np.split(controls, firsts[1:-1])]
+
+
+@kernel
+def _adam(controls: Points, gradient: Points, mean: Points, square: Floats, step: int, size: float) -> None:
+    """One step, in place. x and y share a scale, so that a point moves across its line and does not drift along it."""
+    mean_seen, square_seen = 1 - _MOMENTUM**step, 1 - _SCALE_MEMORY**step
+    for point in range(len(controls)):
+        square[point] += (1 - _SCALE_MEMORY) * (gradient[point, 0] ** 2 + gradient[point, 1] ** 2 - square[point])
+        scale = math.sqrt(square[point] / square_seen) + 1e-6
+        for axis in range(2):
+            mean[point, axis] += (1 - _MOMENTUM) * (gradient[point, axis] - mean[point, axis])
+            controls[point, axis] += size * mean[point, axis] / mean_seen / scale
 
 
 def hessian(stroke: Stroke) -> Floats:

@@ -52,11 +52,22 @@ def length(path: Points) -> float:
 
 def points_at(path: Points, distances: Floats) -> Points:
     """The points at these distances along `path`, held at its ends."""
+    return _interpolated(path, arc_lengths(path), distances)
+
+
+def spaced(path: Points, count: int) -> Points:
+    """This many evenly spaced points, from one end of `path` to the other."""
     along = arc_lengths(path)
-    return np.column_stack([np.interp(distances, along, path[:, 0]), np.interp(distances, along, path[:, 1])])
+    return _interpolated(path, along, np.linspace(0, along[-1], count))
 
 
 def resample(path: Points, spacing: float = 1.0) -> Points:
-    """Evenly spaced points about `spacing` apart, from one end of `path` to the other."""
-    total = length(path)
-    return points_at(path, np.linspace(0, total, round(total / spacing) + 1))
+    """Evenly spaced points about `spacing` apart."""
+    return spaced(path, round(length(path) / spacing) + 1)
+
+
+def _interpolated(path: Points, along: Floats, distances: Floats) -> Points:
+    points = np.empty((len(distances), 2))
+    for axis in range(2):
+        points[:, axis] = np.interp(distances, along, path[:, axis])
+    return points

@@ -33,9 +33,11 @@ def silu(values: Singles) -> Singles:
 
 
 @kernel
-def linear(inputs: Singles, weight: Singles, bias: Singles) -> Singles:
+def linear(inputs: Singles, weight: Singles, bias: Singles, block: int) -> Singles:
+    """It multiplies `block` rows at a time."""
     outputs = np.empty((len(inputs), len(bias)), np.float32)
-    np.dot(inputs, weight, outputs)
+    for first in range(0, len(inputs), block):
+        np.dot(inputs[first : first + block], weight, outputs[first : first + block])
     for row in range(len(outputs)):
         for column in range(len(bias)):
             outputs[row, column] += bias[column]
@@ -172,16 +174,16 @@ def log_mixtures(
 
 
 @kernel
-def lstm(gates: Singles, from_hidden: Singles, batch_sizes: Ints) -> Singles:
+def lstm(gates: Singles, from_hidden: Singles, block: int, batch_sizes: Ints) -> Singles:
     """`gates` has the inputs' share of each moment's gates, in packed order, and is used up."""
-    width, most = len(from_hidden), batch_sizes[0]
-    hidden, cell = np.empty((len(gates), width), np.float32), np.zeros((most, width), np.float32)
-    recurrent = np.empty((most, 4 * width), np.float32)
+    width = len(from_hidden)
+    hidden, cell = np.empty((len(gates), width), np.float32), np.zeros((batch_sizes[0], width), np.float32)
+    no_bias = np.zeros(4 * width, np.float32)
     first = last = 0
     for size in batch_sizes:
         now = gates[first : first + size]
         if first:
-            totals, added = now.ravel(), np.dot(hidden[last : last + size], from_hidden, recurrent[:size]).ravel()
+            totals, added = now.ravel(), linear(hidden[last : last + size], from_hidden, no_bias, block).ravel()
             for index in range(len(totals)):
                 totals[index] += added[index]
         _lstm_step(now, cell, hidden[first : first + size])

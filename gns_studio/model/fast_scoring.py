@@ -5,10 +5,12 @@ They ask for a few strokes at a time, thousands of times, and then torch spends 
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import cast
 
 import numpy as np
 from scipy.special import log_expit
+from threadpoolctl import threadpool_info
 from torch import Tensor, nn
 
 from gns_studio.ink.geometry import Floats, Ints, Points
@@ -20,6 +22,7 @@ from gns_studio.model.scoring import packed
 
 _CHUNK = 32
 """Canvases worked on at once, so that their maps stay in the processor's cache."""
+_FEWEST_ROWS = 6
 
 
 class Layers:
@@ -54,7 +57,7 @@ class FastCanvases:
         firsts = range(0, len(canvases), _CHUNK)
         parts = [self._encode(canvases[first : first + _CHUNK], max(unfinished - first, 0)) for first in firsts]
         self._fine, self._coarse, self._summary = (
-            map(np.concatenate, zip(*parts, strict=True)) if parts[1:] else parts[0]
+            np.concatenate(each) if len(parts) > 1 else each[0] for each in zip(*parts, strict=True)
         )
 
     def log_stop(self) -> Floats:
@@ -99,7 +102,7 @@ class FastCanvases:
             raise IndexError("Nothing can be drawn on a finished canvas.")
         hidden = inputs = silu(layers.embed(fast_kernels.stroke_inputs(points, canvas, self._fine, self._summary)))
         for from_inputs, from_hidden in layers.lstm:
-            hidden = fast_kernels.lstm(from_inputs(hidden), from_hidden, batch_sizes)
+            hidden = fast_kernels.lstm(from_inputs(hidden), from_hidden, _block(from_hidden), batch_sizes)
         attended = fast_kernels.attend(layers.query(hidden), points, canvas, self._coarse, layers.coarse_centres)
         first, second, third = layers.output
         output = third(silu(second(silu(first(np.concatenate([hidden, inputs, attended], 1))))))
@@ -114,6 +117,7 @@ class FastCanvases:
 class _Linear:
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         self._weight, self._bias = _array(weight.T), _array(bias)
+        self._block = _block(self._weight)
 
     @classmethod
     def of(cls, layer: nn.Module) -> "_Linear":
@@ -121,7 +125,7 @@ class _Linear:
 
     def __call__(self, inputs: Singles) -> Singles:
         """Inputs have two axes."""
-        return fast_kernels.linear(inputs, self._weight, self._bias)
+        return fast_kernels.linear(inputs, self._weight, self._bias, self._block)
 
 
 class _Convolution:
@@ -134,6 +138,18 @@ class _Convolution:
 
     def __call__(self, maps: Singles) -> Singles:
         return fast_kernels.convolve(maps, self._weight, self._bias, *self._geometry)
+
+
+def _block(weight: Singles) -> int:
+    """How many rows to multiply by `weight` at once."""
+    return max(_quickest_product() // weight.size, _FEWEST_ROWS)
+
+
+@cache
+def _quickest_product() -> int:
+    """With AVX-512, OpenBLAS takes up to a million multiplications without first copying the weights."""
+    kinds = {library.get("architecture") for library in threadpool_info()}
+    return 10**6 if kinds & {"SkylakeX", "Cooperlake", "SapphireRapids"} else 2**40
 
 
 def _rows(maps: Singles) -> Singles:

@@ -6,6 +6,7 @@ import torch
 from scipy.stats import multivariate_normal
 
 from gns_studio.ink.spline import MAX_CONTROLS, Stroke, minimal_spline
+from gns_studio.model import fast_scoring
 from gns_studio.model.canvas import stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.gns import GNSPrior
@@ -46,8 +47,10 @@ def test_a_traces_log_probabilities_sum_to_the_score_of_its_type(model, temperat
 
 
 @pytest.mark.parametrize("sizes", [None, Architecture(channels=6, summary=10, hidden=14, layers=2, components=3)])
-def test_the_numpy_scores_are_those_that_training_maximises(model, sizes):
+def test_the_numpy_scores_are_those_that_training_maximises(model, sizes, monkeypatch):
     torch.manual_seed(0)
+    if sizes:  # Products are taken in blocks on some processors only.
+        monkeypatch.setattr(fast_scoring, "_quickest_product", lambda: 1)
     prior = GNSPrior(Networks(sizes)) if sizes else model.prior
     types = [trace.strokes for trace in model.prior.sample(rngs(150), 1.0)]
     np.testing.assert_allclose(prior.score(types), log_priors(prior.networks, types).detach(), rtol=1e-4, atol=0.01)
