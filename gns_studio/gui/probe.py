@@ -34,7 +34,7 @@ Readings: TypeAlias = dict[str, list[float]]
 
 
 class Probe(QObject):
-    """Keeps the canvas repainting at 60 Hz, as a moving pen does, and notes when things are painted."""
+    """Notes when things are painted. After the launch it keeps the canvas repainting at 60 Hz, as a moving pen does."""
 
     def __init__(self, window: MainWindow) -> None:
         super().__init__()
@@ -46,7 +46,6 @@ class Probe(QObject):
         self._tab.cards.parses[0].installEventFilter(self)
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tab.source.canvas.update)
-        self._timer.start()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Paint:
@@ -63,6 +62,7 @@ class Probe(QObject):
 
     def launch(self) -> Readings:
         self._wait(self._settled)
+        self._timer.start()
         return {"visible": self._frames[:1], "ready": [self._parses_painted.get(True, time.time())]}
 
     def draw(self, paths: list[list[list[float]]], imagine: bool) -> Readings:
