@@ -36,8 +36,8 @@ _Pair: TypeAlias = tuple[_Work, _Work]
 
 
 class _Path(NamedTuple):
-    measure: str
-    label: str
+    name: str
+    work: str
     unit: str
     """Of the numbers that it gives."""
     pairs: Callable[[Model, Sequence[ParseResult]], Iterator[_Pair]]
@@ -46,15 +46,15 @@ class _Path(NamedTuple):
 def time_hot_paths(model: Model, results: Sequence[ParseResult]) -> Iterator[Record]:
     """Times are of the processor, and the two sides take turns, so that a busy machine treats them alike."""
     gains = []
-    for done, (measure, label, unit, pairs) in enumerate(_PATHS):
+    for done, (name, work, unit, pairs) in enumerate(_PATHS):
         yield Progress("Timing the hot paths", done / len(_PATHS))
         ours, plain, differences = map(list, zip(*(_race(*pair) for pair in pairs(model, results)), strict=True))
-        gain = float(np.median(np.divide(plain, ours)))
-        yield median(measure, f"{label}, median", ours, "ms")
-        yield median(f"{measure}_torch", "  in plain torch", plain, "ms")
-        yield Measurement(f"{measure}_gain", "  times as fast", gain)
-        yield median(f"{measure}_difference", f"  largest difference in {unit}", differences)
-        gains.append(Measurement(measure, label, gain))
+        measure, gain = name.lower().replace(" ", "_"), float(np.median(np.divide(plain, ours)))
+        yield median(measure, f"{name}: {work}, median", ours, "ms")
+        yield median(f"{measure}_torch", f"{name}: the same in plain torch", plain, "ms")
+        yield Measurement(f"{measure}_gain", f"{name}: times as fast as plain torch", gain)
+        yield median(f"{measure}_difference", f"{name}: largest gap to plain torch, median", differences, unit)
+        gains.append(Measurement(measure, name, gain))
     yield Intervals("Hot paths beside plain torch", "Times as fast", tuple(gains), 1.0)
 
 
@@ -66,7 +66,8 @@ def _race(ours: _Work, plain: _Work) -> tuple[float, float, float]:
         start = time.process_time()
         values[side] = (ours, plain)[side]()
         times[repeat, side] = 1000 * max(time.process_time() - start, tick)
-    return *times.min(0).tolist(), float(np.abs(np.subtract(*values.values())).max())
+    our_time, plain_time = times.min(0).tolist()
+    return our_time, plain_time, float(np.abs(np.subtract(values[0], values[1])).max())
 
 
 def _gradients(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
@@ -159,7 +160,7 @@ def _lessons(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
             networks.zero_grad()
             parts = [log_priors(networks, types[first : first + together]) for first in range(0, _BATCH, together)]
             torch.cat(parts).mean().backward()
-            return np.concatenate([np.ravel(parameter.grad) for parameter in networks.parameters()])
+            return torch.cat([each.grad.ravel() for each in networks.parameters() if each.grad is not None]).numpy()
 
         return learn
 
@@ -169,10 +170,10 @@ def _lessons(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
 
 
 _PATHS = (
-    _Path("gradient", "Parse: a gradient of the image likelihood", "the gradient (nats/px)", _gradients),
-    _Path("ordering", "Parse: the best orders of one segmentation", "the log prior (nats)", _orders),
-    _Path("chain_step", f"Chain step: scoring {CHAINS} whole proposals", "a score (nats)", _proposals),
-    _Path("refit", "Refit: bending a character onto another", "a control point (px)", _refits),
-    _Path("sampling", f"Sampling: {_SAMPLES} concepts", "a log prior (nats)", _samples),
-    _Path("training", f"Training: the gradient of {_BATCH} drawings", "the gradient", _lessons),
+    _Path("Gradient", "one of a parse's image likelihood", "nats/px", _gradients),
+    _Path("Ordering", "the best orders of a parse's strokes", "nats", _orders),
+    _Path("Chain step", f"scoring {CHAINS} whole proposals", "nats", _proposals),
+    _Path("Refit", "bending one character onto another", "px", _refits),
+    _Path("Sampling", f"{_SAMPLES} concepts", "nats", _samples),
+    _Path("Training", f"the gradient of {_BATCH} drawings", "", _lessons),
 )
