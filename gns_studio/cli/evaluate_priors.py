@@ -116,7 +116,7 @@ def alphabets(
 def _score_files(files: Sequence[Path], priors: Sequence["NamedPrior"], as_json: bool) -> None:
     from gns_studio.files.inputs import expand, read_file
     from gns_studio.ink.spline import as_type
-    from gns_studio.lab.experiments.likelihood import loss_plot
+    from gns_studio.lab.experiments.likelihood import summary
     from gns_studio.model.prior import scores_of
     from gns_studio.tasks.likelihood import placed
 
@@ -138,6 +138,6 @@ def _score_files(files: Sequence[Path], priors: Sequence["NamedPrior"], as_json:
         if not as_json:
             print_line(f"{heading}: " + ", ".join(f"{named.title} {loss:.2f}" for named, loss in losses.items()))
     table = Table("Loss of each drawing", ("source", "name", *(each.name for each in priors)), tuple(rows))
-    report([table, *loss_plot(priors, [row[2:] for row in rows])], as_json)
+    report([table, *summary(priors, [row[2:] for row in rows])], as_json, lambda _: None)
     if failed:
         raise click.exceptions.Exit(1)

@@ -36,6 +36,8 @@ def test_likelihood_scores_stroke_files_one_by_one(tmp_path, model):
     first, second, image = lines(result)
     assert first["loss"] == pytest.approx(-model.prior.score([as_type(gns.Drawing(TEE))])[0], abs=0.01)
     assert second["prior"] == "bpl" and "no strokes" in image["error"] and result.exit_code == 1
+    table = run("evaluate", "likelihood", tmp_path, "--prior", "gns", "--prior", "bpl").stdout
+    assert f"{second['loss'] - first['loss']:.3f} nats" in table
 
 
 def test_equal_groups_give_the_t_interval_of_their_means():

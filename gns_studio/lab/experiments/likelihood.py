@@ -27,21 +27,7 @@ def evaluate_likelihood(priors: Sequence[NamedPrior], data: Omniglot, items: Seq
         losses[named] = yield from _losses(named, types)
     alphabets = [item.alphabet for item in items]
     yield Measurement("drawings", f"Drawings, of {len(set(alphabets))} alphabets", len(items))
-    for named, loss in losses.items():
-        yield clustered_mean(f"loss.{named.name}", f"Loss, {named.title}", loss, alphabets, "nats")
-    first, *others = priors
-    excesses = list(
-        excess_over(first.title, losses[first], {(each.name, each.title): losses[each] for each in others}, alphabets)
-    )
-    yield from excesses
-    for named in others:
-        wins = 100.0 * (losses[first] < losses[named])
-        label = f"Drawings on which {first.title} beats {named.title}"
-        yield clustered_mean(f"beaten.{named.name}", label, wins, alphabets, "%")
-    if excesses:
-        yield Intervals(
-            "Held-out loss, paired", f"Nats a drawing. Above 0, {first.title} is better", tuple(excesses), 0.0
-        )
+    yield from _compared(losses, alphabets)
     rows = zip(items, *(loss.tolist() for loss in losses.values()), strict=True)
     yield Table(
         "Loss of each drawing",
@@ -50,14 +36,31 @@ def evaluate_likelihood(priors: Sequence[NamedPrior], data: Omniglot, items: Seq
     )
 
 
-def loss_plot(priors: Sequence[NamedPrior], losses: Sequence[Sequence[float]]) -> Iterator[Plot]:
-    """`losses` has a row for each drawing. Without any there is no plot."""
-    if losses:
-        series = (
-            Series(named.title, np.array(list(enumerate(column, 1))))
-            for named, column in zip(priors, zip(*losses, strict=True), strict=True)
-        )
+def summary(priors: Sequence[NamedPrior], rows: Sequence[Sequence[float]]) -> Iterator[Record]:
+    """Of drawings that are taken to be independent. Each has a row of losses."""
+    if rows:
+        losses, numbers = dict(zip(priors, np.array(rows).T, strict=True)), np.arange(1, len(rows) + 1)
+        series = (Series(named.title, np.column_stack([numbers, loss])) for named, loss in losses.items())
         yield Plot("Loss of each drawing", "Drawing", "Nats", tuple(series))
+        yield from _compared(losses, list(map(str, numbers)))
+
+
+def _compared(losses: Mapping[NamedPrior, Floats], groups: Sequence[str]) -> Iterator[Record]:
+    for named, loss in losses.items():
+        yield clustered_mean(f"loss.{named.name}", f"Loss, {named.title}", loss, groups, "nats")
+    first, *others = losses
+    excesses = list(
+        excess_over(first.title, losses[first], {(each.name, each.title): losses[each] for each in others}, groups)
+    )
+    yield from excesses
+    for named in others:
+        wins = 100.0 * (losses[first] < losses[named])
+        label = f"Drawings on which {first.title} beats {named.title}"
+        yield clustered_mean(f"beaten.{named.name}", label, wins, groups, "%")
+    if excesses:
+        yield Intervals(
+            "Held-out loss, paired", f"Nats a drawing. Above 0, {first.title} is better", tuple(excesses), 0.0
+        )
 
 
 def excess_over(
