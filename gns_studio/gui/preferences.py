@@ -1,5 +1,6 @@
 """What the window keeps between launches. Whatever is missing or damaged takes its default."""
 
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +12,9 @@ _Value = TypeVar("_Value")
 
 
 def recall(name: str, default: _Value) -> _Value:
-    value = _settings().value(name)
+    settings = _settings(preferences_file())
+    settings.sync()  # Another window may have written.
+    value = settings.value(name)
     if isinstance(default, list) and isinstance(value, str):  # A list of one is written like its element.
         value = [value]
     texts = value if isinstance(value, list) else [value] * isinstance(value, str)
@@ -20,12 +23,16 @@ def recall(name: str, default: _Value) -> _Value:
 
 
 def remember(name: str, value: object) -> None:
-    _settings().setValue(name, value)
+    settings = _settings(preferences_file())
+    settings.setValue(name, value)
+    settings.sync()
 
 
 def omniglot_folder() -> Path:
     return Path(recall("omniglot", str(omniglot_cache())))
 
 
-def _settings() -> QSettings:
-    return QSettings(str(preferences_file()), QSettings.Format.IniFormat)
+@cache
+def _settings(path: Path) -> QSettings:
+    """One that lives on keeps its values even if the file cannot be written."""
+    return QSettings(str(path), QSettings.Format.IniFormat)

@@ -30,7 +30,7 @@ def view(start, window, settle):
     return view
 
 
-def test_the_view_shows_the_run_of_the_command_line_with_its_plots_and_gallery(view, window, model):
+def test_the_view_shows_the_run_of_the_command_line_with_its_plots_and_gallery(view, window, settle, model):
     expected = run_chains(model, window.parse_tab.shown.result, ChainSettings(), 200)
     assert view.player.run.steps.tobytes() == expected.steps.tobytes()
     plots = screenshot(view.player.plots)
@@ -38,6 +38,11 @@ def test_the_view_shows_the_run_of_the_command_line_with_its_plots_and_gallery(v
     assert all(coloured(plots, colour).sum() > 50 for colour in OUTCOME_COLOURS.values())
     assert "R-hat" in view.figures.text() and view.verdict.text() == view.diagnosis.sentence
     assert view.gallery.isVisible() and pixels(view.gallery.cards[0], 0).any()
+    assert not window.files.unsaved
+    view.settings.steps.setValue(5)
+    view.extend.trigger()
+    settle(window)
+    assert window.files.unsaved
 
 
 def test_the_view_fits_a_small_screen_and_gives_the_canvas_its_room_back(qtbot, start, window):

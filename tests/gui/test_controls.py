@@ -108,6 +108,13 @@ def test_damaged_preferences_take_their_defaults():
     assert recall("recent", []) == ["a, b.h5"]
 
 
+def test_preferences_that_cannot_be_written_last_until_the_window_closes():
+    preferences_file().parent.parent.mkdir(parents=True, exist_ok=True)
+    preferences_file().parent.touch()
+    remember("omniglot", "here")
+    assert omniglot_folder() == Path("here")
+
+
 def test_late_arrivals_leave_the_typing_alone_and_omniglot_is_offered_where_needed(qtbot, without_model, omniglot):
     window = without_model()
     window.activateWindow()

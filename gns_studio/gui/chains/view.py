@@ -52,9 +52,9 @@ class ChainsView(QWidget):
         self.gallery.chosen.connect(self.player.go_to)
         self.figures, self.verdict = label(tip=_FIGURES_TIP, bold=True), label(tip=_FIGURES_TIP)
         self.verdict.setWordWrap(True)
-        for words in (self.figures, self.verdict):
+        for words, lines in ((self.figures, 2), (self.verdict, 3)):
             words.setAlignment(Qt.AlignmentFlag.AlignTop)
-            words.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+            words.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 2)
         self.player.beneath_plots.addLayout(column(self.figures, self.verdict, spacing=2))
         self._progress = described(QProgressBar(textVisible=False), "Progress of the run")
         self._progress.setFixedHeight(10)

@@ -119,6 +119,7 @@ class TableView(QTableView):
         for index, (_, digits, _) in enumerate(_COLUMNS):
             header.resizeSection(index, self.fontMetrics().horizontalAdvance("0" * digits) + 6)
         self.setSortingEnabled(True)
+        header.sectionClicked.connect(self.scrollToTop, Qt.ConnectionType.QueuedConnection)
         self.rows.modelReset.connect(self._follow)
         self.selectionModel().selectionChanged.connect(self._open)
         items.itemSelectionChanged.connect(self._follow, Qt.ConnectionType.QueuedConnection)

@@ -26,7 +26,7 @@ class Batch(QWidget):
         self._waiting: dict[Key, None] = {}
         self._working: Key | None = None
         self._ready = False
-        self._done = self._failed = 0
+        self._done = 0
         self.crew = Crew(self, self._keep, self._advance)
         self.pause = action(
             self, "Pause &Batch", self._advance, tip="Stop or resume the parsing of waiting characters", short="Pause"
@@ -53,7 +53,6 @@ class Batch(QWidget):
             elif key in self._waiting:
                 del self._waiting[key]
                 self._done += character is not None
-                self._failed += bool(character and character.error)
         self._advance()
 
     def _advance(self) -> None:
@@ -62,9 +61,8 @@ class Batch(QWidget):
             self._engine.cancel(Lane.BATCH)
         if key is None:
             if self._done > 1:
-                failures = f", and {self._failed:,} could not be: the table says why" * bool(self._failed)
-                self.status.emit(f"{self._done - self._failed:,} parsed{failures}.")
-            self._done = self._failed = 0
+                self.status.emit(self._outcome())
+            self._done = 0
         if key is None or self.pause.isChecked():
             self.crew.stop()
         elif self._ready:
@@ -78,6 +76,11 @@ class Batch(QWidget):
         self.count.setText(f"{len(self._waiting):,} to parse")
         self._progress.setRange(0, self._done + len(self._waiting))
         self._progress.setValue(self._done)
+
+    def _outcome(self) -> str:
+        characters = [item for item in self._document.items.values() if isinstance(item, Character)]
+        parsed, failed = sum(bool(each.parsed) for each in characters), sum(bool(each.error) for each in characters)
+        return f"{parsed:,} of {len(characters):,} parsed." + " The table says why the others failed." * bool(failed)
 
     def _untaken(self) -> Iterator[tuple[Key, Character]]:
         for key in self._waiting:

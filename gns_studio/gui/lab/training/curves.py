@@ -4,7 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt
 
-from gns_studio.figures.picture import chain_colour
+from gns_studio.figures.picture import stroke_colour
 from gns_studio.gui.painting import blend
 from gns_studio.gui.widgets import described
 from gns_studio.lab.records import Plot
@@ -29,8 +29,10 @@ class Curves(pg.PlotWidget):  # type: ignore[misc]
         self._legend = self.plotItem.addLegend(offset=(-6, 2))
         self._blank = loss_plot([])
         self.lines = [
-            self.plotItem.plot(name=series.label, pen=pg.mkPen(colour, width=2), symbolBrush=colour, antialias=True)
-            for series, colour in zip(self._blank.series, map(chain_colour, range(2)), strict=True)
+            self.plotItem.plot(
+                name=series.label, pen=pg.mkPen(colour, width=2), symbolBrush=colour, symbolPen=None, antialias=True
+            )
+            for series, colour in zip(self._blank.series, map(stroke_colour, range(2)), strict=True)
         ]
         self.best = self.plotItem.plot(pen=None, symbol="o", symbolSize=13, symbolBrush=None, antialias=True)
         self._use_palette()
