@@ -116,6 +116,9 @@ def test_after_a_kill_the_work_is_offered_back_and_saved_to_its_file(desktop, sa
 
 def test_quit_during_a_run_of_chains(desktop):
     desktop.launch()
+    desktop.drag((360, 150), (360, 250), (360, 400))
+    desktop.drag((240, 270), (360, 270), (480, 270))
+    desktop.wait_for_strokes(BEST_PARSE, 2)
     desktop.do("key", "ctrl+2")
     desktop.wait_until(lambda screenshot: coloured(screenshot, OUTCOME_COLOURS["rejected"]).sum() > 200, PLOTS)
     desktop.do("key", "F5")
