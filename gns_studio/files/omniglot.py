@@ -80,6 +80,11 @@ class Omniglot:
             raise self._strokes.damaged(item, error) from error
 
 
+def has_split(root: Path, split: str) -> bool:
+    """Whether its images are there, zipped or unpacked. Nothing is opened."""
+    return any(root.glob(f"images_{split}*"))
+
+
 class _Archive:
     """The files of `<base>.zip`, or else of the folder `<base>`."""
 

@@ -9,7 +9,7 @@ from gns_studio.inference.search import PATH_TOLERANCE, check_strokes, finish
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.walks import segmentations
 from gns_studio.ink.geometry import Bitmap
-from gns_studio.ink.spline import Stroke, minimal_spline
+from gns_studio.ink.spline import Stroke, minimal_spline, type_of
 from gns_studio.model.weights import Model
 
 _ANNEALS, _BEAM = 4, 2
@@ -25,5 +25,5 @@ def quick_strokes(model: Model, image: Bitmap, seed: int) -> list[Stroke]:
 
 def quick_parse(model: Model, image: Bitmap, seed: int) -> Glyph:
     strokes = quick_strokes(model, image, seed)
-    (order,) = finish(best_orders(model.prior, [minimal_spline(stroke.curve) for stroke in strokes], 1, _BEAM))
+    (order,) = finish(best_orders(model.prior, type_of(strokes), 1, _BEAM))
     return Glyph(image, order.arranged(strokes), order.log_prior)

@@ -17,7 +17,7 @@ from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.walks import Segmentation, segmentations
 from gns_studio.ink.geometry import Bitmap, Floats
 from gns_studio.ink.render import bitmap
-from gns_studio.ink.spline import Stroke, minimal_spline
+from gns_studio.ink.spline import Stroke, minimal_spline, type_of
 from gns_studio.model.image import log_likelihood
 from gns_studio.model.tracer import MAX_STROKES
 from gns_studio.model.weights import Model
@@ -108,7 +108,7 @@ class Fitted:
 
     @classmethod
     def of(cls, segmentation: Segmentation, strokes: Sequence[Stroke], image: Bitmap) -> "Fitted":
-        concept = [minimal_spline(stroke.curve) for stroke in strokes]
+        concept = type_of(strokes)
         held: Floats = np.concatenate([np.linalg.eigvalsh(hessian(stroke)) for stroke in concept])
         fit = overlap(bitmap([stroke.curve for stroke in strokes]), image)
         return cls(segmentation, strokes, concept, log_likelihood(strokes, image), held, fit)

@@ -1,6 +1,7 @@
 """Strokes as uniform cubic B-splines, and the smallest spline that follows a pen path."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,6 +52,11 @@ def minimal_spline(path: Points, tolerance: float = TOLERANCE) -> Stroke:
 def as_type(drawing: Drawing) -> tuple[Stroke, ...]:
     """A drawing in the model's frame, as the prior scores it."""
     return tuple(map(minimal_spline, drawing.paths))
+
+
+def type_of(strokes: Sequence[Stroke]) -> tuple[Stroke, ...]:
+    """A parse's finer strokes, as the prior scores them."""
+    return tuple(minimal_spline(stroke.curve) for stroke in strokes)
 
 
 @kernel

@@ -33,7 +33,6 @@ class AlphabetPrior(GenerateType):
 class Alphabets:
     networks: StyleNetworks
     sha256: str
-    history: dict[str, Any]
 
     @property
     def plain(self) -> GNSPrior:
@@ -66,4 +65,4 @@ def _shipped() -> Alphabets:
 def _build(tensors: weights_file.Tensors, header: weights_file.Header) -> Alphabets:
     networks = StyleNetworks(Networks(Architecture(**header["architecture"])))
     networks.load_state_dict(tensors)
-    return Alphabets(networks.eval(), header["sha256"], dict(header["history"]))
+    return Alphabets(networks.eval(), header["sha256"])

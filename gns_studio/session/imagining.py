@@ -18,6 +18,6 @@ def sample_name(prior: str, seed: int, like: bool = False) -> str:
 
 def example_of(character: Character, model: "Model") -> "Type":
     """Its pinned parse, or else a quick one."""
-    from gns_studio.tasks.alphabets import as_example
+    from gns_studio.ink.spline import type_of
 
-    return as_example(glyph_of(0, model, character).strokes)
+    return type_of(glyph_of(0, model, character).strokes)

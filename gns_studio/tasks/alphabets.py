@@ -8,7 +8,6 @@ from scipy.spatial.distance import cdist
 
 from gns_studio.errors import InputError
 from gns_studio.ink.geometry import Points
-from gns_studio.ink.spline import Stroke, minimal_spline
 from gns_studio.ink.traits import Traits
 from gns_studio.model.alphabets import AlphabetPrior, Alphabets, load_alphabets
 from gns_studio.model.prior import Trace, Type, Value
@@ -75,11 +74,6 @@ def check_examples(count: int) -> None:
     if not 1 <= count <= MAX_LIKE:
         found = "more" if count else "none"
         raise InputError(f"An alphabet takes from 1 to {MAX_LIKE} example characters, and there are {found}.")
-
-
-def as_example(strokes: Sequence[Stroke]) -> Type:
-    """A parse as the prior scores it."""
-    return tuple(minimal_spline(stroke.curve) for stroke in strokes)
 
 
 def _mismatch(found: Traits, wanted: Traits) -> float:

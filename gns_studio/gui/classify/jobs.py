@@ -33,7 +33,7 @@ def read_classes(paths: Sequence[Path], bench: Workbench) -> Generator[list[Spec
 
 
 def omniglot_choices(root: Path, bench: Workbench) -> Generator["dict[str, Maker] | None", None, None]:
-    from gns_studio.files.omniglot import Omniglot
+    from gns_studio.files.omniglot import Omniglot, has_split
     from gns_studio.files.runs import has_runs, official_runs
 
     choices: dict[str, Maker] = {}
@@ -41,7 +41,7 @@ def omniglot_choices(root: Path, bench: Workbench) -> Generator["dict[str, Maker
         choices[f"Official run {number}"] = partial(_of_run, f"Official run {number}", run)
     for split in ("evaluation", "background"):
         yield None
-        if any(root.glob(f"images_{split}*")):
+        if has_split(root, split):
             data = Omniglot(root, split)
             for alphabet in dict.fromkeys(item.alphabet for item in data.items()):
                 choices[f"{alphabet.replace('_', ' ')} ({split})"] = partial(_of_alphabet, data, alphabet)

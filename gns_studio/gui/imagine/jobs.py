@@ -122,7 +122,7 @@ def examples(
 
 
 def omniglot_alphabets(root: Path, bench: Workbench) -> Generator[dict[str, Callable[[], list[Character]]], None, None]:
-    from gns_studio.files.omniglot import Item, Omniglot
+    from gns_studio.files.omniglot import Item, Omniglot, has_split
 
     def spread(data: Omniglot, items: list[Item]) -> list[Character]:
         """One person's, from all over the alphabet: neighbours in it are often alike."""
@@ -130,9 +130,7 @@ def omniglot_alphabets(root: Path, bench: Workbench) -> Generator[dict[str, Call
         chosen = own[:: max(len(own) // MAX_LIKE, 1)][:MAX_LIKE]
         return [Character(f"Character {item.character}", picture=data.png(item)) for item in chosen]
 
-    splits = {
-        split: Omniglot(root, split) for split in ("evaluation", "background") if any(root.glob(f"images_{split}*"))
-    }
+    splits = {split: Omniglot(root, split) for split in ("evaluation", "background") if has_split(root, split)}
     if not splits:
         raise DataError(f"Omniglot is no longer in {root}.")
     yield {

@@ -141,11 +141,11 @@ def _spaced(alphabet: str) -> str:
 
 
 def _read(root: Path, bench: Workbench) -> Generator[list[_Alphabet] | None, None, None]:
-    from gns_studio.files.omniglot import Omniglot
+    from gns_studio.files.omniglot import Omniglot, has_split
 
     alphabets: list[_Alphabet] = []
     for split in _SPLITS:
-        if not any(root.glob(f"images_{split}*")):
+        if not has_split(root, split):
             continue
         data = Omniglot(root, split)
         yield None

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from gns_studio.errors import DataError
-from gns_studio.files.omniglot import Item, Omniglot
+from gns_studio.files.omniglot import Item, Omniglot, has_split
 from gns_studio.lab.splits import by_character
 from gns_studio.model.weights import Model
 
@@ -18,7 +18,7 @@ _Character: TypeAlias = tuple[Item, ...]
 
 def unseen(root: Path, model: Model) -> tuple[Omniglot, list[Item]]:
     """The evaluation alphabets; or without them, the background ones that were held out for validation."""
-    if any(root.glob("images_evaluation*")):
+    if has_split(root, "evaluation"):
         data = Omniglot(root, "evaluation")
         return data, data.items()
     data = Omniglot(root, "background")

@@ -13,14 +13,14 @@ from gns_studio.inference.quick import quick_parse, quick_strokes
 from gns_studio.ink.centreline import thinned, trace
 from gns_studio.ink.geometry import CENTRE, SIZE, Bitmap, Points
 from gns_studio.ink.render import bitmap
-from gns_studio.ink.spline import minimal_spline
+from gns_studio.ink.spline import minimal_spline, type_of
 from gns_studio.lab.games.people import Deck, identities, unseen
 from gns_studio.lab.games.trials import Row, Setup, Trial, stacked
 from gns_studio.model.alphabets import load_alphabets
 from gns_studio.model.invariants import kept_inside
 from gns_studio.model.prior import Type
 from gns_studio.model.weights import Model
-from gns_studio.tasks.alphabets import Like, as_example
+from gns_studio.tasks.alphabets import Like
 from gns_studio.tasks.concepts import traces_in_steps
 from gns_studio.tasks.exemplars import tokens_of
 from gns_studio.tasks.parsing import parse_in_steps
@@ -142,7 +142,7 @@ def _concepts(
     types: list[Type] = []
     for image in examples:
         with suppress(InputError):
-            types.append(as_example(quick_parse(model, image, seed).strokes))
+            types.append(type_of(quick_parse(model, image, seed).strokes))
         yield None
     drawn: list[Type] = []
     for batch in traces_in_steps(Like(types) if examples else model.prior, CONCEPTS, temperature, seed):
