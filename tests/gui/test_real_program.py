@@ -43,7 +43,9 @@ class Desktop:
             self.program.communicate()
 
     def focus(self, title):
-        self.do("search", "--sync", "--onlyvisible", "--name", title, "windowfocus", "--sync")
+        """`search --sync` cannot do the waiting: before version 3.2021, it dies if any window closes as it looks."""
+        words = ("search", "--onlyvisible", "--name", title, "windowfocus", "--sync")
+        self.poll(lambda: self.xdotool(*words).returncode == 0, f"a window named {title}")
 
     def quit_and_discard(self):
         self.do("key", "ctrl+q")
@@ -51,8 +53,11 @@ class Desktop:
         self.do("key", "Tab", "key", "space")  # From Save, the default, to Discard.
         self.assert_clean_exit()
 
+    def xdotool(self, *words):
+        return subprocess.run(["xdotool", *map(str, words)], env=self.environment, timeout=60)
+
     def do(self, *words):
-        subprocess.run(["xdotool", *map(str, words)], env=self.environment, check=True, timeout=60, capture_output=True)
+        self.xdotool(*words).check_returncode()
 
     def drag(self, *points):
         moves = [word for x, y in points[1:] for word in ("mousemove", x, y)]
@@ -65,13 +70,17 @@ class Desktop:
         )
 
     def wait_until(self, condition, region):
-        """Another process sends no signals, so this polls the screen."""
+        self.poll(lambda: condition(ImageGrab.grab(region, xdisplay=self.display)), f"the screen at {region}")
+
+    def poll(self, condition, awaited):
+        """Another process sends no signals."""
         deadline = time.monotonic() + 120
         while time.monotonic() < deadline and self.program.poll() is None:
-            if condition(ImageGrab.grab(region, xdisplay=self.display)):
+            if condition():
                 return
             time.sleep(0.05)
-        pytest.fail(f"It never showed in {region}")
+        self.program.kill()
+        pytest.fail(f"Waited in vain for {awaited}. The program wrote: {self.program.communicate()[1]}")
 
     def assert_clean_exit(self):
         errors = self.program.communicate(timeout=60)[1]
@@ -104,7 +113,7 @@ def test_draw_see_it_parsed_and_quit_during_a_job(desktop):
 def test_after_a_kill_the_work_is_offered_back_and_saved_to_its_file(desktop, saved):
     desktop.launch(saved, title=saved.name)
     desktop.drag((360, 150), (360, 250), (360, 400))
-    desktop.wait_until(lambda _: list(recovery_folder().glob("*.json")), CANVAS)
+    desktop.poll(lambda: list(recovery_folder().glob("*.json")), "an autosave")
     desktop.kill()
     desktop.launch(title=QUESTION)
     desktop.do("key", "Return")
