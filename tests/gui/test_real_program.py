@@ -118,7 +118,9 @@ def test_after_a_kill_the_work_is_offered_back_and_saved_to_its_file(desktop, sa
     desktop.launch(title=QUESTION)
     desktop.do("key", "Return")
     desktop.focus(saved.name)
-    desktop.do("key", "ctrl+s", "key", "ctrl+q")
+    desktop.do("key", "ctrl+q")  # Saving first would be a race: a parse that lands after it is unsaved work.
+    desktop.focus(QUESTION)
+    desktop.do("key", "Return")
     desktop.assert_clean_exit()
     assert len(read_session(saved).items[0].drawing.paths) == 3 and not list(recovery_folder().iterdir())
 
