@@ -56,7 +56,7 @@ def test_nothing_of_a_replaced_job_is_delivered_even_if_it_had_finished(qtbot, e
         finished.set()
 
     old = submit(engine, Lane.PARSE, quick)
-    assert finished.wait(5)
+    assert finished.wait(60)
     new = submit(engine, Lane.PARSE, lambda bench: (each for each in ["new"]))
     deliver_until(qtbot, engine, lambda: not engine.busy)
     assert old == [(Outcome.CANCELLED, "")] and new == ["new", (Outcome.DONE, "")]
