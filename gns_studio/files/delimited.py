@@ -1,6 +1,5 @@
 """Tables of text, as spreadsheets and statistics programs save them."""
 
-import codecs
 import csv
 import io
 import math
@@ -9,6 +8,7 @@ import unicodedata
 from typing import NamedTuple
 
 from gns_studio.errors import InputError
+from gns_studio.files.strokes import decoded
 
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "\N{EN DASH}", "\N{EM DASH}")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
@@ -56,11 +56,9 @@ def number_in(cell: str) -> float | None:
 def _text(data: bytes) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError("This is a workbook or an archive. Save the sheet as CSV.")
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    text = data.decode(encoding, "replace")  # A name that this garbles is reported as unknown.
-    if "\0" in text:
-        raise InputError("This is not text in UTF-8, or in UTF-16 with a byte order mark. Save it again as UTF-8 CSV.")
-    return unicodedata.normalize("NFC", text)
+    if b"\0" in data:
+        raise InputError("This is UTF-16, or not text at all. Save it again as UTF-8 CSV.")
+    return unicodedata.normalize("NFC", decoded(data))
 
 
 def _delimiter(text: str) -> str:

@@ -29,7 +29,7 @@ def read(tmp_path):
         BARE,
         NAMED,
         NAMED.encode("utf-8-sig"),
-        NAMED.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        NAMED.replace(",", "\t").replace("\n", "\r\n"),
         NAMED.replace("é", "e\u0301").replace("\n", "\r"),
         "sep=;\n" + NAMED.replace(",", ";").replace(".", ","),
         "Study 1\n\n" + NAMED.replace("\n", ",,\n") + ",,,\n",
@@ -93,6 +93,9 @@ def test_trials_give_the_share_of_answers_that_are_same(read):
         (TRIALS, ("left", "left", "said"), "three different"),
         (TRIALS + "1,c,c,maybe\n", COLUMNS, "Line 9 has the answer 'maybe'"),
         (b"PK\x03\x04", None, "workbook"),
+        (NAMED.encode("utf-16"), None, "UTF-16"),
+        (BARE.encode("utf-16-le"), None, "UTF-16"),
+        (NAMED.encode("cp1252"), None, "not UTF-8"),
         (b"MATLAB 5.0 cut short", None, "cannot be read as a MAT file"),
     ],
 )
