@@ -29,12 +29,13 @@ _KINDS = {
     ".txt": Kind.OMNIGLOT,
 }
 SUFFIXES = tuple(_KINDS)
-_PHONE_PHOTOS = (".heic", ".heif", ".avif")
-"""We cannot read these, but a folder's photos must not go missing without a word."""
 _OFTEN_NOTES = (".txt", ".json")
 _STROKE_MARKS = re.compile(rf'(?i:START|BREAK)[",;\s]++[-+.\de" ]++[,;\t][" ]*[-+.\d]|"(?:{"|".join(KEYS)})"\s*:\s*\[')
 """What tells a stroke file from notes, settings or a licence, where the suffix does not."""
-_READABLE = "image (PNG, JPEG, TIFF, BMP, GIF, WebP) or strokes (SVG, Omniglot text, Quick, Draw! ndjson, JSON lines)"
+_READABLE = (
+    "image (PNG, JPEG, HEIC, AVIF, TIFF, BMP, GIF, WebP) "
+    "or strokes (SVG, Omniglot text, Quick, Draw! ndjson, JSON lines)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +166,7 @@ def _is_input(path: Path) -> bool:
         with path.open("rb") as file:
             # Without its nulls UTF-16 matches too, and so gets its message.
             return bool(_STROKE_MARKS.search(file.read(HEAD_BYTES).replace(b"\0", b"").decode("ascii", "ignore")))
-    return suffix in SUFFIXES or suffix in _PHONE_PHOTOS
+    return suffix in SUFFIXES
 
 
 def _natural(path: Path) -> tuple[list[str | int], str]:

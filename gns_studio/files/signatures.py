@@ -6,8 +6,11 @@ from enum import Enum, auto
 from gns_studio.errors import InputError
 
 HEAD_BYTES = 65_536
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
-IMAGE_START = rb"(?s)\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM....\0\0|GIF8[79]a|RIFF....WEBP"
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".heic", ".heif", ".avif")
+IMAGE_START = (
+    rb"(?s)\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM....\0\0|GIF8[79]a|RIFF....WEBP"
+    rb"|....ftyp(?:hei|hev|mif1|msf1|avi)"
+)
 
 
 class Kind(Enum):
@@ -29,7 +32,6 @@ _REFUSED = {
     rb"PK\x03\x04|PK\x05\x06": "This is a zip archive, or a document saved as one. Unpack it, or export a PNG.",
     rb"\x1f\x8b": "This is compressed with gzip. Unpack it first.",
     rb"%PDF|%!PS": "This is a PDF or PostScript file. Export the page as PNG or SVG.",
-    rb"(?s)....ftyp(?:hei|hev|mif1|msf1|avi)": "This is a HEIC or AVIF photo. Export it as JPEG or PNG.",
     rb"\x89HDF": "This is an HDF5 file, not a character. If it is a session, open it as one.",
     rb"\x93NUMPY": "This is a NumPy array. Save it as a PNG image, or as JSON lines of strokes.",
     rb"\{\\rtf": "This is rich text. Save it as plain text.",

@@ -75,7 +75,6 @@ def test_contents_decide_the_format_and_not_the_name(tmp_path, name):
         (gzip.compress(LINE.encode()), "gzip"),
         (b"PK\x03\x04", "zip archive"),
         (b"%PDF-1.7", "PDF"),
-        (b"\0\0\0\x18ftypheic", "HEIC"),
         (b"\x89HDF\r\n", "HDF5"),
         (b"{\\rtf1 START", "rich text"),
         (b"<!DOCTYPE html><html>", "web page"),
@@ -88,6 +87,12 @@ def test_a_file_that_is_something_else_is_told_so(tmp_path, name, content, words
     fill(tmp_path, {name: content})
     (only,) = read_file(tmp_path / name)
     assert words in only.error and only.picture is only.drawing is None
+
+
+@pytest.mark.parametrize("brand", [b"heic", b"heix", b"mif1", b"avif"])
+def test_a_phone_photo_is_a_picture(tmp_path, brand):
+    fill(tmp_path, {"a": b"\0\0\0\x18ftyp" + brand})
+    assert next(read_file(tmp_path / "a")).picture.endswith(brand)
 
 
 def test_pasted_prose_gets_the_list_of_formats():
