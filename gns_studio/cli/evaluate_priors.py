@@ -118,7 +118,7 @@ def _score_files(files: Sequence[Path], priors: Sequence["NamedPrior"], as_json:
     from gns_studio.ink.spline import as_type
     from gns_studio.lab.experiments.likelihood import summary
     from gns_studio.model.prior import scores_of
-    from gns_studio.tasks.likelihood import placed
+    from gns_studio.tasks.likelihood import strokes_in
 
     rows: list[tuple[Any, ...]] = []
     failed = False
@@ -126,7 +126,7 @@ def _score_files(files: Sequence[Path], priors: Sequence["NamedPrior"], as_json:
         origin: dict[str, Any] = {"source": given.source, "name": given.name}
         heading = given.source + (f": {given.name}" if given.line else "")
         try:
-            concept = as_type(placed(given))
+            concept = as_type(strokes_in(given))
             losses = {named: -float(scores_of(named.prior, [concept])[0]) for named in priors}
         except InputError as error:
             failed = True

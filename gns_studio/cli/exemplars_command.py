@@ -28,7 +28,7 @@ from gns_studio.cli.characters import (
 from gns_studio.cli.datasets import chosen_pen, dataset, dataset_options
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, numbered, session_option
 from gns_studio.cli.options import PATH, json_option, model_option, seed_option
-from gns_studio.cli.output import curves, print_json, print_line, progress_bar
+from gns_studio.cli.output import made, print_json, print_line, progress_bar
 from gns_studio.figures.products import MAX_CELLS, Product
 from gns_studio.session.items import Character, Exemplars, Item, Provenance
 from gns_studio.tasks import settings
@@ -177,7 +177,7 @@ class _Report:
         if self._figure:
             fields["figure"] = str(self._figure)
         if self._as_json:
-            return json.dumps(origin(self._given, self._character) | fields | {"strokes": curves(strokes)})
+            return json.dumps(origin(self._given, self._character) | fields | made(strokes))
         if self._folder:
             return ""
         return "  exemplar  parse  strokes\n" * (drawn.number == 1) + f"{drawn.number:10}{parse:7}{len(strokes):9}"

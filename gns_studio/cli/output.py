@@ -40,6 +40,11 @@ def curves(strokes: Sequence["Stroke"]) -> list[list[list[float]]]:
     return [stroke.curve.round(3).tolist() for stroke in strokes]
 
 
+def made(strokes: Sequence["Stroke"]) -> dict[str, Any]:
+    """The fields by which a line of output is read again as the model's own strokes."""
+    return {"strokes": curves(strokes), "frame": "model"}
+
+
 def report(
     records: Iterable[Record], as_json: bool, fields: Callable[[Measurement], dict[str, Any] | None] = asdict
 ) -> None:

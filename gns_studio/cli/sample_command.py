@@ -14,7 +14,7 @@ from gns_studio.cli.characters import advising_on_pages, characters_in, heading,
 from gns_studio.cli.datasets import chosen_pen, dataset, dataset_options
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
 from gns_studio.cli.options import PATH, PRIOR_HELP, TEMPERATURE, json_option, load, model_option, seed_option
-from gns_studio.cli.output import curves, print_json, print_line, progress_bar
+from gns_studio.cli.output import curves, made, print_json, print_line, progress_bar
 from gns_studio.errors import InputError, WorkerError
 from gns_studio.figures.products import MAX_CELLS, Product
 from gns_studio.session.imagining import example_of, sample_name
@@ -117,16 +117,17 @@ def sample(
                 traces.append(concept)
             if as_json:
                 label = {"label": _label(number, n)} if folder else {}
-                print_json({"strokes": curves(concept.strokes), "log_prior": concept.log_prior, **label})
+                controls = [stroke.controls.tolist() for stroke in concept.strokes]
+                print_json({**made(concept.strokes), "controls": controls, "log_prior": concept.log_prior, **label})
             else:
                 top = "concept  strokes  control points  log prior\n" * (number == 1)
                 points = sum(len(stroke.controls) for stroke in concept.strokes)
                 print_line(f"{top}{number:7}{len(concept.strokes):9}{points:16}{concept.log_prior:11.1f}")
             bar.update()
-        made = replace(Provenance.of(opened.model, seed), weights=named.sha256)
+        provenance = replace(Provenance.of(opened.model, seed), weights=named.sha256)
         name = sample_name(named.name, seed, bool(like))
         item = Samples(
-            name, "alphabet" if like else "concepts", tuple(traces), made, prior=named.name, like=recipe.like
+            name, "alphabet" if like else "concepts", tuple(traces), provenance, prior=named.name, like=recipe.like
         )
         keep(item)
     if figure:

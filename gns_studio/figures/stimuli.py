@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from PIL import Image, PngImagePlugin
 
@@ -40,4 +40,4 @@ def stimulus(subject: Subject, seen: Bitmap | None) -> Iterator[bytes]:
 
 def _rounded(subject: Subject) -> Drawing:
     drawing = subject.drawing()
-    return Drawing([path.round(_DECIMALS) for path in drawing.paths], drawing.times)
+    return replace(drawing, paths=tuple(path.round(_DECIMALS) for path in drawing.paths))

@@ -62,9 +62,10 @@ class Reading:
     def drawing(self) -> Drawing:
         """In the model's frame."""
         if self.program:
-            return Drawing([stroke.curve for stroke in self.program.strokes])
+            return Drawing([stroke.curve for stroke in self.program.strokes], in_frame=True)
         assert self.item.drawing
-        return self.item.drawing.transformed(self._to_source().inverse())
+        drawing, to_source = self.item.drawing, self._to_source()
+        return drawing if drawing.in_frame and to_source == Transform() else drawing.transformed(to_source.inverse())
 
     def fields(self) -> Fields:
         scores = {name: getattr(self.program, name) for name in ("log_prior", "log_likelihood", "fit") if self.program}
@@ -107,7 +108,8 @@ class Concept:
         return self.story.thumbnail()
 
     def drawing(self) -> Drawing:
-        return Drawing(self.story.curves)
+        controls = [stroke.controls for stroke in self.story.trace.strokes]
+        return Drawing(self.story.curves, in_frame=True, controls=controls)
 
     def fields(self) -> Fields:
         trace = self.item.traces[self.index]
@@ -134,7 +136,7 @@ class Token:
         return in_frame(self.drawing().paths, lanes=order)
 
     def drawing(self) -> Drawing:
-        return Drawing([stroke.curve for stroke in self.drawn.tokens[self.index].strokes])
+        return Drawing([stroke.curve for stroke in self.drawn.tokens[self.index].strokes], in_frame=True)
 
     def fields(self) -> Fields:
         return {"exemplar": self.index + 1, "variability": self.drawn.variability}

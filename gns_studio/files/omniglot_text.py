@@ -1,4 +1,10 @@
-"""Omniglot's stroke files: `START`, then `x,y,milliseconds` lines with y up, and `BREAK` after each stroke."""
+"""Omniglot's stroke files: `START`, then `x,y,milliseconds` lines with y up, and `BREAK` after each stroke.
+
+The format has no room for a field, so what the model made is marked by times of -0, which other programs read as 0:
+at the start of each stroke, and throughout one that is a concept's spline.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,7 +35,16 @@ def read_omniglot_text(text: str) -> Drawing:
             stroke = []
     if stroke:
         raise InputError("The last stroke has no BREAK after it, so the text may have been cut short.")
-    return checked_drawing([table[:, :2] * (1, -1) for table in tables], [table[:, 2] for table in tables])
+    drawing = checked_drawing([table[:, :2] * (1, -1) for table in tables], [table[:, 2] for table in tables])
+    marks = [np.signbit(table[:, 2]) for table in tables]
+    if drawing.times or not all(each[0] for each in marks):
+        return drawing
+    from gns_studio.ink.framing import placed
+    from gns_studio.ink.spline import spline_of
+
+    drawing = placed(replace(drawing, in_frame=True))
+    exact = all(map(np.all, marks))
+    return replace(drawing, controls=tuple(spline_of(path).controls for path in drawing.paths if exact))
 
 
 def omniglot_text(drawing: Drawing) -> str:
@@ -38,6 +53,8 @@ def omniglot_text(drawing: Drawing) -> str:
     for index, path in enumerate(drawing.paths):
         times = drawing.times[index] if drawing.times else np.zeros(len(path))
         table = np.column_stack([path * (1, -1), times]) + 0.0  # Adding 0 turns -0 into 0.
+        if drawing.in_frame:
+            table[: len(path) if drawing.controls else 1, 2] = -0.0
         lines += [",".join(repr(number).removesuffix(".0") for number in row) for row in table.tolist()]
         lines.append("BREAK")
     return "\n".join(lines) + "\n"

@@ -20,9 +20,18 @@ class Drawing:
     """Milliseconds at each point of each path, where the source has them."""
     pen_width: float
     """In the source's units; 0 where it is not known."""
+    in_frame: bool
+    """The model made it, so it lies in the model's frame and is not centred or scaled."""
+    controls: tuple[Points, ...]
+    """Of a concept's splines, one for each path. No fit to the paths would give them back."""
 
     def __init__(
-        self, paths: Sequence[ArrayLike] = (), times: Sequence[Floats] | None = None, pen_width: float = 0.0
+        self,
+        paths: Sequence[ArrayLike] = (),
+        times: Sequence[Floats] | None = None,
+        pen_width: float = 0.0,
+        in_frame: bool = False,
+        controls: Sequence[Points] = (),
     ) -> None:
         advice = "Each stroke must be a list of one or more [x, y] points, all finite."
         try:
@@ -38,6 +47,8 @@ class Drawing:
         object.__setattr__(self, "paths", arrays)
         object.__setattr__(self, "times", None if times is None else tuple(times))
         object.__setattr__(self, "pen_width", pen_width)
+        object.__setattr__(self, "in_frame", in_frame)
+        object.__setattr__(self, "controls", tuple(controls))
 
     def transformed(self, transform: Transform) -> "Drawing":
         return Drawing([transform(path) for path in self.paths], self.times, self.pen_width * transform.scale)

@@ -39,7 +39,29 @@ class Framed:
 
 
 def frame_drawing(drawing: Drawing) -> Framed:
-    """Centre and scale the pen's paths, and ink them with the model's pen."""
+    """Ink the pen's paths with the model's pen. Even the model's own are centred if the image would cut them off."""
+    stays = drawing.in_frame and all(np.abs(path - CENTRE).max() <= CENTRE for path in drawing.paths)
+    to_model = Transform() if stays else _centring(drawing)
+    return Framed(bitmap([resample(path) for path in _moved(drawing, to_model).paths]), to_model.inverse())
+
+
+def placed(drawing: Drawing) -> Drawing:
+    """In the model's frame, as a prior learns and scores it."""
+    moved = _moved(drawing, Transform() if drawing.in_frame else _centring(drawing))
+    # A tablet may give a hundred points to a pixel, which would all be kept, and warped in each epoch.
+    paths = [resample(path) if len(path) > 4 * (length(path) + 10) else path for path in moved.paths]
+    return Drawing(paths, in_frame=drawing.in_frame, controls=drawing.controls)
+
+
+def _moved(drawing: Drawing, to_model: Transform) -> Drawing:
+    moved = drawing.transformed(to_model)
+    if not sum(map(length, moved.paths)) <= _MAX_INK:
+        raise InputError("This is too much ink for one character. Try fewer strokes.")
+    return moved
+
+
+def _centring(drawing: Drawing) -> Transform:
+    """The one rule for whatever a user brings."""
     if not drawing.paths:
         raise InputError("There is no ink to parse. Draw a character first.")
     points = np.concatenate(drawing.paths)
@@ -53,11 +75,7 @@ def frame_drawing(drawing: Drawing) -> Framed:
     is_dot = extent <= 1.5 * drawing.pen_width
     scale = 1 / (drawing.pen_width or 1) if is_dot else EXTENT / extent
     x, y = (CENTRE - scale * (low + high) / 2).tolist()
-    to_model = Transform(scale, (x, y))
-    paths = drawing.transformed(to_model).paths
-    if not sum(map(length, paths)) <= _MAX_INK:
-        raise InputError("This is too much ink for one character. Try fewer strokes.")
-    return Framed(bitmap([resample(path) for path in paths]), to_model.inverse())
+    return Transform(scale, (x, y))
 
 
 def frame_picture(grey: np.ndarray, adjustment: Adjustment = _GUESSED) -> Framed:

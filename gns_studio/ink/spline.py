@@ -15,6 +15,8 @@ MAX_CONTROLS = 49
 TOLERANCE = 0.7
 """Mean squared residual, in px², under which a spline follows its pen path (Feinman & Lake)."""
 CURVE_SPACING = 1.5
+_ROUNDING = 5e-7
+"""The most that three decimals add to a point's squared error."""
 _BAND = 4
 """How many control points act on any one point of a curve."""
 
@@ -51,7 +53,16 @@ def minimal_spline(path: Points, tolerance: float = TOLERANCE) -> Stroke:
 
 def as_type(drawing: Drawing) -> tuple[Stroke, ...]:
     """A drawing in the model's frame, as the prior scores it."""
-    return tuple(map(minimal_spline, drawing.paths))
+    return tuple(map(Stroke, drawing.controls) if drawing.controls else map(minimal_spline, drawing.paths))
+
+
+def spline_of(curve: Points) -> Stroke:
+    """The stroke that has this `curve`, to within its rounding; or else the minimal spline."""
+    for count in range(1, min(len(curve), MAX_CONTROLS) + 1):
+        controls, residual = _least_squares(curve, count)
+        if residual < _ROUNDING:
+            return Stroke(controls)
+    return minimal_spline(curve)
 
 
 def type_of(strokes: Sequence[Stroke]) -> tuple[Stroke, ...]:

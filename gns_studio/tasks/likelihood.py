@@ -11,8 +11,8 @@ from gns_studio.errors import InputError
 from gns_studio.files.inputs import Input, expand, read_file
 from gns_studio.inference.parse import Parse
 from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.framing import frame_drawing
-from gns_studio.ink.geometry import CENTRE, Floats, length, resample
+from gns_studio.ink.framing import placed
+from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import as_type
 from gns_studio.model.prior import Type, scores_of
 from gns_studio.model.tracer import MAX_STROKES
@@ -22,8 +22,6 @@ from gns_studio.tasks.concepts import AnyPrior, Concept, chosen_prior
 Strokes: TypeAlias = str | PathLike[str] | Drawing | Concept | Parse
 
 NO_STROKES = "An image has no strokes to learn or score. `gns-studio parse` finds them."
-_REACH, _OFF_CENTRE = 85.0, 42.0
-"""From the frame's centre, in pixels: to any point of Omniglot's drawings, and to the middle of one."""
 
 
 def score(
@@ -39,21 +37,13 @@ def score(
     return scores_of(chosen, types) if types else np.zeros(0)
 
 
-def placed(given: Input) -> Drawing:
-    """Its strokes in the model's frame, as a prior learns and scores them. Omniglot's stay where they were drawn."""
+def strokes_in(given: Input) -> Drawing:
+    """In the model's frame, as a prior learns and scores them."""
     if (drawing := given.drawing) is None:
         raise InputError(given.error or NO_STROKES)
     if len(drawing.paths) > MAX_STROKES:
         raise InputError(f"It has {len(drawing.paths)} strokes, and a character can have at most {MAX_STROKES}.")
-    if not (given.omniglot and _fits_frame(drawing)):
-        drawing = drawing.transformed(frame_drawing(drawing).to_source.inverse())
-    # A tablet may give a hundred points to a pixel, which would all be kept, and warped in each epoch.
-    return Drawing([resample(path) if len(path) > 4 * (length(path) + 10) else path for path in drawing.paths])
-
-
-def _fits_frame(drawing: Drawing) -> bool:
-    points = np.concatenate(drawing.paths) - CENTRE
-    return np.abs(points).max() <= _REACH and np.abs(points.min(0) + points.max(0)).max() / 2 <= _OFF_CENTRE
+    return placed(drawing)
 
 
 def _types(given: object) -> Iterator[Type]:
@@ -62,11 +52,11 @@ def _types(given: object) -> Iterator[Type]:
     elif isinstance(given, Parse):
         yield given.concept
     elif isinstance(given, Drawing):
-        yield as_type(placed(Input("", "", drawing=given)))
+        yield as_type(strokes_in(Input("", "", drawing=given)))
     elif isinstance(given, str | PathLike):
         for each in (found for path in expand([Path(given)]) for found in read_file(path)):
             try:
-                yield as_type(placed(each))
+                yield as_type(strokes_in(each))
             except InputError as error:
                 raise InputError(f"{each.place}: {error}") from error
     else:

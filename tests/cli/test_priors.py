@@ -29,12 +29,12 @@ def test_likelihood_has_a_line_for_each_network(omniglot, model):
         assert (line["excess"] or 0) == pytest.approx(line["loss"] - found[0]["loss"])
 
 
-def test_likelihood_scores_stroke_files_one_by_one(tmp_path, model):
+def test_likelihood_scores_stroke_files_one_by_one(tmp_path):
     (tmp_path / "a.txt").write_text(stroke_text(TEE))
     (tmp_path / "b.png").write_bytes(png(TEE))
     result = run("evaluate", "likelihood", tmp_path, "--prior", "gns", "--prior", "bpl", "--json")
     first, second, image = lines(result)
-    assert first["loss"] == pytest.approx(-model.prior.score([as_type(gns.Drawing(TEE))])[0], abs=0.01)
+    assert first["loss"] == pytest.approx(-gns.score(gns.Drawing(TEE))[0], abs=0.01)
     assert second["prior"] == "bpl" and "no strokes" in image["error"] and result.exit_code == 1
     table = run("evaluate", "likelihood", tmp_path, "--prior", "gns", "--prior", "bpl").stdout
     assert f"{second['loss'] - first['loss']:.3f} nats" in table

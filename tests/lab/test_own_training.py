@@ -51,7 +51,7 @@ def start(tmp_path, model):
     return tmp_path / "start"
 
 
-def test_drawings_are_framed_unless_they_are_omniglot_text_in_the_frame(tmp_path):
+def test_drawings_are_framed_alike_in_every_format(tmp_path):
     small = [line(30, 30, 50, 30), line(40, 30, 40, 45)]
     (tmp_path / "1.txt").write_text(stroke_text(small))
     (tmp_path / "2.txt").write_text(stroke_text([10 * path for path in TEE]))
@@ -59,8 +59,7 @@ def test_drawings_are_framed_unless_they_are_omniglot_text_in_the_frame(tmp_path
     (tmp_path / "4.svg").write_text(
         '<svg xmlns="http://www.w3.org/2000/svg"><path d="M1 1H3" stroke="red" fill="none"/></svg>'
     )
-    kept, *framed = (np.concatenate(each.paths) for each in finish(read_strokes(tmp_path)).drawings)
-    assert kept == pytest.approx(np.concatenate(small))
+    framed = (np.concatenate(each.paths) for each in finish(read_strokes(tmp_path)).drawings)
     assert [(np.ptp(each, axis=0).max(), *(each.min(0) + each.max(0)) / 2) for each in framed] == [
         pytest.approx((62, 52, 52))
     ] * 3

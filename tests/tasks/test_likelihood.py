@@ -1,15 +1,14 @@
 import pytest
 
 import gns_studio as gns
-from gns_studio.ink.spline import as_type
 from tests.support import CROSS, TEE, png, stroke_text
 
 
-def test_files_are_scored_in_order_and_omniglot_text_stays_in_place(tmp_path, model):
-    shifted = [path + 9 for path in CROSS]
+def test_files_are_scored_in_order_and_framed_as_a_drawing_is(tmp_path):
+    shifted = [path / 2 + 9 for path in CROSS]
     for name, paths in (("10.txt", shifted), ("2.txt", TEE)):
         (tmp_path / name).write_text(stroke_text(paths))
-    expected = model.prior.score([as_type(gns.Drawing(paths)) for paths in (TEE, shifted)])
+    expected = gns.score([gns.Drawing(TEE), gns.Drawing(CROSS)])
     assert gns.score(tmp_path) == pytest.approx(expected, abs=0.01)
     (tmp_path / "3.png").write_bytes(png(TEE))
     with pytest.raises(gns.GNSError, match=r"3\.png: An image"):

@@ -81,13 +81,10 @@ def imagine(
 def score(
     name: str, character: "Drawing | Type", source: Source, bench: Workbench
 ) -> Generator[list[Samples], None, None]:
-    """A drawing is framed as the parser frames it. As ever, the prior scores the minimal splines."""
-    from gns_studio.ink.framing import frame_drawing
+    """As `gns.score` does, choice by choice."""
+    from gns_studio.ink.framing import placed
 
-    if isinstance(character, Drawing):
-        framed = character.transformed(frame_drawing(character).to_source.inverse())
-    else:
-        framed = Drawing([stroke.curve for stroke in character])
+    framed = placed(character) if isinstance(character, Drawing) else Drawing([stroke.curve for stroke in character])
     yield from score_framed(name, framed, source, bench)
 
 

@@ -15,7 +15,7 @@ from gns_studio.files.inputs import expand, read_file
 from gns_studio.ink.drawing import Drawing
 from gns_studio.lab.records import Progress
 from gns_studio.lab.training.courses import fingerprint
-from gns_studio.tasks.likelihood import NO_STROKES, placed
+from gns_studio.tasks.likelihood import NO_STROKES, strokes_in
 
 MIN_DRAWINGS, MAX_DRAWINGS = 10, 50_000
 _HELD_OUT, _MOST_HELD_OUT = 0.2, 4000
@@ -72,7 +72,7 @@ def read_strokes(root: Path) -> Generator[Progress, None, StrokeSet]:
         path = Path(each.source)
         source = replace(each, source=path.name if path == root else str(path.relative_to(root))).place
         try:
-            drawing = placed(each)
+            drawing = strokes_in(each)
             if (mark := fingerprint([drawing])) in seen:  # A copy could be both learned and held out.
                 raise InputError(f"It is the same drawing as {seen[mark]}.")
         except InputError as error:
