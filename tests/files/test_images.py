@@ -1,7 +1,9 @@
+import io
 import struct
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from gns_studio.errors import InputError
@@ -42,11 +44,48 @@ def test_every_kind_of_file_gives_the_same_ink(tmp_path, name, image):
     assert (frame_picture(decode_image((tmp_path / name).read_bytes())).image == INK).all()
 
 
-def test_exif_rotation_is_applied_to_the_picture_and_its_preview():
+def tiff(values, **options):
+    file = io.BytesIO()
+    tifffile.imwrite(file, values, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("options", [{}, {"byteorder": ">", "compression": "zlib"}], ids=["plain", "packed"])
+@pytest.mark.parametrize(
+    ("dtype", "ink", "paper"),
+    [
+        ("float16", 0, 1),
+        ("float32", -1, 1),
+        ("float64", 1e-60, 2e-60),
+        ("float64", 1e9, 1e9 + 1),
+        ("int8", -100, 100),
+        ("int32", -5, 70_000),
+        ("uint32", 7, 4_000_000_000),
+        ("int64", 0, 255),
+    ],
+)
+def test_a_tiff_of_any_kind_of_number_is_read(dtype, ink, paper, options):
+    values = np.where(INK, ink, paper).astype(dtype)
+    for data in (tiff(values, **options), tiff(np.dstack([values] * 3), photometric="rgb", **options)):
+        assert (decode_image(data) == 255 * ~INK).all()
+
+
+def test_a_tiff_of_floats_may_be_turned_or_in_planes_or_compressed_by_lzw():
+    values = 1.0 * ~INK
+    for data in (
+        tiff(np.rot90(values), extratags=[(274, "H", 1, 6)]),
+        tiff(np.stack([values] * 3), photometric="rgb", planarconfig="separate"),
+        encoded(Image.fromarray(values.astype(np.float32)), "TIFF", compression="tiff_lzw"),
+    ):
+        assert ((decode_image(data) == 0) == INK).all()
+
+
+@pytest.mark.parametrize("file_format", ["PNG", "HEIF", "AVIF"])
+def test_rotation_is_applied_once_to_the_picture_and_its_preview(file_format):
     exif = Image.Exif()
     exif[0x0112] = 6
-    data = encoded(tones(0, 255).crop((0, 0, 105, 90)).rotate(90, expand=True), "PNG", exif=exif)
-    assert ((decode_image(data) == 0) == INK[:90]).all()
+    data = encoded(tones(0, 255).crop((0, 0, 105, 90)).rotate(90, expand=True), file_format, exif=exif.tobytes())
+    assert ((decode_image(data) < 128) == INK[:90]).all()
     preview, size = preview_image(data, 35)
     assert preview.shape == (30, 35, 3) and size == (105, 90)
 
@@ -69,7 +108,7 @@ def test_other_files_are_refused(data):
         decode_image(data)
 
 
-@pytest.mark.parametrize("file_format", ["PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP"])
+@pytest.mark.parametrize("file_format", ["PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "HEIF", "AVIF"])
 def test_a_truncated_file_is_called_so(file_format):
     data = encoded(tones(0, 255), file_format)
     for end in (14, len(data) // 2, len(data) * 3 // 4):
