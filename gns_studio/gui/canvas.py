@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QElapsedTimer, QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QEventPoint, QPainter, QPaintEvent, QPointerEvent, QSinglePointEvent
+from PySide6.QtGui import QColor, QEventPoint, QInputDevice, QPainter, QPaintEvent, QPointerEvent, QSinglePointEvent
 from PySide6.QtWidgets import QWidget
 
 from gns_studio.figures.picture import View, stroke_colour
@@ -60,7 +60,9 @@ class Canvas(QWidget):
     def event(self, event: QEvent) -> bool:
         if not (isinstance(event, QPointerEvent) and event.type() in _PRESSES | _MOVES | _RELEASES):
             return super().event(event)
-        self._follow(event)
+        # macOS reports the fingers on a trackpad as touches too, even while they scroll. Its clicks come as a mouse's.
+        if isinstance(event, QSinglePointEvent) or event.deviceType() == QInputDevice.DeviceType.TouchScreen:
+            self._follow(event)
         event.accept()  # Or a pen or a finger would arrive a second time, as a mouse.
         return True
 

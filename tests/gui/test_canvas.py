@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QPointingDevice, QTabletEvent
+from PySide6.QtGui import QInputDevice, QPointingDevice, QTabletEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -57,6 +57,23 @@ def test_one_finger_draws_and_a_second_leaves_no_ink(canvas):
     touch().release(0, QPoint(60, 99), canvas).move(1, QPoint(310, 300), canvas).commit()
     touch().release(1, QPoint(320, 300), canvas).commit()
     np.testing.assert_allclose(canvas.strokes, [[[40, 80], [60, 80], [60, 99]]])
+
+
+def test_on_a_macs_trackpad_scrolling_leaves_no_ink_and_a_click_and_drag_draws(canvas):
+    pad = QTest.createTouchDevice(QInputDevice.DeviceType.TouchPad)
+    window, begun = canvas.windowHandle(), []
+    canvas.pen_down.connect(lambda: begun.append(True))
+
+    def touch():
+        return QTest.touchEvent(canvas, pad, False)
+
+    touch().press(0, QPoint(40, 80), canvas).press(1, QPoint(70, 80), canvas).commit()
+    touch().move(0, QPoint(40, 180), canvas).move(1, QPoint(70, 180), canvas).commit()
+    assert not begun
+    QTest.mousePress(window, LEFT, pos=QPoint(200, 200))
+    touch().release(0, QPoint(40, 190), canvas).release(1, QPoint(70, 190), canvas).commit()
+    QTest.mouseRelease(window, LEFT, pos=QPoint(300, 200))
+    np.testing.assert_allclose(canvas.strokes, [[[200, 200], [300, 200]]])
 
 
 def test_ink_beside_the_page_stays_in_view_when_the_window_narrows(canvas):
