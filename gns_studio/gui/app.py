@@ -68,7 +68,8 @@ def describe_screen() -> str:
 
 def open_window(weights: Path | None, paths: Sequence[Path] = ()) -> MainWindow:
     # The window's thread asks for the GIL many times a frame, and by default would wait 5 ms for it each time.
-    sys.setswitchinterval(0.0005)
+    # Windows waits in whole milliseconds, and would spin on less.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)
     window = MainWindow(weights, paths)
     _collect_garbage_on_this_thread(window)
     window.show()
@@ -92,10 +93,10 @@ def _freeze_survivors() -> None:
 
 
 def _advice(complaints: list[str]) -> str:
-    headless = not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+    headless = sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
     if headless or any("could not connect to display" in complaint for complaint in complaints):
         return (
             "There is no display to open the window on. Run GNS Studio from a desktop, or connect with `ssh -X`. "
-            "`gns-studio parse` and `gns-studio sample` need no display."
+            "The other commands need no display."
         )
     return f"Qt cannot open the window ({complaints[0].splitlines()[0]}). {libraries_advice()}"

@@ -1,11 +1,12 @@
 """The menu bar. The commands belong to the parts that carry them out."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from gns_studio.gui import guide
@@ -61,6 +62,7 @@ def _file(window: "MainWindow") -> QMenu:
 def _edit(window: "MainWindow") -> QMenu:
     side, parse = window.side, window.parse_tab
     _bring([parse.new], (window.tabs, parse))
+    side.delete.setShortcuts([*side.delete.shortcuts(), QKeySequence("Backspace")])  # A Mac laptop's delete key.
     clipboard = [window.exporting.copy, window.intake.paste]
     for view in (side.items, parse.table):
         view.addActions([*side.commands, window.exporting.menu.menuAction()])
@@ -92,7 +94,7 @@ def _view(window: "MainWindow") -> QMenu:
         [_menu(window, "&Playback", window.transport.commands.values()), imagine.order],
         [
             action(window, "&Dismiss Messages", dismiss, short="Dismiss"),
-            action(window, "&Full Screen", toggle_full_screen, "F11"),
+            action(window, "&Full Screen", toggle_full_screen, "Ctrl+Meta+F" if sys.platform == "darwin" else "F11"),
             action(window, "&Reset Layout", partial(reset_layout, window, window.panes)),
         ],
     )
