@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from functools import partial
@@ -16,11 +17,12 @@ import pytest
 from gns_studio import paths
 from gns_studio.errors import WorkerError
 from gns_studio.tasks.settings import ChainSettings
-from gns_studio.tasks.workers import Failed, Workers, batch, records
+from gns_studio.tasks.workers import Failed, Workers, batch, processes, records
+from gns_studio.tasks.workers.running import Parcel
 from tests import jobs
 from tests.jobs import calls, until
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="It moves the cache with XDG_CACHE_HOME.")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="It uses XDG_CACHE_HOME, or file descriptors.")
 
 
 @pytest.fixture(autouse=True)
@@ -88,6 +90,36 @@ def test_a_worker_that_cannot_start_is_not_blamed_on_a_job(act, monkeypatch):
     monkeypatch.setattr(batch, "loader", lambda model: partial(os._exit, 7))
     with pytest.raises(WorkerError, match=r"could not start \(exit status 7\)"), Workers("word", 2) as workers:
         list(workers.map(act, "a"))
+
+
+@linux_only
+@pytest.mark.parametrize(("meanwhile", "words"), [("time.sleep(60)", "Killed"), ("os._exit(7)", "exit status 7")])
+def test_a_worker_that_is_stopped_or_dies_as_it_starts_leaves_no_thread_waiting(
+    act, tmp_path, monkeypatch, meanwhile, words
+):
+    """As on Windows, the parent holds a copy of the child's end of the pipe, which the child has yet to take."""
+
+    def pipe():
+        ours, theirs = multiprocessing.connection.Pipe()
+        held.append(os.dup(theirs.fileno()))
+        return ours, theirs
+
+    held = []
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import os, sys, time\nif '--multiprocessing-fork' in sys.orig_argv: {meanwhile}"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(processes._SPAWN, "Pipe", pipe)
+    pool = processes.Processes(Parcel.of(partial(len, bytes(2**22))), 1)
+    pool._idle.put(None)
+    job, closing = pool.submit(Parcel.of(act), "a"), threading.Thread(target=pool.close)
+    try:
+        until(lambda: held and (words == "Killed" or job.done()))
+        closing.start()
+        assert words in str(job.exception(timeout=30))
+        closing.join()
+    finally:
+        os.close(*held)
 
 
 def start(folder, workers, *given):

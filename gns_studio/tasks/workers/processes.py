@@ -13,7 +13,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
@@ -87,7 +87,7 @@ class Processes:
                     raise WorkerError("The workers have been stopped.")
                 self._living.add(worker := _Worker())
             try:
-                worker.ask(self._load.data)
+                worker.load(self._load)
             except Died:
                 self._bury(worker)
                 raise
@@ -124,20 +124,16 @@ class _Worker:
         with theirs:
             self._process.start()
 
+    def load(self, model: Parcel) -> None:
+        """On Windows we hold its end of the pipe until it has started, so before it speaks its death breaks no pipe."""
+        self._answer()
+        self._ask(model.data)
+
     def run(self, work: Parcel, job: object) -> Any:
         request = (None if work.key == self._work else work.data, job)
-        result = self.ask(request)
+        result = self._ask(request)
         self._work = work.key
         return result
-
-    def ask(self, request: object) -> Any:
-        try:
-            self._pipe.send(request)
-            return self._pipe.recv()
-        except (EOFError, OSError) as error:
-            self._process.join()
-            code = self._process.exitcode or 0
-            raise Died(signal.strsignal(-code) if code < 0 else f"exit status {code}") from error
 
     def kill(self) -> None:
         self._process.kill()
@@ -145,6 +141,19 @@ class _Worker:
     def close(self) -> None:
         self._process.join()
         self._pipe.close()
+
+    def _ask(self, request: object) -> Any:
+        with suppress(OSError):  # It is dead, and the answer says how.
+            self._pipe.send(request)
+        return self._answer()
+
+    def _answer(self) -> Any:
+        with suppress(EOFError, OSError):
+            if self._pipe in wait([self._pipe, self._process.sentinel]):
+                return self._pipe.recv()
+        self._process.join()
+        code = self._process.exitcode or 0
+        raise Died(signal.strsignal(-code) if code < 0 else f"exit status {code}")
 
 
 def _block_ctrl_c() -> None:
@@ -158,6 +167,7 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
+        pipe.send(None)
         model = pickle.loads(pipe.recv())()
         pipe.send(None)
         while True:
