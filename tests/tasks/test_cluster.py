@@ -1,7 +1,9 @@
 import socket
 import sys
 from functools import partial
+from types import CodeType
 
+import cloudpickle
 import pytest
 from distributed import LocalCluster
 
@@ -23,12 +25,18 @@ def light(monkeypatch):
 
 def test_a_real_cluster_keeps_order_survives_a_death_and_refuses_another_version(tmp_path, monkeypatch):
     """One test, because a cluster is slow to start and tests may be dealt to different processes."""
-    act = partial(jobs.act, tmp_path)
+    act, bytecode = partial(jobs.act, tmp_path), []
+    # Code that Dask sends as bytecode would crash a worker with another minor version of Python.
+    reduce = cloudpickle.Pickler.dispatch_table[CodeType]
+    monkeypatch.setitem(
+        cloudpickle.Pickler.dispatch_table, CodeType, lambda code: bytecode.append(code) or reduce(code)
+    )
     with LocalCluster(n_workers=1, threads_per_worker=1, local_directory=tmp_path, **LOCAL) as local:
         with Workers("word", scheduler=local.scheduler_address) as workers:
             died, refused, *others = workers.map(act, ["die", "refuse", *range(20)])
         assert "ended its worker" in died.message and refused == Failed("No ink.")
         assert others == [f"word {number}" for number in range(20)]
+        assert not [code for code in bytecode if "gns_studio" in code.co_filename]
 
         with Workers("word", scheduler=local.scheduler_address) as workers:
             workers._pool._client.run(exec, "import sys; sys.modules['gns_studio.tasks.workers'] = None")

@@ -1,11 +1,11 @@
 """Workers on a Dask cluster. They need share no disk with us, and the scheduler need not have GNS Studio."""
 
+import inspect
 import logging
 import math
 import pickle
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from functools import lru_cache
@@ -37,7 +37,7 @@ class Cluster:
             ) from error
         self._address, self._load = address, load
         self._executor = self._client.get_executor(pure=False)
-        self._task = _task(program_digest(), version("gns-studio"))
+        self._program = program_digest(), version("gns-studio")
         self._sent: dict[str, Any] = {}
         self._size, self._counted = 0, -math.inf
         self.size()
@@ -58,7 +58,8 @@ class Cluster:
     def submit(self, work: Parcel, job: object) -> Future[Any]:
         if self._client.status != "running":
             raise self._lost()
-        return self._executor.submit(self._task, self._shared(self._load), self._shared(work), pickle.dumps(job))
+        given = [*self._program, self._shared(self._load), self._shared(work), pickle.dumps(job)]
+        return self._executor.submit(eval, "exec(source) or _job(*given)", {"source": _JOB_SOURCE, "given": given})
 
     def result(self, future: Future[Any]) -> Any:
         from distributed import KilledWorker
@@ -91,22 +92,22 @@ class Cluster:
         return WorkerError(f"The Dask scheduler at {self._address} has gone. Run the command again to resume.")
 
 
-def _task(digest: str, our_version: str) -> Callable[[bytes, bytes, bytes], bytes | str]:
-    """A nested function travels whole, so a worker without GNS Studio can say so, even one that joins late."""
+def _job(digest: str, our_version: str, load: bytes, work: bytes, job: bytes) -> bytes | str:
+    """It travels whole, so a worker without GNS Studio can say so, even one that joins late."""
+    import socket
 
-    def gns_studio_job(load: bytes, work: bytes, job: bytes) -> bytes | str:
-        import socket
+    where, remedy = f"A Dask worker on {socket.gethostname()}", f"Install this copy of {our_version} there."
+    try:
+        from gns_studio.tasks.workers import cluster, running
+    except ImportError as error:
+        return f"{where} cannot import GNS Studio ({error}). {remedy}"
+    if running.program_digest() != digest:
+        return f"{where} has another version of GNS Studio. {remedy} Then restart the workers."
+    return cluster.run(load, work, job)
 
-        where, remedy = f"A Dask worker on {socket.gethostname()}", f"Install this copy of {our_version} there."
-        try:
-            from gns_studio.tasks.workers import cluster, running
-        except ImportError as error:
-            return f"{where} cannot import GNS Studio ({error}). {remedy}"
-        if running.program_digest() != digest:
-            return f"{where} has another version of GNS Studio. {remedy} Then restart the workers."
-        return cluster.run(load, work, job)
 
-    return gns_studio_job
+_JOB_SOURCE = inspect.getsource(_job)
+"""Dask would send the function as bytecode, which crashes any other minor version of Python."""
 
 
 def run(load: bytes, work: bytes, job: bytes) -> bytes:
