@@ -26,6 +26,8 @@ START_REACH, OFFSET_SPREAD = SIZE / FINE / 2, 7.5
 PARAMETERS = 6
 """Outputs per Gaussian: a logit, a mean, and a triangular factor of the covariance."""
 PEN_FEATURES = 13
+_CAN_PACK = ("cpu", "cuda")
+"""On Apple's GPUs a `PackedSequence` is reported to crash, or to give wrong outputs (pytorch 102911, 95118)."""
 
 
 @dataclass(frozen=True)
@@ -198,8 +200,7 @@ class StrokeNetwork(nn.Module):
     def forward(self, memory: Memory, pen: Pen, batch_sizes: Tensor) -> Prediction:
         """Whole strokes at once, with `pen` in the order of a `PackedSequence`."""
         inputs = self._embed(memory, pen)
-        hidden, _ = self.lstm(PackedSequence(inputs, batch_sizes))
-        return self._predict(memory, pen, inputs, hidden.data)
+        return self._predict(memory, pen, inputs, run_packed(self.lstm, inputs, batch_sizes))
 
     def step(self, memory: Memory, pen: Pen, state: Tensor | None) -> tuple[Prediction, Tensor]:
         """One moment of N strokes. The state has shape (2, layers, N, hidden)."""
@@ -250,6 +251,16 @@ class Networks(nn.Module):
         self.termination = nn.Sequential(
             nn.Linear(sizes.summary, sizes.summary), nn.SiLU(), nn.Linear(sizes.summary, 1), nn.Flatten(0)
         )
+
+
+def run_packed(lstm: nn.LSTM, inputs: Tensor, batch_sizes: Tensor) -> Tensor:
+    """The outputs for inputs in the order of a `PackedSequence`, in that order too."""
+    if inputs.device.type in _CAN_PACK:
+        return lstm(PackedSequence(inputs, batch_sizes))[0].data
+    present = torch.arange(int(batch_sizes[0])) < batch_sizes[:, None]
+    places = present.flatten().nonzero()[:, 0].to(inputs.device)
+    padded = inputs.new_zeros(present.numel(), inputs.shape[1]).index_add(0, places, inputs)
+    return lstm(padded.unflatten(0, present.shape))[0].flatten(0, 1).index_select(0, places)
 
 
 def pen_features(start: Tensor, position: Tensor, last_offset: Tensor) -> Tensor:

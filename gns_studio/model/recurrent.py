@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import PackedSequence, pack_sequence
+from torch.nn.utils.rnn import pack_sequence
 
 from gns_studio.ink.geometry import CENTRE
 from gns_studio.model.canvas import PEN_AT_REST
@@ -24,6 +24,7 @@ from gns_studio.model.networks import (
     Gaussians,
     gaussians,
     pen_features,
+    run_packed,
 )
 from gns_studio.model.prior import Type
 from gns_studio.model.scoring import floats, log_flag, log_moves, packed, rows
@@ -113,14 +114,14 @@ class HierarchicalLSTM(RecurrentNetworks):
         owner, points, moving, batch_sizes = packed(strokes)
         *pen, offsets = floats(points, self)
         features, batches = pen_features(*pen), torch.from_numpy(batch_sizes)
-        read = self.reader(PackedSequence(functional.silu(self.read_embed(features)), batches))[0].data
+        read = run_packed(self.reader, functional.silu(self.read_embed(features)), batches)
         lasts = np.flatnonzero(~moving)
         summaries = torch.cat([read, features], -1)[rows(lasts[np.argsort(owner[lasts])], self)]
         after = _along(self.character, summaries, counts)
         is_first = floats([index == 0 for count in counts for index in range(count)], self)
         before = after.roll(1, 0) * (1 - is_first[:, None])
         inputs = self._inputs(features, before[rows(owner, self)])
-        hidden = self.writer(PackedSequence(inputs, batches))[0].data
+        hidden = run_packed(self.writer, inputs, batches)
         terms = log_moves(*self._move(hidden, inputs), floats(moving, self), offsets)
         return self._totals(types, before, terms.new_zeros(len(strokes)).index_add(0, rows(owner, self), terms), after)
 
@@ -203,7 +204,7 @@ def _along(lstm: nn.LSTM, inputs: Tensor, lengths: list[int]) -> Tensor:
     """The outputs for sequences that lie end to end, laid out likewise."""
     places = pack_sequence(list(torch.arange(len(inputs)).split(lengths)), enforce_sorted=False)
     order = places.data.to(inputs.device)
-    return lstm(PackedSequence(inputs[order], places.batch_sizes))[0].data[order.argsort()]
+    return run_packed(lstm, inputs[order], places.batch_sizes)[order.argsort()]
 
 
 def _advance(lstm: nn.LSTM, inputs: Tensor, state: Tensor) -> Tensor:
