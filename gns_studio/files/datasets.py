@@ -1,5 +1,6 @@
 """Write a data set: a folder of images for each class, and a manifest. No file of the user's is ever replaced."""
 
+import codecs
 import csv
 import io
 import json
@@ -24,6 +25,7 @@ class DataSet:
     def __init__(self, folder: Path, manifest: BinaryIO, columns: Sequence[str], per_class: int) -> None:
         self._folder, self._manifest, self._digits = folder, manifest, len(str(per_class))
         self._distinct = Distinct((MANIFEST, "__MACOSX"))
+        manifest.write(codecs.BOM_UTF8)  # Without the mark, Excel takes the file for the local code page.
         self._record(["file", "label", *columns])
 
     def new_label(self, name: str) -> str:
