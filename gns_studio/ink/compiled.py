@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import pickle
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -13,6 +14,9 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 
 _ONCE = "Compiling kernels for their first use, which takes up to half a minute. Later launches reuse them."
 _ALWAYS = "Compiling kernels, as every launch must while no folder can keep them. See `gns-studio doctor`."
+_TEMPORARY_NAMES = 20
+"""numba tries each cache folder with a `TemporaryFile`. On Windows that takes a refusal for a name in use, and before
+Python 3.13.13 it tries two billion names. Later Pythons try this many (cpython 66305)."""
 
 cache_folders: set[Path | None] = set()
 """Where the kernels that have been imported are kept. None stands for any that cannot be."""
@@ -41,6 +45,7 @@ def _compiled(function: _Function, **options: Any) -> _Function:
     import numba
 
     _listen()
+    tempfile.TMP_MAX = _TEMPORARY_NAMES
     compiled: Any = numba.njit(nogil=True, **options)(function)
     try:
         compiled._cache = _forgiving_cache()(function)  # What `cache=True` does with numba's own class.

@@ -1,7 +1,9 @@
+import os
 import runpy
 import shutil
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
@@ -62,3 +64,27 @@ def test_a_cache_that_is_cut_short_is_mended_and_one_that_cannot_be_written_is_d
         folder.touch()
 
     assert launch() and launch(cut) and not launch() and launch(block)
+
+
+@pytest.fixture
+def barred_on_windows(monkeypatch):
+    """Folders that an access list protects: `os.access` says that they are writable, and a new file is refused."""
+
+    class Windows:
+        name, refusals = "nt", 0
+
+        def __getattr__(self, name):
+            return getattr(os, name)
+
+        def open(self, *_):
+            self.refusals += 1
+            assert self.refusals < 1000
+            raise PermissionError(13, "Access is denied")
+
+    monkeypatch.setattr(tempfile, "_os", Windows())
+    monkeypatch.setattr(tempfile, "TMP_MAX", 2**31 - 1)
+    monkeypatch.setattr(tempfile, "_O_TMPFILE_WORKS", False, raising=False)
+
+
+def test_on_windows_folders_that_cannot_keep_the_kernels_are_given_up_on(launch, barred_on_windows):
+    assert "every launch" in launch()
