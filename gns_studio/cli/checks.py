@@ -7,7 +7,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from importlib import import_module, metadata
 from pathlib import Path
 
 from gns_studio.errors import GNSError
+from gns_studio.gui import system
 
 MEND_FIRST = "Mend the packages that failed first."
 _REINSTALL = "Install GNS Studio again: `pip install --force-reinstall --no-deps` with its wheel or git URL."
@@ -73,8 +73,11 @@ class Check:
 
 def all_checks(omniglot: Path | None) -> list[Check]:
     def folder(name: str, variable: str, loss: str, find: Callable[[], Path]) -> Check:
-        return Check(name, False, partial(_writable, find), f"{loss}. Make it writable, or set {variable} to another.")
+        elsewhere = f", or set {variable} to another" * linux
+        return Check(name, False, partial(_writable, find), f"{loss}. Make it writable{elsewhere}.")
 
+    linux = sys.platform == "linux"
+    screen = "a desktop or `ssh -X`" if linux else "a desktop"
     dask = f"Only --scheduler needs it. {_pip('dask[distributed]')}"
     return [
         Check("Python", True, _python, "Install Python 3.11 or newer, and GNS Studio in an environment made with it."),
@@ -83,7 +86,7 @@ def all_checks(omniglot: Path | None) -> list[Check]:
         Check("weights", True, _weights, f"{_REINSTALL} In a checkout: git restore models"),
         Check("kernel cache", False, _kernel_cache, "Set NUMBA_CACHE_DIR to a folder that you can write to."),
         Check("Qt libraries", False, _libraries, _REINSTALL),
-        Check("display", False, _display, "The window needs a desktop or `ssh -X`. The other commands work without."),
+        Check("display", False, _display, f"The window needs {screen}. The other commands work without."),
         folder("cache folder", "XDG_CACHE_HOME", "Omniglot is kept there, and batches resume from it", _cache),
         folder("config folder", "XDG_CONFIG_HOME", "The window's settings are kept there", _config),
         folder("recovery folder", "XDG_STATE_HOME", "Unsaved work is autosaved there", _recovery),
@@ -109,18 +112,22 @@ def _packages() -> Iterator[Check]:
     except metadata.PackageNotFoundError:  # The check of the program says so.
         return
     for requirement in (each for each in requirements if ";" not in each):
-        name, _, oldest = requirement.partition(">=")
-        name = next((known for known in _MODULES if known.lower() == name.lower()), name)
-        mend = fetch = _pip(requirement)
-        with suppress(Lacking):  # The same version, which its neighbours are known to accept.
-            mend = _pip(f"{name}=={_version(name)}", "--force-reinstall --no-deps ")
-        yield Check(name, True, partial(_package, name, oldest, fetch), mend)
+        yield _package_check(requirement, True, _pip(requirement))
+    for requirement in system.qt_requirements():
+        yield _package_check(requirement, False, system.extra_advice())
+
+
+def _package_check(requirement: str, required: bool, fetch: str) -> Check:
+    name, _, oldest = requirement.partition(">=")
+    name = next((known for known in _MODULES if known.lower() == name.lower()), name)
+    mend = fetch
+    with suppress(Lacking):  # The same version, which its neighbours are known to accept.
+        mend = _pip(f"{name}=={_version(name)}", "--force-reinstall --no-deps ")
+    return Check(name, required, partial(_package, name, oldest, fetch), mend)
 
 
 def _pip(requirement: str, options: str = "") -> str:
-    """Through this Python, as the `pip` on the path may be another's."""
-    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f'Run: {python} -m pip install {options}"{requirement}"' + _CPU_TORCH * requirement.startswith("torch")
+    return system.pip_advice(requirement, options=options) + _CPU_TORCH * requirement.startswith("torch")
 
 
 def _python() -> str:
@@ -193,10 +200,8 @@ def _kernel_cache() -> str:
 
 
 def _libraries() -> str:
-    from gns_studio.gui.system import libraries_advice, missing_libraries
-
-    if missing := missing_libraries():
-        raise Lacking(f"The window needs {', '.join(missing)}.", libraries_advice())
+    if missing := system.missing_libraries():
+        raise Lacking(f"The window needs {', '.join(missing)}.", system.system_advice())
     return "None is missing"
 
 
@@ -240,10 +245,10 @@ def _writable(find: Callable[[], Path]) -> str:
 
 def _try_writing(folder: Path) -> None:
     """It leaves nothing behind, so a folder that is yet to be made is judged by the nearest above it."""
+    from gns_studio.files.atomic import check_writable
+
     try:
-        nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
-        with tempfile.TemporaryFile(dir=nearest, buffering=0) as file:
-            file.write(b"?")
+        check_writable(folder / "probe")
     except OSError as error:
         raise Lacking(f"{folder} cannot be written ({error.strerror}).") from error
     # A run under sudo leaves these behind.

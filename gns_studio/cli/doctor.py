@@ -64,7 +64,7 @@ def examine(checks: Sequence[Check]) -> Iterator[Finding]:
                 remaining.popleft()
             if remaining:
                 yield remaining.popleft().failed(f"Checking it took more than {_PATIENCE} s.")
-        except EOFError:
+        except (EOFError, BrokenPipeError):  # On Windows, `poll` raises the second.
             process.join()
             code = process.exitcode or 0
             cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"

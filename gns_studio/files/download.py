@@ -2,10 +2,13 @@
 
 import hashlib
 import http.client
+import ssl
 import urllib.request
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+import truststore
 
 from gns_studio.errors import DataError
 from gns_studio.files.atomic import replacing
@@ -32,20 +35,24 @@ class Received:
 
 def download(folder: Path, url: str, archives: Mapping[str, str]) -> Iterator[Received]:
     """Fetch each archive that `folder` does not already hold whole. One that fails its hash is never kept."""
+    # The system's root certificates. python.org's Python for macOS comes with none.
+    trusted = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     for remote, expected in archives.items():
         target = folder / Path(remote).name
         if target.is_file() and blob_hash(target.read_bytes()) == expected:
             continue
         address, content = f"{url.rstrip('/')}/{remote}", bytearray()
         try:
-            with urllib.request.urlopen(address, timeout=_TIMEOUT) as response:
+            with urllib.request.urlopen(address, timeout=_TIMEOUT, context=trusted) as response:
                 total = getattr(response, "length", None)
                 while len(content) <= _MAX_BYTES and (block := response.read(2**16)):
                     content += block
                     yield Received(target.name, len(content), total)
         except (OSError, ValueError, http.client.HTTPException) as error:
+            untrusted = isinstance(getattr(error, "reason", None), ssl.SSLCertVerificationError)
+            suspect = "this system's clock and root certificates" if untrusted else "the connection"
             raise DataError(
-                f"Could not download {address} ({error}). Check the connection and run `gns-studio data` again, "
+                f"Could not download {address} ({error}). Check {suspect} and run `gns-studio data` again, "
                 "or point --data at a copy of Omniglot."
             ) from error
         if blob_hash(content) != expected:

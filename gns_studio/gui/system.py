@@ -1,13 +1,27 @@
-"""The system libraries that Qt needs on Linux. This module imports no Qt, so it works where they are missing."""
+"""What the window needs, and how to get it. This module imports no Qt, so it works where that is missing."""
 
 import ctypes
 import sys
+from importlib import metadata
+from importlib.util import find_spec
 
-from gns_studio.paths import RESOURCES
+
+def pip_advice(*requirements: str, options: str = "") -> str:
+    """Through this Python, as the `pip` on the path may be another's."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"Run: {python} -m pip install {options}" + " ".join(f'"{each}"' for each in requirements)
+
+
+def qt_requirements() -> list[str]:
+    """Those of the `gui` extra. Advice names them, because pip cannot find GNS Studio by its own name."""
+    declared = (each.partition(";") for each in metadata.requires("gns-studio") or ())
+    return [requirement.strip() for requirement, _, marker in declared if "gui" in marker]
 
 
 def missing_libraries() -> dict[str, str]:
-    """Those that do not load, each with its Debian package."""
+    """The system libraries that Qt needs on Linux and that do not load, each with its Debian package."""
+    from gns_studio.paths import RESOURCES
+
     if sys.platform != "linux":
         return {}
     rows = (RESOURCES / "qt-libraries.txt").read_text(encoding="utf-8").splitlines()
@@ -16,9 +30,19 @@ def missing_libraries() -> dict[str, str]:
 
 
 def libraries_advice() -> str:
-    if missing := missing_libraries():
-        return f"Install Qt's system libraries. On Debian or Ubuntu: sudo apt-get install {' '.join(missing.values())}"
-    return "Run `gns-studio doctor` to see what is missing."
+    """For a window that does not load."""
+    if not (find_spec("PySide6") and find_spec("pyqtgraph")):
+        return extra_advice()
+    return system_advice() if missing_libraries() else "Run `gns-studio doctor` to see what is missing."
+
+
+def extra_advice() -> str:
+    return f"The window needs the `gui` extra. {pip_advice(*qt_requirements())}"
+
+
+def system_advice() -> str:
+    packages = " ".join(missing_libraries().values())
+    return f"Install Qt's system libraries. On Debian or Ubuntu: sudo apt-get install {packages}"
 
 
 def _loads(library: str) -> bool:

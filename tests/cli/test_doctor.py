@@ -5,14 +5,16 @@ import subprocess
 import sys
 from functools import partial
 from importlib import metadata
+from multiprocessing.connection import Connection
 from pathlib import Path
+from types import SimpleNamespace
 
 import click
 import pytest
 from click.testing import CliRunner
 
 from gns_studio import paths
-from gns_studio.cli import doctor
+from gns_studio.cli import checks, doctor
 from gns_studio.cli.checks import Check, all_checks
 from gns_studio.ink import compiled
 
@@ -47,6 +49,22 @@ def test_a_check_that_crashes_does_not_stop_the_others():
     assert not crashed.ok and "status 7" in crashed.detail and (after.ok, after.detail) == (True, str(Path.cwd()))
 
 
+def test_a_crash_is_noticed_on_windows_where_polling_a_closed_pipe_raises(monkeypatch):
+    def poll(pipe, timeout):
+        raise BrokenPipeError
+
+    monkeypatch.setattr(Connection, "poll", poll)
+    (crashed,) = doctor.examine([Check("a", True, partial(os._exit, 7), "Mend.")])
+    assert "status 7" in crashed.detail
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin", "win32"])
+def test_only_linux_is_advised_to_use_linuxs_variables_and_x11(monkeypatch, platform):
+    monkeypatch.setattr(checks, "sys", SimpleNamespace(platform=platform))
+    advice = " ".join(check.remedy for check in all_checks(None))
+    assert ("XDG_" in advice) == ("ssh -X" in advice) == (platform == "linux")
+
+
 def test_every_shipped_weights_file_has_its_checksum():
     """After training new ones: (cd models && sha256sum *.safetensors) > resources/weights.sha256"""
     assert finding("weights").detail.startswith(f"{len(list(ROOT.glob('models/*.safetensors')))} files match")
@@ -61,7 +79,7 @@ def test_changed_and_missing_weights_are_named(tmp_path, monkeypatch):
     assert not found.ok and "bpl.safetensors is missing, and embedding.safetensors does not match" in found.detail
 
 
-@pytest.mark.parametrize(("version", "ok"), [("2.9.1", False), ("2.13.0+cpu", True), ("10.0rc1", True)])
+@pytest.mark.parametrize(("version", "ok"), [("2.1.10", False), ("2.13.0+cpu", True), ("10.0rc1", True)])
 def test_versions_compare_as_numbers(monkeypatch, version, ok):
     monkeypatch.setattr(metadata, "version", lambda _: version)
     assert finding("torch").ok is ok

@@ -1,7 +1,10 @@
+import ssl
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import trustme
 from click.testing import CliRunner
 
 from gns_studio.cli.main import main
@@ -60,6 +63,26 @@ def test_a_bad_download_leaves_what_was_there(server, tmp_path, status, body):
     with pytest.raises(DataError, match="gns-studio data"):
         list(download(tmp_path, server.url, ARCHIVES))
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It stands in for the system's store of certificates.")
+def test_a_python_without_root_certificates_uses_the_systems(server, tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+
+    def secured(accept=server.get_request):
+        connection, address = accept()
+        return context.wrap_socket(connection, server_side=True), address
+
+    server.get_request, url = secured, server.url.replace("http", "https")
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.setenv(name, str(tmp_path / "nothing"))
+    monkeypatch.setattr("truststore._openssl._CA_FILE_CANDIDATES", [store := tmp_path / "system.pem"])
+    with pytest.raises(DataError, match="Check this system's clock and root certificates"):
+        list(download(tmp_path, url, ARCHIVES))
+    authority.cert_pem.write_to_path(store)
+    list(download(tmp_path, url, ARCHIVES))
+    assert (tmp_path / "a.zip").read_bytes() == CONTENT
 
 
 def test_the_command_fills_the_users_cache(server, tmp_path, monkeypatch):
