@@ -52,6 +52,8 @@ def characters_in(paths: Iterable[Path], split: bool | None) -> Iterator[Found]:
 
 
 def characters_on(page: Character, split: bool | None) -> list[Character]:
+    if split is False and page.drawing:
+        return [replace(page, picture=None)]
     try:
         boxes = [] if split is None or page.picture is None else making.boxes_on(page)
     except InputError as error:

@@ -16,7 +16,7 @@ from gns_studio.files.names import natural_order, printable
 from gns_studio.files.omniglot_text import read_omniglot_text
 from gns_studio.files.signatures import HEAD_BYTES, IMAGE_SUFFIXES, Kind, kind_of
 from gns_studio.files.strokes import MAX_TEXT_BYTES, decoded
-from gns_studio.files.svg import read_svg
+from gns_studio.ink.adjustment import SeveralCharacters
 from gns_studio.ink.drawing import Drawing
 
 MAX_IMAGE_BYTES = 500_000_000
@@ -51,6 +51,8 @@ class Input:
     picture: bytes | None = None
     """An image file's bytes, not yet decoded."""
     drawing: Drawing | None = None
+    page: Drawing | None = None
+    """The strokes of several characters, in the pixels of their `picture`. The error says that they are not one."""
     error: str = ""
     """The cause, in a sentence that leaves it to callers to name the source."""
     omniglot: bool = False
@@ -113,9 +115,22 @@ def _read(file: BinaryIO, blank: Input, named: Kind | None) -> Iterator[Input]:
     if kind is Kind.IMAGE:
         yield replace(blank, picture=data)
     elif kind is Kind.SVG:
-        yield replace(blank, drawing=read_svg(data))
+        yield _from_svg(data, blank)
     else:
         yield replace(blank, drawing=read_omniglot_text(decoded(data)), omniglot=True)
+
+
+def _from_svg(data: bytes, blank: Input) -> Input:
+    # These bring scipy, and the window imports this module to open a dialog.
+    from gns_studio.files.stroke_pages import as_page
+    from gns_studio.files.svg import read_svg
+
+    ink = read_svg(data)
+    if isinstance(ink, bytes):
+        return replace(blank, picture=ink)
+    if page := as_page(ink):
+        return replace(blank, picture=page.picture, page=page.drawing, error=str(SeveralCharacters(page.boxes)))
+    return replace(blank, drawing=ink)
 
 
 def _characters(found: Iterator[Record], blank: Input) -> Iterator[Input]:

@@ -1,127 +1,198 @@
-"""An SVG's strokes: each subpath of each stroked shape, in document order and in the pixels of the page."""
+"""The strokes of an SVG that a viewer shows as ink, in the order drawn and in the pixels of the page."""
 
-import io
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-import svgelements as se
+from scipy import ndimage
+from scipy.spatial import KDTree
 
 from gns_studio.errors import InputError
-from gns_studio.files.strokes import MAX_NUMBER, MAX_POINTS, checked_drawing
-from gns_studio.files.svg_tree import plain_svg
+from gns_studio.files.strokes import checked_drawing
+from gns_studio.files.svg_ink import FAINT, Trace, ink_among, traces_of
+from gns_studio.files.svg_marks import Mark, Page, box_of, page_of
+from gns_studio.files.svg_render import View, as_png, renderings
+from gns_studio.files.svg_tree import TOO_COMPLEX
 from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Points
+from gns_studio.ink.geometry import Floats, Points, arc_lengths, length, points_at, resample
 
-_CURVE_STEPS = 32
-"""Chords for each curve. A whole circle that fills the model's frame is then within 0.15 px."""
-_PAGE_SHARE = 0.95
-"""A rectangle that spans this much of the page each way is its border."""
-_DOT_SHARE = 0.25
-"""A filled circle up to this share of the strokes' extent is a dot."""
-_EXPORT = "Export it as PNG and open that."
-_MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-"""svgelements has no error of its own: bad values fail wherever they are first used."""
-
-
-@dataclass(frozen=True, eq=False)
-class _Shape:
-    lines: list[Points]
-    pen_width: float
-    """0 for a shape that is only filled."""
-    is_white: bool
-    is_round: bool
-    is_border: bool
-
-    @property
-    def box(self) -> Points:
-        return _box(self.lines)
+MAX_LAYERS = 200
+"""Stretches of ink between erasers, or under different clips and masks. Each takes a rendering."""
+_PAPER_SIDE, _INK_SIDES, _PICTURE_SIDE = 400, (600, 1200), 1200
+_THINNEST = 5
+"""In pixels of a rendering. A finer line is widened, so that it shows in full."""
+_MAX_SAMPLES = 1_000_000
+_PALE = 0.85
+"""Ink that is this light in every channel does not show on white."""
+_SHOWN = 0.25
+"""Of its contrast: what must be left of a stroke under a mask or a wash."""
+_NICK = 2
+"""In pens. A narrower gap, from a rule printed over a stroke or the corner of an eraser, does not cut it in two."""
+_MARGIN = 0.15
+_ONLY_PAPER = ".mark {visibility: hidden}"
 
 
-def read_svg(data: bytes) -> Drawing:
-    plain = plain_svg(data)
-    try:
-        with np.errstate(all="raise", under="ignore"):
-            page = se.SVG.parse(io.BytesIO(plain), reify=False, on_error="raise")
-            visible = [each for each in page.elements() if _is_visible(each)]
-            shapes = list(_shapes([each for each in visible if isinstance(each, se.Shape)], page))
-    except _MALFORMED as error:
-        raise InputError("The SVG has a path, a size or a transform with missing or unusable numbers.") from error
-    if any(isinstance(each, se.Image) for each in visible):
-        raise InputError(f"The SVG holds a bitmap, which has no strokes. {_EXPORT}")
-    shapes = [shape for shape in shapes if not shape.is_border] or shapes
-    stroked = [shape for shape in shapes if shape.pen_width]
-    if not stroked:
-        if any(isinstance(each, se.Text) for each in visible):
-            raise InputError(f"The SVG holds text, and no stroked paths. {_EXPORT}")
-        if shapes:
-            raise InputError(f"The SVG holds filled outlines, and no stroked paths. {_EXPORT}")
-        raise InputError("The SVG has no visible strokes. A path needs a stroke colour to be one.")
-    box = _box([line for shape in stroked for line in shape.lines])
-    lines = [line for shape in shapes for line in (shape.lines if shape.pen_width else _dots(shape, box))]
-    return checked_drawing(lines, pen_width=float(np.median([shape.pen_width for shape in stroked])))
+def read_svg(data: bytes) -> Drawing | bytes:
+    """A PNG if some of its ink is filled outlines or a bitmap, which have no strokes."""
+    page = page_of(data)
+    marks = [mark for mark in page.marks if mark.scale and _reaches(mark, page.box)]
+    traces, paper = traces_of(marks, page.box) if marks else ([], [])
+    traces = [piece for trace in traces for piece in _on_page(trace, page.box)]
+    # Figma saves a bitmap as the pattern that fills a rectangle.
+    bitmaps = [mark for mark in paper if mark.element.tag == "image" or (mark.colour is None and not traces)]
+    if not traces and not bitmaps:
+        raise _no_ink(page)
+    for mark in set(page.marks) - set(paper):
+        mark.element.set("class", "mark")
+    backdrop = _backdrop(page, traces)
+    for trace in traces:
+        trace.lay_on(backdrop)
+    if paper:
+        bitmaps = _lay_on_paper(page, traces, bitmaps, backdrop)
+    ink, printed = ink_among(traces, page.box)
+    if bitmaps or not all(each.pen for each in ink):
+        return _picture(page, ink, printed, bitmaps, backdrop)
+    ink = _without_beads(_shown(page, ink, backdrop)) if ink else []
+    if not ink:
+        raise _no_ink(page)
+    lines = [each for each in ink if len(each.points) > 1] or ink
+    return checked_drawing([each.points for each in ink], pen_width=float(np.median([each.pen for each in lines])))
 
 
-def _dots(filled: _Shape, strokes_box: Points) -> list[Points]:
-    """A filled shape among strokes is a dot or the paper. To drop any other would change the character."""
-    low, high = filled.box
-    if filled.is_round and (high - low).max() <= _DOT_SHARE * np.ptp(strokes_box, axis=0).max():
-        return [filled.box.mean(0, keepdims=True)]
-    if filled.is_white or ((low <= strokes_box[0]).all() and (high >= strokes_box[1]).all()):
-        return []
-    raise InputError(f"The SVG mixes filled outlines with its stroked paths. {_EXPORT}")
+def _no_ink(page: Page) -> InputError:
+    if page.has_text:
+        return InputError("The SVG holds text, and no strokes. Convert the text to paths, or export it as PNG.")
+    return InputError("The SVG has no visible strokes: nothing on its page stands out from the paper.")
 
 
-def _shapes(elements: list[Any], page: Any) -> Iterator[_Shape]:
-    outlines = [each.segments(transformed=False) for each in elements]
-    along = np.linspace(0, 1, 1 + np.clip(MAX_POINTS // (2 * sum(map(len, outlines)) + 1), 1, _CURVE_STEPS))
-    for element, outline in zip(elements, outlines, strict=True):
-        # The points are transformed, not the curves, because svgelements bends a skewed arc wrongly.
-        m = element.transform
-        matrix, shift = np.array([[m.a, m.b], [m.c, m.d]], dtype=float), np.array([m.e, m.f], dtype=float)
-        lines = [line @ matrix + shift for line in _subpaths(outline, along)]
-        if not all(np.abs(line).max() <= MAX_NUMBER for line in lines):
-            raise OverflowError
-        width = float(element.stroke_width) if _shows(element.stroke) else 0.0
-        if not width or element.values.get("stroke-linecap", "butt") == "butt":
-            lines = [line for line in lines if len(line) > 1]  # Only its cap makes a point visible.
-        if lines and (width > 0 or _shows(element.fill)):
-            page_size = np.array([page.width, page.height], dtype=float)
-            yield _Shape(
-                lines,
-                pen_width=max(width, 0.0) * abs(m.determinant) ** 0.5,
-                is_white=element.fill == "white",
-                is_round=isinstance(element, se.Circle | se.Ellipse),
-                is_border=isinstance(element, se.Rect) and all(np.ptp(lines[0], axis=0) >= _PAGE_SHARE * page_size),
-            )
+def _reaches(mark: Mark, box: Points) -> bool:
+    low, high = box_of(mark.lines)
+    return bool((low - mark.pen / 2 < box[1]).all() and (high + mark.pen / 2 > box[0]).all())
 
 
-def _subpaths(segments: list[Any], along: Points) -> Iterator[Points]:
-    """A subpath of no length is one point, and a lone move is nothing."""
-    subpaths: list[list[Any]] = []
-    for segment in segments:
-        if isinstance(segment, se.Move):
-            subpaths.append([(segment.end.x, segment.end.y)])
-        elif isinstance(segment, se.Linear) or (isinstance(segment, se.Arc) and not segment.sweep):
-            subpaths[-1].append((segment.end.x, segment.end.y))
-        else:
-            subpaths[-1].extend(np.asarray(segment.npoint(along))[1:].tolist())
-    for points in (np.array(subpath, dtype=np.float64) for subpath in subpaths if len(subpath) > 1):
-        moved = ~np.isclose(points[1:], points[:-1], rtol=1e-12, atol=0).all(1)
-        yield points[np.concatenate([[True], moved])]
+def _on_page(trace: Trace, page: Points) -> Iterator[Trace]:
+    low, high = page[0] - trace.pen / 2, page[1] + trace.pen / 2
+    if not trace.pen or ((trace.box[0] >= low).all() and (trace.box[1] <= high).all()):
+        yield trace
+        return
+    along = arc_lengths(trace.points)
+    starts, steps = trace.points[:-1], np.diff(trace.points, axis=0)
+    shares = (np.array([low, high])[:, None] - starts) / np.where(np.abs(steps) > 1e-100, steps, 1e-100)
+    crossings = along[:-1, None] + np.diff(along)[:, None] * shares.clip(0, 1)
+    cuts = np.unique(np.append(crossings, along))
+    middles = points_at(trace.points, (cuts[:-1] + cuts[1:]) / 2)
+    yield from _pieces(trace, cuts, ((middles >= low) & (middles <= high)).all(1))
 
 
-def _is_visible(element: Any) -> bool:
-    hidden = element.values.get("visibility") in ("hidden", "collapse")
-    return not hidden and float(element.values.get("opacity", "1").removesuffix("%")) > 0
+def _pieces(trace: Trace, cuts: Floats, kept: np.ndarray) -> Iterator[Trace]:
+    """`kept` is for the stretch between each two `cuts`, which are distances along it. Crumbs are dropped."""
+    along = arc_lengths(trace.points)
+    for start, end in cuts[np.flatnonzero(np.diff(kept, prepend=False, append=False))].reshape(-1, 2):
+        if end - start > trace.pen:
+            distances = np.concatenate([[start], along[(along > start) & (along < end)], [end]])
+            yield replace(trace, points=points_at(trace.points, distances))
 
 
-def _shows(paint: Any) -> bool:
-    return paint is not None and paint.value is not None and paint.alpha > 0
+def _backdrop(page: Page, traces: list[Trace]) -> Floats:
+    """What lies behind a transparent page: white, or black if nothing would show on white."""
+    if page.background is not None:
+        return page.background
+    colours = [each.marks[0].colour for each in traces]
+    return np.full(3, 0.0 if colours and all(each is not None and each.min() > _PALE for each in colours) else 1.0)
 
 
-def _box(lines: list[Points]) -> Points:
-    """The least and the greatest x and y."""
-    points = np.concatenate(lines)
-    return np.array([points.min(0), points.max(0)])
+def _view(page: Page, traces: list[Trace], bitmaps: list[Mark], side: float) -> View:
+    boxes = [each.box + [[-each.pen], [each.pen]] for each in traces] + [box_of(mark.lines) for mark in bitmaps]
+    return View.of(box_of(boxes).clip(*page.box), side)
+
+
+def _lay_on_paper(page: Page, traces: list[Trace], bitmaps: list[Mark], backdrop: Floats) -> list[Mark]:
+    """Find each trace's contrast with what is under it. Gives the bitmaps that are more than paper."""
+    view = _view(page, traces, bitmaps, _PAPER_SIDE)
+    paper = next(renderings(page.document, view, backdrop, [_ONLY_PAPER])) / 255
+    for trace in traces:
+        trace.lay_on(np.median(view.at(paper, points_at(trace.points, np.linspace(0, length(trace.points), 9))), 0))
+    strongest = max((each.contrast for each in traces), default=0)
+    corners = (((box_of(mark.lines) - view.corner) / view.pixel).clip(0).astype(int) for mark in bitmaps)
+    parts = (paper[top + 2 : bottom - 1, left + 2 : right - 1] for (left, top), (right, bottom) in corners)
+    ranges = (np.ptp(part, axis=(0, 1)).max() if part.size else 0 for part in parts)
+    return [mark for mark, spread in zip(bitmaps, ranges, strict=True) if spread > FAINT * strongest]
+
+
+def _set_pens(page: Page, thinnest: float) -> None:
+    for mark in page.marks:
+        if mark.pen and mark.scale:
+            mark.element.set("stroke-width", str(max(mark.pen, thinnest) / mark.scale))
+
+
+def _picture(page: Page, ink: list[Trace], printed: list[Trace], bitmaps: list[Mark], backdrop: Floats) -> bytes:
+    sides = [int(mark.element.get("pixels", _PICTURE_SIDE)) for mark in bitmaps]
+    view = _view(page, ink, bitmaps, _PICTURE_SIDE if ink else min(max(sides), _PICTURE_SIDE))
+    _set_pens(page, 2 * view.pixel)
+    for mark in {mark for each in printed for mark in each.marks} - {mark for each in ink for mark in each.marks}:
+        mark.element.set("visibility", "hidden")
+    if bitmaps:
+        return as_png(next(renderings(page.document, view, backdrop)))
+    pixels, paper = renderings(page.document, view, backdrop, ["", _ONLY_PAPER])
+    margin = int(_MARGIN * _PICTURE_SIDE)
+    padded = np.empty((view.size[1] + 2 * margin, view.size[0] + 2 * margin, 3), np.uint8)
+    padded[:] = np.median(paper[::8, ::8], axis=(0, 1))
+    padded[margin:-margin, margin:-margin] = pixels
+    return as_png(padded)
+
+
+def _shown(page: Page, ink: list[Trace], backdrop: Floats) -> list[Trace]:
+    """The parts of the strokes that change the rendering when they are added to it.
+
+    Each layer is added alone, so that a stroke stays erased though another is drawn in its place.
+    """
+    inked = {mark for each in ink for mark in each.marks}
+    layers: dict[tuple[object, ...], int] = {}
+    layer_of: dict[Mark, int] = {}
+    covers = 0
+    for mark in reversed(page.marks):
+        if mark not in inked:
+            covers += 1
+        elif covers or mark.hiding:
+            layer_of[mark] = layers.setdefault((covers, *mark.hiding), len(layers))
+    if not layers:
+        return ink
+    if len(layers) > MAX_LAYERS:
+        raise InputError(TOO_COMPLEX)
+    view = _view(page, ink, [], 1)
+    view = _view(page, ink, [], np.clip(4 * view.pixel / np.median([each.pen for each in ink]), *_INK_SIDES))
+    _set_pens(page, _THINNEST * view.pixel)
+    for mark in inked:
+        mark.element.attrib |= {"class": f"ink layer{layer_of.get(mark)}", "stroke-linecap": "round"}
+    hidden = ".ink {visibility: hidden}"
+    sheets = [hidden, *(f"{hidden} .layer{layer} {{visibility: visible}}" for layer in layers.values())]
+    images = renderings(page.document, view, backdrop, sheets)
+    bare, shown = next(images).astype(np.int16), {each: [each] for each in ink}
+    spacing = max(view.pixel, sum(length(each.points) for each in ink) / _MAX_SAMPLES)
+    for layer, image in enumerate(images):
+        for trace in (each for each in ink if layer_of.get(each.marks[0]) == layer):
+            cuts = np.linspace(0, length(trace.points), int(length(trace.points) / spacing) + 2)
+            middles = points_at(trace.points, (cuts[:-1] + cuts[1:]) / 2)
+            near = [middles + view.pixel * np.array(step) for step in ((-1, -1), (-1, 1), (1, -1), (1, 1))]
+            change = np.max([np.abs(view.at(image, each) - view.at(bare, each)) for each in near], axis=(0, 2)) / 255
+            least = _SHOWN * trace.least * (_SHOWN if trace.marks[0].colour is None else 1)
+            gap = int(max(_NICK * trace.pen, _THINNEST * view.pixel) / spacing) + 1
+            kept = ndimage.grey_closing(change > least, min(gap, 2 * len(cuts)))
+            shown[trace] = [trace] if kept.all() else list(_pieces(trace, cuts, kept))
+    return [piece for pieces in shown.values() for piece in pieces]
+
+
+def _without_beads(ink: list[Trace]) -> list[Trace]:
+    """A disc on a stroke is a cap or a plot's marker, and a ring round a disc is its edge."""
+    discs = {each.marks[0].shape for each in ink if not each.marks[0].pen}
+    ink = [each for each in ink if not (each.marks[0].pen and each.marks[0].shape in discs)]
+    lines = [each.points for each in ink if len(each.points) > 1]
+    if not (lines and discs):
+        return ink
+    spacing = max(min(each.pen for each in ink) / 4, sum(map(length, lines)) / _MAX_SAMPLES)
+    tree = KDTree(np.concatenate([resample(line, spacing) for line in lines]))
+    return [
+        each
+        for each in ink
+        if each.marks[0].pen or len(each.points) > 1 or tree.query(each.points[0])[0] > each.pen / 2
+    ]

@@ -1,64 +1,65 @@
-"""Reduce an SVG to the plain, bounded part of it that draws.
+"""Parse an SVG into a tree that is safe to draw: bounded in size, with no link to another file, and no CSS left."""
 
-svgelements expands `<use>` without limit, draws the insides of symbols, markers and masks, lets `x` and `width` be
-inherited, and stops without a word at a fault in a path. It is therefore given only what this module has vetted.
-"""
-
+import base64
+import io
 import re
-from itertools import islice
-from xml.etree.ElementTree import Element, SubElement, TreeBuilder, tostring
+import warnings
+from contextlib import suppress
+from functools import cache
+from itertools import count, islice
+from typing import Any
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+import cssselect2
+import tinycss2
+from PIL import Image
+
 from gns_studio.errors import InputError
+from gns_studio.files.images import MAX_PIXELS
 from gns_studio.files.strokes import MAX_TEXT_BYTES
-from gns_studio.files.svg_style import MAX_VALUE, declarations, joined, properties, style_sheet
 
-MAX_ELEMENTS = 2_000
+MAX_ELEMENTS = 10_000
 MAX_DEPTH = 100
-MAX_TOKENS = 50_000
-"""Numbers and commands in all paths and transforms. svgelements gets through this many in under a second."""
-_TOO_COMPLEX = "The SVG is too complex for one character. Export the character alone, or as PNG."
-_GROUPS = {"g", "a", "switch", "use"}
-_LENGTHS = {
-    "svg": ("x", "y", "width", "height", "viewBox", "preserveAspectRatio"),
-    "rect": ("x", "y", "width", "height", "rx", "ry"),
-    "circle": ("cx", "cy", "r"),
-    "ellipse": ("cx", "cy", "rx", "ry"),
-    "line": ("x1", "y1", "x2", "y2"),
-}
-_DEFAULTS = {
-    "svg": {"x": "0", "y": "0", "width": "100%", "height": "100%"},
-    "rect": {"x": "0", "y": "0", "width": "0", "height": "0"},
-    "circle": {"r": "0"},
-}
-_DRAWN = {*_GROUPS, *_LENGTHS, "path", "polyline", "polygon", "text", "image"}
-_TOKEN = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?|[MmZzLlHhVvCcSsQqTtAa]", re.ASCII)
-_FAULT = re.compile(rf"(?:[\s,]++|{_TOKEN.pattern})*+(\S{{1,20}})", re.ASCII)
+MAX_TOKENS = 200_000
+"""Numbers and commands in all paths and transforms."""
+TOO_COMPLEX = "The SVG is too complex for one character or page. Export fewer characters, or export it as PNG."
+TOKEN = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?|[MmZzLlHhVvCcSsQqTtAa]", re.ASCII)
+_MAX_SHEET, _MAX_INLINE, _MAX_VALUE = 100_000, 2_000_000, 500
+"""Characters of CSS, without embedded fonts."""
+_MAX_STEPS = 2_000_000
+_EMBEDDED = re.compile(r"""data:[^"')]*+""")
+_REFERENCE = re.compile(r"""url\(\s*+["']?(#[^"'()\s]++)""")
+_CHART = """
+[id^="matplotlib.axis"], [id^=legend_], [id^=axes_] > [id^=patch_]:not(:first-child) > :not([clip-path]),
+[id^=axes_]:has([clip-path]) > [id^=text_], [id^=axes_]:has([clip-path]) ~ [id^=text_] {display: none}
+"""
+"""What matplotlib puts round a plot: ticks, grid, legend, spines and titles."""
 
 
-def plain_svg(data: bytes) -> bytes:
+def parsed_svg(data: bytes) -> tuple[Element, dict[str, Element], int]:
+    """The root, the elements by their `#id`, and how many numbers and commands it takes to draw."""
     root = _parsed(data)
     if root.tag != "svg":
         raise InputError(f"This is not an SVG: it begins with <{root.tag[:40]}>, not <svg>.")
-    holder = Element("holder")
-    _Copier(root).copy(root, holder, depth=0, inherited=0)
-    plain = holder[0] if len(holder) else Element("svg")
-    sheet = Element("style")
-    sheet.text = style_sheet("".join(each.text or "" for each in root.iter("style")))
-    plain.insert(0, sheet)  # svgelements applies a rule only to what follows it.
-    return tostring(plain)
+    targets = {f"#{each.get('id')}": each for each in reversed(list(root.iter())) if each.get("id")}
+    try:
+        _apply_styles(root)
+    except (RecursionError, SyntaxError) as error:  # cssselect2 compiles each selector to Python.
+        raise InputError(TOO_COMPLEX) from error
+    _cut_links(root)
+    return root, targets, _tokens(root, targets)
 
 
 def _parsed(data: bytes) -> Element:
     """Namespace prefixes are dropped, so that a snippet reads without their declarations."""
-    builder, parser, ampersands, elements = TreeBuilder(), expat.ParserCreate(), data.count(b"&"), 0
+    builder, parser, ampersands, elements = TreeBuilder(), expat.ParserCreate(), data.count(b"&"), count(1)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal elements
-        elements += 1
-        if elements > MAX_ELEMENTS:
-            raise InputError(_TOO_COMPLEX)
-        builder.start(tag.rpartition(":")[2], {key.removeprefix("xlink:"): text for key, text in attributes.items()})
+        if next(elements) > MAX_ELEMENTS:
+            raise InputError(TOO_COMPLEX)
+        named = {"href" if key.endswith(":href") else key: text for key, text in attributes.items() if key != "xmlns"}
+        builder.start(tag.rpartition(":")[2], {key: text for key, text in named.items() if ":" not in key})
 
     def declare(name: str, is_parameter: bool, text: str | None, *others: str | None) -> None:
         # Illustrator declares a few short entities, so they cannot all be refused.
@@ -75,62 +76,97 @@ def _parsed(data: bytes) -> Element:
     return builder.close()
 
 
-class _Copier:
-    """Copies what draws, with each `<use>` replaced by what it names, and counts it against the limits."""
+def _apply_styles(root: Element) -> None:
+    """Write what cssselect2's cascade gives each element into its attributes."""
+    sheet = _EMBEDDED.sub("", "\n".join(each.text or "" for each in root.iter("style")))
+    if len(sheet) > _MAX_SHEET or sum(map(len, {each.get("style", "") for each in root.iter()})) > _MAX_INLINE:
+        raise InputError(TOO_COMPLEX)
+    matcher, inline, spent = cssselect2.Matcher(), cache(_declarations), 0
 
-    def __init__(self, root: Element) -> None:
-        self._targets = {f"#{each.get('id')}": each for each in reversed(list(root.iter())) if each.get("id")}
-        self._elements = self._tokens = self._characters = 0
+    def spend(steps: int) -> None:
+        nonlocal spent
+        spent += steps
+        if spent > _MAX_STEPS:
+            raise InputError(TOO_COMPLEX)
 
-    def copy(self, source: Element, parent: Element, depth: int, inherited: int) -> None:
-        """`inherited` counts the tokens of the transforms above, which are parsed again for every element."""
-        self._elements += 1
-        self._characters += sum(len(text) for text in source.attrib.values())
-        if depth > MAX_DEPTH:
-            raise InputError("The SVG is nested too deeply, or has a <use> that refers to itself.")
-        if self._elements > MAX_ELEMENTS or self._characters > MAX_TEXT_BYTES:
-            raise InputError(_TOO_COMPLEX)
-        plain, style = properties(source.attrib.items()), declarations(source.get("style", ""))
-        if source.tag not in _DRAWN or (plain | style).get("display") == "none":
-            return
-        tag, children = source.tag, list(source)
-        plain |= {"style": joined(style)} | {key: source.get(key, "")[:MAX_VALUE] for key in ("id", "class")}
-        if tag == "use" or (tag == "svg" and depth and "viewBox" not in source.attrib):
-            shift = f"translate({source.get('x', 0)}, {source.get('y', 0)})"
-            tag, plain["transform"] = "g", f"{plain.get('transform', '')} {shift}"
-            children = self._used(source) if source.tag == "use" else children
-        elif tag == "path":
-            plain["d"] = self._path(source.get("d", ""))
-        elif tag in ("polyline", "polygon") and (points := source.get("points", "").strip()):
-            tag, plain["d"] = "path", self._path(f"M{points}{'Z' if tag == 'polygon' else ''}")
-        plain |= _DEFAULTS.get(tag, {})
-        plain |= {key: source.attrib[key] for key in _LENGTHS.get(tag, ()) if source.get(key, "auto") != "auto"}
-        inherited += len(self._counted((plain | style).get("transform", ""), inherited))
-        copied = SubElement(parent, "g" if tag in _GROUPS else tag, plain)
-        for child in children if copied.tag in ("g", "svg") else ():
-            self.copy(child, copied, depth + 1, inherited)
+    class Counted(cssselect2.ElementWrapper):  # type: ignore[misc]
+        def __getattribute__(self, name: str) -> Any:
+            spend(1)  # A selector such as `a g g g g g` takes exponential time.
+            return object.__getattribute__(self, name)
 
-    def _used(self, use: Element) -> list[Element]:
-        link = use.get("href", "")
-        if (target := self._targets.get(link)) is None:
-            raise InputError(f"The SVG uses {link[:40]!r}, which is not in the file. Export it as PNG.")
-        if target.tag not in ("symbol", "svg"):
-            return [target]
-        size = {key: use.attrib[key] for key in ("width", "height") if key in use.attrib}
-        viewport = Element("svg", target.attrib | size)
-        viewport.extend(target)
-        return [viewport]
+    for rule in tinycss2.parse_stylesheet(_CHART + sheet):
+        if rule.type == "qualified-rule" and (declared := _declarations(rule.content)):
+            with suppress(cssselect2.SelectorError):  # A viewer skips such a rule too.
+                for selector in cssselect2.compile_selector_list(rule.prelude):
+                    matcher.add_selector(selector, declared)
+    styles = {}
+    for each in Counted.from_xml_root(root).iter_subtree():
+        found = [one for *_, pseudo, declared in matcher.match(each) if not pseudo for one in declared]
+        found += inline(each.etree_element.get("style", ""))
+        spend(len(found) + len(matcher.other_selectors))
+        styles[each.etree_element] = {name: value for _, name, value in sorted(found, key=lambda one: one[0])}
+    for element, style in styles.items():
+        element.attrib |= style
+        # A filter is an effect on the ink, and may cost any time.
+        for name in ("style", "class", "filter"):
+            element.attrib.pop(name, None)
+        element.text = element.tail = None
 
-    def _path(self, commands: str) -> str:
-        tokens = self._counted(commands)
-        if fault := _FAULT.match(commands):
-            raise InputError(f"A path in the SVG has {fault[1]!r} where a number or a command should be.")
-        spaced = re.sub(r"\.(?!\d)", "", " ".join(tokens))  # svgelements stops at "5.", which SVG allows.
-        return re.sub(r"[Zz](?= [^Mm])", "z m0 0", spaced)  # Drawing on after a close starts a new subpath.
 
-    def _counted(self, text: str, extra: int = 0) -> list[str]:
-        tokens = [match[0] for match in islice(_TOKEN.finditer(text), MAX_TOKENS + 1)]
-        self._tokens += len(tokens) + extra
-        if self._tokens > MAX_TOKENS:
-            raise InputError(_TOO_COMPLEX)
-        return tokens
+def _declarations(css: Any) -> list[tuple[bool, str, str]]:
+    """Whether each is important, its name and its value."""
+    return [
+        (each.important, each.lower_name, value)
+        for each in tinycss2.parse_blocks_contents(css)
+        if each.type == "declaration" and re.fullmatch(r"(?:--)?(?!xml)[a-z][-\w]*", each.lower_name, re.ASCII)
+        if (value := tinycss2.serialize(part for part in each.value if part.type != "comment").strip())
+        if len(value) <= _MAX_VALUE
+    ]
+
+
+def _cut_links(root: Element) -> None:
+    """resvg would open any file that an image names. Only embedded bitmaps, and links within the file, are kept."""
+    pixels = 0
+    for element in root.iter():
+        link = element.attrib.pop("href", "").strip()
+        if element.tag not in ("image", "feImage") and link.startswith("#"):
+            element.set("href", link)
+        elif element.tag == "image" and link.startswith("data:"):
+            with suppress(OSError, ValueError, Image.DecompressionBombError), warnings.catch_warnings(action="ignore"):
+                data = base64.b64decode(link.partition(",")[2])
+                image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP"])
+                pixels += image.width * image.height
+                kind = str(image.format).lower().replace("mpo", "jpeg")
+                element.attrib = {"width": str(image.width), "height": str(image.height)} | element.attrib
+                element.set("pixels", str(max(image.size)))
+                element.set("href", f"data:image/{kind};base64,{base64.b64encode(data).decode()}")
+    if pixels > MAX_PIXELS // 4:
+        raise InputError(TOO_COMPLEX)
+
+
+def _tokens(root: Element, targets: dict[str, Element]) -> int:
+    """Count what is drawn against the limits, again for each use of it, of its mask, its clip or its pattern."""
+    sizes: dict[Element, tuple[int, int, int, int]] = {}
+
+    def size(element: Element, depth: int) -> tuple[int, int, int, int]:
+        """Its levels, elements, tokens and characters."""
+        if element not in sizes and depth <= MAX_DEPTH:
+            texts = [text for key, text in element.items() if key != "href"]
+            links = [element.get("href", ""), *(link for text in texts for link in _REFERENCE.findall(text))]
+            parts = [size(each, depth + 1) for each in (*element, *(targets[to] for to in links if to in targets))]
+            levels, elements, tokens, characters = zip((0, 0, 0, 0), *parts, strict=True)
+            numbers = TOKEN.finditer(" ".join(element.get(key, "") for key in ("d", "points", "transform")))
+            sizes[element] = (
+                1 + max(levels),
+                1 + sum(elements),
+                sum(1 for _ in islice(numbers, MAX_TOKENS + 1)) + sum(tokens),
+                sum(len(key) + len(text) for key, text in element.items()) + sum(characters),
+            )
+        if element not in sizes or sizes[element][0] > MAX_DEPTH:
+            raise InputError("The SVG is nested too deeply, or has a part that refers to itself.")
+        _, in_all, counted, length = sizes[element]
+        if in_all > 3 * MAX_ELEMENTS or counted > MAX_TOKENS or length > 3 * MAX_TEXT_BYTES:
+            raise InputError(TOO_COMPLEX)
+        return sizes[element]
+
+    return size(root, 0)[2]

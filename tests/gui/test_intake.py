@@ -115,6 +115,23 @@ def test_a_page_is_offered_as_boxes_that_can_be_changed_and_named(qtbot, window,
     assert names(window) == ["page"] and len(window.parse_tab.character.program.strokes) == 6
 
 
+def test_an_svg_of_several_characters_splits_or_crops_into_their_drawn_strokes(qtbot, window, settle, tmp_path):
+    path = '<path fill="none" stroke="black" stroke-width="4" d="M40 40H160M100 40V170M280 40V170H370"/>'
+    (tmp_path / "two.svg").write_text(f'<svg width="420" height="200">{path}</svg>')
+    drop(window, tmp_path / "two.svg")
+    open_dialog(qtbot, window, SplitDialog).confirm.click()
+    settle(window)
+    assert [len(each.drawing.paths) for each in window.document.items.values()] == [2, 1]
+    assert column(window.parse_tab.table, "Strokes")[1] == ["2", "1"]
+    window.side.undo.trigger()
+    settle(window)
+    editor = window.parse_tab.source.picture.editor
+    drag(qtbot, editor, on_screen(editor, (250, 20), (300, 100), (385, 190)))
+    settle(window)
+    (ell,) = window.parse_tab.character.drawing.paths
+    assert ell.tolist() == [[280, 40], [280, 170], [370, 170]] and window.parse_tab.character.parsed
+
+
 def test_what_holds_no_character_gets_a_sentence_and_too_much_is_cut_short(
     without_model, settle, tmp_path, monkeypatch
 ):

@@ -16,7 +16,7 @@ from gns_studio.gui.widgets import action, button, check_box, column, described,
 from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.session.document import Document, Key
 from gns_studio.session.items import Character
-from gns_studio.session.making import UNPARSED
+from gns_studio.session.making import UNPARSED, split
 
 _THRESHOLD_TIP = "How far from the paper's tone to the ink's a pixel must be to count as ink"
 _RESET_TIP = "Guess the threshold and polarity again. If they are guesses already, drop the crop"
@@ -47,7 +47,7 @@ class PicturePane(QWidget):
         self.commands = [self.invert, self.reset, self.split]
         controls = row(check_box(self.invert), 1, button(self.reset), button(self.split))
         self.setLayout(column((self.editor, 1), row(label("Threshold", _THRESHOLD_TIP), (self.threshold, 1)), controls))
-        self.editor.edited.connect(lambda: self._adjust("Crop", crop=self.editor.boxes[0]))
+        self.editor.edited.connect(self._crop)
         self.threshold.valueChanged.connect(lambda value: self._adjust("Threshold", threshold=value / _TICKS))
 
     def show_character(self, key: Key | None, character: Character | None) -> None:
@@ -97,6 +97,15 @@ class PicturePane(QWidget):
     def _show_preview(self, preview: jobs.Preview) -> None:
         character, self._preview = self._document.character(self._key), preview
         self.editor.show_preview(preview, character.adjustment.crop if character else None)
+
+    def _crop(self) -> None:
+        box, page = self.editor.boxes[0], self._document.character(self._key)
+        if self._key is not None and page and page.drawing and page.error:  # The other characters' strokes must go.
+            (one,) = split(page, [box], [page.name])
+            ink: dict[str, Any] = {"picture": one.picture, "adjustment": one.adjustment, "drawing": one.drawing}
+            self._document.change(self._key, "Crop", **ink, **UNPARSED)
+        else:
+            self._adjust("Crop", crop=box)
 
     def _invert(self) -> None:
         self._adjust("Invert", invert=self.invert.isChecked())
