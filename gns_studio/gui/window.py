@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QWidget
+from PySide6.QtWidgets import QMainWindow, QProgressBar, QScrollArea, QSplitter, QWidget
 
 from gns_studio.figures.products import Focus, Product
 from gns_studio.gui import dialogs, jobs
@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from gns_studio.model.prior import Type
 
 _DELIVERY_MS = 10
+_LEAST_ROOM = QSize(640, 400)
 _UNCALIBRATED = "This model's calibration is inherited, so its percentages are rough. Run `gns-studio calibrate` on it."
 _FOREIGN = "This item has results from other weights or another calibration ({}) than those loaded now ({})."
 
@@ -66,7 +67,7 @@ class MainWindow(QMainWindow):
         self.files, self.batch = Files(self, document, engine), Batch(document, engine)
         self.intake = Intake(self, document, engine, self.files)
         self.autosaving = Autosaving(self, document, self.files)
-        self.exporting = Exporting(self, document, engine, self._in_view)
+        self.exporting = Exporting(self, document, engine, self.files, self._in_view)
         self.open_weights = action(self, "Open &Weights…", self._choose_weights)
         self.again = action(self, "Make Again", self._make_again, tip="With the weights that are loaded now")
         self.as_classes = action(self, "Selected Characters as Classes", self._as_classes)
@@ -139,7 +140,12 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.classify_tab, "Classify")
         self.tabs.addTab(self.lab_tab, "Lab")
         self.panes.addWidget(self.side)
-        self.panes.addWidget(self.tabs)
+        # The tabs grow with the system's font. Where the screen is too small for them, they scroll.
+        self.room = QScrollArea(widgetResizable=True, frameShape=QScrollArea.Shape.NoFrame)
+        self.room.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.room.setMinimumSize(_LEAST_ROOM)
+        self.room.setWidget(self.tabs)
+        self.panes.addWidget(self.room)
         self.panes.setStretchFactor(1, 1)
         self.panes.setChildrenCollapsible(False)
         banners = (self.weights_notice, self.notice, self.foreign)
@@ -254,6 +260,8 @@ class MainWindow(QMainWindow):
 
     def _in_view(self) -> InView:
         front, keys = self._front(), self.side.items.selected
+        if front is self.parse_tab and front.table.isVisible():
+            keys = front.table.in_order(keys)
         items, (focus, figure) = [self.document.items[key] for key in keys], front.in_view()
         if keys != [front.key]:  # The chosen parse, run or concept says nothing of other items.
             return InView(items, Focus(order=focus.order), Product.GRID)

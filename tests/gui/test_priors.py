@@ -23,6 +23,10 @@ def test_priors_are_compared_stepped_through_and_branched(window, settle, tmp_pa
     item = window.document.get(window.document.current)
     assert item.prior == "h-lstm" and tab.steps.story.trace is item.traces[1] and tab.title.text() == "H-LSTM 2"
     assert "history" in tab.steps.mind.program.lines[1][1] and window.foreign.isHidden()
+    tab.more.trigger()
+    settle(window)
+    item = window.document.get(window.document.current)
+    assert (item.prior, item.provenance.seed, tab.compared.grid.currentRow()) == ("h-lstm", tab.seed.value(), 1)
     window.document.remove([window.document.current])
     assert len(tab.compared.stories) == 8
     window.document.undo()

@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QAbstractSlider
 
 from gns_studio.paths import SHIPPED_WEIGHTS
@@ -10,7 +12,20 @@ from tests.support import TEE
 def test_the_first_screen_shows_a_parsed_example(window):
     assert "GNS Studio" in window.windowTitle()
     assert all(pixels(card, 0).any() for card in window.parse_tab.cards.parses)
-    assert window.minimumSizeHint().width() < 1200 and window.minimumSizeHint().height() < 650
+
+
+@pytest.mark.parametrize("points", [9, 10, 16])
+def test_the_window_fits_a_720_pixel_screen_whatever_the_font(qapp, open_window, settle, points):
+    usual = qapp.font()
+    qapp.setFont(QFont("DejaVu Sans", points))
+    try:
+        window = open_window()
+        window.resize(1280, 650)  # A title bar and a task bar take the rest.
+        settle(window)
+        assert (window.width(), window.height()) == (1280, 650)
+        assert window.room.verticalScrollBar().isVisible() == (points > 10)
+    finally:
+        qapp.setFont(usual)
 
 
 def test_a_small_drawing_in_a_corner_is_parsed_where_it_lies(qtbot, window, settle):

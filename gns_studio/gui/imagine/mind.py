@@ -18,14 +18,13 @@ from gns_studio.ink.geometry import Points
 if TYPE_CHECKING:
     from gns_studio.figures.story import Story
 
-_TEMPERED = "by the prior as it was learned, and in brackets at the temperature of the draw"
 # In the order of `FACTS`.
 _TIPS = (
     "Of this value under the prior at temperature 1, in nats. For a point it is a density per px²",
     "Of the log probabilities up to here. At the last choice it is the character's log prior",
     SURPRISE_TIP,
-    f"The chance that the stroke ends at its latest control point, {_TEMPERED}",
-    f"The chance that the character on the canvas is finished, {_TEMPERED}",
+    "The chance that the stroke ends here: as the prior learned it, and in brackets at the temperature of the draw",
+    "The chance that the character on the canvas is finished. The temperature does not change it",
 )
 
 
@@ -35,7 +34,7 @@ class MindPanel(QWidget):
         self.program = _ProgramText()
         self.headline = label(tip="This choice, and its value in pixels of the model's frame", bold=True)
         grid = QGridLayout()
-        grid.setVerticalSpacing(3)
+        grid.setVerticalSpacing(1)
         self.facts = {name: value_row(grid, name, tip)[0] for name, tip in zip(FACTS, _TIPS, strict=True)}
         self.memory = _Map("Canvas memory", "All that the networks know of earlier strokes: 28 by 28 cells")
         self.attention = _Map("Attention", "Where the stroke network looks on the canvas as it makes this choice")
@@ -87,7 +86,7 @@ class _ProgramText(Sheet):
             "C is the canvas, h any other memory, y a start and x its offsets. The lit line makes this choice."
         )
         self.light("")
-        self._line = self.fontMetrics().height() + 4
+        self._line = self.fontMetrics().height() + 1
         self.setMinimumWidth(max(self.fontMetrics().horizontalAdvance(text) for _, text in self.lines) + 28)
         self.setFixedHeight(len(self.lines) * self._line + 16)
 

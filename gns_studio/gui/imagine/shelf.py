@@ -90,15 +90,19 @@ class Shelf(QWidget):
     def _add(self, revise: bool, items: list[Samples]) -> None:
         drafts = list(map(_made, self._drafts)) if revise else []
         replaced = [key for key in self._shown() if (item := self._samples(key)) and _made(item) in drafts]
+        column = next((index for index, item in enumerate(items) if self.item and item.prior == self.item.prior), 0)
         self._drafts = items
-        self._show(self._document.add("Imagine", items, replaced, show=self.isVisible())[0])
+        self._bring_forward(self._document.add("Imagine", items, replaced, show=False)[column])
 
     def _offer(self, items: list[Samples]) -> None:
         self._drafts = items
         first, *_ = [self._document.offer(item, show=False) for item in items]
-        self._show(first)
+        self._bring_forward(first)
+
+    def _bring_forward(self, key: Key) -> None:
+        self._show(key)
         if self.isVisible():
-            self._document.show(first)
+            self._document.show(key)
 
     def _on_event(self, event: Event) -> None:
         front = self._document.get(self._document.current)

@@ -225,7 +225,9 @@ class ImagineTab(QWidget):
         if story:
             self.title.setText(shelf.title)
             strokes, log_prior = len(story.trace.strokes), story.trace.log_prior
-            self._score.setText(f"{strokes_text(strokes)}, log prior {nats_text(log_prior)}")
+            self._score.setText(
+                f"{'Cut off at ' * story.trace.cut}{strokes_text(strokes)}, log prior {nats_text(log_prior)}"
+            )
             self.steps.show_story(story, self.title.text(), story.given)
             if shelf is self.scored:
                 self.steps.go_to_most_surprising()

@@ -128,6 +128,10 @@ class TableView(QTableView):
     def showEvent(self, event: QShowEvent) -> None:
         self._on_event(Event())
 
+    def in_order(self, keys: list[Key]) -> list[Key]:
+        """Those that are not in the table come last."""
+        return sorted(keys, key=lambda key: self.rows.places.get(key, len(self.rows.keys)))
+
     def _on_event(self, event: Event) -> None:
         self._stale |= bool(event.added or event.removed)
         if not self.isVisible():
