@@ -1,23 +1,27 @@
-"""A character as a JSON object: ours, with "strokes" of [x, y] points, or Quick, Draw!'s, with a "drawing"."""
+"""A character as a JSON object: ours, with "strokes" of points; or jsPsych's, or Quick, Draw!'s."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from gns_studio.errors import InputError
-from gns_studio.files.strokes import MAX_NUMBER, check_counts, checked_drawing
+from gns_studio.files.json_records import records
+from gns_studio.files.strokes import MAX_NUMBER, Found, check_counts, checked_drawing
 from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Floats, Points, length, spaced
+from gns_studio.ink.geometry import Floats, Points, arc_lengths, length, spaced
 
 KEYS = ("strokes", "drawing", "parses")
 """An object holds a character under one of these."""
+_NAMES = ("name", "word")
 _QUOTED = 300
 _LONGEST = 100_000
 """Of a spline, in pixels. A longer curve would take too much memory."""
-_POINTS = "a list of [x, y] points"
+_POINTS = "a list of [x, y] or [x, y, t] points"
+_WHITE = ("#ffffff", "#fff", "white")
 _COLUMNS = "[[x0, x1...], [y0, y1...]], with or without [t0, t1...], all of one length"
 
 
@@ -33,6 +37,17 @@ def json_line(drawing: Drawing, **fields: Any) -> str:
     return json.dumps(record, allow_nan=False)
 
 
+def json_characters(file: BinaryIO) -> Iterator[Found]:
+    """Of jsPsych's trials, only those in which something could be drawn."""
+    for record in records(file):
+        fields = record.value if isinstance(record.value, dict) else {}
+        if record.error:
+            yield Found(line=record.line, error=record.error)
+        elif "trial_type" not in fields or "strokes" in fields or fields["trial_type"] == "sketchpad":
+            name, word = (str(each) if type(each) in (str, int, float) else "" for each in map(fields.get, _NAMES))
+            yield Found.of(partial(drawing_in, record.value), name if name.strip() else "", record.line, word)
+
+
 def drawing_in(record: object) -> Drawing:
     """The character in a decoded object. A result of `gns-studio parse` gives its best parse."""
     match record:
@@ -40,23 +55,63 @@ def drawing_in(record: object) -> Drawing:
             return replace(_from_points(strokes, None), in_frame=True)
         case {"strokes": strokes, "frame": "model", **others}:
             drawing = replace(_from_points(strokes, others.get("times")), in_frame=True)
-            return _with_controls(drawing, _points(others["controls"], "controls")) if "controls" in others else drawing
+            return _with_controls(drawing, _tables(others["controls"], "controls")) if "controls" in others else drawing
+        case {"strokes": [[dict(), *_], *_] as strokes} | ([[dict(), *_], *_] as strokes):
+            return _from_events(strokes)
         case {"strokes": strokes, **others}:
             return _from_points(strokes, others.get("times"))
         case {"drawing": strokes}:
             return _from_columns(strokes)
+        case [[list(), *_], *_]:
+            return _from_points(record, None)
+        case {"trial_type": "sketchpad"}:
+            raise InputError("This trial has no strokes. jsPsych keeps them only with save_strokes: true.")
         case {"error": str(cause)}:
             raise InputError(f"This records an input that failed, and has no strokes: {cause[:_QUOTED]}")
     raise InputError('Each character must be a JSON object with "strokes", or with a Quick, Draw! "drawing".')
 
 
 def _from_points(strokes: object, times: object) -> Drawing:
-    paths = _points(strokes, "strokes")
-    return checked_drawing(paths, None if times is None else _arrays(times, "times", "a list of times", _numbers))
+    tables = _tables(strokes, "strokes", (2, 3))
+    if times is not None:
+        return checked_drawing([each[:, :2] for each in tables], _arrays(times, "times", "a list of times", _numbers))
+    thirds = [each[:, 2] for each in tables if each.shape[1] == 3]
+    if not thirds or _are_pressures(np.concatenate(thirds)):
+        return checked_drawing([each[:, :2] for each in tables])  # A pressure is of no use to us.
+    if any((np.diff(each) < 0).any() for each in thirds):
+        raise InputError("The third number of a point must be its time, and these fall within a stroke.")
+    return checked_drawing([each[:, :2] for each in tables], thirds)
 
 
-def _points(strokes: object, key: str) -> list[Points]:
-    return _arrays(strokes, key, _POINTS, lambda stroke: all(_numbers(row) and len(row) == 2 for row in stroke))
+def _are_pressures(values: Floats) -> bool:
+    return bool(((values >= 0) & (values <= 1)).all() and (values % 1).any())
+
+
+def _tables(strokes: object, key: str, widths: tuple[int, ...] = (2,)) -> list[Floats]:
+    def fits(stroke: list[Any]) -> bool:
+        return all(_numbers(row) and len(row) == len(stroke[0]) and len(row) in widths for row in stroke)
+
+    return [each if len(each) else np.zeros((0, 2)) for each in _arrays(strokes, key, _POINTS, fits)]
+
+
+def _from_events(strokes: list[Any]) -> Drawing:
+    """Points that are objects. jsPsych times only a stroke's start and its end, which has no place."""
+    if not all(isinstance(stroke, list) and all(isinstance(each, dict) for each in stroke) for stroke in strokes):
+        raise InputError('In "strokes", each stroke must be a list of objects with "x" and "y".')
+    strokes = [stroke for stroke in strokes if any("x" in each or "y" in each for each in stroke)]
+    if len({str(stroke[0].get("color")).lower() in _WHITE for stroke in strokes}) > 1:
+        raise InputError("It has white strokes, which may erase others. Give the picture of it in their place.")
+    placed = [[each for each in stroke if each.get("action") != "end" or "x" in each] for stroke in strokes]
+    paths = _tables([[[each.get("x"), each.get("y")] for each in stroke] for stroke in placed], "strokes")
+    times = []
+    for stroke, path in zip(strokes, paths, strict=True):
+        known = [time for each in stroke if _numbers([time := each.get("t", each.get("time"))])]
+        along = arc_lengths(path)
+        if known:
+            times.append(
+                np.array(known) if len(known) == len(path) else np.interp(along, along[[0, -1]], known[:1] + known[-1:])
+            )
+    return checked_drawing(paths, times if len(times) == len(paths) else None)
 
 
 def _with_controls(drawing: Drawing, controls: list[Points]) -> Drawing:

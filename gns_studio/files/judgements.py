@@ -6,14 +6,14 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from itertools import dropwhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gns_studio.errors import InputError
-from gns_studio.files.delimited import Line, is_missing, number_in, read_lines
+from gns_studio.files.delimited import Line, Table, is_missing, number_in, read_table
 from gns_studio.ink.geometry import Floats
 
 MAX_BYTES = 50_000_000
@@ -25,7 +25,7 @@ _ANSWERS = {
 _NUMBERED = re.compile(r"(?:V|X|Var|Row)?(\d{1,6})")
 """What R, MATLAB and pandas call a row or a column that has no name."""
 _SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|webp|svg|txt|jsonl?)$")
-_LISTED = 6
+_LISTED, _TITLE_LINES = 6, 30
 
 
 class Judgements(NamedTuple):
@@ -91,12 +91,12 @@ def read_judgements(
         is_mat = data.startswith(b"MATLAB") or path.suffix.lower() == ".mat"
         if columns if is_mat else variable:
             raise InputError("--columns is for a CSV of trials, and --variable is for a MAT file.")
-        if columns:
-            matrix = _of_trials(_untitled(read_lines(data), known), known, columns)
+        if is_mat:
+            matrix = _of_mat(data, len(names), variable)
+        elif columns:
+            matrix = _of_trials(list(read_table(data).lines), known, columns)
         else:
-            matrix = (
-                _of_mat(data, len(names), variable) if is_mat else _of_table(_untitled(read_lines(data), known), known)
-            )
+            matrix = _of_table(read_table(data), known)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except InputError as error:
@@ -104,13 +104,23 @@ def read_judgements(
     return Judgements(_pooled(np.nan_to_num(matrix), ~np.isnan(matrix)), list(known.others))
 
 
-def _untitled(lines: list[Line], names: _Names) -> list[Line]:
-    """A title is words alone on a line at the top, unless they name the empty first row of a triangle."""
+def _trimmed(lines: list[Line], names: _Names) -> list[Line]:
+    """Without a title above the table, or empty columns on either side of it."""
+    if not lines:
+        raise InputError("There is nothing in it.")
+    widest = max(sum(map(bool, line.cells)) for line in lines)
 
-    def is_title(line: Line) -> bool:
-        return not any(line.cells[1:]) and number_in(line.cells[0]) is None and not names.has(line.cells[:1])
+    def is_title(pair: tuple[Line, Line]) -> bool:
+        """It begins with a word, and names no character, as the first row of a triangle would."""
+        line, below = pair
+        filled = list(filter(None, line.cells))
+        if number_in(filled[0]) is not None or names.has(filled):
+            return False
+        return len(filled) < max(widest - 1, 2) or sum(names.has([each]) for each in below.cells if each) > 1
 
-    return list(dropwhile(is_title, lines)) or lines
+    lines = lines[len(list(takewhile(is_title, pairwise(lines)))) :]
+    used = [index for line in lines for index, cell in enumerate(line.cells) if cell]
+    return [Line(number, cells[min(used) : max(used) + 1]) for number, cells in lines]
 
 
 def _pooled(sums: Floats, counts: np.ndarray) -> Floats:
@@ -121,7 +131,10 @@ def _pooled(sums: Floats, counts: np.ndarray) -> Floats:
 
 def _of_trials(lines: Sequence[Line], names: _Names, columns: Sequence[str]) -> Floats:
     """The share of each pair's answers that are "same". A trial without an answer is left out."""
-    (_, header), *body = lines
+    if not lines:
+        raise InputError("There is nothing in it.")
+    top = max(lines[:_TITLE_LINES], key=lambda line: sum(bool(_matching(column, line.cells)) for column in columns))
+    header, body = top.cells, lines[lines.index(top) + 1 :]
     places = [_matching(column, header) for column in columns]
     for column, found in zip(columns, places, strict=True):
         if len(found) != 1:
@@ -151,8 +164,9 @@ def _of_trials(lines: Sequence[Line], names: _Names, columns: Sequence[str]) -> 
     return _pooled(counts[1, :-1, :-1], counts.sum(0)[:-1, :-1])
 
 
-def _of_table(lines: Sequence[Line], names: _Names) -> Floats:
+def _of_table(table: Table, names: _Names) -> Floats:
     """Names along one edge serve for both. Without any, the order is that of `names`."""
+    lines = _trimmed(list(table.lines), names)
     top, width, count = lines[0].cells, max(len(line.cells) for line in lines), len(names.ours)
     corner = number_in(top[0])
     fits = len(top) == len(lines) - 1 or (len(top) == len(lines) and (corner is None or math.isnan(corner)))
@@ -175,6 +189,7 @@ def _of_table(lines: Sequence[Line], names: _Names) -> Floats:
     if len(rows) != size:
         raise InputError(f"It has {size:,} rows for {len(rows):,} columns, and no names to tell which they are.")
     matrix = np.full((count, count), np.nan)
+    mark = table.decimal_mark(cell for line in body for cell in line.cells[has_labels:])
     is_triangle = [len(line.cells) - has_labels for line in body] in ([*range(1, size + 1)], [*range(size)])
     for row, (number, cells) in zip(rows, body, strict=True):
         if row < count and len(cells) < width and not is_triangle:
@@ -182,8 +197,8 @@ def _of_table(lines: Sequence[Line], names: _Names) -> Floats:
         for column, cell in zip(columns, cells[has_labels:], strict=False):
             if max(row, column) == count:
                 continue
-            if (value := number_in(cell)) is None:
-                raise InputError(f"Line {number} has {cell[:40]!r}, which is not a number.")
+            if (value := number_in(cell, mark)) is None:
+                raise InputError(f"Line {number} has {cell[:40]!r}, which is not a number with {mark!r} for decimals.")
             matrix[row, column] = value
     return matrix
 

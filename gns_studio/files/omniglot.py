@@ -36,6 +36,7 @@ class Omniglot:
     """One split, such as "background" or "evaluation", in the folder `root`. Its images are enough to browse it."""
 
     def __init__(self, root: Path, split: str) -> None:
+        root = archives_in(root)
         self._images = _Archive(root / f"images_{split}")
         self._strokes_base = root / f"strokes_{split}"
         self._images.require_members()
@@ -80,9 +81,14 @@ class Omniglot:
             raise self._strokes.damaged(item, error) from error
 
 
+def archives_in(root: Path) -> Path:
+    """A git clone of Omniglot has them in its folder `python`."""
+    return root / "python" if any(root.glob("python/images_*")) else root
+
+
 def has_split(root: Path, split: str) -> bool:
     """Whether its images are there, zipped or unpacked. Nothing is opened."""
-    return any(root.glob(f"images_{split}*"))
+    return any(archives_in(root).glob(f"images_{split}*"))
 
 
 class _Archive:

@@ -1,6 +1,7 @@
 """The official one-shot runs of Lake, Salakhutdinov and Tenenbaum (2015), zipped or unpacked."""
 
 import io
+import re
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -21,16 +22,26 @@ class Run:
 
 
 def has_runs(root: Path) -> bool:
-    return (root / "all_runs.zip").is_file() or (root / "all_runs").is_dir()
+    return _place(root) is not None
+
+
+def _place(root: Path) -> Path | None:
+    """The archive, or the folder that it was unpacked to. A git clone of Omniglot has them further down."""
+    folders = (root, root / "one-shot-classification", root / "python" / "one-shot-classification")
+    places = (place for folder in folders for place in (folder / "all_runs.zip", folder / "all_runs", folder))
+    return next(
+        (each for each in places if (each.is_file() and each.suffix == ".zip") or (each / "run01").is_dir()), None
+    )
 
 
 def official_runs(root: Path) -> list[Run]:
-    if not has_runs(root):
+    if (place := _place(root)) is None:
         raise DataError(f"The official one-shot runs are not in {root}. {_FETCH}")
-    zipped = root / "all_runs.zip"
     try:
-        top = zipfile.Path(io.BytesIO(zipped.read_bytes())) if zipped.is_file() else root / "all_runs"
-        runs = [_run(top, name) for name in sorted(each.name for each in top.iterdir()) if name.startswith("run")]
+        top = zipfile.Path(io.BytesIO(place.read_bytes())) if place.is_file() else place
+        runs = [
+            _run(top, name) for name in sorted(each.name for each in top.iterdir()) if re.fullmatch(r"run\d+", name)
+        ]
         if not runs:
             raise ValueError("there are none")
     except (OSError, LookupError, ValueError, zipfile.BadZipFile, zlib.error) as error:

@@ -1,7 +1,9 @@
 """The checks and limits that every stroke format shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
+import charset_normalizer
 import numpy as np
 
 from gns_studio.errors import InputError
@@ -18,11 +20,32 @@ MIN_SIZE = 1e-9
 """Of a character or its pen, unless it is 0. Framing divides by these."""
 
 
+@dataclass(frozen=True)
+class Found:
+    """One of the characters in a file, or else why it cannot be read."""
+
+    drawing: Drawing | None = None
+    name: str = ""
+    """Its own, if it has one."""
+    line: int | None = None
+    error: str = ""
+    word: str = ""
+    """What it is a drawing of. Many may share this."""
+
+    @classmethod
+    def of(cls, read: Callable[[], Drawing], name: str = "", line: int | None = None, word: str = "") -> "Found":
+        try:
+            return cls(read(), name, line, "", word)
+        except InputError as error:
+            return cls(None, name, line, str(error), word)
+
+
 def decoded(data: bytes) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError("This is not UTF-8 text. Save it again as UTF-8.") from error
+    """UTF-8, or what Excel writes on Windows: UTF-16 as "Unicode text", and Windows-1252 as CSV."""
+    text = charset_normalizer.from_bytes(data, threshold=np.inf, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None or "\0" in str(text):
+        raise InputError("This is not text, or its encoding is unknown. Save it again as UTF-8.")
+    return str(text)
 
 
 def check_counts(strokes: int, points: int) -> None:

@@ -29,6 +29,11 @@ def read(tmp_path):
         BARE,
         NAMED,
         NAMED.encode("utf-8-sig"),
+        NAMED.replace(",", "\t").encode("utf-16"),
+        NAMED.encode("cp1252"),
+        "Similarity,2026\n\n" + NAMED,
+        "Similarity,by,adults,2026\n" + NAMED,
+        "Study 1\n" + "".join(f",,{row}\n" for row in NAMED.splitlines()),
         NAMED.replace(",", "\t").replace("\n", "\r\n"),
         NAMED.replace("é", "e\u0301").replace("\n", "\r"),
         "sep=;\n" + NAMED.replace(",", ";").replace(".", ","),
@@ -51,6 +56,25 @@ def read(tmp_path):
 )
 def test_a_matrix_is_the_same_however_it_was_saved(read, content):
     assert (read(content) == MATRIX).all()
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ('"1,200",950\n950,7\n', 1200),
+        ("1.200;950\n950;7,5\n", 1200),
+        ("1.200,5;950\n950;7\n", 1200.5),
+        ("1 200;950\n950;7\n", 1200),
+        ("1,200\t950\n950\t7.5\n", 1200),
+        ('"1,200",950\n950,"7,5"\n', 1.2),
+        ("1,200;950\n950;7\n", 1.2),
+        ("1.200,950\n950,7\n", 1.2),
+        ("1.200\t3\n3\t7\n", 1.2),
+        ("1.200;3\n3;0.750\n", 1.2),
+    ],
+)
+def test_the_other_numbers_tell_thousands_from_decimals(read, content, first):
+    assert read(content, ["a", "b"])[0, 0] == first
 
 
 def test_names_that_are_numbers_are_told_from_values(read):
@@ -93,9 +117,9 @@ def test_trials_give_the_share_of_answers_that_are_same(read):
         (TRIALS, ("left", "left", "said"), "three different"),
         (TRIALS + "1,c,c,maybe\n", COLUMNS, "Line 9 has the answer 'maybe'"),
         (b"PK\x03\x04", None, "workbook"),
-        (NAMED.encode("utf-16"), None, "UTF-16"),
-        (BARE.encode("utf-16-le"), None, "UTF-16"),
-        (NAMED.encode("cp1252"), None, "not UTF-8"),
+        (BARE.encode("utf-16-le"), None, "encoding is unknown"),
+        ("1.200;950;3\n950;1.150;3\n3;3;3\n", None, "1.150 could be a decimal or a number of thousands"),
+        ("1,200\t950\t3\n950\t7\t3\n3\t3\t3\n", None, "1,200 could be"),
         (b"MATLAB 5.0 cut short", None, "cannot be read as a MAT file"),
     ],
 )
