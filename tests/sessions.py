@@ -61,10 +61,12 @@ def more_items(model):
     examples = (Specimen("None", blank, "tee"), Specimen("T", tee, "tee"), Specimen("X", cross, "cross"))
     queries = (Specimen("Query", Character("", drawing=Drawing([*TEE, line(20, 80, 35, 80)])), "cross"),)
     *_, classified = completing(Classification("Classes", examples, queries, Score.BEADS), model)
+    first = traces[0].strokes[0]
     bare = replace(traces[0], choices=tuple(replace(each, canvas=None, attention=None) for each in traces[0].choices))
     return (
         classified,
-        make_experiment(Provenance.of(model, 2)),
+        replace(make_experiment(Provenance.of(model, 2)), priors=(("mine.py", "0" * 64),), files=("/study/mine.py",)),
+        Character("Sample", drawing=Drawing([first.curve], in_frame=True, controls=[first.controls])),
         Samples("Alike", "alphabet", (bare,), Provenance.of(model), prior="alphabets", like=(bare.strokes,)),
         Character("Waiting", picture=png(TEE), adjustment=Adjustment(Box(0, 5, 100, 105), 0.4, False)),
         Samples("Completions", "completions", tuple(traces), Provenance.of(model, 1), (TEE[0],), "", drawn, opening),

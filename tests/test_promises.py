@@ -23,7 +23,7 @@ CLASSES = ["Drawing", "Tracer", "Mixture", "Bernoulli", "GNSError"]
 ATTRIBUTES = {
     "result": "parses image to_source",
     "parse": "weight log_prior log_likelihood fit strokes terms",
-    "concept": "strokes log_prior",
+    "concept": "strokes log_prior cut",
     "exemplar": "strokes parse",
     "ranking": "matches unknown",
     "match": "label score probability",

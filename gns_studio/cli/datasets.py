@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from click.core import ParameterSource
 
-from gns_studio.cli.options import PATH, VARIABILITY, together
+from gns_studio.cli.options import PATH, VARIABILITY, refuse, together
 from gns_studio.ink.geometry import SIZE
 from gns_studio.tasks import settings
 
@@ -43,11 +42,8 @@ dataset_options = together(
 
 def chosen_pen(out: Path | None, size: int, pen: float | None, *others: str) -> "Pen | None":
     """None without a data set. `others` name more options that mean nothing without one."""
-    context = click.get_current_context()
     if out is None:
-        for name in ("size", "pen", *others):
-            if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
-                raise click.UsageError(f"--{name} describes a data set. Add --out DIR.")
+        refuse("size", "pen", *others, because="describes a data set. Add --out DIR")
         return None
     if pen is not None:
         settings.check_range(f"At --size {size}, the pen", pen, _THINNEST, _BROADEST * size)

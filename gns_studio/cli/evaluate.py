@@ -15,6 +15,7 @@ from gns_studio.cli.options import (
     load,
     model_option,
     plain_option,
+    refuse,
     seed_option,
     validation_option,
 )
@@ -145,6 +146,11 @@ def pictures(
     from gns_studio.lab.evaluate_pictures import evaluate_pages, evaluate_pictures, time_photos
     from gns_studio.lab.pictures import KINDS
 
+    if not n:
+        refuse("names", because="chooses among the pictures that -n 0 leaves out")
+        refuse(*["model"] * (not validation), because="parses the pictures that -n 0 leaves out")
+    if not (n or pages or photos):
+        raise click.UsageError("-n, --pages and --photos are all 0, so there is nothing to measure.")
     known = [kind.name for kind in KINDS]
     if not set(names) <= set(known):
         raise click.BadParameter(f"Choose from {', '.join(known)}.", param_hint="--kind")

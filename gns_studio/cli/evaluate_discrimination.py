@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gns_studio.cli.batching import open_workers, worker_options
-from gns_studio.cli.options import PATH, SCORE, data_option, json_option, model_option, seed_option
+from gns_studio.cli.options import PATH, SCORE, data_option, json_option, model_option, refuse, seed_option
 from gns_studio.cli.output import report
 from gns_studio.tasks.settings import Score
 
@@ -51,8 +51,10 @@ def discrimination(
     CHARACTERS is a file or a folder of drawings for each character, or one folder that holds those. The default is the
     published 24 of Omniglot. A matrix without names must be in the order of the heat map.
     """
-    if (columns or variable) and not human:
-        raise click.UsageError("--columns and --variable describe people's data. Add --human FILE.")
+    if not human:
+        refuse("columns", "variable", because="describes people's data. Add --human FILE")
+    if paths:
+        refuse("root", because="gives the published characters, and others are given")
 
     from gns_studio.files.classes import classes_in, classes_of
     from gns_studio.files.judgements import read_judgements

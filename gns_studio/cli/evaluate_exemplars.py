@@ -12,6 +12,7 @@ from gns_studio.cli.options import (
     held_out,
     json_option,
     model_option,
+    refuse,
     seed_option,
     validation_option,
 )
@@ -56,6 +57,8 @@ def exemplars(
     """Recognisability, diversity and spread of exemplars, beside people's drawings of the evaluation alphabets."""
     if not n and (save or not compare):
         raise click.UsageError("-n 0 leaves Omniglot out, so it needs --compare and cannot have --save.")
+    if not n:
+        refuse("root", "validation", because="chooses Omniglot's drawings, which -n 0 leaves out")
 
     from gns_studio.files.comparisons import read_comparison, write_comparison
     from gns_studio.lab.embedding import load_embedding

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gns_studio.cli.batching import open_workers, worker_options
+from gns_studio.cli.experiments import record_priors, recorded_priors
 from gns_studio.cli.options import (
     PATH,
     data_option,
@@ -15,13 +16,14 @@ from gns_studio.cli.options import (
     load,
     model_option,
     priors_option,
+    refuse,
     seed_option,
     validation_option,
 )
 from gns_studio.cli.output import print_json, print_line, report
 from gns_studio.errors import InputError
 from gns_studio.lab.records import Measurement, Table
-from gns_studio.model.kinds import NETWORKS
+from gns_studio.model.kinds import ALPHABETS, NETWORKS
 
 if TYPE_CHECKING:
     from gns_studio.model.priors import NamedPrior
@@ -52,10 +54,13 @@ def likelihood(
     """
     from gns_studio.lab.experiments.likelihood import evaluate_likelihood
     from gns_studio.lab.splits import subset
-    from gns_studio.model.priors import find_priors
 
+    if files:
+        refuse("root", "n", "validation", "seed", because="chooses among Omniglot's drawings, and FILEs are given")
+    if "gns" not in priors and not validation:
+        refuse("model", because="gives the prior gns, which is not among those of --prior")
     loaded = load(model)
-    named = find_priors(priors, loaded)
+    named = recorded_priors(priors, loaded)
     if files:
         _score_files(files, named, as_json)
         return
@@ -68,7 +73,7 @@ def likelihood(
     report(evaluate_likelihood(named, data, sorted(subset(items, n or len(items), seed))), as_json, keep)
     for each in named if as_json else ():
         loss, excess = found[f"loss.{each.name}"], found.get(f"excess.{each.name}")
-        fields = {"prior": each.name, "loss": loss.value, "interval": loss.interval}
+        fields = {"prior": each.name, "weights": each.sha256, "loss": loss.value, "interval": loss.interval}
         paired = {"excess": excess and excess.value, "excess_interval": excess and excess.interval}
         print_json({**fields, **paired, "drawings": found["drawings"].value})
 
@@ -109,6 +114,7 @@ def alphabets(
     from gns_studio.model.alphabets import load_alphabets
 
     loaded, weights = load(model), load_alphabets(prior)
+    record_priors([(prior.name if prior else ALPHABETS, weights.sha256)])
     data, items = held_out(root, loaded, validation)
     report(evaluate_alphabets(loaded, weights, load_embedding(), data, items, rounds, seed), as_json)
 
@@ -134,10 +140,12 @@ def _score_files(files: Sequence[Path], priors: Sequence["NamedPrior"], as_json:
             continue
         rows.append((given.source, given.name, *losses.values()))
         for named, loss in losses.items() if as_json else ():
-            print_json({**origin, "prior": named.name, "loss": loss})
+            print_json({**origin, "prior": named.name, "weights": named.sha256, "loss": loss})
         if not as_json:
-            print_line(f"{heading}: " + ", ".join(f"{named.title} {loss:.2f}" for named, loss in losses.items()))
-    table = Table("Loss of each drawing", ("source", "name", *(each.name for each in priors)), tuple(rows))
+            print_line(
+                f"{heading}: loss of " + ", ".join(f"{named.title} {loss:.2f}" for named, loss in losses.items())
+            )
+    table = Table("Loss of each drawing", ("source", "name", *(f"loss.{each.name}" for each in priors)), tuple(rows))
     report([table, *summary(priors, [row[2:] for row in rows])], as_json, lambda _: None)
     if failed:
         raise click.exceptions.Exit(1)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gns_studio.cli.experiments import recorded_priors
 from gns_studio.cli.options import (
     PATH,
     TEMPERATURE,
@@ -108,9 +109,8 @@ def _subjects(
 ) -> tuple["People", "People", list["Sampler"]]:
     from gns_studio.files.omniglot import Omniglot
     from gns_studio.lab.makers import known_and_new, samplers
-    from gns_studio.model.priors import find_priors
 
     model = load(weights)
-    chosen = samplers(find_priors(priors, model), temperatures)
+    chosen = samplers(recorded_priors(priors, model), temperatures)
     evaluation = None if validation else Omniglot(root, "evaluation")
     return *known_and_new(Omniglot(root, "background"), evaluation, model), chosen

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gns_studio.cli.options import data_option, json_option, load, model_option, seed_option
+from gns_studio.cli.options import data_option, json_option, load, model_option, refuse, seed_option
 from gns_studio.cli.output import report
 from gns_studio.errors import DataError
 from gns_studio.tasks.settings import MAX_STEPS
@@ -31,6 +31,8 @@ def sessions(root: Path, n: int, runs: int, steps: int, seed: int, model: Path |
 
     if runs > n:
         raise click.UsageError("Each run needs a character of its own, so --runs can be at most -n.")
+    if not runs:
+        refuse("steps", because="is the length of a run, and --runs is 0")
     data = Omniglot(root, "background")
     chosen = subset(data.drawn_items(), FACTOR * n, seed)
     if len(chosen) < FACTOR * n:

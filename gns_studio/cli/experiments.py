@@ -1,23 +1,28 @@
 """What every `evaluate` command shares: whatever it reports can be drawn with --figure, and kept with --session."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import wraps
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gns_studio.cli.keeping import figure_option, keeping, numbered, session_option
+from gns_studio.cli.keeping import draw_figure, figure_option, keeping, numbered, session_option
 from gns_studio.cli.output import LISTENER
-from gns_studio.figures.products import Focus, Product
+from gns_studio.figures.products import Product
 from gns_studio.lab.catalogue import TITLES, title_of
 from gns_studio.lab.records import Intervals, Measurement, Progress, Record, Result
 from gns_studio.model.calibration import Calibration
 from gns_studio.session.items import Experiment, Provenance
 
+if TYPE_CHECKING:
+    from gns_studio.model.priors import NamedPrior
+    from gns_studio.model.weights import Model
+
 _TYPED = "gns_studio.arguments"
+_PRIORS = "gns_studio.priors"
 _OUTPUTS = ("--figure", "--session")
 _FIGURE = "Draw the results as PNG, SVG or PDF. Any further charts lie beside it, with -2, -3 and so on in their names."
 
@@ -42,6 +47,19 @@ class Experiments(click.Group):
             with formatter.section(heading):
                 listed = (name for name in names if name in self.commands)
                 formatter.write_dl([(name, self.commands[name].get_short_help_str(200)) for name in listed])
+
+
+def recorded_priors(names: Sequence[str], model: "Model") -> list["NamedPrior"]:
+    from gns_studio.model.priors import find_priors
+
+    found = find_priors(names, model)
+    record_priors((each.name, each.sha256) for each in found)
+    return found
+
+
+def record_priors(hashes: Iterable[tuple[str, str]]) -> None:
+    """A path says nothing once its file has been trained again."""
+    click.get_current_context().meta[_PRIORS] = tuple(hashes)
 
 
 def _settings(words: Sequence[str]) -> Iterator[str]:
@@ -77,9 +95,10 @@ def _kept(run: Callable[..., object]) -> Callable[..., None]:
             except click.exceptions.Exit as ending:  # Such as when one of several files could not be read.
                 status = ending.exit_code
             item = Experiment(title_of(name), name, context.meta[_TYPED], tuple(results), made)
+            item = replace(item, priors=context.meta.get(_PRIORS, ()))
             item = item if item.charts else replace(item, results=(*results, *_by_unit(item)))
-            keep(item)
-        tell(item)
+            told = keep(item)
+        tell(told)
         if figure:
             _draw(item, figure)
         context.exit(status)
@@ -105,12 +124,9 @@ def _by_unit(item: Experiment) -> Iterator[Intervals]:
 
 
 def _draw(item: Experiment, path: Path) -> None:
-    from gns_studio.figures.export import export
-
     if not item.charts:
         raise click.ClickException("This run has no measurements, so there is no figure to draw.")
-    for index, chart in enumerate(item.charts):
-        target = numbered(path, index + 1, index > 0)
-        list(export([item], Product.CHARTS, target, Focus(chart=index)))
-        if len(item.charts) > 1:
-            click.echo(f"{click.format_filename(target)}: {chart.title}", err=True)
+    targets = [numbered(path, number, number > 1) for number in range(1, len(item.charts) + 1)]
+    draw_figure(item, Product.CHARTS, *targets)
+    for target, chart in zip(targets, item.charts, strict=True) if len(targets) > 1 else ():
+        click.echo(f"{click.format_filename(target)}: {chart.title}", err=True)

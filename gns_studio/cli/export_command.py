@@ -1,17 +1,22 @@
 """`export`."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gns_studio.cli.options import PATH
+from gns_studio.cli.options import PATH, refuse
 from gns_studio.cli.output import print_line
 from gns_studio.errors import InputError
 from gns_studio.figures.products import CHAIN_STEPS, MAX_CHAIN_STEPS, Focus, Product
 from gns_studio.figures.words import counted, strokes_text
-from gns_studio.session.items import Classification, Experiment, Item, Samples, as_name
+from gns_studio.session.items import as_name
+from gns_studio.session.sources import files_in
+
+if TYPE_CHECKING:
+    from gns_studio.session.rows import Row
 
 _NUMBER: dict[str, Any] = {"type": click.IntRange(1), "metavar": "N"}
 _PRODUCTS = "\b\nA PRODUCT is one of:\n" + "\n".join(
@@ -44,7 +49,14 @@ _PRODUCTS = "\b\nA PRODUCT is one of:\n" + "\n".join(
 @click.option("--query", **_NUMBER, show_default="all", help="Which query of a classification.")
 @click.option("--chart", **_NUMBER, show_default="all", help="Which figure of an experiment.")
 @click.option("--exemplars", is_flag=True, help="Use an item's exemplars, for a grid, strokes or stimuli.")
-@click.option("--ink", is_flag=True, help="Draw plain ink, without colours, numbers or arrows.")
+@click.option(
+    "--ink",
+    "order",
+    flag_value=False,
+    default=True,
+    show_default=False,
+    help="Draw plain ink, without colours, numbers or arrows.",
+)
 @click.option("--drawn", is_flag=True, help="Use the strokes that were really drawn, in place of a parse.")
 def export(
     session: Path,
@@ -60,7 +72,7 @@ def export(
     query: int | None,
     chart: int | None,
     exemplars: bool,
-    ink: bool,
+    order: bool,
     drawn: bool,
 ) -> None:
     """Write a session's figures, animations, strokes, stimuli or tables.
@@ -73,67 +85,80 @@ def export(
     if parse and drawn:
         raise click.UsageError("Use --parse or --drawn, and not both.")
 
-    from gns_studio.figures import export as exporting
-    from gns_studio.session.storage import read_session
+    options = {field.name for field in fields(Focus)}
+    if product is None:
+        refuse(*options, because="chooses what to export. Add a PRODUCT and OUT")
 
-    items = read_session(session).items
-    chosen = list(dict.fromkeys(index for word in wanted for index in _find(word, items, session)))
+    from gns_studio.figures import export as exporting
+    from gns_studio.session.storage import opened
+
+    with opened(session) as held:
+        rows = held.rows.of("items")
+        named = {word: _find(word, rows) for word in wanted}
+        chosen = list(dict.fromkeys(index for found in named.values() for index in found))
+        indices = chosen if wanted else range(len(rows))
+        listing = "" if product else _listing([rows[index] for index in indices])
+        items, read = held.items(indices if product else ()), [session, *files_in(held.rows, session)]
+    for word in (word for word, found in named.items() if not found):
+        count = counted(len(rows), "item")
+        raise InputError(f"{session} has no item {word!r}. Give only the session to list its {count}.")
     if product is None or out is None:
-        print_line(_listing(items, chosen or range(len(items))))
+        print_line(listing)
         return
+    kind = Product(product)
+    if used := [kind.options_for(item, exemplars) for item in items if kind.suits(item)]:
+        what = "exemplars" if exemplars and "exemplars" in used[0] else "these items"
+        refuse(*options.difference(*used), because=f"makes no difference to the product {product} of {what}")
     focus = Focus(
         parse=parse - 1 if parse else None,
         run=run - 1 if run else -1,
         chain=chain - 1,
         step=step,
         concept=concept - 1 if concept else None,
-        order=not ink,
+        order=order,
         drawn=drawn,
         steps=steps,
         exemplars=exemplars,
         query=query - 1 if query else None,
         chart=chart - 1 if chart else None,
     )
-    asked = [items[index] for index in chosen or range(len(items))]
-    for path in filter(None, exporting.export(asked, Product(product), out, focus)):
+    for path in filter(None, exporting.export(items, kind, out, focus, read)):
         print_line(click.format_filename(path))
-    for index in chosen:
-        if not Product(product).suits(items[index], drawn):
+    for index, item in zip(chosen, items, strict=False):
+        if not kind.suits(item, drawn):
             click.echo(f"Item {index + 1} was left out: it has nothing to export as {product}.", err=True)
 
 
-def _find(word: str, items: Sequence[Item], session: Path) -> list[int]:
+def _find(word: str, items: Sequence["Row"]) -> list[int]:
     """A number comes before a name, so that every item can be reached, even among those named for digits."""
-    numbered = [index for index in range(len(items)) if str(index + 1) == word]
-    if found := numbered or [index for index, item in enumerate(items) if item.name == word]:
-        return found
-    raise InputError(
-        f"{session} has no item {word!r}. Give only the session to list its {counted(len(items), 'item')}."
-    )
+    numbered = [item.number for item in items if str(item.number + 1) == word]
+    return numbered or [item.number for item in items if item.name == word]
 
 
-def _listing(items: Sequence[Item], indices: Sequence[int]) -> str:
-    names = {index: as_name(items[index].name) for index in indices}
-    width = min(max(map(len, ["name", *names.values()])), 40)
-    rows = (f"{index + 1:4}  {name:<{width}}  {_contents(items[index])}" for index, name in names.items())
+def _listing(items: Sequence["Row"]) -> str:
+    """From the file's index alone."""
+    width = min(max(map(len, ["name", *(as_name(item.name) for item in items)])), 40)
+    rows = (f"{item.number + 1:4}  {as_name(item.name):<{width}}  {_contents(item)}" for item in items)
     return "\n".join([f"item  {'name':<{width}}  holds", *rows])
 
 
-def _contents(item: Item) -> str:
-    if isinstance(item, Classification):
-        return f"{counted(len(item.labels), 'class')}, {counted(len(item.queries), 'query')}"
-    if isinstance(item, Experiment):
-        held = counted(len(item.measurements), "measurement"), counted(len(item.charts), "chart")
-        return f"{as_name(item.page)}: {', '.join(held)}"
-    if isinstance(item, Samples):
-        return f"{counted(len(item.traces), 'concept')} at temperature {item.traces[0].temperature:g}"
-    parts = [counted(len(item.parsed.result.parses), "parse") if item.parsed else "no parse"]
-    if item.pinned:
+def _contents(item: "Row") -> str:
+    if row := item.classification:
+        return f"{counted(len({each.label for each in row.examples}), 'class')}, {counted(len(row.queries), 'query')}"
+    if row := item.experiment:
+        measurements = sum(bool(each.measurement) for each in row.results)
+        charts = sum(not (each.measurement or each.table) for each in row.results)
+        return f"{as_name(row.page)}: {counted(measurements, 'measurement')}, {counted(charts, 'chart')}"
+    if row := item.samples:
+        return f"{counted(len(row.traces), 'concept')} at temperature {row.traces[0].temperature:g}"
+    row = item.character
+    parts = [counted(len(row.parsed.parses), "parse") if row.parsed else "no parse"]
+    if row.pinned:
         parts.append("a pinned parse")
-    if item.drawing and item.drawing.paths:
-        parts.append(f"{strokes_text(len(item.drawing.paths))} as drawn")
-    if item.exemplars:
-        parts.append(counted(len(item.exemplars.tokens), "exemplar"))
-    if item.runs:
-        parts.append(f"{counted(len(item.runs), 'run')} of chains")
-    return ", ".join(parts) + (f": {as_name(item.error)}" if item.error else "")
+    if row.drawing and row.drawing.paths:
+        parts.append(f"{strokes_text(len(row.drawing.paths))} as drawn")
+    if row.exemplars:
+        parts.append(counted(len(row.exemplars.tokens), "exemplar"))
+    if row.runs:
+        parts.append(f"{counted(len(row.runs), 'run')} of chains")
+    return ", ".join(parts) + (f": {as_name(row.error)}" if row.error else "")

@@ -1,5 +1,6 @@
 """The `gns-studio` command. It imports a command only to run it, so `--help` and `doctor` need nothing but click."""
 
+import io
 import os
 import sys
 from collections import UserDict
@@ -62,6 +63,13 @@ class _Imported(UserDict[str, Any]):
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """Output is UTF-8 everywhere. On Windows, redirected output would be in a code page that lacks most names."""
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*arguments, **options)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
+from click.core import ParameterSource
 
 from gns_studio.files.atomic import check_writable
 from gns_studio.inference.mcmc.kinds import MOVES, Move
@@ -114,6 +115,17 @@ chain_options = together(
         help=f"The moves to use, with commas between: {', '.join(move.value for move in MOVES)}.",
     ),
 )
+
+
+def is_given(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
+
+
+def refuse(*names: str, because: str) -> None:
+    """Any of these that the user gave would do nothing, and an option is never ignored."""
+    for option in click.get_current_context().command.params:
+        if option.name and option.name in names and is_given(option.name):
+            raise click.UsageError(f"{option.opts[0]} {because}.")
 
 
 def load(path: Path | None) -> "Model":

@@ -5,7 +5,6 @@ from itertools import chain, islice
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
 from gns_studio.cli.batching import open_workers, worker_options
 from gns_studio.cli.characters import (
@@ -19,7 +18,7 @@ from gns_studio.cli.characters import (
     through,
 )
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, numbered, session_option
-from gns_studio.cli.options import PATH, chain_options, json_option, model_option, plain_option, seed_option
+from gns_studio.cli.options import PATH, chain_options, is_given, json_option, model_option, plain_option, seed_option
 from gns_studio.cli.output import print_json, print_line, progress_bar
 from gns_studio.figures.products import Product
 from gns_studio.inference.mcmc.kinds import Move
@@ -38,9 +37,7 @@ from gns_studio.tasks import settings
 @seed_option
 @model_option
 @json_option
-@click.pass_context
 def parse(
-    context: click.Context,
     inputs: tuple[Path, ...],
     k: int,
     plain: bool,
@@ -62,8 +59,8 @@ def parse(
     An INPUT is an image, a file of strokes, or a folder of them. Any of --chains, --steps, --beta and --moves
     also runs Markov chains over its parses. If it is interrupted, the same command resumes.
     """
-    origins = {context.get_parameter_source(name) for name in ("chains", "steps", "beta", "moves")}
-    chosen = settings.ChainSettings(chains, seed, beta, moves, plain) if origins != {ParameterSource.DEFAULT} else None
+    wanted = any(map(is_given, ("chains", "steps", "beta", "moves")))
+    chosen = settings.ChainSettings(chains, seed, beta, moves, plain) if wanted else None
 
     from gns_studio.cli import parse_report
     from gns_studio.files.inputs import expand

@@ -13,7 +13,7 @@ from gns_studio.cli.batching import open_workers, worker_options
 from gns_studio.cli.characters import advising_on_pages, characters_in, heading, split_option
 from gns_studio.cli.datasets import chosen_pen, dataset, dataset_options
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, session_option
-from gns_studio.cli.options import PATH, PRIOR_HELP, TEMPERATURE, json_option, load, model_option, seed_option
+from gns_studio.cli.options import PATH, PRIOR_HELP, TEMPERATURE, json_option, load, model_option, refuse, seed_option
 from gns_studio.cli.output import curves, made, print_json, print_line, progress_bar
 from gns_studio.errors import InputError, WorkerError
 from gns_studio.figures.products import MAX_CELLS, Product
@@ -85,8 +85,10 @@ def sample(
     for option, path, most in (("--figure", figure, MAX_CELLS), ("--session", session, MAX_KEPT)):
         if path and n > most:
             raise click.UsageError(f"{option} takes at most {most:,} concepts. Lower -n.")
-    if split is not None and like is None:
-        raise click.UsageError("--split and --whole describe the examples. Add --like DIR.")
+    if like is None:
+        refuse("split", because="and --whole describe the examples. Add --like DIR")
+    if prior not in (None, "gns") and not (like or out):
+        refuse("model", because="gives the prior gns. Leave it out, or --prior")
     ink, whole, traces = chosen_pen(out, size, pen, "exemplars", "variability"), bool(figure or session), []
 
     from gns_studio.model.prior import Trace
@@ -118,11 +120,20 @@ def sample(
             if as_json:
                 label = {"label": _label(number, n)} if folder else {}
                 controls = [stroke.controls.tolist() for stroke in concept.strokes]
-                print_json({**made(concept.strokes), "controls": controls, "log_prior": concept.log_prior, **label})
+                print_json(
+                    {
+                        **made(concept.strokes),
+                        "controls": controls,
+                        "log_prior": concept.log_prior,
+                        "cut": concept.cut,
+                        **label,
+                    }
+                )
             else:
                 top = "concept  strokes  control points  log prior\n" * (number == 1)
                 points = sum(len(stroke.controls) for stroke in concept.strokes)
-                print_line(f"{top}{number:7}{len(concept.strokes):9}{points:16}{concept.log_prior:11.1f}")
+                row = f"{number:7}{len(concept.strokes):9}{points:16}{concept.log_prior:11.1f}"
+                print_line(top + row + "  cut off at the limit" * concept.cut)
             bar.update()
         provenance = replace(Provenance.of(opened.model, seed), weights=named.sha256)
         name = sample_name(named.name, seed, bool(like))

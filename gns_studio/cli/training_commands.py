@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gns_studio.cli.options import PATH, NumberRange, Option, Output, data_option, json_option, load, seed_option
+from gns_studio.cli.options import (
+    PATH,
+    NumberRange,
+    Option,
+    Output,
+    data_option,
+    json_option,
+    load,
+    refuse,
+    seed_option,
+)
 from gns_studio.cli.output import LISTENER, print_json, print_line, progress_bar, report
 from gns_studio.lab.records import Measurement, Progress, Record, Table
 from gns_studio.lab.training.checkpoints import MAX_EPOCHS, SKIPPED
@@ -20,6 +30,7 @@ if TYPE_CHECKING:
     from gns_studio.lab.training.stroke_sets import StrokeSet
     from gns_studio.lab.training.trainer import Epoch
 
+_IN_ITS_PLACE = "gives Omniglot, and --strokes takes its place. Leave out one of them"
 _NAMED = 50
 """Of the inputs that are skipped. A folder may hold thousands of images."""
 
@@ -37,8 +48,13 @@ _NAMED = 50
 @click.option("--url", help="A mirror of the official `python` folder, to download from in its place.")
 def data(root: Path, url: str | None) -> None:
     """Download Omniglot, for training and evaluation."""
-    from gns_studio.files.download import ARCHIVES, OFFICIAL_URL, download
+    from gns_studio.files.download import ARCHIVES, OFFICIAL_URL, blob_hash, download
+    from gns_studio.files.outputs import NameTaken
 
+    targets = {root / Path(name).name: expected for name, expected in ARCHIVES.items()}
+    others = [path for path, expected in targets.items() if path.exists() and blob_hash(path.read_bytes()) != expected]
+    if others and root.resolve() != omniglot_cache().resolve():  # In our cache, they can only be damaged copies.
+        raise NameTaken(others)
     for name, blocks in groupby(download(root, url or OFFICIAL_URL, ARCHIVES), lambda block: block.name):
         with progress_bar(name, None, unit="B", unit_scale=True) as bar:
             for block in blocks:
@@ -104,10 +120,9 @@ def train(
 
     If it is stopped, the same command goes on from the last whole epoch. Losses are in nats per drawing.
     """
-    if strokes and validate:
-        raise click.UsageError(
-            "--validate names alphabets of Omniglot. With --strokes, --seed chooses what is held out."
-        )
+    if strokes:
+        refuse("validate", because="names alphabets of Omniglot. With --strokes, --seed chooses what is held out")
+        refuse("root", because=_IN_ITS_PLACE)
     import torch
 
     from gns_studio.lab.training import run
@@ -157,8 +172,9 @@ def calibrate(
     weights: Path, root: Path, strokes: Path | None, n: int, junctions: bool, seed: int, as_json: bool
 ) -> None:
     """Fit the constants that turn scores into weights, and store them in WEIGHTS."""
-    if strokes and junctions:
-        raise click.UsageError("The junction odds are fitted on Omniglot only. Leave out --junctions or --strokes.")
+    if strokes:
+        refuse("junctions", because="fits the odds on Omniglot only. Leave it out, or --strokes")
+        refuse("root", because=_IN_ITS_PLACE)
     from gns_studio.lab.fits import calibrating
 
     _pass_records_on()

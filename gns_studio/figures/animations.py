@@ -12,7 +12,7 @@ from gns_studio.figures.panels import CAPTION, LINE, Square, draw_ink, draw_pict
 from gns_studio.figures.picture import OUTCOME_COLOURS, PEN_PACE, Picture, chain_colour
 from gns_studio.figures.scene import scene_of
 from gns_studio.figures.steps import TERMS, ShownStep, shown_step
-from gns_studio.figures.subjects import About, Reading, about_run
+from gns_studio.figures.subjects import Reading, about, about_run
 from gns_studio.figures.words import nats_text
 from gns_studio.ink.geometry import Floats
 from gns_studio.session.items import ChainRun, Character
@@ -39,7 +39,7 @@ def replay_animation(reading: Reading, order: bool) -> Iterator[bytes]:
         (_replay_frame(picture, moment, order), LAST_FRAME if moment == end else _REPLAY_FRAME)
         for moment in np.linspace(0, end, count)
     )
-    yield from gif(frames, About.of([reading.item], [reading.made], shows=reading.label).provenance)
+    yield from gif(frames, about([reading.made], shows=reading.label))
 
 
 @styled
@@ -56,7 +56,7 @@ def chain_animation(item: Character, chains: ChainRun, chain: int, steps: range)
         return page.frame()
 
     frames = ((frame(step), LAST_FRAME if step == steps[-1] else _STEP_FRAME) for step in steps)
-    yield from gif(frames, about_run(item, chains, chain=chain + 1, first_step=steps.start).provenance)
+    yield from gif(frames, about_run(chains, chain=chain + 1, first_step=steps.start))
 
 
 def _replay_frame(picture: Picture, moment: float, order: bool) -> Image.Image:

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from gns_studio.figures.fonts import families_for
 from gns_studio.figures.page import INCH, MUTED, RULE, TEXT, Page, legal, styled, text_width
 from gns_studio.figures.picture import stroke_colour
-from gns_studio.figures.subjects import About
+from gns_studio.figures.subjects import about
 from gns_studio.figures.words import interval_text, value_text
 from gns_studio.lab.records import Chart, Group, HeatMap, Intervals, Plot, Sheet
 from gns_studio.session.items import Experiment
@@ -66,7 +66,7 @@ class Look:
 def chart_figure(item: Experiment, chart: Chart, suffix: str) -> Iterator[bytes]:
     page = _drawn(chart, Look())
     yield b""
-    yield page.saved(suffix, About.of([item], item.provenances, page=item.page, arguments=item.arguments))
+    yield page.saved(suffix, about(item.provenances, page=item.page, priors=[weights for _, weights in item.priors]))
 
 
 @styled

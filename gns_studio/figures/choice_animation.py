@@ -12,7 +12,7 @@ from gns_studio.figures.page import MUTED, RULE, TEXT, Page, styled
 from gns_studio.figures.panels import CAPTION, LINE, Square, draw_picture
 from gns_studio.figures.picture import DENSITY_COLOUR, Picture, View, stroke_colour
 from gns_studio.figures.story import Story
-from gns_studio.figures.subjects import About, Concept
+from gns_studio.figures.subjects import Concept, about
 from gns_studio.ink.geometry import SIZE
 
 _FRAME = 500
@@ -41,7 +41,7 @@ def choices_animation(concept: Concept) -> Iterator[bytes]:
         return page.frame()
 
     frames = ((frame(step), LAST_FRAME if step == count - 1 else _FRAME) for step in range(count))
-    yield from gif(frames, About.of([concept.item], [concept.made], **concept.fields()).provenance)
+    yield from gif(frames, about([concept.made], **concept.fields()))
 
 
 def _draw_stage(page: Page, story: Story, step: int) -> None:

@@ -1,9 +1,12 @@
 """Write items as figures, animations, strokes, stimuli and tables. This needs no model."""
 
+import io
+import os
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from pathvalidate import sanitize_filename
 
@@ -11,6 +14,7 @@ from gns_studio.errors import InputError
 from gns_studio.figures.products import Focus, Product
 from gns_studio.files.atomic import replacing
 from gns_studio.files.names import Distinct
+from gns_studio.files.outputs import NameTaken, check_not_read
 from gns_studio.session.items import Item, as_name
 
 if TYPE_CHECKING:
@@ -23,42 +27,66 @@ _NAME_BYTES = 100
 """Of the 255 that a file's name can have."""
 
 
-class WouldReplace(Exception):
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self.paths = paths
-
-
 def export(
-    items: Sequence[Item], product: Product, path: Path, focus: Focus = _WHOLE, overwrite: bool = True
+    items: Sequence[Item],
+    product: Product,
+    path: Path,
+    focus: Focus = _WHOLE,
+    read: Iterable[Path] = (),
+    overwrite: bool = False,
 ) -> Generator[Path | None, None, None]:
     """Each file as it is written, with None wherever the work may be paused or dropped.
 
     One file is `path` itself. Several lie beside it, and add an item's name or a concept's number to its stem.
-    Without `overwrite`, finding any of those there already raises `WouldReplace` before anything is written.
+    None may be among the files that were `read`.
     """
     _check_destination(product, path)
 
     from gns_studio.figures.plan import plan  # It brings numba and scipy, which the window opens without.
 
-    target = path
-    try:
+    with _naming(path):
         files = plan(items, product, path.suffix.lower(), focus)
-        yield None
-        if not overwrite and len(files) > 1 and (taken := [each for each in _targets(path, files) if each.exists()]):
-            raise WouldReplace(taken)
-        for file, target in zip(files, _targets(path, files), strict=True):
-            with replacing(target) as partial:
-                paused = time.monotonic()
-                for chunk in file.chunks:
-                    partial.write(chunk)
-                    if time.monotonic() - paused > _PAUSE:
-                        yield None
-                        paused = time.monotonic()
-            yield target
+    yield None
+    targets = dict(zip(_targets(path, files), files, strict=True))
+    check_not_read(targets, read)
+    yield from write(targets, path, overwrite)
+
+
+def write(files: Mapping[Path, "Planned"], given: Path, overwrite: bool = False) -> Generator[Path | None, None, None]:
+    """Nothing is written if a name other than the one `given` is taken, unless by just what would be written."""
+    there = [] if overwrite else [path for path in files if path != given and os.path.lexists(path)]
+    for index, path in enumerate(there):
+        with _naming(path):
+            made = io.BytesIO()
+            yield from _copy(files[path], made)
+            same = path.is_file() and path.stat().st_size == made.tell() and path.read_bytes() == made.getvalue()
+        if not same:
+            raise NameTaken(there[index:])
+    finished = set(there)
+    for path, file in files.items():
+        if path not in finished:
+            with _naming(path), replacing(path) as partial:
+                yield from _copy(file, partial)
+        yield path
+
+
+def _copy(file: "Planned", to: BinaryIO) -> Iterator[None]:
+    paused = time.monotonic()
+    for chunk in file.chunks:
+        to.write(chunk)
+        if time.monotonic() - paused > _PAUSE:
+            yield None
+            paused = time.monotonic()
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
-        raise InputError(f"{target} cannot be written. {error}") from error
+        raise InputError(f"{path} cannot be written. {error}") from error
     except OSError as error:
-        raise InputError(f"{target} cannot be written. {error.strerror or error}.") from error
+        raise InputError(f"{path} cannot be written. {error.strerror or error}.") from error
 
 
 def _check_destination(product: Product, path: Path) -> None:

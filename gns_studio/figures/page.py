@@ -22,7 +22,7 @@ from matplotlib.transforms import Affine2D, Bbox
 from PIL import Image
 
 from gns_studio.figures.fonts import families_for
-from gns_studio.figures.subjects import About, software
+from gns_studio.figures.subjects import software
 from gns_studio.ink.geometry import Bitmap, Floats, Points
 
 POINT = 2
@@ -147,15 +147,14 @@ class Page:
         self._figure.savefig(file, format="png", dpi=INCH * self._density, transparent=True, pil_kwargs=options)
         return file.getvalue()
 
-    def saved(self, suffix: str, about: About) -> bytes:
-        title, notes = legal(about.title), legal(about.notes)
+    def saved(self, suffix: str, about: str) -> bytes:
         metadata: dict[str, dict[str, Any]] = {
-            ".png": {"Description": notes, "Software": software(), "Comment": about.provenance},
-            ".svg": {"Description": notes, "Creator": software(), "Source": about.provenance, "Date": None},
-            ".pdf": {"Subject": notes, "Creator": software(), "Keywords": about.provenance, "CreationDate": None},
+            ".png": {"Software": software(), "Comment": about},
+            ".svg": {"Creator": software(), "Source": about, "Date": None},
+            ".pdf": {"Creator": software(), "Keywords": about, "CreationDate": None},
         }
         file, dpi = io.BytesIO(), round(INCH * self._density, 6)
-        self._figure.savefig(file, format=suffix[1:], dpi=dpi, metadata={"Title": title, **metadata[suffix]})
+        self._figure.savefig(file, format=suffix[1:], dpi=dpi, metadata=metadata[suffix])
         return file.getvalue()
 
     def _add(self, paths: Sequence[Path], **look: Any) -> None:

@@ -58,9 +58,11 @@ def plan(items: Sequence[Item], product: Product, suffix: str, focus: Focus) -> 
         return _of_experiments(experiments, product, suffix, focus)
     chosen = [item for item in suited if isinstance(item, Character | Samples)]
     if product is Product.TABLE:
-        entries = [
+        entries: list[Character | Reading | Concept] = [
             each for item in chosen for each in (concepts_of(item, focus) if isinstance(item, Samples) else [item])
         ]
+        if focus.drawn or focus.parse is not None:
+            entries = [_shown(each, focus) if isinstance(each, Character) else each for each in entries]
         return [Planned(tables.results_table(entries))]
     if product not in (Product.GRID, Product.STROKES, Product.STIMULI):
         return [Planned(_of_item(item, product, suffix, focus), item.name) for item in chosen]
@@ -85,9 +87,15 @@ def plan(items: Sequence[Item], product: Product, suffix: str, focus: Focus) -> 
     ]
 
 
+def _shown(item: Character, focus: Focus) -> Character | Reading:
+    """One that failed keeps its row, with the cause."""
+    return reading_of(item, focus) if focus.drawn or item.parsed else item
+
+
 def _of_classifications(items: Sequence[Classification], product: Product, suffix: str, focus: Focus) -> list[Planned]:
     if product is Product.RANKINGS:
-        return [Planned(tables.rankings_table(items))]
+        chosen = items if focus.query is None else [replace(it, queries=tuple(queries_of(it, focus))) for it in items]
+        return [Planned(tables.rankings_table(chosen))]
     from gns_studio.figures.ranking import ranking_figure
 
     return [

@@ -46,6 +46,12 @@ class Product(Enum):
         """Each has its dot. The first is the default."""
         return _OFFERS[self][1]
 
+    def options_for(self, item: Item, exemplars: bool = False) -> set[str]:
+        """The fields of `Focus` that make a difference to it, for an item that suits."""
+        if self in (Product.GRID, Product.STROKES, Product.STIMULI) and exemplars:
+            return _OPTIONS[self] - _SUBJECT
+        return _OPTIONS.get(self, set()) - ({"parse", "drawn"} if isinstance(item, Samples) else {"concept"})
+
     def suits(self, item: Item, drawn: bool = False) -> bool:
         """With `drawn`, as in `Focus`, a product that shows strokes needs those that were really drawn."""
         if isinstance(item, Experiment):
@@ -56,10 +62,10 @@ class Product(Enum):
             return self in (Product.RANKING, Product.RANKINGS) and any(query.ranking for query in item.queries)
         if self in (Product.EXEMPLARS, Product.RANKING, Product.RANKINGS):
             return self is Product.EXEMPLARS and item.exemplars is not None
-        if drawn and self in (Product.PARSE, Product.GRID, Product.REPLAY, Product.STROKES):
-            return not isinstance(item, Samples) and bool(item.drawing and item.drawing.paths)
         if isinstance(item, Samples):
-            return self in (Product.GRID, Product.CHOICES, Product.STROKES, Product.STIMULI, Product.TABLE)
+            return self is Product.CHOICES or ("concept" in _OPTIONS.get(self, ()) and not drawn)
+        if drawn and self in (Product.PARSE, Product.GRID, Product.REPLAY, Product.STROKES, Product.TABLE):
+            return bool(item.drawing and item.drawing.paths)
         if self in (Product.TRACES, Product.CHAIN, Product.STEPS):
             return bool(item.parsed and item.runs)
         return self is Product.TABLE or (self is not Product.CHOICES and item.parsed is not None)
@@ -83,6 +89,19 @@ _OFFERS = {
     Product.RANKINGS: ("Table of rankings", (".csv",)),
     Product.MEASURES: ("Table of an experiment's measurements", (".csv",)),
     Product.DATA: ("Tables of an experiment's data", (".csv",)),
+}
+_SUBJECT = {"parse", "drawn", "concept"}
+_OPTIONS = {
+    **{product: {"parse", "drawn", "order"} for product in (Product.PARSE, Product.REPLAY)},
+    **{product: {"order"} for product in (Product.PARSES, Product.EXEMPLARS)},
+    **{product: {"run"} for product in (Product.TRACES, Product.STEPS)},
+    **{product: {"query"} for product in (Product.RANKING, Product.RANKINGS)},
+    **{product: {*_SUBJECT, "exemplars"} for product in (Product.STROKES, Product.STIMULI)},
+    Product.GRID: {*_SUBJECT, "exemplars", "order"},
+    Product.TABLE: _SUBJECT,
+    Product.CHARTS: {"chart"},
+    Product.CHAIN: {"run", "chain", "step", "steps"},
+    Product.CHOICES: {"concept"},
 }
 _SHOWS: dict[Product, type | UnionType] = {Product.CHARTS: Chart, Product.MEASURES: Measurement, Product.DATA: Table}
 """The products of experiments, and the results that each is made of."""

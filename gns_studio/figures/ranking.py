@@ -8,7 +8,7 @@ from gns_studio.figures.bending import MISFIT_COLOUR, MISFIT_SIZE, Bending, plai
 from gns_studio.figures.page import RULE, Page, styled
 from gns_studio.figures.panels import LINE, Square, draw_captions, draw_ink, draw_picture
 from gns_studio.figures.stills import FULL_WIDTH
-from gns_studio.figures.subjects import About
+from gns_studio.figures.subjects import about
 from gns_studio.figures.words import percent_text
 from gns_studio.session.items import Classification, Specimen
 
@@ -37,4 +37,4 @@ def ranking_figure(item: Classification, query: Specimen, suffix: str) -> Iterat
             page.discs(list(below.at(bending.misfits)), MISFIT_SIZE * _SIDE, to_rgba(MISFIT_COLOUR, 0.35))
             draw_picture(page, below, bending.picture())
         yield b""
-    yield page.saved(suffix, About.of([item], item.provenances, score=item.score.value))
+    yield page.saved(suffix, about(item.provenances, score=item.score.value))

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from gns_studio.figures.page import INCH, RULE, Page, styled
+from gns_studio.figures.page import INCH, MUTED, RULE, Page, styled
 from gns_studio.figures.panels import CAPTION, LINE, Square, draw_captions, draw_ink, draw_picture
 from gns_studio.figures.products import MAX_CELLS, Focus
 from gns_studio.figures.scene import in_frame, original_of
-from gns_studio.figures.subjects import About, Reading, Subject, reading_of
+from gns_studio.figures.subjects import Concept, Reading, Subject, about, reading_of
 from gns_studio.figures.words import nats_text, strokes_text
 from gns_studio.session.items import Character, Samples
 
@@ -31,7 +31,7 @@ def parse_figure(reading: Reading, order: bool, suffix: str) -> Iterator[bytes]:
     if order:
         draw_captions(page, square, reading.name, reading.caption)
     yield b""
-    yield page.saved(suffix, About.of([reading.item], [reading.made], shows=reading.label))
+    yield page.saved(suffix, about([reading.made], shows=reading.label))
 
 
 @styled
@@ -52,7 +52,7 @@ def parses_figure(item: Character, order: bool, suffix: str) -> Iterator[bytes]:
         note = f"log prior {nats_text(program.log_prior)}" if program else strokes_text(len(reading.drawing().paths))
         draw_captions(page, square, reading.caption, note)
         yield b""
-    yield page.saved(suffix, About.of([item], [reading.made for reading in readings]))
+    yield page.saved(suffix, about([reading.made for reading in readings]))
 
 
 @styled
@@ -67,10 +67,12 @@ def grid_figure(subjects: Sequence[Subject], order: bool, suffix: str) -> Iterat
         _draw(page, square, subject, order)
         if named:
             draw_captions(page, square, subject.name)
+        if isinstance(subject, Concept) and subject.story.trace.cut:
+            page.text(square.x + side / 2, square.y + side - 2, "cut off", CAPTION, MUTED, ha="center")
         if number % _CELLS_AT_ONCE == 0:
             yield b""
     temperatures = sorted({item.traces[0].temperature for item in items if isinstance(item, Samples)})
-    yield page.saved(suffix, About.of(items, [subject.made for subject in subjects], temperatures=temperatures))
+    yield page.saved(suffix, about([subject.made for subject in subjects], temperatures=temperatures))
 
 
 @styled
@@ -88,7 +90,7 @@ def exemplars_figure(item: Character | Samples, order: bool, suffix: str) -> Ite
         (draw_picture if order else draw_ink)(page, square, in_frame([s.curve for s in token.strokes], lanes=order))
         if number % _CELLS_AT_ONCE == 0:
             yield b""
-    yield page.saved(suffix, About.of([item], [item.exemplars.provenance], variability=item.exemplars.variability))
+    yield page.saved(suffix, about([item.exemplars.provenance], variability=item.exemplars.variability))
 
 
 def draw_heading(page: Page, name: str) -> None:

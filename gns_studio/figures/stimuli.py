@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from PIL import Image, PngImagePlugin
 
-from gns_studio.figures.subjects import About, Subject
+from gns_studio.figures.subjects import Subject, about
 from gns_studio.files.json_lines import json_line
 from gns_studio.files.omniglot_text import omniglot_text
 from gns_studio.ink.drawing import Drawing
@@ -33,7 +33,7 @@ def stimulus(subject: Subject, seen: Bitmap | None) -> Iterator[bytes]:
     file, metadata = io.BytesIO(), PngImagePlugin.PngInfo()
     shows = subject.fields() if seen is None else {"shows": "What the model saw"}
     shows.pop("source", None)  # An image may be published, and a path on the user's disk should not be.
-    metadata.add_text("Comment", About.of([subject.item], [subject.made], **shows).provenance)
+    metadata.add_text("Comment", about([subject.made], **shows))
     Image.fromarray(~image).save(file, "PNG", pnginfo=metadata)
     yield file.getvalue()
 

@@ -9,7 +9,7 @@ from gns_studio.figures.picture import Picture, View
 from gns_studio.ink.geometry import CENTRE, SIZE, Floats, Ints, Points
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.distributions import Bernoulli, Mixture
-from gns_studio.model.prior import Choice, Trace
+from gns_studio.model.prior import Choice, Trace, cooling
 
 _MARGIN = 5.0
 _GRID = 220
@@ -69,7 +69,7 @@ class Story:
 
     def temperature(self, choice: Choice) -> float:
         """That of the distribution to show: a given value is judged by the prior as it was learned."""
-        return 1.0 if choice.given else self.trace.temperature
+        return 1.0 if choice.given else cooling(choice.name, self.trace.temperature)
 
     def chance(self, step: int, name: str) -> tuple[float, float] | None:
         """The chance of yes at the latest "end" of this stroke or "stop": by the prior, and as it was drawn."""

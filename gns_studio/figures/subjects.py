@@ -113,7 +113,12 @@ class Concept:
 
     def fields(self) -> Fields:
         trace = self.item.traces[self.index]
-        return {"concept": self.index + 1, "log_prior": trace.log_prior, "temperature": trace.temperature}
+        return {
+            "concept": self.index + 1,
+            "log_prior": trace.log_prior,
+            "temperature": trace.temperature,
+            "cut": trace.cut,
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,23 +150,10 @@ class Token:
 Subject: TypeAlias = Reading | Concept | Token
 
 
-@dataclass(frozen=True)
-class About:
-    """What a file says of itself in its metadata."""
-
-    title: str
-    notes: str
-    provenance: str
-    """A JSON object, in ASCII."""
-
-    @classmethod
-    def of(cls, items: Iterable[Item], made: Iterable[Provenance | None], **settings: object) -> "About":
-        first, *others = dict.fromkeys(items)
-        results = [asdict(each) for each in dict.fromkeys(made) if each]
-        record = json.dumps({"exported_by": software(), "results": results, **settings})
-        if others:
-            return cls(counted(1 + len(others), "item"), "", record)
-        return cls(first.name, first.notes, record)
+def about(made: Iterable[Provenance | None], **settings: object) -> str:
+    """An image's metadata, as JSON. Images are published, so no name, note or path of the user's belongs here."""
+    results = [asdict(each) for each in dict.fromkeys(made) if each]
+    return json.dumps({"exported_by": software(), "results": results, **settings})
 
 
 def software() -> str:
@@ -215,10 +207,10 @@ def run_of(item: Character, focus: Focus) -> ChainRun:
     return item.runs[focus.run]
 
 
-def about_run(item: Character, chains: ChainRun, **others: object) -> About:
+def about_run(chains: ChainRun, **others: object) -> str:
     moves = sorted(move.value for move in chains.settings.moves)
     settings = asdict(chains.settings) | {"moves": moves, "steps": chains.run.length}
-    return About.of([item], [chains.provenance], run=settings, **others)
+    return about([chains.provenance], run=settings, **others)
 
 
 def check_index(item: Item, thing: str, index: int, count: int) -> None:

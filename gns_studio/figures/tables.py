@@ -9,14 +9,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from gns_studio.figures.subjects import Concept
+from gns_studio.figures.products import Focus
+from gns_studio.figures.subjects import Concept, Reading, reading_of
 from gns_studio.inference.mcmc.kinds import MOVES, Ratio
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.lab.records import Table
-from gns_studio.session.items import Character, Classification, Experiment
+from gns_studio.session.items import Character, Classification, Experiment, Provenance
 from gns_studio.session.table import Row, row_of
 
-_RESULTS = (*Row._fields, "concept", "temperature", "source", "notes", "seed", "weights", "version")
+_RESULTS = (*Row._fields, "concept", "temperature", "source", "notes", "seed", "weights", "version", "shows", "cut")
 _STEPS = ("chain", "step", "warm_up", "move", "outcome", "strokes", "log_joint")
 _TERMS = (*(f"ratio_{name}" for name in Ratio._fields), "log_ratio")
 _RANKINGS = ("name", "query", "source", "truth", "rank", "label", "score", "probability", "unknown", "error")
@@ -26,7 +27,7 @@ _ROWS_AT_ONCE = 2000
 _DECIMALS = 4
 
 
-def results_table(entries: Sequence[Character | Concept]) -> Iterator[bytes]:
+def results_table(entries: Sequence[Character | Reading | Concept]) -> Iterator[bytes]:
     yield codecs.BOM_UTF8 + _encoded([_RESULTS])  # Without the mark, Excel takes the file for the local code page.
     for entry in entries:
         yield _encoded([[_cell(value) for value in _result(entry)]])
@@ -56,10 +57,10 @@ def rankings_table(items: Sequence[Classification]) -> Iterator[bytes]:
 
 
 def measures_table(items: Sequence[Experiment]) -> Iterator[bytes]:
-    yield codecs.BOM_UTF8 + _encoded([_MEASURES])
+    yield codecs.BOM_UTF8 + _encoded([(*_MEASURES, "priors")])
     for item in items:
-        made = item.provenance
-        origin = (shlex.join((item.page, *item.arguments)), made.seed, made.weights, made.version)
+        made, priors = item.provenance, "; ".join(f"{name}: {weights}" for name, weights in item.priors)
+        origin = (shlex.join((item.page, *item.arguments)), made.seed, made.weights, made.version, priors)
         for each in item.measurements:
             row = (item.name, each.measure, each.label, each.value, each.unit, *(each.interval or (None, None)))
             yield _encoded([map(_cell, (*row, *origin))])
@@ -71,15 +72,26 @@ def data_table(table: Table) -> Iterator[bytes]:
         yield _encoded(map(_cell, row) for row in table.rows[first : first + _ROWS_AT_ONCE])
 
 
-def _result(entry: Character | Concept) -> tuple[object, ...]:
+def _result(entry: Character | Reading | Concept) -> tuple[object, ...]:
     if isinstance(entry, Concept):
         grid, trace = entry.item, entry.item.traces[entry.index]
         row = Row(grid.name, None, len(trace.strokes), trace.log_prior, None, False, "")
-        made = entry.made
-        return (*row, entry.index + 1, trace.temperature, "", grid.notes, made.seed, made.weights, made.version)
-    result = entry.pinned or entry.parsed
-    origin = (result.provenance.seed, result.provenance.weights, result.provenance.version) if result else (None,) * 3
-    return (*row_of(entry), None, None, entry.source, entry.notes, *origin)
+        return (*row, entry.index + 1, trace.temperature, "", grid.notes, *_made(entry.made), "Concept", trace.cut)
+    if isinstance(entry, Character):
+        if entry.parsed is None:
+            return (*row_of(entry), None, None, entry.source, entry.notes, *_made(None), "", None)
+        entry = reading_of(entry, Focus())
+    item, program = entry.item, entry.program
+    row = row_of(item)._replace(
+        fit=program and program.fit,
+        strokes=len(program.strokes if program else entry.drawing().paths),
+        log_prior=program and program.log_prior,
+    )
+    return (*row, None, None, item.source, item.notes, *_made(entry.made), entry.label, None)
+
+
+def _made(made: Provenance | None) -> tuple[object, ...]:
+    return (made.seed, made.weights, made.version) if made else (None,) * 3
 
 
 def _steps(run: Run, chain: int, first: int) -> Iterator[tuple[object, ...]]:

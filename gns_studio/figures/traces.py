@@ -66,7 +66,7 @@ def traces_figure(item: Character, chains: ChainRun, suffix: str) -> Iterator[by
     for row, words in enumerate(verdict):
         page.text(FULL_WIDTH / 2, verdict_top + row * LINE, words, CAPTION, MUTED, ha="center")
     yield b""
-    yield page.saved(suffix, about_run(item, chains))
+    yield page.saved(suffix, about_run(chains))
 
 
 def _stride(run: Run) -> int:

@@ -8,15 +8,21 @@ import secrets
 import shutil
 import socket
 import tempfile
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import psutil
 
+Stamp: TypeAlias = tuple[int, int]
+"""A file's time of change and its size, by which we know that someone else has written to it."""
+
+_WAITS = (0.02, 0.1, 0.3, 0.6, 1.0)
+"""Seconds between attempts to replace a file."""
 _MACHINE = f"{zlib.crc32(socket.gethostname().encode(errors='replace')):08x}"
 _PARTIAL = re.compile(rf"\..*\.{_MACHINE}-(?P<process>\d{{1,9}})-[0-9a-f]{{8}}\.partial", re.DOTALL)
 
@@ -32,7 +38,7 @@ def replacing(path: Path, last_check: Callable[[Path], None] | None = None) -> I
     _check_replaceable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     _sweep(path.parent)
-    partial = path.with_name(f".{path.name[:40]}.{_MACHINE}-{os.getpid()}-{secrets.token_hex(4)}.partial")
+    partial = _partial(path)
     try:
         with partial.open("xb") as file:
             with suppress(OSError):  # There may be no old file, and some drives have no permissions.
@@ -42,7 +48,7 @@ def replacing(path: Path, last_check: Callable[[Path], None] | None = None) -> I
             os.fsync(file.fileno())
         if last_check:
             last_check(partial)
-        partial.replace(path)
+        _replace(partial, path)
     finally:
         with suppress(OSError):
             partial.unlink()
@@ -53,7 +59,16 @@ def check_writable(path: Path) -> None:
     """Raise what `replacing` would, so that long work can be refused before it starts."""
     path = Path(os.path.realpath(path))
     _check_replaceable(path)
-    tempfile.TemporaryFile(dir=next(filter(Path.exists, path.parents), path.parent)).close()
+    # Not `TemporaryFile`: on Windows it tries two billion names in a folder that an ACL protects (cpython 66305).
+    probe = _partial(next(filter(Path.exists, path.parents), path.parent) / path.name)
+    probe.touch(exist_ok=False)
+    with suppress(OSError):
+        probe.unlink()
+
+
+def stamp_of(path: Path) -> Stamp:
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
 
 
 def lock_file(path: Path) -> Path:
@@ -61,6 +76,20 @@ def lock_file(path: Path) -> Path:
     # The home folder stands for the user, who could not open another's lock.
     name = hashlib.sha256(os.fsencode(os.path.realpath(path)) + bytes(Path.home())).hexdigest()[:16]
     return Path(tempfile.gettempdir(), f"gns-studio-{name}.lock")
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name(f".{path.name[:40]}.{_MACHINE}-{os.getpid()}-{secrets.token_hex(4)}.partial")
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses while a virus scanner or a sync client has either file open, which is seldom for long."""
+    for seconds in _WAITS:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(seconds)
+    partial.replace(path)
 
 
 def _check_replaceable(path: Path) -> None:

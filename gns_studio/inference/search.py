@@ -19,7 +19,7 @@ from gns_studio.ink.geometry import Bitmap, Floats
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import Stroke, minimal_spline, type_of
 from gns_studio.model.image import log_likelihood
-from gns_studio.model.tracer import MAX_STROKES
+from gns_studio.model.prior import MAX_STROKES
 from gns_studio.model.weights import Model
 
 _SEGMENTATIONS = 10

@@ -10,7 +10,7 @@ import numpy as np
 
 from gns_studio.errors import InputError
 from gns_studio.ink.geometry import Floats, Ints, Points
-from gns_studio.ink.spline import Stroke
+from gns_studio.ink.spline import MAX_CONTROLS, Stroke
 from gns_studio.model.canvas import CELLS, PEN_AT_REST, stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
 
@@ -18,6 +18,18 @@ Type: TypeAlias = tuple[Stroke, ...]
 """A concept: strokes in the order drawn."""
 Value: TypeAlias = Floats | bool
 """What a choice came to: a point, an offset or a flag."""
+MAX_STROKES = 40
+"""Sampling stops here whatever the prior says. Omniglot's longest background drawing has 29."""
+
+
+def cooling(name: str, temperature: float) -> float:
+    """The temperature of a choice. Stopping is not cooled: a chance of under a half would then hardly ever come."""
+    return 1.0 if name == "stop" else temperature
+
+
+def is_cut(strokes: Sequence[Stroke]) -> bool:
+    """Whether a sample ran into a limit, and so was ended by us and not by its prior."""
+    return len(strokes) >= MAX_STROKES or any(len(stroke.controls) >= MAX_CONTROLS for stroke in strokes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +61,10 @@ class Trace:
     @property
     def log_prior(self) -> float:
         return sum(choice.log_prob for choice in self.choices)
+
+    @property
+    def cut(self) -> bool:
+        return is_cut(self.strokes) and not self.choices[-1].given
 
 
 def values_of(concept: Type, stop: bool = True) -> list[Value]:

@@ -1,6 +1,5 @@
 """Find a prior by its name or in its file."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gns_studio.errors import InputError
+from gns_studio.files.names import Distinct
 from gns_studio.model import tensor_file, weights_file
 from gns_studio.model.kinds import PRIORS
 from gns_studio.model.networks import Architecture
@@ -52,10 +52,9 @@ def find_prior(which: str | PathLike[str], model: Model) -> NamedPrior:
 
 
 def find_priors(names: Sequence[str], model: Model) -> list[NamedPrior]:
-    """Each once. Files of one name in different folders go by their paths."""
-    found = {which: find_prior(which, model) for which in names}
-    taken = Counter(named.name for named in found.values())
-    return [replace(named, name=which) if taken[named.name] > 1 else named for which, named in found.items()]
+    """Each once. Files of one name in different folders are numbered, since a figure must not show their paths."""
+    found, distinct = (find_prior(which, model) for which in dict.fromkeys(names)), Distinct()
+    return [replace(named, name=distinct(named.name)) for named in found]
 
 
 def prior_from_bytes(data: bytes, name: str) -> NamedPrior:

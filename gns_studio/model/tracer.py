@@ -11,10 +11,8 @@ from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import MAX_CONTROLS, Stroke
 from gns_studio.model.canvas import PEN_AT_REST
 from gns_studio.model.distributions import Bernoulli, Mixture
-from gns_studio.model.prior import Choice, Trace, Value
+from gns_studio.model.prior import MAX_STROKES, Choice, Trace, Value, cooling
 
-MAX_STROKES = 40
-"""Sampling stops here whatever the prior says. Omniglot's longest background drawing has 29."""
 _FARTHEST = 100_000
 """In pixels. A longer curve would take too much memory."""
 _NEXT = {("end", False): "offset", ("end", True): "stop", ("stop", False): "start", ("stop", True): "trace"}
@@ -83,7 +81,7 @@ class Tracer:
     def _flag(self, name: Literal["end", "stop"], coin: Bernoulli, forced: bool, attention: Floats | None) -> bool:
         self._expect(name)
         given = next(self._given, None)
-        value = (forced or coin.sample(self._rng, self._temperature)) if given is None else bool(given)
+        value = (forced or coin.sample(self._rng, cooling(name, self._temperature))) if given is None else bool(given)
         self._due = _NEXT[name, bool(value)]
         self._choices.append(Choice(name, value, coin, coin.log_prob(value), given is not None, self.canvas, attention))
         return value

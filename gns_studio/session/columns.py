@@ -1,25 +1,24 @@
-"""Objects as tables of columns, and columns as HDF5 datasets.
+"""Objects as tables of columns, and columns as HDF5 datasets. `rows` reads them again.
 
 A group for each object would take seconds to open; a dataset for each column takes milliseconds however many there are.
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
-from typing import Any, TypeAlias
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import h5py
 import numpy as np
 
-_BEST_RATIO = 1100
-"""No gzip stream grows by more than this, so a dataset that claims to is damaged, and is not read."""
-_NUL = b"\xc0\x80"
+if TYPE_CHECKING:
+    from gns_studio.session.rows import Rows
+
+LARGE = 2**22
+"""Bytes of a column that is not read merely to be checked or added to."""
+NUL = b"\xc0\x80"
 """Stands for a NUL in text, as in Java and Tcl, because a real one would end an HDF5 string."""
-
-
-class StoredElsewhere(Exception):
-    """The object of this name is a link to another file, or has its data in one."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +36,19 @@ class Column:
     dense: bool = False
     """It would hardly shrink, so it gets gzip's checksum and none of its effort."""
     since: int = 1
-    """The first format that has it. A table that has older rows can only gain optional columns."""
+    """The first format that has it. Older rows are `blank` in it."""
+    formerly: str = ""
+    """What older rows have in a column of text."""
 
     @property
     def nothing(self) -> float:
         return math.nan if np.dtype(self.kind).kind == "f" else -1
+
+    @property
+    def blank(self) -> Any:
+        if self.ragged:
+            return ()
+        return self.formerly if self.kind is str else np.full(self.shape, self.nothing) if self.optional else 0
 
 
 Schema: TypeAlias = Mapping[str, Mapping[str, Column]]
@@ -51,9 +58,14 @@ Schema: TypeAlias = Mapping[str, Mapping[str, Column]]
 class Tables:
     """Takes objects apart. One that is referred to twice is stored once."""
 
-    def __init__(self, schema: Schema, parts: Mapping[str, Callable[[Any], dict[str, Any]]]) -> None:
-        """A cell is the attribute with its column's name, unless the table's function in `parts` gives it."""
-        self._schema, self._parts = schema, parts
+    def __init__(
+        self, schema: Schema, parts: Mapping[str, Callable[[Any], dict[str, Any]]], earlier: "Rows | None" = None
+    ) -> None:
+        """A cell is the attribute with its column's name, unless the table's function in `parts` gives it.
+
+        The rows follow those of an `earlier` file, which are written again without being made into objects.
+        """
+        self._schema, self._parts, self._earlier = schema, parts, earlier
         self._cells: dict[str, dict[str, list[Any]]] = {table: {name: [] for name in schema[table]} for table in schema}
         self._rows: dict[str, dict[object, tuple[int, object]]] = {table: {} for table in schema}
 
@@ -70,7 +82,7 @@ class Tables:
                 cell = self._row(column.table, cell)
             cells = self._cells[table][name]
             cells.append(cell)
-        return len(cells) - 1
+        return len(cells) - 1 + (self._earlier.counts[table] if self._earlier else 0)
 
     def _row(self, table: str, thing: Any) -> int:
         # The thing is kept with its row, so that its id cannot pass to another.
@@ -80,48 +92,26 @@ class Tables:
         return rows[key][0]
 
     def write(self, file: h5py.File) -> None:
+        earlier = self._earlier
         for table, columns in self._schema.items():
             for name, column in columns.items():
-                cells = self._cells[table][name]
-                _store(file, f"{table}/{name}", _joined(column, cells), column.dense)
+                cells, name = self._cells[table][name], f"{table}/{name}"
+                old = earlier.datasets.get(name) if earlier else None
+                if earlier and old is None:  # Its format is older than the column.
+                    cells = [column.blank] * earlier.counts[table] + cells
+                _store(file, name, old, _joined(column, cells), column.dense)
                 if column.ragged:
-                    _store(file, f"{table}/{name}_offsets", np.cumsum([0, *map(len, cells)]), dense=False)
-
-
-def read_tables(
-    file: h5py.File, version: int, schema: Schema, makers: Mapping[str, Callable[..., Any]]
-) -> dict[str, list[Any]]:
-    """Each table's objects: its maker is called with each row's cells by name, None where a column is too new.
-
-    Raises `StoredElsewhere`, and for damage whatever h5py, numpy or a maker does.
-    """
-    groups = list(_members(file, h5py.Group))
-    datasets = {each.name[1:]: each for group in groups for each in _members(group, h5py.Dataset)}
-    things: dict[str, list[Any]] = {}
-    for table, columns in schema.items():
-        held = [name for name, column in columns.items() if column.since <= version]
-        absent = dict.fromkeys(columns.keys() - held)
-        rows = zip(*(_cells(datasets, f"{table}/{name}", columns[name], things) for name in held), strict=True)
-        things[table] = [makers[table](**dict(zip(held, row, strict=True)), **absent) for row in rows]
-    return things
-
-
-def _members(group: h5py.Group, kind: type) -> Iterator[Any]:
-    """No link is followed that could lead to another file. h5py's own visitors mangle the errors of a damaged one."""
-    for name in list(group):
-        link = group.get(name, getlink=True)
-        member = group[name] if isinstance(link, h5py.HardLink) else None
-        is_outside = isinstance(member, h5py.Dataset) and (member.external or member.is_virtual)
-        if is_outside or isinstance(link, h5py.ExternalLink):
-            raise StoredElsewhere(repr(name))
-        if isinstance(member, kind):
-            yield member
+                    offsets = np.cumsum([0 if old is None else len(old), *map(len, cells)])
+                    if earlier and old is not None:
+                        _store(file, f"{name}_offsets", earlier.datasets[f"{name}_offsets"], offsets[1:], dense=False)
+                    else:
+                        _store(file, f"{name}_offsets", None, offsets, dense=False)
 
 
 def _joined(column: Column, cells: Sequence[Any]) -> np.ndarray:
     if column.kind is str:
         # Text of fixed width lies in the checksummed chunks; that of varying width would not.
-        texts = [cell.encode(errors="surrogatepass").replace(b"\0", _NUL) for cell in cells]
+        texts = [cell.encode(errors="surrogatepass").replace(b"\0", NUL) for cell in cells]
         return np.array(texts, h5py.string_dtype(length=max(map(len, [b" ", *texts]))))
     kind = np.uint8 if column.kind is bool else column.kind  # MATLAB would read h5py's booleans as words.
     if column.ragged and not column.table:
@@ -130,35 +120,17 @@ def _joined(column: Column, cells: Sequence[Any]) -> np.ndarray:
     return np.array(list(chain.from_iterable(cells)) if column.ragged else cells, kind).reshape(-1, *column.shape)
 
 
-def _store(file: h5py.File, name: str, values: np.ndarray, dense: bool) -> None:
+def _store(file: h5py.File, name: str, old: h5py.Dataset | None, values: np.ndarray, dense: bool) -> None:
+    """The `old` values, and then the new. A large column's chunks are copied as they are, still compressed."""
+    if old is not None and old.chunks and old.nbytes > max(LARGE, values.nbytes) and values.dtype <= old.dtype:
+        grown = file.create_dataset_like(name, old, shape=(len(old) + len(values), *old.shape[1:]))
+        for chunk in old.iter_chunks():
+            corner = tuple(side.start for side in chunk)
+            skipped_filters, data = old.id.read_direct_chunk(corner)
+            grown.id.write_direct_chunk(corner, data, skipped_filters)
+        grown[len(old) :] = values
+        return
+    if old is not None:
+        joined = np.concatenate([old[:], values])
+        values = joined.view(h5py.string_dtype(length=joined.itemsize)) if joined.dtype.kind == "S" else joined
     file.create_dataset(name, data=values, compression="gzip", compression_opts=int(not dense), shuffle=not dense)
-
-
-def _cells(datasets: dict[str, Any], name: str, column: Column, things: dict[str, list[Any]]) -> Iterable[Any]:
-    values: Any = _load(datasets, name, column)
-    if column.kind is str:
-        return [value.replace(_NUL, b"\0").decode(errors="surrogatepass") for value in values.tolist()]
-    if column.table:
-        if (values < -column.optional).any():
-            raise ValueError(f"{name} refers to a row that does not exist")
-        values = tuple(None if row < 0 else things[column.table][row] for row in values.tolist())
-    elif column.optional:
-        missing = (np.isnan(values) | (values == column.nothing)).all(tuple(range(1, values.ndim)))
-        return [None if absent else value for absent, value in zip(missing, values.tolist(), strict=True)]
-    elif not (column.ragged or column.shape):
-        return values.tolist()
-    if not column.ragged:
-        return values
-    offsets = _load(datasets, f"{name}_offsets", Column(np.int64))
-    if offsets[0] or offsets[-1] != len(values) or (np.diff(offsets) < 0).any():
-        raise ValueError(f"{name} does not match its offsets")
-    return [values[first:last] for first, last in pairwise(offsets.tolist())]
-
-
-def _load(datasets: dict[str, Any], name: str, column: Column) -> np.ndarray:
-    dataset = datasets.get(name)
-    if dataset is None:
-        raise ValueError(f"{name} is missing")
-    if dataset.shape[1:] != column.shape or dataset.nbytes > _BEST_RATIO * dataset.id.get_storage_size():
-        raise ValueError(f"{name} has the wrong shape")
-    return dataset[:].astype(np.bytes_ if column.kind is str else column.kind, copy=False)

@@ -124,6 +124,8 @@ class Character:
     pinned: Pinned | None = None
     runs: tuple[ChainRun, ...] = ()
     exemplars: Exemplars | None = None
+    files: tuple[str, ...] = ()
+    """What a command read to make it, as absolute paths."""
 
     @property
     def program(self) -> "Program | None":
@@ -171,6 +173,7 @@ class Samples:
     """A key of `PRIORS`, "alphabets", or the name of the user's file. The provenance has that prior's hash."""
     like: tuple["Type", ...] = ()
     """The example characters of an alphabet prior, in the model's frame."""
+    files: tuple[str, ...] = ()
 
     @property
     def provenances(self) -> list[Provenance]:
@@ -210,6 +213,7 @@ class Classification:
     provenance: Provenance | None = None
     """Of its glyphs and rankings, once it has any."""
     notes: str = ""
+    files: tuple[str, ...] = ()
 
     @property
     def labels(self) -> list[str]:
@@ -233,6 +237,9 @@ class Experiment:
     results: tuple[Result, ...]
     provenance: Provenance
     notes: str = ""
+    priors: tuple[tuple[str, str], ...] = ()
+    """The name and the SHA-256 of each that it was run on."""
+    files: tuple[str, ...] = ()
 
     @property
     def provenances(self) -> list[Provenance]:

@@ -19,7 +19,7 @@ from gns_studio.ink.geometry import Transform
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.distributions import Bernoulli, Mixture
-from gns_studio.model.prior import Choice, Trace, Type
+from gns_studio.model.prior import Choice, Trace
 from gns_studio.model.tokens import Exemplar
 from gns_studio.session import results
 from gns_studio.session.items import (
@@ -92,12 +92,10 @@ def _choice(value: np.ndarray, logit: float | None, mixture: np.ndarray, **cells
     return Choice(value=value, distribution=Mixture(mixture[:, 0], mixture[:, 1:3], mixture[:, 3:]), **cells)
 
 
-def _samples(
-    kind: SampleKind, traces: tuple[Trace, ...], prior: str | None, like: tuple[Type, ...] | None, **cells: Any
-) -> Samples:
+def _samples(kind: SampleKind, traces: tuple[Trace, ...], **cells: Any) -> Samples:
     if kind not in get_args(SampleKind) or not traces:
         raise ValueError("some samples are of no known kind, or have no traces")
-    return Samples("", kind, traces, prior="gns" if prior is None else prior, like=like or (), **cells)
+    return Samples("", kind, traces, **cells)
 
 
 def _classification(score: str, **cells: Any) -> Classification:
@@ -108,9 +106,9 @@ def _classification(score: str, **cells: Any) -> Classification:
     return made
 
 
-def _item(name: str, notes: np.ndarray, **kinds: Any) -> Item:
+def _item(name: str, notes: np.ndarray, files: tuple[str, ...], **kinds: Any) -> Item:
     (item,) = filter(None, kinds.values())
-    return replace(item, name=name, notes=notes.tobytes().decode(errors="surrogatepass"))
+    return replace(item, name=name, notes=notes.tobytes().decode(errors="surrogatepass"), files=files)
 
 
 MAKERS: dict[str, Callable[..., Any]] = {
@@ -118,7 +116,7 @@ MAKERS: dict[str, Callable[..., Any]] = {
     "pictures": lambda file: file.tobytes(),
     "paths": lambda points: points,
     "times": lambda milliseconds: milliseconds,
-    "drawings": lambda paths, times, pen_width: Drawing(paths, times or None, pen_width),
+    "drawings": lambda times, in_frame, **cells: Drawing(times=times or None, in_frame=bool(in_frame), **cells),
     "splines": Stroke,
     "walks": lambda arcs: tuple(arcs.tolist()),
     "parses": _program,
@@ -143,6 +141,8 @@ MAKERS: dict[str, Callable[..., Any]] = {
     "specimens": Specimen,
     "classifications": _classification,
     **results.MAKERS,
+    "priors": lambda name, weights: (name, weights),
+    "files": lambda path: path,
     "experiments": lambda **cells: Experiment("", **cells),
     "items": _item,
 }

@@ -6,15 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from gns_studio.files.atomic import replacing
+from gns_studio.files.atomic import Stamp, replacing, stamp_of
 from gns_studio.session.items import Item
-
-if TYPE_CHECKING:
-    from gns_studio.session.storage import Stamp
 
 
 @dataclass(frozen=True)
@@ -22,7 +18,13 @@ class Origin:
     """The file that a session belongs to, as it was when last opened or saved."""
 
     path: Path
-    stamp: "Stamp"
+    stamp: Stamp
+
+    @property
+    def is_intact(self) -> bool:
+        with suppress(OSError):
+            return stamp_of(self.path) == self.stamp
+        return False
 
 
 class Autosave:
@@ -36,14 +38,17 @@ class Autosave:
     @classmethod
     def orphan(cls, folder: Path) -> "Autosave | None":
         """Claim the latest copy that no window holds."""
-        for path in sorted(folder.glob("*.h5"), key=_written, reverse=True):
-            with suppress(OSError):  # A lock that is held gives a TimeoutError.
-                found = cls(folder, path.stem)
-                found._lock.acquire()
-                if path.exists():
-                    return found
-                found.discard()
-        return None
+        found = (cls(folder, path.stem) for path in sorted(folder.glob("*.h5"), key=_written, reverse=True))
+        return next(filter(cls.claim, found), None)
+
+    def claim(self) -> bool:
+        """False if a window holds it, or it has gone."""
+        with suppress(OSError):  # A lock that is held gives a TimeoutError.
+            self._lock.acquire()
+            if self.path.exists():
+                return True
+            self.discard()
+        return False
 
     @property
     def written(self) -> float:

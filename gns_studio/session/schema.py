@@ -11,7 +11,7 @@ from gns_studio.ink.geometry import SIZE
 from gns_studio.session.columns import Column, Schema
 
 FORMAT = "GNS Studio session"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 _TEXT, _FLAG, _WHOLE, _NUMBER = map(Column, (str, bool, np.int64, np.float64))
 _NUMBERS, _POINTS = Column(np.float64, ragged=True), Column(np.float64, (2,), ragged=True, dense=True)
@@ -49,7 +49,12 @@ SCHEMA: Schema = {
     "pictures": {"file": _series(np.uint8, dense=True)},
     "paths": {"points": _POINTS},
     "times": {"milliseconds": _NUMBERS},
-    "drawings": {"paths": _many("paths"), "times": _many("times"), "pen_width": _NUMBER},
+    "drawings": {
+        "paths": _many("paths"),
+        "times": _many("times"),
+        "pen_width": _NUMBER,
+        **_since(4, in_frame=_FLAG, controls=_many("paths")),
+    },
     "splines": {"controls": _POINTS},
     "walks": {"arcs": _series(np.int32)},
     "parses": {
@@ -150,7 +155,7 @@ SCHEMA: Schema = {
         "own": _many("paths"),
         "provenance": _one("provenance"),
         **_since(2, exemplars=_one("exemplars", optional=True), drawing=_one("drawings", optional=True)),
-        **_since(3, prior=_TEXT, like=_many("types")),
+        **_since(3, prior=Column(str, formerly="gns"), like=_many("types")),
     },
     "glyphs": _since(2, image=Column(bool, (SIZE, SIZE)), strokes=_many("splines"), log_prior=_NUMBER),
     "fits": _since(2, start=_many("splines"), token=_many("splines"), spare=_POINTS, missed=_POINTS),
@@ -201,9 +206,12 @@ SCHEMA: Schema = {
         plot=_one("plots", optional=True),
         table=_one("tables", optional=True),
     ),
-    "experiments": _since(
-        3, page=_TEXT, arguments=_many("words"), results=_many("results"), provenance=_one("provenance")
-    ),
+    "priors": _since(4, name=_TEXT, weights=_TEXT),
+    "experiments": {
+        **_since(3, page=_TEXT, arguments=_many("words"), results=_many("results"), provenance=_one("provenance")),
+        **_since(4, priors=_many("priors")),
+    },
+    "files": _since(4, path=_TEXT),
     "items": {
         "name": _TEXT,
         "notes": _series(np.uint8),
@@ -211,5 +219,6 @@ SCHEMA: Schema = {
         "samples": _one("samples", optional=True),
         **_since(2, classification=_one("classifications", optional=True)),
         **_since(3, experiment=_one("experiments", optional=True)),
+        **_since(4, files=_many("files")),
     },
 }

@@ -2,9 +2,11 @@
 
 import io
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeAlias
@@ -13,14 +15,15 @@ import h5py
 import numpy as np
 
 from gns_studio.errors import ChangedOnDisk, GNSError, SessionError
-from gns_studio.files.atomic import lock_file, replacing
-from gns_studio.session.columns import StoredElsewhere, Tables, read_tables
+from gns_studio.files.atomic import Stamp, lock_file, replacing, stamp_of
+from gns_studio.session.columns import Tables
 from gns_studio.session.items import Item
+from gns_studio.session.rows import Rows, StoredElsewhere
 from gns_studio.session.schema import FORMAT, FORMAT_VERSION, SCHEMA
 from gns_studio.session.writing import PARTS
 
-Stamp: TypeAlias = tuple[int, int]
-"""A file's time of change and its size, by which we know that someone else has written to it."""
+Identity: TypeAlias = Callable[[Item], Hashable]
+"""The same for two characters that are one result."""
 
 _LIBRARY = ("v110", "v110")
 """HDF5 1.10 is the first whose every index has a checksum."""
@@ -37,11 +40,30 @@ class Stored:
     stamp: Stamp
 
 
-def read_session(path: Path) -> Stored:
-    from gns_studio.session.reading import MAKERS  # It brings numba and scipy, which saving does without.
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """A session of which nothing has been read yet but its layout."""
 
+    rows: Rows
+    shown: int
+    stamp: Stamp
+
+    def items(self, indices: Iterable[int]) -> list[Item]:
+        from gns_studio.session.reading import MAKERS  # It brings numba and scipy, which saving does without.
+
+        return [self.rows.made("items", index, MAKERS) for index in indices]
+
+
+def read_session(path: Path) -> Stored:
+    with opened(path) as session:
+        return Stored(tuple(session.items(range(session.rows.counts["items"]))), session.shown, session.stamp)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Opened]:
+    """Do nothing but read in the block: what goes wrong in it is taken for damage."""
     try:
-        stamp = _stamp(path)  # First, so that a change while we read is taken for one after it.
+        stamp = stamp_of(path)  # First, so that a change while we read is taken for one after it.
         if not path.is_file():
             raise SessionError(f"{path} is not a file.")
         path.open("rb").close()  # HDF5 would not say that it lacks permission.
@@ -52,8 +74,9 @@ def read_session(path: Path) -> Stored:
             cause = "it is not an HDF5 file, or its start is damaged" if stamp[1] else "it is empty"
             raise SessionError(f"{path} is not a GNS Studio session: {cause}.")
         with h5py.File(path, locking=False) as file:  # Locks fail on network drives, and we only ever replace a file.
-            items = read_tables(file, _format_version(path, file.attrs), SCHEMA, MAKERS)["items"]
+            rows = Rows(file, _format_version(path, file.attrs), SCHEMA)
             shown = int(file.attrs["shown"])
+            yield Opened(rows, shown if 0 <= shown < rows.counts["items"] else -1, stamp)
     except SessionError:
         raise
     except StoredElsewhere as error:
@@ -64,43 +87,66 @@ def read_session(path: Path) -> Stored:
         raise SessionError(f"There is not enough memory to open {path}.") from error
     except (OSError, ArithmeticError, LookupError, RuntimeError, TypeError, ValueError, GNSError) as error:
         raise SessionError(f"{path} is damaged ({error}). It has been left as it is; try another copy.") from error
-    return Stored(tuple(items), shown if 0 <= shown < len(items) else -1, stamp)
 
 
 def write_session(path: Path, items: Sequence[Item], shown: int = -1, replaces: Stamp | None = None) -> Stamp:
     """With `replaces`, a file there that has another stamp is left alone, and `ChangedOnDisk` is raised."""
+    return _save(path, partial(_image, items, shown), replaces)
+
+
+def _save(path: Path, contents: Callable[[], io.BytesIO], replaces: Stamp | None) -> Stamp:
     written = _NO_FILE
 
     def last_check(finished: Path) -> None:
         nonlocal written
-        written = _stamp(finished)  # Once it has its name, another program could change it before we looked.
-        if replaces and path.exists() and _stamp(path) != replaces:
+        written = stamp_of(finished)  # Once it has its name, another program could change it before we looked.
+        if replaces and path.exists() and stamp_of(path) != replaces:
             raise ChangedOnDisk(f"{path} has been changed by another program since it was opened.")
 
     try:
-        image = _image(items, shown)
-        with replacing(path, last_check) as partial:
-            partial.write(image.getbuffer())
+        image = contents()
+        with replacing(path, last_check) as file:
+            file.write(image.getbuffer())
     except (OSError, MemoryError) as error:
         cause = "there is not enough memory" if isinstance(error, MemoryError) else error.strerror or error
         raise SessionError(f"{path} could not be saved: {cause}. Any earlier copy is unchanged.") from error
     return written
 
 
-def add_to_session(path: Path, items: Sequence[Item]) -> None:
-    """Create the session if need be. One user's commands on one machine take turns, and any others start again."""
+def add_to_session(path: Path, items: Sequence[Item], identity: Identity | None = None) -> None:
+    """Create the session if need be. One user's commands on one machine take turns, and any others start again.
+
+    With `identity`, an item that the session has already is not added again. With nothing to add, nothing is written.
+    """
     from filelock import FileLock
 
     with FileLock(lock_file(path)):
         for _ in range(_RETRIES):
             with suppress(ChangedOnDisk):
-                return _add(path, items)
-        return _add(path, items)
+                return _add(path, items, identity)
+        return _add(path, items, identity)
 
 
-def _add(path: Path, items: Sequence[Item]) -> None:
-    earlier = read_session(path) if os.path.exists(path) else Stored((), -1, _NO_FILE)  # noqa: PTH110 (never raises)
-    write_session(path, [*earlier.items, *items], earlier.shown, earlier.stamp)
+def _add(path: Path, items: Sequence[Item], identity: Identity | None) -> None:
+    if not os.path.exists(path):  # noqa: PTH110
+        write_session(path, items, replaces=_NO_FILE)
+        return
+    with opened(path) as session:  # It is closed before it is replaced, as Windows needs.
+        if not (items := _not_held(session, items, identity) if identity else items):
+            return
+        image = _image(items, session.shown, session.rows)
+    _save(path, lambda: image, session.stamp)
+
+
+def _not_held(session: Opened, items: Sequence[Item], identity: Identity) -> list[Item]:
+    names = {item.name for item in items}
+    alike = [row.number for row in session.rows.of("items") if row.character and row.name in names]
+    held, new = Counter(map(identity, session.items(alike))), []
+    for item in items:
+        held[key := identity(item)] -= 1
+        if held[key] < 0:
+            new.append(item)
+    return new
 
 
 def _format_version(path: Path, attributes: h5py.AttributeManager) -> int:
@@ -117,9 +163,9 @@ def _format_version(path: Path, attributes: h5py.AttributeManager) -> int:
     return found
 
 
-def _image(items: Sequence[Item], shown: int) -> io.BytesIO:
+def _image(items: Sequence[Item], shown: int, earlier: Rows | None = None) -> io.BytesIO:
     """The file is made in memory, because HDF5 cannot close one on a full disk, and may crash as the program ends."""
-    tables, image = Tables(SCHEMA, PARTS), io.BytesIO()
+    tables, image = Tables(SCHEMA, PARTS, earlier), io.BytesIO()
     for item in items:
         tables.append("items", item)
     with h5py.File(image, "w", libver=_LIBRARY) as file:
@@ -127,8 +173,3 @@ def _image(items: Sequence[Item], shown: int) -> io.BytesIO:
         file.attrs["program_version"] = np.bytes_(_PROGRAM_VERSION)
         tables.write(file)
     return image
-
-
-def _stamp(path: Path) -> Stamp:
-    status = path.stat()
-    return status.st_mtime_ns, status.st_size

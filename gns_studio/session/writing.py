@@ -88,5 +88,7 @@ PARTS: dict[str, Callable[[Any], _Cells]] = {
     "classifications": lambda item: {"score": item.score.value},
     "types": lambda strokes: {"strokes": strokes},
     **results.PARTS,
+    "priors": lambda prior: dict(zip(("name", "weights"), prior, strict=True)),
+    "files": lambda path: {"path": path},
     "items": _item,
 }

@@ -16,8 +16,7 @@ from gns_studio.inference.mcmc.steps import take_steps
 from gns_studio.inference.mcmc.target import Strokes, Target
 from gns_studio.inference.parse import ParseResult
 from gns_studio.inference.walks import segmentations
-from gns_studio.model.prior import Type
-from gns_studio.model.tracer import MAX_STROKES
+from gns_studio.model.prior import MAX_STROKES, Type
 from gns_studio.model.weights import Model
 from gns_studio.tasks import settings
 from gns_studio.tasks.scoring import graph_and_odds, walks_of

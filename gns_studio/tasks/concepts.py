@@ -12,9 +12,8 @@ from gns_studio.inference.quick import quick_parse
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points
 from gns_studio.ink.spline import Stroke, as_type, type_of
-from gns_studio.model.prior import Prior, Trace, Type, Value, replayed, values_of
+from gns_studio.model.prior import MAX_STROKES, Prior, Trace, Type, Value, is_cut, replayed, values_of
 from gns_studio.model.priors import find_prior
-from gns_studio.model.tracer import MAX_STROKES
 from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks import settings
 from gns_studio.tasks.alphabets import CANDIDATES, Like, check_examples
@@ -32,6 +31,11 @@ class Concept:
     strokes: tuple[Stroke, ...]
     log_prior: float
     """At temperature 1, in pixel units."""
+
+    @property
+    def cut(self) -> bool:
+        """It ran into the limit of strokes or of control points."""
+        return is_cut(self.strokes)
 
 
 def sample(

@@ -14,8 +14,7 @@ from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import placed
 from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import as_type
-from gns_studio.model.prior import Type, scores_of
-from gns_studio.model.tracer import MAX_STROKES
+from gns_studio.model.prior import MAX_STROKES, Type, scores_of
 from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks.concepts import AnyPrior, Concept, chosen_prior
 

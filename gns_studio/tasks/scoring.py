@@ -11,8 +11,7 @@ from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.snap import snap_to_cover
 from gns_studio.inference.walks import Segmentation
 from gns_studio.ink.geometry import Floats
-from gns_studio.model.prior import Type
-from gns_studio.model.tracer import MAX_STROKES
+from gns_studio.model.prior import MAX_STROKES, Type
 from gns_studio.model.weights import Model
 
 

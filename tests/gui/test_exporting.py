@@ -1,14 +1,34 @@
 import csv
 import json
+import re
 
 import numpy as np
 from PIL import ImageQt
-from PySide6.QtCore import QItemSelectionModel
+from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtGui import QGuiApplication
 
-from gns_studio.figures.products import Product
+from gns_studio.figures.products import Focus, Product
 from tests.gui.support import answer, choose
 from tests.support import stroke_pixels
+
+
+def test_a_grid_follows_the_tables_order_and_no_export_replaces_a_source(qtbot, without_model, settle, saved, tmp_path):
+    window = without_model(saved)
+    tab = window.parse_tab
+    tab.views.setCurrentWidget(tab.table)
+    tab.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
+    window.side.items.select(window.document.keys[:2])
+    window.exporting.commands[Product.GRID].trigger()
+    choose(qtbot, window, tmp_path / "grid.svg")
+    settle(window)
+    assert re.findall(">(Tee|Cross)<", (tmp_path / "grid.svg").read_text()) == ["Cross", "Tee"]
+
+    (tmp_path / "cross.png").write_bytes(b"the source of the cross")
+    window.exporting._write(
+        [window.document.items[window.document.keys[0]]], Product.PARSE, Focus(), tmp_path / "cross.png"
+    )
+    assert "one of the inputs" in answer(qtbot, window, "OK")
+    assert (tmp_path / "cross.png").read_bytes() == b"the source of the cross"
 
 
 def test_exports_follow_what_is_in_view(qtbot, without_model, settle, saved, items, tmp_path):

@@ -1,5 +1,6 @@
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import Qt
@@ -171,6 +172,28 @@ def test_unsaved_work_is_offered_back(qtbot, without_model, settle, saved, choic
         second.files.save.trigger()
         settle(second)
         assert read_session(saved).items[0].notes == "Unsaved" and not list(recovery_folder().iterdir())
+
+
+def test_a_recovery_that_is_cancelled_is_offered_again(qtbot, without_model, settle, saved):
+    first, second = without_model(saved), without_model(saved)
+    annotate(qtbot, first, "Unsaved")
+    annotate(qtbot, second, "Also unsaved")
+    first.shut_down()
+    assert second.autosaving.offer()
+    answer(qtbot, second, "Recover")
+    assert "Save the changes" in answer(qtbot, second, "Cancel")
+    assert second.autosaving.offer() and "changes to saved.h5" in answer(qtbot, second, "Later")
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"")], ids=["deleted", "truncated"])
+def test_quitting_asks_if_the_window_holds_the_only_good_copy(qtbot, without_model, settle, saved, items, damage):
+    window = without_model(saved)
+    damage(saved)
+    assert not window.close() and "by another program" in answer(qtbot, window, "Save")
+    if saved.exists() and not saved.stat().st_size:
+        answer(qtbot, window, "Replace")
+    qtbot.waitUntil(window.isHidden)
+    assert_same(read_session(saved).items, items)
 
 
 def test_an_autosave_that_fails_says_so(qtbot, without_model, settle, saved):

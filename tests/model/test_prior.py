@@ -11,9 +11,9 @@ from gns_studio.model.canvas import stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.gns import GNSPrior
 from gns_studio.model.networks import Architecture, Networks
-from gns_studio.model.prior import stroke_log_priors
+from gns_studio.model.prior import MAX_STROKES, stroke_log_priors
 from gns_studio.model.scoring import log_priors
-from gns_studio.model.tracer import MAX_STROKES
+from gns_studio.model.tracer import Tracer
 from tests.support import TEE, line
 
 MIXTURE = Mixture(np.log([0.2, 0.8]), np.array([[-50.0, 0], [50, 3]]), np.array([[1.0, 0, 1], [4, -3, 9]]))
@@ -37,6 +37,21 @@ def test_temperature_divides_logits_and_multiplies_variances():
     np.testing.assert_allclose(np.cov(right.T), [[2, -1.5], [-1.5, 4.5]], rtol=0.08)
     coin = Bernoulli(np.log(4))
     assert np.mean([coin.sample(rng, 0.5) for _ in range(6000)]) == pytest.approx(16 / 17, abs=0.01)
+
+
+def dotting(logit, temperature, rng):
+    pen = Tracer(rng, temperature)
+    while True:
+        pen.start(MIXTURE)
+        pen.end(Bernoulli(30))
+        if pen.stop(Bernoulli(logit)):
+            return pen.trace()
+
+
+def test_cooling_leaves_the_chance_to_stop_alone_and_a_sample_that_never_stops_is_marked():
+    traces = [dotting(np.log(1 / 4), 0.25, rng) for rng in rngs(400)]
+    assert np.mean([len(trace.strokes) for trace in traces]) == pytest.approx(5, abs=0.6)
+    assert not any(trace.cut for trace in traces) and dotting(-30, 1, *rngs(1)).cut
 
 
 @pytest.mark.parametrize("temperature", [0.5, 1.0])

@@ -11,6 +11,7 @@ from gns_studio.errors import SessionError
 from gns_studio.session.items import Character
 from gns_studio.session.schema import FORMAT_VERSION
 from gns_studio.session.storage import add_to_session, read_session
+from tests.cli.test_commands import run
 from tests.sessions import assert_same
 
 GOOD = Path(__file__).parent / "formats" / f"{FORMAT_VERSION}.h5"
@@ -25,7 +26,10 @@ def path(tmp_path):
 def assert_refused(path, words):
     before = path.read_bytes()
     with pytest.raises(SessionError, match=rf"work\.h5 .*{words}"):
-        add_to_session(path, [Character("new")])
+        read_session(path)
+    if not words.endswith("damaged"):
+        with pytest.raises(SessionError, match=words):
+            add_to_session(path, [Character("new")])
     assert path.read_bytes() == before
 
 
@@ -55,6 +59,13 @@ def test_a_missing_file_and_a_folder_say_so(tmp_path):
     for path, words in ((tmp_path / "gone.h5", "No such file"), (tmp_path, "not a file")):
         with pytest.raises(SessionError, match=words):
             read_session(path)
+
+
+def test_a_command_refuses_a_damaged_session_before_its_work(path):
+    with h5py.File(path, "r+") as file:
+        file["searches/parses"][0] = -5
+    result = run("sample", "-n", 1, "--session", path)
+    assert (result.exit_code, result.stdout) == (1, "") and "is damaged" in result.stderr
 
 
 @pytest.mark.parametrize("length", [8, 40, 3000, 50_000, -1])

@@ -12,7 +12,7 @@ from gns_studio.inference.mcmc.kinds import Move
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.session.schema import FORMAT_VERSION, SCHEMA
-from gns_studio.session.storage import read_session, write_session
+from gns_studio.session.storage import add_to_session, read_session, write_session
 from gns_studio.tasks.settings import ChainSettings
 from tests.sessions import assert_same, make_experiment
 
@@ -87,6 +87,25 @@ def test_format_3_keeps_its_experiments_and_the_priors_of_its_samples(first):
         None,
     )
     assert (first["Tee, scored"].prior, first["Tee, scored"].like) == ("gns", ())
+
+
+def test_format_4_keeps_what_was_read_and_what_is_in_the_models_frame(first):
+    items = {item.name: item for item in read_session(FORMATS / "4.h5").items}
+    assert (items["Trial run"].priors, items["Trial run"].files) == ((("mine.py", "0" * 64),), ("/study/mine.py",))
+    assert items["Sample"].drawing.in_frame and items["Sample"].drawing.controls[0].shape == (2, 2)
+    assert not first["Tee"].drawing.in_frame
+
+
+@pytest.mark.parametrize("large", [64, 2**22], ids=["chunks copied", "columns joined"])
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_adding_to_a_file_of_any_format_keeps_it_whole(tmp_path, monkeypatch, version, large):
+    monkeypatch.setattr("gns_studio.session.columns.LARGE", large)
+    path = Path(shutil.copyfile(FORMATS / f"{version}.h5", tmp_path / "work.h5"))
+    before, new = read_session(path), read_session(LATEST).items
+    add_to_session(path, new[:1])
+    add_to_session(path, new[1:])
+    assert_same(read_session(path).items, (*before.items, *new))
+    assert read_session(path).shown == before.shown and layout(path) == layout(LATEST)
 
 
 @pytest.mark.parametrize(("name", "edges"), [("Tee", 3), ("Cross", 4), ("Ampersand", 13), ("Dotted bowl", 3)])

@@ -187,13 +187,37 @@ for number in range(3):
     assert sorted(names(path), key=lambda name: name[0]) == ["a0", "a1", "a2", "b0", "b1", "b2"]
 
 
-def test_adding_starts_again_if_a_window_saves_meanwhile(path, monkeypatch):
-    def read_and_be_overtaken(path):
+def test_a_file_that_windows_holds_for_a_moment_is_replaced_once_it_is_free(path, monkeypatch):
+    def held_once(partial, target):
         monkeypatch.undo()
-        stored = read_session(path)
-        write_session(path, [*stored.items, Character("window")], shown=1)
-        return stored
+        raise PermissionError(errno.EACCES, "Access is denied")
 
-    monkeypatch.setattr(storage, "read_session", read_and_be_overtaken)
+    monkeypatch.setattr(Path, "replace", held_once)
+    write_session(path, [Character("new")])
+    assert names(path) == ["new"]
+
+
+def test_a_protected_folder_is_probed_once(path, monkeypatch):
+    """On Windows `os.access` calls every folder writable, and `tempfile` then tries name after name."""
+    tried = []
+
+    def denied(name, *_, **__):
+        tried.append(name)
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    with monkeypatch.context() as patch, pytest.raises(PermissionError):
+        patch.setattr(os, "open", denied)
+        patch.setattr(tempfile, "TemporaryFile", None)
+        check_writable(path)
+    assert len(tried) == 1
+
+
+def test_adding_starts_again_if_a_window_saves_meanwhile(path, monkeypatch):
+    def be_overtaken(*arguments):
+        monkeypatch.undo()
+        write_session(path, [*read_session(path).items, Character("window")], shown=1)
+        return storage._image(*arguments)
+
+    monkeypatch.setattr(storage, "_image", be_overtaken)
     add_to_session(path, [Character("command")])
     assert names(path) == ["old", "window", "command"] and read_session(path).shown == 1

@@ -123,10 +123,10 @@ class ExperimentPage(QWidget):
 
     def _arguments(self, omitting: Path | None = None) -> list[str]:
         """The window's data and weights come first, so that More options can name others."""
-        root = omniglot_folder()
-        data = ["--data", str(root)] * (root != omitting)
-        model = ["--model", str(self._weights)] if self._weights and self.spec.uses_model else []
-        return ["evaluate", self.page, *data, *model, *self.settings.arguments()]
+        root, idle = omniglot_folder(), self.settings.idle()
+        own = {"--data": root != omitting and root, "--model": self.spec.uses_model and self._weights}
+        given = (word for flag, path in own.items() if path and flag not in idle for word in (flag, str(path)))
+        return ["evaluate", self.page, *given, *self.settings.arguments()]
 
     def _on_progress(self, progress: Progress) -> None:
         self.stage.setText(progress.stage)

@@ -119,6 +119,7 @@ class SettingsBar(QWidget):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
+        self._command = spec.command
         self.controls: dict[str, _Count | _Priors | _Place] = {}
         tip = f"Any other options of the command. `gns-studio evaluate {spec.command} --help` lists them."
         self.more = described(QLineEdit(placeholderText="More options"), "More options", tip)
@@ -146,7 +147,17 @@ class SettingsBar(QWidget):
         except ValueError as error:
             raise InputError("A quotation mark under More options is not closed.") from error
         pairs = ((flag, value) for flag, control in self.controls.items() for value in control.values())
-        return [word for pair in pairs for word in pair if word] + more
+        return [word for pair in pairs if pair[0] not in self.idle() for word in pair if word] + more
+
+    def idle(self) -> set[str]:
+        """The options that these settings leave no use for, and that the command would refuse."""
+        chosen = {flag: control.values() for flag, control in self.controls.items()}
+        is_likelihood, files = self._command == "likelihood", chosen.get("")
+        no_gns = (
+            is_likelihood and "gns" not in (chosen["--prior"] or ["gns"]) and "--validation" not in self.more.text()
+        )
+        idle = {"--data": files or chosen.get("-n") == ["0"], "--seed": is_likelihood and files, "--model": no_gns}
+        return {flag for flag, unused in idle.items() if unused}
 
     def take(self, arguments: Sequence[str]) -> None:
         """Show a run's settings. Those that no control can hold go under More options."""

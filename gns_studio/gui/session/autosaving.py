@@ -42,7 +42,7 @@ class Autosaving(QObject):
         files.changed.connect(self._drop_if_saved)
 
     def save(self) -> None:
-        if self._files.unsaved and self._copied != self._document.revision and not self._files.writer.busy:
+        if self._copied != self._document.revision and not self._files.writer.busy and self._files.unsaved:
             self._write()
 
     def close(self, keep: bool) -> None:
@@ -64,6 +64,7 @@ class Autosaving(QObject):
             self.offer()
 
         def read() -> None:
+            found.release()  # Reading may fail or be cancelled, and the copy must then be on offer again.
             self._files.read(found.path, lambda stored: self._files.confirm(partial(self._adopt, found, stored)))
 
         what = f"changes to {found.origin.path.name}" if found.origin else "an untitled session"
@@ -82,9 +83,12 @@ class Autosaving(QObject):
 
     def _adopt(self, found: Autosave, stored: "Stored") -> None:
         """The copy becomes this window's own, so it lasts until the work is saved."""
-        self._files.writer.run(self.copy.discard)
-        self.copy, self._copied = found, self._document.revision
-        self._files.adopt(stored, found.origin, unsaved=True)
+        origin = found.origin
+        if found.claim():  # Unless another window has recovered it meanwhile.
+            self._files.writer.run(self.copy.discard)
+            self.copy = found
+        self._copied = -1
+        self._files.adopt(stored, origin, unsaved=True)
 
     def _write(self) -> None:
         self._copied = self._document.revision

@@ -1,6 +1,6 @@
 """The Export menu, and Copy Image."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,15 +9,18 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from gns_studio.figures.export import WouldReplace, export, png_bytes
+from gns_studio.figures.export import export, png_bytes
 from gns_studio.figures.products import Focus, Product
 from gns_studio.figures.words import counted
+from gns_studio.files.outputs import NameTaken
 from gns_studio.gui import dialogs
 from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench, on_failure
+from gns_studio.gui.session.files import Files
 from gns_studio.gui.widgets import action, enable_unless
 from gns_studio.session.document import Document
 from gns_studio.session.items import Character, Item
+from gns_studio.session.sources import files_of
 
 _MENU = (
     (Product.PARSE, Product.PARSES, Product.TRACES, Product.GRID, Product.EXEMPLARS, Product.RANKING, Product.CHARTS),
@@ -52,8 +55,11 @@ class InView:
 class Exporting(QObject):
     status = Signal(str)
 
-    def __init__(self, window: QWidget, document: Document, engine: Engine, in_view: Callable[[], InView]) -> None:
+    def __init__(
+        self, window: QWidget, document: Document, engine: Engine, files: Files, in_view: Callable[[], InView]
+    ) -> None:
         super().__init__(window)
+        self._files = files
         self._window, self._document, self._engine, self._in_view = window, document, engine, in_view
         self._unfinished: list[Path] = []
         self.copy = action(window, "&Copy Image", self._copy, QKeySequence.StandardKey.Copy)
@@ -78,6 +84,8 @@ class Exporting(QObject):
         items, focus = list(view.items), view.focus
         if product is Product.TABLE and len(items) <= 1 and all(isinstance(item, Character) for item in items):
             items = [item for item in self._document.snapshot()[0] if isinstance(item, Character)]
+        if product is Product.TABLE:
+            focus = Focus()
         if product is not Product.CHOICES:
             focus = replace(focus, concept=None)
         pinned = any(isinstance(item, Character) and item.pinned for item in items)
@@ -107,7 +115,7 @@ class Exporting(QObject):
         """The file chooser has asked about `path` alone, and several files have names of their own."""
         written: list[Path] = []
 
-        def on_record(record: Path | WouldReplace) -> None:
+        def on_record(record: Path | NameTaken) -> None:
             if isinstance(record, Path):
                 written.append(record)
                 return
@@ -127,7 +135,8 @@ class Exporting(QObject):
 
         self._unfinished.append(path)
         self.status.emit(f"Exporting {path.name}…")
-        work = partial(_export, items, product, path, focus, overwrite)
+        read = files_of(self._document.snapshot()[0], self._files.origin and self._files.origin.path)
+        work = partial(_export, items, product, path, focus, read, overwrite)
         self._engine.enqueue(Lane.EXPORT, Job(work, on_record, on_end))
 
     def _copy(self) -> None:
@@ -146,11 +155,17 @@ class Exporting(QObject):
 
 
 def _export(
-    items: list[Item], product: Product, path: Path, focus: Focus, overwrite: bool, bench: Workbench
-) -> Generator[Path | WouldReplace | None, None, None]:
+    items: list[Item],
+    product: Product,
+    path: Path,
+    focus: Focus,
+    read: Iterable[Path],
+    overwrite: bool,
+    bench: Workbench,
+) -> Generator[Path | NameTaken | None, None, None]:
     try:
-        yield from export(items, product, path, focus, overwrite)
-    except WouldReplace as clash:
+        yield from export(items, product, path, focus, read, overwrite)
+    except NameTaken as clash:
         yield clash
 
 

@@ -11,6 +11,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from gns_studio.errors import ChangedOnDisk
+from gns_studio.files.atomic import Stamp
 from gns_studio.gui import dialogs
 from gns_studio.gui.background import Background
 from gns_studio.gui.dialogs import Role
@@ -22,7 +23,7 @@ from gns_studio.session.items import SESSION_SUFFIXES, Item
 from gns_studio.session.recovery import Origin
 
 if TYPE_CHECKING:
-    from gns_studio.session.storage import Stamp, Stored
+    from gns_studio.session.storage import Stored
 
 UNTITLED = "Untitled"
 _RECENT = 10
@@ -48,7 +49,8 @@ class Files(QObject):
 
     @property
     def unsaved(self) -> bool:
-        return self._document.revision != self._saved_revision
+        """Also when the file has been deleted or changed from outside, as the window may hold the only good copy."""
+        return self._document.revision != self._saved_revision or not (self.origin is None or self.origin.is_intact)
 
     @property
     def name(self) -> str:
@@ -63,7 +65,13 @@ class Files(QObject):
                 "Discard": (Role.DestructiveRole, then),
                 "Cancel": (Role.RejectRole, None),
             }
-            dialogs.ask(self._window, f"Save the changes to {self.name}?", "Otherwise they are lost.", answers)
+            if self._document.revision != self._saved_revision:
+                dialogs.ask(self._window, f"Save the changes to {self.name}?", "Otherwise they are lost.", answers)
+            else:
+                question = (
+                    f"{self.name} has been changed, moved or deleted by another program. Save this window's copy?"
+                )
+                dialogs.ask(self._window, question, "Otherwise it is lost.", answers)
 
         self.writer.when_idle(lambda: ask() if self.unsaved else then())
 
@@ -117,10 +125,10 @@ class Files(QObject):
             self._window, "Save Session", name, SESSION_SUFFIXES, lambda path: self._write(path, None, then)
         )
 
-    def _write(self, path: Path, replaces: "Stamp | None", then: Callable[[], object] | None) -> None:
+    def _write(self, path: Path, replaces: Stamp | None, then: Callable[[], object] | None) -> None:
         revision, edits = self._document.revision, self._document.edits
 
-        def written(stamp: Future["Stamp"]) -> None:
+        def written(stamp: Future[Stamp]) -> None:
             if error := stamp.exception():
                 self.status.emit("")
                 self._explain(error, path, then)
@@ -170,7 +178,7 @@ def _read(path: Path, bench: Workbench) -> Generator["Stored", None, None]:
     yield stored
 
 
-def _write(path: Path, items: tuple[Item, ...], shown: int, replaces: "Stamp | None") -> "Stamp":
+def _write(path: Path, items: tuple[Item, ...], shown: int, replaces: Stamp | None) -> Stamp:
     from gns_studio.session.storage import write_session
 
     return write_session(path, items, shown, replaces)

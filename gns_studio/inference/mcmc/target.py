@@ -12,8 +12,7 @@ from gns_studio.inference.odds import RETRACE, entries
 from gns_studio.ink.geometry import Bitmap, Floats
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.image import log_likelihood
-from gns_studio.model.prior import CanvasPrior, Type, stroke_log_priors
-from gns_studio.model.tracer import MAX_STROKES
+from gns_studio.model.prior import MAX_STROKES, CanvasPrior, Type, stroke_log_priors
 
 Strokes: TypeAlias = tuple[Placed, ...]
 

@@ -31,7 +31,7 @@ def evaluate_likelihood(priors: Sequence[NamedPrior], data: Omniglot, items: Seq
     rows = zip(items, *(loss.tolist() for loss in losses.values()), strict=True)
     yield Table(
         "Loss of each drawing",
-        ("alphabet", "character", "drawer", *(named.name for named in priors)),
+        ("alphabet", "character", "drawer", *(f"loss.{named.name}" for named in priors)),
         tuple((item.alphabet, item.character, item.drawer, *each) for item, *each in rows),
     )
 

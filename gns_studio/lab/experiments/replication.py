@@ -96,7 +96,9 @@ def _summary(losses: dict[str, list[Floats]], splits: Sequence[Sequence[str]]) -
         )
         for number, split in enumerate(splits)
     )
-    yield Table("Loss on each split", ("split", "held_out", "drawings", *NETWORKS), tuple(rows))
+    yield Table(
+        "Loss on each split", ("split", "held_out", "drawings", *(f"loss.{kind}" for kind in NETWORKS)), tuple(rows)
+    )
 
 
 def _results(workers: Workers, work: Callable[[Model, _Run], _Result], runs: Sequence[_Run]) -> Iterator[_Result]:

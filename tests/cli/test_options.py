@@ -1,0 +1,226 @@
+"""Every option of every command either changes what the command does, or is refused.
+
+Light commands really run. For the long ones, what changes is what the command asks of the function that does the work.
+"""
+
+import copy
+import re
+import shutil
+from dataclasses import fields, is_dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from click.testing import CliRunner
+
+from gns_studio.cli.checks import Finding
+from gns_studio.cli.main import main
+from gns_studio.figures.products import Product
+from gns_studio.files.omniglot import Omniglot
+from gns_studio.lab.records import Measurement
+from gns_studio.model.gns import GNSPrior
+from gns_studio.model.weights import Model, save_model
+from gns_studio.paths import omniglot_cache
+from gns_studio.session.items import Exemplars
+from gns_studio.session.storage import write_session
+from gns_studio.tasks.exemplars import tokens_of
+from gns_studio.tasks.workers import Workers
+from tests.sessions import more_items
+from tests.support import BAR, CROSS, TEE, page_of, png, stroke_text, write_omniglot
+from tests.test_promises import commands
+
+# Each has a value that is not its default.
+VALUES = {
+    **dict.fromkeys(
+        ["--json", "--plain", "--split", "--whole", "--validation", "--redraw", "--junctions", "--ink", "--drawn"], ""
+    ),
+    **dict.fromkeys(
+        [
+            "-k",
+            "--chains",
+            "--seed",
+            "--workers",
+            "--epochs",
+            "--rounds",
+            "--runs",
+            "--episodes",
+            "--pages",
+            "--photos",
+        ],
+        "2",
+    ),
+    **dict.fromkeys(["--parse", "--run", "--chain", "--step", "--concept", "--query", "--chart", "--item"], "2"),
+    **dict.fromkeys(["--beta", "--temperature", "--variability", "--learning-rate"], "0.3"),
+    **{"-n": "11", "--steps": "3", "--long-run": "9", "--size": "30", "--pen": "3", "--exemplars": "2"},
+    **{"--model": "other.safetensors", "--embedding": "other.safetensors", "--prior": "h-lstm", "--from": "gns"},
+    **{"--figure": "new.svg", "--session": "new.h5", "--out": "new", "--save": "new", "--data": "other"},
+    **{"--like": "strokes", "--strokes": "strokes", "--classes": "strokes", "--compare": "classes"},
+    **{"--moves": "nudge", "--score": "hausdorff", "--kind": "baseline", "--device": "cpu:0", "--validate": "Beta"},
+    **{"--human": "people.csv", "--columns": "a b c", "--variable": "v", "--scheduler": "cluster", "--url": "mirror"},
+}
+OTHERWISE = {
+    ("export", "--exemplars"): "",
+    ("export", "--run"): "1",
+    ("evaluate pictures", "--kind"): "photo",
+    ("evaluate alphabets", "--prior"): "other.safetensors",
+}
+WAYS = {
+    "parse": ["page.png --whole", "classes/tee.png --chains 1 --steps 5"],
+    "sample": ["-n 1", "-n 1 --prior baseline", "-n 1 --out set --exemplars 1"],
+    "exemplars": ["page.png --whole -n 1", "classes/tee.png -n 1 --out set"],
+    "classify": ["page.png --whole --classes classes"],
+    "export": ["work.h5", *(f"work.h5 {each.value} out{each.suffixes[0]}" for each in Product)],
+    "data": [""],
+    "doctor": [""],
+    "train": ["", "--strokes strokes"],
+    "calibrate": ["other.safetensors", "other.safetensors --strokes classes"],
+    **{f"fit {part}": ["other.safetensors"] for part in ("tokens", "matching", "embedding", "alphabets", "bpl")},
+    "evaluate likelihood": ["-n 3", "strokes", "strokes --prior baseline"],
+    "evaluate exemplars": ["", "-n 0 --compare strokes"],
+    "evaluate discrimination": ["", "classes", "classes --human trials.csv"],
+    "evaluate pictures": ["", "-n 0"],
+    "evaluate sessions": ["-n 2 --runs 1", "-n 2 --runs 0"],
+    **{
+        f"evaluate {name}": [""]
+        for name in ["replication", "samples", "novelty", "alphabets", "one-shot", "parsing", "chains", "speed"]
+    },
+}
+WORK = """
+    files.download:download files.runs:official_runs files.judgements:read_judgements
+    files.comparisons:read_characters,read_comparison,write_comparison
+    lab.training.report:training_records lab.training.run:own_strokes
+    lab.fits.calibrating:calibrate,calibrate_on_strokes
+    lab.fits.tokens:fit_tokens lab.fits.matching:fit_matching lab.fits.alphabets:fit_alphabets
+    lab.fits.symbolic:fit_symbolic lab.embedding:fit_embedding,load_embedding session.benchmark:evaluate_sessions
+    lab.evaluate_speed:time_engine,time_commands,time_window lab.makers:known_and_new
+    lab.evaluate_pictures:evaluate_pictures,evaluate_pages,time_photos
+    lab.experiments.parsing:evaluate_parsing lab.experiments.chains:evaluate_chains
+    lab.experiments.replication:evaluate_replication lab.experiments.novelty:evaluate_novelty
+    lab.experiments.alphabets:evaluate_alphabets lab.experiments.one_shot:evaluate_official,evaluate_episodes
+    lab.experiments.samples:evaluate_samples,compare_samples,check_makers
+    lab.experiments.exemplars:evaluate_exemplars,omniglot_comparison
+    lab.experiments.discrimination:evaluate_discrimination,published_characters
+    cli.doctor:all_checks,examine figures.choice_animation:choices_animation
+    figures.animations:chain_animation,replay_animation
+"""
+
+
+def plain(thing):
+    """What tells it from others, without its address."""
+    if isinstance(thing, Model | Workers):
+        return getattr(thing, "model", thing).sha256
+    if isinstance(thing, Omniglot):
+        return str(thing._strokes_base)
+    if isinstance(thing, np.ndarray):
+        return hash(thing.tobytes())
+    if isinstance(thing, list | tuple | dict):
+        return [plain(each) for each in (thing.items() if isinstance(thing, dict) else thing)]
+    if is_dataclass(thing):
+        return [plain(getattr(thing, each.name)) for each in fields(thing)]
+    return re.sub(r"0x\w+", "", repr(thing))
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, model, items):
+    root = tmp_path_factory.mktemp("study")
+    for name, alphabets in (("other", "ABCD"), ("usual", "ABC")):
+        (root / name).mkdir()
+        write_omniglot(root / name, "background", ["Beta", *alphabets, *model.validation_alphabets], drawers=3)
+        write_omniglot(root / name, "evaluation", alphabets, drawers=3)
+    for folder, suffix, written in (
+        ("classes", "png", png),
+        ("strokes", "txt", lambda each: stroke_text(each).encode()),
+    ):
+        (root / folder).mkdir()
+        for name, paths in {"tee": TEE, "cross": CROSS if suffix == "png" else BAR}.items():
+            (root / folder / f"{name}.{suffix}").write_bytes(written(paths))
+    page_of([TEE, CROSS, TEE]).save(root / "page.png")
+    other = another(model)
+    save_model(other, root / "other.safetensors")
+    classification, experiment = more_items(model)[:2]
+    tee, drawn = items[0], tuple(tokens_of(model, [items[0].program.strokes], [1], 2, 1, 0))
+    earlier = replace(tee.runs[0], run=replace(tee.runs[0].run, steps=tee.runs[0].run.steps[:20]), diagnosis=None)
+    tee = replace(tee, runs=(earlier, *tee.runs), exemplars=Exemplars(drawn, 1, tee.parsed.provenance))
+    queries = (*classification.queries, replace(classification.queries[0], name="Another"))
+    experiment = replace(experiment, results=(*experiment.results[:4], *experiment.results[-2:]))
+    write_session(root / "work.h5", [tee, items[3], replace(classification, queries=queries), experiment])
+    return root
+
+
+def another(model):
+    other = copy.deepcopy(model)
+    with torch.no_grad():
+        for network in (other.prior.networks, other.matcher.judge):
+            for weights in network.parameters():
+                weights *= 0.9
+    return replace(other, prior=GNSPrior(other.prior.networks))
+
+
+@pytest.fixture
+def outcome(study, tmp_path, monkeypatch):
+    """Runs a command in a fresh copy of the study, and gives its exit status and all that it did."""
+    asked = []
+
+    def stand_in(name, *arguments, **options):
+        asked.append((name, plain(arguments), plain(options)))
+        if name.endswith("_animation"):
+            return iter([b""])
+        if name == "examine":
+            return [Finding("Check", True, True, "Fine", None)]
+        if name == "download":
+            return iter([])
+        results = {"known_and_new": (asked[-1],) * 2, "published_characters": {}}
+        return results.get(name, [Measurement(name, name, 1.0, "s")])
+
+    for place in WORK.split():
+        module, names = place.split(":")
+        for name in names.split(","):
+            monkeypatch.setattr(f"gns_studio.{module}.{name}", partial(stand_in, name))
+
+    def here(self, model, workers=None, scheduler=None):
+        asked.append((workers, scheduler))
+        opened(self, model, 1, None)
+
+    opened = Workers.__init__
+    monkeypatch.setattr(Workers, "__init__", here)
+    folder = Path(shutil.copytree(study, tmp_path / "study"))
+    monkeypatch.chdir(folder)
+    omniglot_cache().parent.mkdir(parents=True)
+    shutil.move("usual", omniglot_cache())
+    there = set(folder.iterdir())
+
+    def running(words):
+        asked.clear()
+        result = CliRunner().invoke(main, words.split(), catch_exceptions=False)
+        made = sorted(set(folder.iterdir()) - there)
+        files = [each for path in made for each in (sorted(path.rglob("*.png")) if path.is_dir() else [path])]
+        did = result.stdout, list(asked), [(each.name, each.read_bytes()) for each in files]
+        for path in made:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        return result.exit_code, did, result.stderr
+
+    return running
+
+
+FLAGS = {
+    re.sub(r" \S*(inputs|files|paths|session |weights|out$|out]).*", "", usage): flags
+    for usage, flags in commands(main)
+}
+
+
+def test_every_command_is_tried():
+    assert set(FLAGS) - set(WAYS) == {"", "fit", "evaluate"}
+
+
+@pytest.mark.parametrize(("command", "way"), [(command, way) for command, ways in WAYS.items() for way in ways])
+def test_each_option_acts_or_is_refused(outcome, command, way):
+    status, usual, said = outcome(f"{command} {way}")
+    assert status == 0, said
+    idle = []
+    for flag in sorted(FLAGS[command] - set(way.split())):
+        status, did, said = outcome(f"{command} {way} {flag} {OTHERWISE.get((command, flag), VALUES[flag])}")
+        if (status, did) == (0, usual):
+            idle.append(flag)
+    assert idle == []
