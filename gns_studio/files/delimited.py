@@ -11,11 +11,15 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
+import charset_normalizer
+
 from gns_studio.errors import InputError
-from gns_studio.files.strokes import MAX_TEXT_BYTES, decoded
+from gns_studio.files.strokes import MAX_TEXT_BYTES
 
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "\N{EN DASH}", "\N{EM DASH}")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[^\S\n]*\n', re.IGNORECASE)
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""Excel on Windows writes the last two, as "Unicode text" and as CSV."""
 _DELIMITERS = "\t;, "
 """In order of preference. A comma comes late, because it may be a decimal point."""
 _SAMPLE_LINES, _SAMPLE_WIDTH = 300, 1000
@@ -61,7 +65,10 @@ class Table:
 def read_table(data: bytes) -> Table:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError("This is a workbook or an archive. Save the sheet as CSV.")
-    source = io.StringIO(unicodedata.normalize("NFC", decoded(data)), newline=None)
+    text = charset_normalizer.from_bytes(data, threshold=math.inf, cp_isolation=_ENCODINGS).best()
+    if text is None or "\0" in str(text):
+        raise InputError("This is not text, or its encoding is unknown. Save it again as UTF-8.")
+    source = io.StringIO(unicodedata.normalize("NFC", str(text)), newline=None)
     rows = ("\n" if row.startswith("# ") else row for row in source)
     top = list(islice(rows, _SAMPLE_LINES))
     if hint := _EXCEL_HINT.fullmatch("".join(top[:1])):

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from gns_studio.errors import InputError
-from gns_studio.files.json_lines import KEYS, drawing_in
-from gns_studio.files.json_records import Record, records
+from gns_studio.files.inkml import inkml_characters
+from gns_studio.files.json_lines import KEYS, json_characters
 from gns_studio.files.names import natural_order, printable
 from gns_studio.files.omniglot_text import read_omniglot_text
-from gns_studio.files.signatures import HEAD_BYTES, IMAGE_SUFFIXES, Kind, kind_of
-from gns_studio.files.strokes import MAX_TEXT_BYTES, decoded
+from gns_studio.files.point_tables import MAX_TABLE_BYTES, is_table, table_characters
+from gns_studio.files.signatures import HEAD_BYTES, IMAGE_SUFFIXES, Kind, in_ascii, kind_of
+from gns_studio.files.sketch_rnn import sketches
+from gns_studio.files.strokes import MAX_TEXT_BYTES, Found, decoded
 from gns_studio.ink.adjustment import SeveralCharacters
 from gns_studio.ink.drawing import Drawing
 
@@ -27,14 +29,17 @@ _KINDS = {
     ".svg": Kind.SVG,
     **dict.fromkeys((".ndjson", ".jsonl", ".json"), Kind.JSON),
     ".txt": Kind.OMNIGLOT,
+    **dict.fromkeys((".csv", ".tsv"), Kind.TABLE),
+    ".inkml": Kind.INKML,
+    ".npz": Kind.SKETCH_RNN,
 }
 SUFFIXES = tuple(_KINDS)
-_OFTEN_NOTES = (".txt", ".json")
+_OFTEN_NOTES = (".txt", ".json", ".csv", ".tsv")
 _STROKE_MARKS = re.compile(rf'(?i:START|BREAK)[",;\s]++[-+.\de" ]++[,;\t][" ]*[-+.\d]|"(?:{"|".join(KEYS)})"\s*:\s*\[')
 """What tells a stroke file from notes, settings or a licence, where the suffix does not."""
 _READABLE = (
     "image (PNG, JPEG, HEIC, AVIF, TIFF, BMP, GIF, WebP) "
-    "or strokes (SVG, Omniglot text, Quick, Draw! ndjson, JSON lines)"
+    "or strokes (SVG, InkML, Omniglot text, JSON, a table of points, sketch-rnn's .npz)"
 )
 
 
@@ -55,8 +60,6 @@ class Input:
     """The strokes of several characters, in the pixels of their `picture`. The error says that they are not one."""
     error: str = ""
     """The cause, in a sentence that leaves it to callers to name the source."""
-    omniglot: bool = False
-    """The drawing is from Omniglot text, and so may lie in the model's frame already."""
 
     @property
     def place(self) -> str:
@@ -105,19 +108,21 @@ def _read(file: BinaryIO, blank: Input, named: Kind | None) -> Iterator[Input]:
     file.seek(0)
     if kind is None:
         raise InputError(f"This is not an {_READABLE}.")
-    if kind is Kind.JSON:
-        yield from _characters(records(file), blank)
+    if kind in (Kind.JSON, Kind.SKETCH_RNN):
+        yield from _characters(json_characters(file) if kind is Kind.JSON else sketches(file), blank)
         return
-    limit = MAX_IMAGE_BYTES if kind is Kind.IMAGE else MAX_TEXT_BYTES
+    limit = {Kind.IMAGE: MAX_IMAGE_BYTES, Kind.TABLE: MAX_TABLE_BYTES}.get(kind, MAX_TEXT_BYTES)
     if size > limit:
-        raise InputError(f"This is over {limit // 10**6} MB, which is too large for one character or page.")
+        raise InputError(f"This is over {limit // 10**6} MB, which is too large for one file of its kind.")
     data = file.read(size)
     if kind is Kind.IMAGE:
         yield replace(blank, picture=data)
     elif kind is Kind.SVG:
         yield _from_svg(data, blank)
+    elif kind is Kind.OMNIGLOT:
+        yield replace(blank, drawing=read_omniglot_text(decoded(data)))
     else:
-        yield replace(blank, drawing=read_omniglot_text(decoded(data)), omniglot=True)
+        yield from _characters(table_characters(data) if kind is Kind.TABLE else inkml_characters(data), blank)
 
 
 def _from_svg(data: bytes, blank: Input) -> Input:
@@ -133,27 +138,14 @@ def _from_svg(data: bytes, blank: Input) -> Input:
     return replace(blank, drawing=ink)
 
 
-def _characters(found: Iterator[Record], blank: Input) -> Iterator[Input]:
+def _characters(found: Iterator[Found], blank: Input) -> Iterator[Input]:
     opening = list(islice(found, 2))
     if not opening:
         raise InputError("There is nothing in it.")
     many = len(opening) > 1
-    for number, record in enumerate(chain(opening, found), 1):
-        name = _name(record.value, blank.name, f" {number}" if many else "")
-        named = replace(blank, name=printable(name), line=record.line if many else None, error=record.error)
-        try:
-            yield named if record.error else replace(named, drawing=drawing_in(record.value))
-        except InputError as error:
-            yield replace(named, error=printable(str(error)))
-
-
-def _name(value: object, stem: str, number: str) -> str:
-    match value:
-        case {"name": str() | int() | float() as name} if str(name).strip():
-            return str(name)
-        case {"word": str(word)} if word:
-            return word + number
-    return stem + number
+    for number, each in enumerate(chain(opening, found), 1):
+        name, line = each.name or (each.word or blank.name) + f" {number}" * many, each.line if many else None
+        yield replace(blank, name=printable(name), line=line, drawing=each.drawing, error=printable(each.error))
 
 
 def entries_of(folder: Path) -> list[Path]:
@@ -179,8 +171,9 @@ def _is_input(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix in _OFTEN_NOTES and path.is_file():
         with path.open("rb") as file:
-            # Without its nulls UTF-16 matches too, and so gets its message.
-            return bool(_STROKE_MARKS.search(file.read(HEAD_BYTES).replace(b"\0", b"").decode("ascii", "ignore")))
+            # jsPsych may put a picture, or other trials, before the strokes.
+            head = in_ascii(file.read(MAX_TEXT_BYTES if suffix == ".json" else HEAD_BYTES))
+        return bool(_STROKE_MARKS.search(head)) or (suffix != ".json" and is_table(head.encode()))
     return suffix in SUFFIXES
 
 

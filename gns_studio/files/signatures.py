@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 
 from gns_studio.errors import InputError
+from gns_studio.files.point_tables import is_table
 
 HEAD_BYTES = 65_536
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".heic", ".heif", ".avif")
@@ -18,11 +19,15 @@ class Kind(Enum):
     SVG = auto()
     JSON = auto()
     OMNIGLOT = auto()
+    TABLE = auto()
+    INKML = auto()
+    SKETCH_RNN = auto()
 
 
 _TEXT = rb"(?i)(?:\xef\xbb\xbf)?\s*+"
 _KINDS = {
     IMAGE_START: Kind.IMAGE,
+    _TEXT + rb"(?:<[?!][^>]*+>\s*+)*+<(?:\w+:)?ink[\s>]": Kind.INKML,
     _TEXT + rb"<": Kind.SVG,
     _TEXT + rb"[\[{]": Kind.JSON,
     _TEXT + rb'"?START[",; \t]*(?:[\r\n]|$)': Kind.OMNIGLOT,
@@ -33,7 +38,7 @@ _REFUSED = {
     rb"\x1f\x8b": "This is compressed with gzip. Unpack it first.",
     rb"%PDF|%!PS": "This is a PDF or PostScript file. Export the page as PNG or SVG.",
     rb"\x89HDF": "This is an HDF5 file, not a character. If it is a session, open it as one.",
-    rb"\x93NUMPY": "This is a NumPy array. Save it as a PNG image, or as JSON lines of strokes.",
+    rb"\x93NUMPY": "This is a NumPy array. Save it as a PNG image, or with numpy.savez if it has sketch-rnn's strokes.",
     rb"\{\\rtf": "This is rich text. Save it as plain text.",
     rb"\xff\xfe|\xfe\xff|(?:[\t-~]\0){4}|(?:\0[\t-~]){4}": "This is UTF-16 or UTF-32 text. Save it again as UTF-8.",
     _TEXT + rb"<(?:!doctype\s+)?html": "This is a web page. Download the image or the strokes themselves.",
@@ -43,7 +48,17 @@ _REFUSED = {
 
 def kind_of(head: bytes) -> Kind | None:
     """None where the bytes do not say. Raises for the kinds that people offer and that we cannot read."""
+    if re.match(rb"(?s)PK\x03\x04.{26}[^\0/]{1,200}?\.npy", head):
+        return Kind.SKETCH_RNN
+    kind = next((kind for pattern, kind in _KINDS.items() if re.match(pattern, head)), None)
+    if kind is None and is_table(in_ascii(head).encode()):
+        return Kind.TABLE
     for pattern, cause in _REFUSED.items():
         if re.match(pattern, head):
             raise InputError(cause)
-    return next((kind for pattern, kind in _KINDS.items() if re.match(pattern, head)), None)
+    return kind
+
+
+def in_ascii(head: bytes) -> str:
+    """Enough to find a word in text of any encoding, though it is cut short."""
+    return head.replace(b"\0", b"").decode("ascii", "ignore")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import charset_normalizer
 import numpy as np
 
 from gns_studio.errors import InputError
@@ -41,11 +40,10 @@ class Found:
 
 
 def decoded(data: bytes) -> str:
-    """UTF-8, or what Excel writes on Windows: UTF-16 as "Unicode text", and Windows-1252 as CSV."""
-    text = charset_normalizer.from_bytes(data, threshold=np.inf, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None or "\0" in str(text):
-        raise InputError("This is not text, or its encoding is unknown. Save it again as UTF-8.")
-    return str(text)
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError("This is not UTF-8 text. Save it again as UTF-8.") from error
 
 
 def check_counts(strokes: int, points: int) -> None:

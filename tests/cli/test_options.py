@@ -42,7 +42,6 @@ VALUES = {
             "--chains",
             "--seed",
             "--workers",
-            "--epochs",
             "--rounds",
             "--runs",
             "--episodes",
@@ -53,7 +52,15 @@ VALUES = {
     ),
     **dict.fromkeys(["--parse", "--run", "--chain", "--step", "--concept", "--query", "--chart", "--item"], "2"),
     **dict.fromkeys(["--beta", "--temperature", "--variability", "--learning-rate"], "0.3"),
-    **{"-n": "11", "--steps": "3", "--long-run": "9", "--size": "30", "--pen": "3", "--exemplars": "2"},
+    **{
+        "-n": "11",
+        "--steps": "3",
+        "--epochs": "3",
+        "--long-run": "9",
+        "--size": "30",
+        "--pen": "3",
+        "--exemplars": "2",
+    },
     **{"--model": "other.safetensors", "--embedding": "other.safetensors", "--prior": "h-lstm", "--from": "gns"},
     **{"--figure": "new.svg", "--session": "new.h5", "--out": "new", "--save": "new", "--data": "other"},
     **{"--like": "strokes", "--strokes": "strokes", "--classes": "strokes", "--compare": "classes"},
@@ -67,9 +74,9 @@ OTHERWISE = {
     ("evaluate alphabets", "--prior"): "other.safetensors",
 }
 WAYS = {
-    "parse": ["page.png --whole", "classes/tee.png --chains 1 --steps 5"],
+    "parse": ["page.png --whole", "page.png --whole --chains 1 --steps 5"],
     "sample": ["-n 1", "-n 1 --prior baseline", "-n 1 --out set --exemplars 1"],
-    "exemplars": ["page.png --whole -n 1", "classes/tee.png -n 1 --out set"],
+    "exemplars": ["page.png --whole -n 1 --json", "page.png --whole -n 1 --out set"],
     "classify": ["page.png --whole --classes classes"],
     "export": ["work.h5", *(f"work.h5 {each.value} out{each.suffixes[0]}" for each in Product)],
     "data": [""],
@@ -145,7 +152,7 @@ def study(tmp_path_factory, model, items):
     tee = replace(tee, runs=(earlier, *tee.runs), exemplars=Exemplars(drawn, 1, tee.parsed.provenance))
     queries = (*classification.queries, replace(classification.queries[0], name="Another"))
     experiment = replace(experiment, results=(*experiment.results[:4], *experiment.results[-2:]))
-    write_session(root / "work.h5", [tee, items[3], replace(classification, queries=queries), experiment])
+    write_session(root / "work.h5", [tee, items[3], replace(classification, queries=queries), experiment, items[3]])
     return root
 
 
@@ -183,7 +190,12 @@ def outcome(study, tmp_path, monkeypatch):
         asked.append((workers, scheduler))
         opened(self, model, 1, None)
 
-    opened = Workers.__init__
+    def seeded(seed):
+        asked.append(seed)
+        return generator(seed)
+
+    opened, generator = Workers.__init__, np.random.default_rng
+    monkeypatch.setattr(np.random, "default_rng", seeded)
     monkeypatch.setattr(Workers, "__init__", here)
     folder = Path(shutil.copytree(study, tmp_path / "study"))
     monkeypatch.chdir(folder)
@@ -219,7 +231,7 @@ def test_each_option_acts_or_is_refused(outcome, command, way):
     status, usual, said = outcome(f"{command} {way}")
     assert status == 0, said
     idle = []
-    for flag in sorted(FLAGS[command] - set(way.split())):
+    for flag in sorted(FLAGS[command] - set(way.replace("--whole", "--whole --split").split())):
         status, did, said = outcome(f"{command} {way} {flag} {OTHERWISE.get((command, flag), VALUES[flag])}")
         if (status, did) == (0, usual):
             idle.append(flag)
