@@ -15,6 +15,7 @@ import pytest
 import torch
 from click.testing import CliRunner
 
+from gns_studio.cli import characters
 from gns_studio.cli.checks import Finding
 from gns_studio.cli.main import main
 from gns_studio.figures.products import Product
@@ -190,11 +191,16 @@ def outcome(study, tmp_path, monkeypatch):
         asked.append((workers, scheduler))
         opened(self, model, 1, None)
 
+    def briefly(parsed, model, chosen, steps):
+        asked.append((chosen, steps))
+        return chains(parsed, model, chosen, 5)
+
     def seeded(seed):
         asked.append(seed)
         return generator(seed)
 
-    opened, generator = Workers.__init__, np.random.default_rng
+    opened, generator, chains = Workers.__init__, np.random.default_rng, characters._chains
+    monkeypatch.setattr(characters, "_chains", briefly)
     monkeypatch.setattr(np.random, "default_rng", seeded)
     monkeypatch.setattr(Workers, "__init__", here)
     folder = Path(shutil.copytree(study, tmp_path / "study"))

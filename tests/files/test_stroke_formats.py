@@ -38,6 +38,7 @@ def table(header, *columns, points=POINTS):
 
 
 PLAIN = table("x,y,stroke,t", "11222", [0, 100, 300, 350, 400])
+EVENTS = ("move", "down", "up", "move", "move", "down", "move", "up", "move")
 HOVERING = [[9, 9], *ELL[0], [2, 40], [3, 40], *ELL[1], [9, 9]]
 
 
@@ -69,9 +70,9 @@ def test_a_table_of_points_is_the_same_however_it_was_saved(read, content):
         table("x,y,state", ["up", "down", "down", "up", "up", "down", "down", "down", "up"], points=HOVERING),
         table(
             "x,y,event",
-            [f"mouse{each}" for each in "move down up move move down move up move".split()],
+            [f"mouse{each}" for each in EVENTS],
             points=HOVERING,
-        ),  # noqa: SIM905
+        ),
         table("x,y,action", ["start", "move", "start", "move", "move"]),
         table("x,y,pen_up", "01001"),
         table("x,y,pen_state", "01001"),
@@ -150,7 +151,8 @@ def inkml(body):
         '<trace>1.5 2, 1.5 30,</trace><trace type="penUp">2 9</trace><trace>4 30,12 30,\n20 30</trace>',
         """<trace>1.5 2,'0'28</trace><trace>4 30,'8'0,"0"0</trace>""",
         "<trace>1.5 2,* 30</trace><trace>4 30,'8 *,* *</trace>",
-        '<trace>1.5 2,1.5 30</trace><trace continuation="begin">4 30</trace><trace continuation="end">12 30,20 30</trace>',
+        '<trace>1.5 2,1.5 30</trace><trace continuation="begin">4 30</trace>'
+        '<trace continuation="end">12 30,20 30</trace>',
         '<traceFormat><channel name="F"/><channel name="Y" orientation="-ve"/><channel name="X"/></traceFormat>'
         "<trace>9-2 1.5,9-30 1.5</trace><trace>9-30 4,9-30 12,9-30 20</trace>",
         '<definitions><context xml:id="a"><traceFormat><channel name="Y"/><channel name="X"/></traceFormat></context>'

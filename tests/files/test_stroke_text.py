@@ -121,7 +121,10 @@ def test_the_size_limit_is_on_each_line_and_not_on_a_file_of_lines(read, monkeyp
         (OMNIGLOT[:-6], "cut short"),
         (OMNIGLOT.replace(",", ";").replace(".", ","), "Line 3 should be x,y,milliseconds"),
         (OMNIGLOT.replace("50", "nan"), "Stroke 2 has a number that is not finite"),
-        *((OURS.replace("50", value), "stroke 2 must be") for value in ("NaN", "null", "true", '"50"', "1e300", "5,0")),
+        *(
+            (OURS.replace("50", value), "stroke 2 must be")
+            for value in ("NaN", "null", "true", '"50"', "1e300", "5,0,0")
+        ),
         (RAW.replace("[50]", "[50, 1]"), "all of one length"),
         (RAW.replace(", [300]", ""), "one list of times for each stroke"),
         (OURS.replace("0, 15", "0"), "one time for each of its points"),
