@@ -26,7 +26,7 @@ _AVERAGE_OVER = 0.02
 _MAX_GRADIENT = 50.0
 _EXPLOSION = 100
 """A loss this many times the first batch's has diverged."""
-_FUSED = torch.__version__ >= "2.5"
+FUSED = torch.__version__ >= "2.5"
 """Before that, not every device has the fused optimiser. torch compares its version as numbers."""
 
 
@@ -126,7 +126,7 @@ class _Run(Generic[Learner]):
         self.averaged = copy.deepcopy(networks).eval().requires_grad_(False).to(device)
         self.networks = networks.to(device)
         learned = [parameter for parameter in self.networks.parameters() if parameter.requires_grad]
-        self.optimiser = torch.optim.AdamW(learned, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=_FUSED)
+        self.optimiser = torch.optim.AdamW(learned, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=FUSED)
         self.epochs_done = 0
         self.best_loss = math.inf
         self.curve: list[tuple[float, float]] = []
