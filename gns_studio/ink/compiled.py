@@ -45,7 +45,7 @@ def _compiled(function: _Function, **options: Any) -> _Function:
     import numba
 
     _listen()
-    tempfile.TMP_MAX = _TEMPORARY_NAMES
+    tempfile.TMP_MAX = _TEMPORARY_NAMES  # type: ignore[misc]
     compiled: Any = numba.njit(nogil=True, **options)(function)
     try:
         compiled._cache = _forgiving_cache()(function)  # What `cache=True` does with numba's own class.
