@@ -163,7 +163,8 @@ def another(model):
         for network in (other.prior.networks, other.matcher.judge):
             for weights in network.parameters():
                 weights *= 0.9
-    return replace(other, prior=GNSPrior(other.prior.networks))
+    tokens = replace(model.tokens, **{name: 0.9 * scale for name, scale in vars(model.tokens).items()})
+    return replace(other, prior=GNSPrior(other.prior.networks), tokens=tokens)
 
 
 @pytest.fixture
