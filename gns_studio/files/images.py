@@ -77,7 +77,7 @@ def _open(data: bytes) -> Image.Image:
     if data.startswith((b"II", b"MM")) and re.match(IMAGE_START, data):
         with tifffile.TiffFile(io.BytesIO(data)) as tiff:
             page = tiff.pages.first
-            if (count := sum(not each.keyframe.is_reduced for each in tiff.pages)) > 1:
+            if (count := sum(not each.aspage().is_reduced for each in tiff.pages)) > 1:
                 raise InputError(f"This TIFF has {count} pages. Save each as a file of its own.")
             # Pillow refuses or garbles most samples that are signed or wide, but it knows more compressions.
             is_numeric = page.sampleformat != tifffile.SAMPLEFORMAT.UINT or page.bitspersample > 16

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from scipy import ndimage
 from skimage.morphology import skeletonize
 
 from gns_studio.ink.geometry import Bitmap, Points, length
@@ -23,6 +24,11 @@ class Line:
 def thinned(image: Bitmap) -> Bitmap:
     # Of scikit-image's three methods, Lee's grows the fewest spurs on handwriting.
     return skeletonize(image, method="lee").astype(bool)
+
+
+def breadth(image: Bitmap) -> float:
+    """The diameter of the largest disc that fits in the ink."""
+    return float(2 * ndimage.distance_transform_edt(np.pad(image, 1)).max() - 1)
 
 
 def trace(skeleton: Bitmap) -> list[Line]:

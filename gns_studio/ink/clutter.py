@@ -7,34 +7,44 @@ import numpy as np
 from scipy import ndimage
 from skimage.measure import perimeter_crofton, regionprops
 
+from gns_studio.ink.centreline import breadth
 from gns_studio.ink.geometry import Bitmap, Floats, Ints
 from gns_studio.ink.rules import THIN, without_rules
 
-_EDGE, _WHOLE_EDGE = 0.6, 0.97
-"""Shares of a side of the picture."""
-_SMALL = 0.55
+_EDGE = 0.6
+"""The share of a side of the picture."""
+_SMALL, _TINY = 0.55, 0.25
 _RIM = 0.015
 _FAINT = 0.6
 _RULED = 3
 """Fewer lines than this may be straight strokes."""
-_FINER = 1.5
+_MOST_STROKES = 8
+"""So many are rules, even if they are as dark as ink that reaches the rim."""
+_RUNS_ON = 0.1
+"""The share of a rule that lies beyond a crop, at least."""
+_FINER, _OTHER_PEN = 1.5, 1.8
 _FRINGE = 7
 """The window, in pixels, that takes a mark's blurred edge away with it."""
 
 
-def without_clutter(dark: Floats, noise: float, sheet: Bitmap, roomy: bool) -> Floats:
-    """`roomy` says that the picture reaches well beyond the character, so that no stroke runs across it."""
-    dark = _without_edges(dark, noise, roomy)
+def without_clutter(dark: Floats, noise: float, sheet: Bitmap, beyond: Bitmap | None) -> Floats:
+    """`beyond` is what lies outside the crop, if the picture reaches well beyond it. Clutter runs on into that."""
+    dark = _without_edges(dark, noise, beyond)
     clear, rules = without_rules(dark, noise)
-    if rules >= _RULED:
-        return _without_scraps(clear, noise, sheet)
-    if not rules or roomy:
-        return clear
-    rest = _labelled(clear, dark.max(), noise)
-    # A pen is as wide in its straight strokes as in the others.
-    lines = dark - clear
-    is_finer = line_width(rest > 0) > _FINER * line_width(lines > lines.max() / 4)
-    return clear if is_finer or 0 < _free_span(rest) < _SMALL else dark
+    if not rules:
+        return dark
+    lines, rest = dark - clear, _labelled(clear, dark.max(), noise)
+    if beyond is not None:
+        are_strokes = lines[beyond].sum() < _RUNS_ON * lines.sum()
+    elif not _free_span(rest) and rules < _MOST_STROKES and dark[lines > lines.max() / 2].mean() > _FAINT * dark.max():
+        are_strokes = True
+    else:
+        # A pen is as wide in its straight strokes as in the others.
+        is_finer = line_width(rest > 0) > _FINER * line_width(lines > lines.max() / 4)
+        are_strokes = not (rules >= _RULED or is_finer or 0 < _free_span(rest) < _SMALL)
+    if are_strokes:
+        return dark
+    return _without_scraps(clear, noise, sheet) if rules >= _RULED else clear
 
 
 def line_width(ink: Bitmap) -> float:
@@ -42,16 +52,22 @@ def line_width(ink: Bitmap) -> float:
     return float(2 * ink.sum() / max(perimeter_crofton(ink), 1))
 
 
-def _without_edges(dark: Floats, noise: float, roomy: bool) -> Floats:
+def _without_edges(dark: Floats, noise: float, beyond: Bitmap | None) -> Floats:
     labels = _labelled(dark, dark.max(), noise)
     shares = np.max([np.bincount(side, minlength=labels.max() + 1) / len(side) for side in _sides(labels)], axis=0)
     shares[0] = 0
+    if beyond is not None:
+        shares *= np.bincount(labels[beyond], minlength=len(shares)) > 0
     if shares.max() < _EDGE:
         return dark
-    rest = np.where(ndimage.maximum_filter((shares >= _EDGE)[labels], _FRINGE), 0, dark)
-    span = _free_span(_labelled(rest, dark.max() / 2, noise))
-    is_broad = (rest != dark).mean() > 0.5
-    return rest if roomy or (span > 0 and (span < _SMALL or is_broad or shares.max() > _WHOLE_EDGE)) else dark
+    edges = (shares >= _EDGE)[labels]
+    rest = np.where(ndimage.maximum_filter(edges, _FRINGE), 0, dark)
+    others = _labelled(rest, dark.max() / 2, noise)
+    if beyond is not None or not (span := _free_span(others)):
+        return dark if beyond is None else rest
+    width, pen = breadth(edges), breadth(others > 0)
+    is_other_pen = max(width, pen) > _OTHER_PEN * min(width, pen)
+    return rest if is_other_pen or 2 * pen < span * max(dark.shape) < _TINY * max(dark.shape) else dark
 
 
 def _without_scraps(dark: Floats, noise: float, sheet: Bitmap) -> Floats:

@@ -7,11 +7,14 @@ from scipy import ndimage
 
 from gns_studio.errors import InputError
 from gns_studio.ink.adjustment import Adjustment, Box, SeveralCharacters
+from gns_studio.ink.centreline import breadth
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import CENTRE, SIZE, Bitmap, Transform, length, resample
 from gns_studio.ink.marks import HALFWAY, NOISE, Marks, checked_crop, find_marks, grown, longer_side
 from gns_studio.ink.pages import survey
+from gns_studio.ink.paper import ink_is_light
 from gns_studio.ink.render import bitmap
+from gns_studio.ink.shapes import SOLID, as_dot, refuse_word
 from gns_studio.ink.tracing import pen_paths
 
 EXTENT = 62.0
@@ -24,6 +27,8 @@ _WORKING_SIDE = 320
 """The size at which a crop is read."""
 _MAX_PATCHES = 100
 """Of either tone, in a two-tone image. More are noise."""
+_SPARSE, _BROADEST = 0.2, SIZE / 3
+"""In such an image, a tone with so small a share is the ink, and ink so broad is a block."""
 _LOOSE = 0.6
 _FRAME = Box(0, 0, SIZE, SIZE)
 _GUESSED = Adjustment()
@@ -87,19 +92,28 @@ def frame_picture(grey: np.ndarray, adjustment: Adjustment = _GUESSED) -> Framed
     threshold = HALFWAY if adjustment.threshold is None else adjustment.threshold
     if crop == _FRAME and grey.shape == (SIZE, SIZE) and _is_two_tone(grey):
         light = grey == grey.max()
-        rim = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
-        invert = bool(rim.mean() < 0.5) if adjustment.invert is None else adjustment.invert
         if max(ndimage.label(tone)[1] for tone in (light, ~light)) > _MAX_PATCHES:
             raise InputError(NOISE)
+        invert = _is_inverted(light) if adjustment.invert is None else adjustment.invert
         return Framed(light == invert, Transform(), Adjustment(crop, threshold, invert))
-    if adjustment.crop is None:
+    is_cropped = adjustment.crop is not None
+    if not is_cropped:
         boxes, invert = survey(grey, adjustment)
         if len(boxes) > 1:
             raise SeveralCharacters(boxes)
-        return frame_picture(grey, Adjustment(boxes[0], threshold, invert))
+        crop, adjustment = boxes[0], replace(adjustment, invert=invert)
     marks = _close_up(grey, crop, adjustment)
-    framed = frame_drawing(pen_paths(marks.inkiness).transformed(marks.to_source))
+    refuse_word(marks, is_cropped)
+    framed = frame_drawing(as_dot(marks, max(grey.shape)) or pen_paths(marks.inkiness).transformed(marks.to_source))
     return Framed(framed.image, framed.to_source, Adjustment(crop, threshold, marks.invert))
+
+
+def _is_inverted(light: Bitmap) -> bool:
+    is_sparse = not _SPARSE < light.mean() < 1 - _SPARSE
+    invert = bool(light.mean() < 0.5) if is_sparse else ink_is_light(light.astype(np.float32))
+    if breadth(light == invert) > _BROADEST:
+        raise InputError(SOLID)
+    return invert
 
 
 def _is_two_tone(grey: np.ndarray) -> bool:

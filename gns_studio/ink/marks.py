@@ -1,6 +1,8 @@
 """Find the pen's marks in part of a picture, and leave out its paper, rules, edges and dust."""
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -10,11 +12,15 @@ from gns_studio.errors import InputError
 from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.ink.clutter import line_width, without_clutter
 from gns_studio.ink.enlarging import ZOOM, enlarged
+from gns_studio.ink.forms import Form, find_form
 from gns_studio.ink.geometry import Bitmap, Floats, Ints, Transform
 from gns_studio.ink.paper import darkness, ink_is_light
+from gns_studio.ink.plots import squares_of, without_figure
 
 HALFWAY = 0.5
 """The threshold unless one is given."""
+_PAGE_SIDES = (200, 1200)
+"""A page is read at its own size, or at the nearer of these."""
 _SURROUNDINGS = 0.5
 """Of a crop's longer side: how far beyond it we look, to know the paper and see which lines run on."""
 _ROOMY = 1.25
@@ -49,6 +55,15 @@ class Marks:
     """The usual width of a line."""
     invert: bool
     to_source: Transform
+    form: Form | None
+
+
+@dataclass(frozen=True)
+class _Page:
+    """A picture as the key of a cache."""
+
+    grey: np.ndarray = field(compare=False)
+    digest: object
 
 
 def checked_crop(grey: np.ndarray, adjustment: Adjustment) -> Box:
@@ -75,11 +90,35 @@ def longer_side(box: Box) -> int:
     return max(box.right - box.left, box.bottom - box.top)
 
 
-def find_marks(grey: np.ndarray, crop: Box, adjustment: Adjustment, side: int) -> Marks:
-    """Read `crop` at a size of about `side` pixels. The cost follows the crop, whatever the size of `grey`."""
-    is_coarse = longer_side(crop) <= _COARSE and len(np.unique(_part(grey, crop))) > _GREYS
-    step = 1.0 if is_coarse else longer_side(crop) / side
-    dark, invert, to_source = _darkness(grey, crop, step, 0 if is_coarse else _BLUR, adjustment.invert)
+def find_marks(grey: np.ndarray, crop: Box, adjustment: Adjustment, side: int | None = None) -> Marks:
+    """Read `crop` at a size of about `side` pixels, or at that of a page."""
+    digest = grey.shape, grey.dtype, zlib.crc32(np.ascontiguousarray(grey).data)
+    plain, form = _layout(_Page(grey, digest), adjustment.invert)
+    grey = grey if plain is None else plain
+    around = grown(crop, _SURROUNDINGS * longer_side(crop), grey)
+    squares = squares_of(grey, crop) if side else None
+    is_coarse = bool(squares) or (longer_side(crop) <= _COARSE and len(np.unique(_part(grey, crop))) > _GREYS)
+    step = 1.0 if is_coarse else longer_side(crop) / (side or _page_side(crop))
+    picture, to_source = _sampled(grey, around, squares) if squares else _resized(grey, around, step)
+    invert = form.invert if form else ink_is_light(picture) if adjustment.invert is None else adjustment.invert
+    dark, noise, sheet = darkness(ndimage.gaussian_filter(picture, 0 if is_coarse else _BLUR, mode="nearest"), invert)
+    corners = to_source.inverse()(np.reshape(crop, (2, 2)) - 0.5) + 0.5
+    left, top, right, bottom = corners.round().astype(int).clip(0).ravel().tolist()
+    within = np.s_[top : max(bottom, top + 1), left : max(right, left + 1)]
+    if form and len(shown := form.shown_in(crop)):
+        dark = dark * np.isin(form.owners_at(dark.shape, to_source), shown)
+    else:
+        form, beyond = None, np.ones(dark.shape, dtype=bool)
+        beyond[within] = False
+        dark = without_clutter(dark, noise, sheet, beyond if longer_side(around) > _ROOMY * longer_side(crop) else None)
+    dark = dark[within]
+    to_source = Transform(1, (left, top)).then(to_source)
+    # Shrinking makes a hairline fainter.
+    darkest = dark.max(initial=0)
+    is_faint = darkest < max(_ABOVE_NOISE * noise, min(_FAINTEST, 0.2 / step))
+    if is_faint or (darkest < _CLEAR * noise and ndimage.label(dark > darkest / 3)[1] > _SPECKLED):
+        raise InputError(NOISE if noise > _NOISY or _is_rough(_part(grey, crop)) else _BLANK)
+
     threshold = float(np.clip(HALFWAY if adjustment.threshold is None else adjustment.threshold, 0.02, 0.98))
     if is_coarse:
         full = np.quantile(dark[dark > dark.max() / 3], 0.9)
@@ -89,27 +128,35 @@ def find_marks(grey: np.ndarray, crop: Box, adjustment: Adjustment, side: int) -
     else:
         inkiness, cover = _inkiness(dark, threshold)
     labels, pen = _without_dust(inkiness > 0, cover)
-    return Marks(np.where(labels > 0, inkiness, -np.abs(inkiness)), labels, pen, invert, to_source)
+    return Marks(np.where(labels > 0, inkiness, -np.abs(inkiness)), labels, pen, invert, to_source, form)
 
 
-def _darkness(
-    grey: np.ndarray, crop: Box, step: float, blur: float, invert: bool | None
-) -> tuple[Floats, bool, Transform]:
-    """The darkness of the ink in the crop, whether the ink is light, and the way back to the source."""
-    around = grown(crop, _SURROUNDINGS * longer_side(crop), grey)
-    picture, to_source = _resized(grey, around, step)
+@lru_cache(maxsize=2)  # The characters of a page come one after another.
+def _layout(page: _Page, invert: bool | None) -> tuple[np.ndarray | None, Form | None]:
+    """What only the whole picture tells: how it looks without a plot's figure, and the form that it shows."""
+    if page.grey.dtype.kind == "f" and not np.isfinite(page.grey).all():
+        raise InputError("An image must be a 2-D array of finite numbers, one for each pixel.")
+    plain = without_figure(page.grey)
+    grey = page.grey if plain is None else plain
+    whole = Box(0, 0, *grey.shape[::-1])
+    picture, to_source = _resized(grey, whole, longer_side(whole) / _page_side(whole))
     invert = ink_is_light(picture) if invert is None else invert
-    dark, noise, sheet = darkness(ndimage.gaussian_filter(picture, blur, mode="nearest"), invert)
-    dark = without_clutter(dark, noise, sheet, roomy=longer_side(around) > _ROOMY * longer_side(crop))
-    corners = to_source.inverse()(np.reshape(crop, (2, 2)) - 0.5) + 0.5
-    left, top, right, bottom = corners.round().astype(int).ravel().tolist()
-    dark = dark[top : max(bottom, top + 1), left : max(right, left + 1)]
-    # Shrinking makes a hairline fainter.
-    darkest = dark.max(initial=0)
-    is_faint = darkest < max(_ABOVE_NOISE * noise, min(_FAINTEST, 0.2 / step))
-    if is_faint or (darkest < _CLEAR * noise and ndimage.label(dark > darkest / 3)[1] > _SPECKLED):
-        raise InputError(NOISE if noise > _NOISY or _is_rough(_part(grey, crop)) else _BLANK)
-    return dark, invert, Transform(1, (left, top)).then(to_source)
+    dark, noise, _ = darkness(ndimage.gaussian_filter(picture, _BLUR, mode="nearest"), invert)
+    return plain, find_form(dark, noise, invert, to_source)
+
+
+def _page_side(box: Box) -> int:
+    return int(np.clip(longer_side(box), *_PAGE_SIDES))
+
+
+def _sampled(grey: np.ndarray, box: Box, squares: Transform) -> tuple[Floats, Transform]:
+    """One pixel from the middle of each square, and the way back."""
+    first, last = squares.inverse()(np.reshape(box, (2, 2)) - [[0], [1]])
+    columns, rows = (
+        (shift + squares.scale * np.arange(np.ceil(low), np.floor(high) + 1)).round().astype(int)
+        for shift, low, high in zip(squares.shift, first, last, strict=True)
+    )
+    return grey[np.ix_(rows, columns)].astype(np.float32), Transform(1, tuple(np.ceil(first))).then(squares)
 
 
 def _is_rough(part: np.ndarray) -> bool:
@@ -125,8 +172,6 @@ def _part(grey: np.ndarray, box: Box) -> np.ndarray:
 def _resized(grey: np.ndarray, box: Box, step: float) -> tuple[Floats, Transform]:
     """With one pixel for every `step` of the source's, and the way back."""
     part = _part(grey, box)
-    if part.dtype.kind == "f" and not np.isfinite(part).all():
-        raise InputError("An image must be a 2-D array of finite numbers, one for each pixel.")
     image = Image.fromarray(part if part.dtype == np.uint8 else part.astype(np.float32))
     coarse = max(int(step), 1)
     image = image.reduce(coarse).convert("F")

@@ -5,15 +5,16 @@ from scipy import ndimage
 
 from gns_studio.errors import InputError
 from gns_studio.ink.adjustment import Adjustment, Box
-from gns_studio.ink.geometry import Floats
-from gns_studio.ink.marks import Marks, checked_crop, find_marks, grown, longer_side
+from gns_studio.ink.forms import Form
+from gns_studio.ink.geometry import Bitmap, Floats, Ints
+from gns_studio.ink.marks import Marks, checked_crop, find_marks, grown
 
 _GUESSED = Adjustment()
-_SURVEY_SIDES = (200, 1200)
-"""A page is read at its own size, or at the nearer of these."""
 _MAX_MARKS = 2000
 _DOT = 3.5
 """A dot's longer side is less than this many pen widths."""
+_SPECK = 1.5
+"""In pen widths. A box of a form that holds nothing larger was left empty."""
 _MAX_DOTS = 8
 """More dots than this, and nothing else, are dust."""
 _STRAIGHT = 1.25
@@ -39,6 +40,10 @@ _FRAME = 2.5
 _MAX_PIECES = 20
 _WORD = 2.3
 """Anything so much wider than its pieces, and than its height, is a row of letters."""
+_EDGE_PENS, _EDGE_SIZES = 60, 3.0
+"""A page's edge is longer than so many pen widths, and than so many times the largest other mark."""
+_RECTILINEAR = 0.85
+_RIM = 0.02
 _MARGIN = 0.08
 
 
@@ -50,17 +55,7 @@ def find_characters(grey: np.ndarray, adjustment: Adjustment = _GUESSED) -> list
 def survey(grey: np.ndarray, adjustment: Adjustment) -> tuple[list[Box], bool]:
     """The characters' boxes, and whether their ink is light."""
     crop = checked_crop(grey, adjustment)
-    marks = find_marks(grey, crop, adjustment, int(np.clip(longer_side(crop), *_SURVEY_SIDES)))
-    boxes = _in_reading_order(_characters(marks))
-    # A margin stops half way to the next character.
-    room = (_gaps(boxes, boxes) + np.diag(np.full(len(boxes), np.inf))).min(1) / 2**1.5
-    margins = np.minimum(_MARGIN * _sizes(boxes) + marks.pen + 1, np.maximum(room, 1)) * marks.to_source.scale
-    corners = (marks.to_source(boxes.reshape(-1, 2) - 0.5) + 0.5).reshape(-1, 4)
-    return [grown(Box(*box), margin, grey) for box, margin in zip(corners, margins, strict=True)], marks.invert
-
-
-def _characters(marks: Marks) -> Floats:
-    """Boxes as rows of left, top, right and bottom."""
+    marks = find_marks(grey, crop, adjustment)
     boxes = np.array([(x.start, y.start, x.stop, y.stop) for y, x in ndimage.find_objects(marks.labels)], dtype=float)
     if len(boxes) > _MAX_MARKS:
         raise InputError(
@@ -68,17 +63,74 @@ def _characters(marks: Marks) -> Floats:
             "It is noise or dense text: crop it to fewer characters."
         )
     areas = np.bincount(marks.labels.ravel())[1:].astype(float)
-    characters = _grouped(boxes, areas, marks.pen)
-    strokes = _sizes(boxes)[_sizes(boxes) >= _DOT * marks.pen]
-    if len(characters) > 1 or len(strokes) <= _MAX_PARTS + 1:
-        return characters
-    # A frame, a table or a steep rule spans a page's characters, and has joined them all.
-    inner = _sizes(boxes) < _FRAME * np.median(strokes)
-    if not inner.all() and len(within := _grouped(boxes[inner], areas[inner], marks.pen)) > _MAX_PARTS:
-        return within
-    if len(strokes) > _MAX_PIECES:
-        raise InputError(f"This has {len(strokes)} separate marks, too many for one character. Crop it to one.")
-    return characters
+    if marks.form:
+        boxes = _on_form(boxes, areas, marks, marks.form)
+    else:
+        written = ~_edges(boxes, marks)
+        boxes = _characters(boxes[written], areas[written], marks.pen)
+    # A margin stops half way to the next character.
+    room = (_gaps(boxes, boxes) + np.diag(np.full(len(boxes), np.inf))).min(1) / 2**1.5
+    margins = np.minimum(_MARGIN * _sizes(boxes) + marks.pen + 1, np.maximum(room, 1)) * marks.to_source.scale
+    corners = (marks.to_source(boxes.reshape(-1, 2) - 0.5) + 0.5).reshape(-1, 4)
+    return [grown(Box(*box), margin, grey) for box, margin in zip(corners, margins, strict=True)], marks.invert
+
+
+def _edges(boxes: Floats, marks: Marks) -> Bitmap:
+    """Which marks are the page's edges: straight lines that dwarf the writing, and what lies on the rim far from it."""
+    sizes = _sizes(boxes)
+    down, across = (
+        ndimage.gaussian_filter((marks.labels > 0).astype(np.float32), 1.5, each) for each in ((1, 0), (0, 1))
+    )
+    labels, slopes = marks.labels[marks.labels > 0] - 1, (across + 1j * down)[marks.labels > 0]
+    # Directions that are a right angle apart agree in their fourth power.
+    agreement = np.zeros(len(boxes), dtype=complex)
+    np.add.at(agreement, labels, slopes**4)
+    is_straight = np.abs(agreement) > _RECTILINEAR * np.bincount(labels, np.abs(slopes) ** 4)
+    is_long = is_straight & (sizes > _EDGE_PENS * marks.pen)
+    on_rim = np.hstack([boxes[:, :2], marks.labels.shape[::-1] - boxes[:, 2:]]).min(1) < _RIM * max(marks.labels.shape)
+    is_writing = ~is_long & ~on_rim & (sizes >= _DOT * marks.pen)
+    if not is_writing.any():
+        return np.zeros(len(boxes), dtype=bool)
+    limit = _EDGE_SIZES * sizes[is_writing].max()
+    is_far = _gaps(boxes, boxes[is_writing]).min(1) > limit
+    return (is_long & (sizes > limit)) | (is_far & (is_long | on_rim))
+
+
+def _on_form(boxes: Floats, areas: Floats, marks: Marks, form: Form) -> Floats:
+    """The writing in each of a form's boxes is one character, unless the box has room for more."""
+    owners = form.owners_at(marks.labels.shape, marks.to_source)
+    owners = ndimage.labeled_comprehension(owners, marks.labels, np.arange(len(boxes)) + 1, _commonest, int, 0)
+    is_dot = _sizes(boxes) < _DOT * marks.pen
+    found = []
+    places = np.array([[*cell.corners.min(0), *cell.corners.max(0)] for cell in form.cells])
+    for index in _reading_order(places):
+        own, is_for_one = owners == index + 1, not form.cells[index].is_oblong
+        if not own.any() or (not is_dot.all() and _sizes(boxes[own]).max() < _SPECK * marks.pen):
+            continue
+        if is_for_one and len(form.cells) > 1:
+            found.append(_union(boxes[own]))
+        else:
+            parts = _characters(boxes[own], areas[own], marks.pen)
+            found += [_union(parts)] if is_for_one and len(parts) < _MAX_PARTS else list(parts)
+    return np.array(found) if found else _characters(boxes, areas, marks.pen)
+
+
+def _commonest(numbers: Ints) -> int:
+    return int(np.bincount(numbers).argmax())
+
+
+def _characters(boxes: Floats, areas: Floats, pen: float) -> Floats:
+    """The marks' boxes joined into the characters', in reading order. A box is a row of left, top, right and bottom."""
+    characters = _grouped(boxes, areas, pen)
+    strokes = _sizes(boxes)[_sizes(boxes) >= _DOT * pen]
+    if len(characters) == 1 and len(strokes) > _MAX_PARTS + 1:
+        # A frame or a steep rule spans a page's characters, and has joined them all.
+        inner = _sizes(boxes) < _FRAME * np.median(strokes)
+        if not inner.all() and len(within := _grouped(boxes[inner], areas[inner], pen)) > _MAX_PARTS:
+            characters = within
+        elif len(strokes) > _MAX_PIECES:
+            raise InputError(f"This has {len(strokes)} separate marks, too many for one character. Crop it to one.")
+    return characters[_reading_order(characters)]
 
 
 def _grouped(boxes: Floats, areas: Floats, pen: float) -> Floats:
@@ -145,7 +197,7 @@ def _usual_size(boxes: Floats, areas: Floats) -> float:
     return float(np.quantile(_sizes(boxes), 0.6, weights=areas, method="inverted_cdf"))
 
 
-def _in_reading_order(boxes: Floats) -> Floats:
+def _reading_order(boxes: Floats) -> list[int]:
     """Rows from the top, each from the left. A row is followed from neighbour to neighbour, so that it may slope."""
     middles, reach = (boxes[:, 1] + boxes[:, 3]) / 2, 0.6 * np.median(_sizes(boxes))
     rows: list[list[int]] = []
@@ -155,4 +207,4 @@ def _in_reading_order(boxes: Floats) -> Floats:
             rows[int(np.argmin(offsets))].append(index)
         else:
             rows.append([index])
-    return boxes[[index for row in sorted(rows, key=lambda row: middles[row].mean()) for index in row]]
+    return [index for row in sorted(rows, key=lambda row: middles[row].mean()) for index in row]

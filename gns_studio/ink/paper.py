@@ -2,7 +2,9 @@
 
 import numpy as np
 from scipy import ndimage
+from skimage.morphology import convex_hull_image
 
+from gns_studio.ink.centreline import breadth
 from gns_studio.ink.geometry import Bitmap, Floats
 from gns_studio.ink.sheet import find_sheet
 
@@ -23,6 +25,9 @@ _DEEPEST_SHADE = 0.35
 """Of the brightest paper. Contrast is not raised in anything darker, which is more likely a desk than a shadow."""
 _CORE = 0.7
 """Only what is this dark, against the darkest, says how wide the ink is."""
+_BETWEEN, _BLURRED = 0.35, 0.2
+"""A picture has two tones if less than this share of it is so near the middle of its range."""
+_BROADER = 1.3
 _SHEET = 0.3
 """Of the longer side. Anything light and so broad is a sheet on a desk, and no stroke."""
 
@@ -31,6 +36,8 @@ def ink_is_light(picture: Floats) -> bool:
     """Ink is the tone that forms long, thin lines. Where neither clearly does, it is light only within a dark rim."""
     picture = picture - picture.min()
     picture = picture / (picture.max() or 1)
+    if (is_light := lighter_is_ink(picture)) is not None:
+        return is_light
     bias = _RIM_BIAS if _is_on_dark(picture) else 1 / _RIM_BIAS
     light = dark = 0.0
     while min(picture.shape) >= 4:
@@ -41,6 +48,24 @@ def ink_is_light(picture: Floats) -> bool:
     return bias * light > dark if light or dark else bias > 1
 
 
+def lighter_is_ink(picture: Floats) -> bool | None:
+    """In a picture of two tones from 0 to 1, ink is the one that is no broader than a stroke, wherever it lies."""
+    skip = max(picture.shape) // 400 + 1
+    small = picture[::skip, ::skip]
+    if (np.abs(small - 0.5) < _BETWEEN).mean() > _BLURRED:
+        return None
+    light = small > 0.5
+    if light.all() or not light.any():
+        return None
+    # The paper round a dot or a block that fills the picture is no ring.
+    if min(map(np.mean, _sides(light))) > 0.4 and (~light).sum() > 0.9 * convex_hull_image(~light).sum():
+        return False
+    narrower, broader = sorted(breadths := [breadth(light), breadth(~light)])
+    if narrower > _RIM_STROKE * max(light.shape) or broader < _BROADER * narrower:
+        return None
+    return breadths[0] < breadths[1]
+
+
 def darkness(picture: Floats, invert: bool) -> tuple[Floats, float, Bitmap]:
     """How far each pixel is from the paper (0) towards black, or with `invert` white (1); the noise; and the sheet."""
     picture = picture - min(picture.min(), 0)
@@ -49,7 +74,7 @@ def darkness(picture: Floats, invert: bool) -> tuple[Floats, float, Bitmap]:
         picture = 1 - picture
     if (level := _plain_level(picture)) is not None:
         dark = (level - picture) / (1 if invert else level or 1)
-        return dark, _noise(dark[::2, ::2]), np.ones(dark.shape, dtype=bool)
+        return dark, _noise(dark[dark <= max(dark.max() / 2, dark.min())][::3]), np.ones(dark.shape, dtype=bool)
 
     widest = max(_WIDEST * max(picture.shape), 9)
     broad = _paper(picture, widest)
@@ -81,8 +106,12 @@ def _is_on_dark(picture: Floats) -> bool:
     return bool(ndimage.minimum_filter(small, int(_SHEET * max(small.shape)) + 1).max() < rim + _PLAIN)
 
 
+def _sides(picture: np.ndarray) -> list[np.ndarray]:
+    return [picture[0], picture[-1], picture[:, 0], picture[:, -1]]
+
+
 def _rim(picture: Floats) -> Floats:
-    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+    return np.concatenate(_sides(picture))
 
 
 def _noise(dark: Floats) -> float:
@@ -127,6 +156,7 @@ def _plain_level(picture: Floats) -> float | None:
     is_even = ((paper < shaded) & ~is_stroke).mean() <= _SHADED
     # A shadow comes in from the rim, and has no place in a picture of two flat tones.
     is_flat = (np.minimum(np.abs(picture - brightest), picture - darkest) < 0.01 * contrast).mean() > 0.75
+    is_flat = is_flat or lighter_is_ink((picture - darkest) / (picture.max() - darkest or 1)) is False
     if is_even or is_flat or _rim(picture).min() > shaded:
         return float(np.median(picture[picture >= min(solid, picture.max())]))
     return None

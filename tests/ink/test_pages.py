@@ -80,6 +80,14 @@ def test_a_frame_drawn_round_a_page_does_not_join_its_characters():
     assert contents(find_characters(grey), characters) == [[0], [1], [2], [3]]
 
 
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_edges_of_a_scanned_page_are_no_characters(count):
+    characters = [moved(LOLLIPOP, 150 + 120 * index, 200) for index in range(count)]
+    edges = [line(640, 40, 650, 700, 30, 712)]
+    grey = drawn([*edges, *(path for paths in characters for path in paths)], (900, 700), pen=3)
+    assert contents(find_characters(grey), characters) == [[index] for index in range(count)]
+
+
 def test_dust_alone_is_no_character():
     specks = [line(x, y, x, y) for x in (40, 130, 260) for y in (30, 90, 170, 250)]
     with pytest.raises(InputError, match="specks"):
