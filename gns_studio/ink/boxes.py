@@ -12,6 +12,8 @@ from gns_studio.ink.geometry import Bitmap, Floats, Points
 
 _LEAST_SIDE = 24
 _MAX_BOXES = 1000
+REPEATED = 4
+"""So many boxes of one size are printed, whatever their line."""
 _DIAGONALS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 _ALONG = np.linspace(0.12, 0.88, 32)
 """Where a wall is looked at, which leaves room for round corners."""
@@ -68,7 +70,7 @@ class Cell:
 
 
 def sets_of_boxes(dark: Floats, floor: float) -> Iterator[list[Cell]]:
-    """The boxes of the size that is most repeated, and then the largest box. What is darker than `floor` is a line."""
+    """The boxes of the most repeated size, and then the largest. What is darker than `floor` is a line."""
     cells: list[Cell] = []
     for corners in _enclosures(dark > floor):
         if (cell := _fitted(dark, floor, corners)) and not any(_is_same(cell, other) for other in cells):
@@ -78,6 +80,7 @@ def sets_of_boxes(dark: Floats, floor: float) -> Iterator[list[Cell]]:
     sizes = np.array([cell.size for cell in cells])
     alike = (np.abs(np.log(sizes[:, None] / sizes)) < np.log(_ALIKE)).all(2)
     areas = (alike @ sizes.prod(1)) * (alike.sum(1) > 1)
+    largest = cells[sizes.prod(1).argmax()]
     if areas.any():
         usual = [cells[index] for index in np.flatnonzero(alike[areas.argmax()])]
         # A stroke beside a wall may have been taken for it, so a box that differs from its neighbours is sought anew.
@@ -87,7 +90,9 @@ def sets_of_boxes(dark: Floats, floor: float) -> Iterator[list[Cell]]:
             if is_roomy and not any(cell.holds(other.centre) or other.holds(cell.centre) for other in found):
                 found.append(cell)
         yield found
-    yield [cells[sizes.prod(1).argmax()]]
+        if len(usual) >= REPEATED and not all(largest.holds(cell.centre) for cell in usual):
+            return
+    yield [largest]
 
 
 def _enclosures(lines: Bitmap) -> list[Points]:

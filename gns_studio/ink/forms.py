@@ -8,19 +8,21 @@ from scipy import ndimage
 from skimage.measure import regionprops
 
 from gns_studio.ink.adjustment import Box
-from gns_studio.ink.boxes import Cell, sets_of_boxes
+from gns_studio.ink.boxes import REPEATED, Cell, sets_of_boxes
 from gns_studio.ink.centreline import thinned
 from gns_studio.ink.geometry import Bitmap, Floats, Ints, Transform
 
 _FAINTEST = 0.04
-_REPEATED = 4
-"""So many boxes of one size are printed, whatever their line."""
 _BOLD, _FINE = 0.06, 0.025
 """A wall's width over its box's side. Type such as 国 is bolder than the first, and none is finer than the second."""
 _OTHER_PEN = 1.45
 """The ratio of widths, or of weights, that tells two pens apart."""
 _SQUARE = 0.015
 """The most skew in a box that was printed and scanned."""
+_UNFILLED = 12
+"""So many empty boxes are a blank form, and no character such as 田."""
+_RIVALS = 2
+"""Large marks that may lie beside a lone box that is well filled, such as a colour bar or the page's edge."""
 _CONTAINED = 0.85
 """The share of the writing that keeps to its box. On squared paper it is less."""
 _DARKER = 1.15
@@ -84,9 +86,7 @@ def _writing(dark: Floats, floor: float, cells: list[Cell]) -> tuple[Ints, Bitma
     inside, from_wall = _drawn(cells, dark.shape)
     walls = from_wall <= width / 2 + 0.75
     free = dark[(inside > 0) & (from_wall > width / 2 + 2) & (dark > 2 * floor)]
-    if not len(free):
-        return None
-    tone = float(np.quantile(free, 0.9))
+    tone = float(np.quantile(free if len(free) else cells[0].tones, 0.9))
     ink = dark > max(floor, tone / 3)
     shows_through = dark > np.median([cell.tones for cell in cells]) * _DARKER + tone / 5
     walls &= ~(ink & (shows_through | _crossings(walls, ink, 1.5 * width + 4)))
@@ -105,18 +105,20 @@ def _writing(dark: Floats, floor: float, cells: list[Cell]) -> tuple[Ints, Bitma
         if depth > (_ROUNDING * side if (np.abs(place - 0.5) > 0.5 - _PROMPT).all() else _FRINGE):
             owner[mark.label], places[mark.label] = votes.argmax() + 1, place
             within += votes.max()
-    is_contained = within > _CONTAINED * (owner > 0)[labels].sum()
+    if len(cells) > 1 and within < _CONTAINED * ((owner > 0)[labels] | ((labels > 0) & (inside > 0))).sum():
+        return None
     owner[_prompts(places, len(cells))] = 0
     writing = (owner > 0)[labels]
     written = len(np.unique(owner)) - 1
-    if not written:
+    if (len(cells) >= REPEATED and written > 1) or (len(cells) >= _UNFILLED and not written):
+        is_form = np.median([(cell.weights / cell.tones).max() for cell in cells]) < _BOLD * side
+    elif not written:
         return None
-    if len(cells) >= _REPEATED and written > 1:
-        is_form = is_contained and np.median([(cell.weights / cell.tones).max() for cell in cells]) < _BOLD * side
     else:
         # A box among writing as large as its own, such as that for a name, does not make a form of the page.
         size = max(max(mark.image.shape) for mark in marks if owner[mark.label])
-        is_form = np.sum(np.array(strays) > size / 2) <= 2 and _is_printed(dark, writing, cells[0], tone)
+        rivals = np.sum(np.array(strays) > size / 2)
+        is_form = rivals <= (_RIVALS if size > side / 4 else 0) and _is_printed(dark, writing, cells[0], tone)
     if not is_form:
         return None
     # Each mark takes its blurred edge with it, and what is too faint to be a mark belongs to the box that it is in.
@@ -151,7 +153,7 @@ def _prompts(places: dict[int, Floats], boxes: int) -> list[int]:
     """Of marks whose pixels are given within their boxes, those that were printed there. A lone one is in a corner."""
     spans = {label: np.array([each.min(0), each.max(0)]) for label, each in places.items()}
     by_wall = {label: (high < _PROMPT) | (low > 1 - _PROMPT) for label, (low, high) in spans.items()}
-    spans = {label: span for label, span in spans.items() if by_wall[label].sum() >= (2 if boxes < _REPEATED else 1)}
+    spans = {label: span for label, span in spans.items() if by_wall[label].sum() >= (2 if boxes < REPEATED else 1)}
     counts = np.zeros((_GRID, _GRID))
     for (left, top), (right, bottom) in ((_GRID * span).astype(int).clip(0) for span in spans.values()):
         counts[top : bottom + 1, left : right + 1] += 1

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from gns_studio.errors import InputError
 from gns_studio.files.images import decode_image
 from gns_studio.ink.adjustment import Adjustment
 from gns_studio.ink.framing import frame_picture
@@ -48,7 +49,7 @@ def form(characters, gap, wall):
         draw.rectangle((x, y, x + 139 + wall, y + 139 + wall), outline=0, width=wall)
         draw.text((x + 11, y + 9), str(index + 1), 0, font_size=18)
         written += moved(paths, x + 18, y + 22, 1.1)
-    grey = Image.fromarray(np.minimum(image, drawn(written, (760, 800))))
+    grey = Image.fromarray(np.minimum(image, drawn(written, (760, 800)))) if written else image
     return grey.rotate(2, Image.Resampling.BICUBIC, fillcolor=255)
 
 
@@ -64,3 +65,15 @@ def test_a_form_gives_what_was_written_in_its_boxes_and_nothing_else(gap, wall, 
     for box, paths in zip(find_characters(grey), filter(None, characters), strict=True):
         upright = [path @ np.array([[1, -0.035], [0.035, 1]]) for path in paths]
         assert shows(frame_picture(grey, Adjustment(box)), upright)
+
+
+def test_a_form_that_was_not_filled_in_is_blank():
+    with pytest.raises(InputError, match="blank"):
+        find_characters(np.asarray(form([[]] * 12, 24, 2)))
+
+
+def test_the_squares_of_a_sheet_that_is_written_across_are_no_form():
+    paths = [*LOLLIPOP, line(78, 70, 78, 70)]
+    grey = drawn(moved(paths, 137, 130, 3), (600, 600), pen=6)
+    grey[50:551:50, 50:551] = grey[50:551, 50:551:50] = 180
+    assert shows(frame_picture(np.minimum(grey, drawn(moved(paths, 137, 130, 3), (600, 600), pen=6))), paths)
