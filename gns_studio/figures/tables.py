@@ -83,9 +83,9 @@ def _result(entry: Character | Reading | Concept) -> tuple[object, ...]:
         entry = reading_of(entry, Focus())
     item, program = entry.item, entry.program
     row = row_of(item)._replace(
-        fit=program and program.fit,
+        fit=program.fit if program else None,
         strokes=len(program.strokes if program else entry.drawing().paths),
-        log_prior=program and program.log_prior,
+        log_prior=program.log_prior if program else None,
     )
     return (*row, None, None, item.source, item.notes, *_made(entry.made), entry.label, None)
 

@@ -57,7 +57,7 @@ def drawing_in(record: object) -> Drawing:
             drawing = replace(_from_points(strokes, others.get("times")), in_frame=True)
             return _with_controls(drawing, _tables(others["controls"], "controls")) if "controls" in others else drawing
         case {"strokes": [[dict(), *_], *_] as strokes} | ([[dict(), *_], *_] as strokes):
-            return _from_events(strokes)
+            return _from_events(list(strokes))
         case {"strokes": strokes, **others}:
             return _from_points(strokes, others.get("times"))
         case {"drawing": strokes}:

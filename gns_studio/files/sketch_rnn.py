@@ -82,6 +82,6 @@ def _drawing(rows: np.ndarray) -> Drawing:
         raise InputError(f"A sketch must be {_FORM}.")
     check_counts(1, len(rows))
     is_padding = ~rows[:, :4].any(1) if rows.shape[1] == 5 else ~rows.any(1)
-    rows = rows[: len(np.trim_zeros(~is_padding, "b"))].astype(float)
+    rows = rows[: len(np.trim_zeros(np.atleast_1d(~is_padding), "b"))].astype(float)
     lifts = rows[:-1, 3:].any(1) if rows.shape[1] == 5 else rows[:-1, 2]
     return checked_drawing(np.split(rows[:, :2].cumsum(0), np.flatnonzero(lifts) + 1) if len(rows) else [])

@@ -141,7 +141,8 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.lab_tab, "Lab")
         self.panes.addWidget(self.side)
         # The tabs grow with the system's font. Where the screen is too small for them, they scroll.
-        self.room = QScrollArea(widgetResizable=True, frameShape=QScrollArea.Shape.NoFrame)
+        self.room = QScrollArea(widgetResizable=True)
+        self.room.setFrameShape(QScrollArea.Shape.NoFrame)
         self.room.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.room.setMinimumSize(_LEAST_ROOM)
         self.room.setWidget(self.tabs)

@@ -135,7 +135,7 @@ class Exporting(QObject):
 
         self._unfinished.append(path)
         self.status.emit(f"Exporting {path.name}…")
-        read = files_of(self._document.snapshot()[0], self._files.origin and self._files.origin.path)
+        read = files_of(self._document.snapshot()[0], self._files.origin.path if self._files.origin else None)
         work = partial(_export, items, product, path, focus, read, overwrite)
         self._engine.enqueue(Lane.EXPORT, Job(work, on_record, on_end))
 
