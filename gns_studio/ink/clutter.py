@@ -62,10 +62,9 @@ def _without_edges(dark: Floats, noise: float, beyond: Bitmap | None) -> Floats:
         return dark
     edges = (shares >= _EDGE)[labels]
     rest = np.where(ndimage.maximum_filter(edges, _FRINGE), 0, dark)
-    others = _labelled(rest, dark.max() / 2, noise)
-    if beyond is not None or not (span := _free_span(others)):
+    if beyond is not None or not (span := _free_span(_labelled(rest, dark.max() / 2, noise))):
         return dark if beyond is None else rest
-    width, pen = breadth(edges), breadth(others > 0)
+    width, pen = breadth(edges), breadth(rest > rest.max() / 3)
     is_other_pen = max(width, pen) > _OTHER_PEN * min(width, pen)
     return rest if is_other_pen or 2 * pen < span * max(dark.shape) < _TINY * max(dark.shape) else dark
 
