@@ -22,11 +22,14 @@ _REINSTALL = "Install GNS Studio again: `pip install --force-reinstall --no-deps
 _CPU_TORCH = " (on Linux without a GPU, add --index-url https://download.pytorch.org/whl/cpu)"
 _MODULES = {
     "arviz-stats": "arviz_stats.base.array",
+    "charset-normalizer": "charset_normalizer",
     "dask": "distributed",
     "matplotlib": "matplotlib.figure",
     "pillow": "PIL.Image",
+    "pillow-heif": "pillow_heif",
     "pyqtgraph": "",  # It needs Qt's system libraries, so the display's check loads it.
     "PySide6-Essentials": "PySide6",
+    "resvg-py": "resvg_py",
     "scikit-image": "skimage.morphology",
     "scipy": "scipy.ndimage",
 }

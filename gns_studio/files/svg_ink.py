@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from gns_studio.files.svg_marks import Mark, box_of
-from gns_studio.ink.geometry import Floats, Points, length, spaced
+from gns_studio.ink.geometry import Floats, Points, length, spaced, weighted_quantile
 
 FAINT = 0.35
 """Of the strongest ink's contrast. What has less is a template or an eraser."""
@@ -121,7 +121,7 @@ def _strong(traces: list[Trace]) -> list[Trace]:
 
 def _usual(values: list[float], traces: list[Trace]) -> float:
     lengths = [length(each.points) + each.pen + 1e-12 for each in traces]
-    return float(np.quantile(values, 0.5, weights=lengths, method="inverted_cdf")) if traces else 0.0
+    return weighted_quantile(values, 0.5, lengths) if traces else 0.0
 
 
 def _pen_of(trace: Trace) -> tuple[str, str | None, float]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -71,3 +71,10 @@ def _interpolated(path: Points, along: Floats, distances: Floats) -> Points:
     for axis in range(2):
         points[:, axis] = np.interp(distances, along, path[:, axis])
     return points
+
+
+def weighted_quantile(values: ArrayLike, share: float, weights: ArrayLike) -> float:
+    """The least value with `share` of the weight at or below it. numpy 1, which Intel Macs need, has none."""
+    order = np.argsort(values)
+    below = np.take(weights, order).cumsum()
+    return float(np.take(values, order)[np.searchsorted(below / below[-1], share)])

@@ -6,7 +6,7 @@ from scipy import ndimage
 from gns_studio.errors import InputError
 from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.ink.forms import Form
-from gns_studio.ink.geometry import Bitmap, Floats, Ints
+from gns_studio.ink.geometry import Bitmap, Floats, Ints, weighted_quantile
 from gns_studio.ink.marks import Marks, checked_crop, find_marks, grown
 
 _GUESSED = Adjustment()
@@ -194,7 +194,7 @@ def _gaps(boxes: Floats, others: Floats) -> Floats:
 
 
 def _usual_size(boxes: Floats, areas: Floats) -> float:
-    return float(np.quantile(_sizes(boxes), 0.6, weights=areas, method="inverted_cdf"))
+    return weighted_quantile(_sizes(boxes), 0.6, areas)
 
 
 def _reading_order(boxes: Floats) -> list[int]:

@@ -27,9 +27,9 @@ _NEGLIGIBLE = 20
 
 
 def silu(values: Singles) -> Singles:
-    """In place."""
-    _silu(values.reshape(-1, copy=False))
-    return values
+    """It uses `values` up."""
+    _silu(flat := values.reshape(-1))
+    return flat.reshape(values.shape)
 
 
 @kernel

@@ -31,7 +31,7 @@ def contents(folder):
 
 
 def manifest(folder):
-    with (folder / "manifest.csv").open(encoding="utf-8", newline="") as file:
+    with (folder / "manifest.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file, quoting=csv.QUOTE_NONNUMERIC))
 
 

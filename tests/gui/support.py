@@ -1,5 +1,5 @@
 from PIL import ImageQt
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
@@ -54,7 +54,7 @@ def drop(window, *paths):
     data.setUrls([QUrl.fromLocalFile(path) for path in paths])
     actions = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
     for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(QPointF(300, 200), actions, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
+        event = kind(QPoint(300, 200), actions, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
         QApplication.sendEvent(window, event)
         assert event.isAccepted() and event.dropAction() == Qt.DropAction.CopyAction
 

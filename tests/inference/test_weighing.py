@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.integrate import trapezoid
 
 from gns_studio.inference.agreement import Outline, overlap
 from gns_studio.inference.parse import SLACK, Program, best_parses
@@ -43,7 +44,7 @@ def test_lookalikes_pool_their_mass_and_can_overtake():
 
 def test_the_volume_term_is_the_gaussian_integral():
     x = np.linspace(-30, 30, 6001)
-    integral = np.trapezoid(np.exp(-0.5 * (0.1 * 7 * x**2 + (x / SLACK) ** 2)), x)
+    integral = trapezoid(np.exp(-0.5 * (0.1 * 7 * x**2 + (x / SLACK) ** 2)), x)
     assert program(TEE, 0, held=7).weighed(Calibration(beta=0.1)).volume == pytest.approx(np.log(integral))
 
 

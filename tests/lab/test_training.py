@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from gns_studio.errors import GNSError
 from gns_studio.files.omniglot import Omniglot
@@ -104,6 +105,7 @@ def test_a_run_that_diverges_ends_with_a_sentence(omniglot, tmp_path, rate):
     assert not checkpoint_path(tmp_path / "out").exists()
 
 
+@pytest.mark.skipif(torch.__version__ < "2.3", reason="Its meta device lacks the gradient of `embedding_bag`.")
 @pytest.mark.parametrize("kind", NETWORKS)
 def test_a_step_leaves_no_tensor_on_the_cpu_when_the_networks_are_elsewhere(omniglot, kind):
     """The meta device stands in for a GPU. It has no numbers, but refuses to mix with the CPU as one does."""

@@ -31,6 +31,7 @@ class SplitDialog(QDialog):
         self.names.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.names.setFixedWidth(220)
         self.remove = action(self, "Remove Box", self._remove, QKeySequence.StandardKey.Delete)
+        self.remove.setShortcuts([*self.remove.shortcuts(), QKeySequence("Backspace")])
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.confirm = buttons.addButton("", QDialogButtonBox.ButtonRole.AcceptRole)
         self.join = action(self, "It Is One Character", self._join, tip="Make one box of them all")

@@ -14,6 +14,7 @@ from gns_studio.inference.snap import snap
 from gns_studio.inference.walks import expected_entries
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Bitmap, Floats, Ints
+from gns_studio.lab.training.trainer import FUSED
 from gns_studio.model.junctions import JunctionOdds, Junctions
 
 _BATCH = 32
@@ -52,7 +53,7 @@ def fit_junction_odds(
 ) -> Iterator[float]:
     """Train `network` in place, yielding the share done after each step."""
     batches = math.ceil(len(examples) / _BATCH)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=FUSED)
     for epoch in range(epochs):
         for index, chosen in enumerate(np.array_split(rng.permutation(len(examples)), batches)):
             progress = (epoch * batches + index + 1) / (epochs * batches)

@@ -146,7 +146,7 @@ def train(
         except Diverged as error:
             checkpoint.unlink()
             raise Diverged(f"{error} The best weights before that are in {out}." if out.exists() else error) from error
-        except torch.OutOfMemoryError as error:
+        except torch.cuda.OutOfMemoryError as error:
             raise InputError(f"The device {device!r} ran out of memory. Free some or use cpu, and resume.") from error
         checkpoint.unlink()
     if not out.exists():
