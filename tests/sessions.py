@@ -39,8 +39,8 @@ def make_items(model):
     chains = ChainRun(run, diagnosis_of(tee, run), settings, (), made)
     best = cross.parses[0].strokes
     edit = HandEdit("Parse 1", best, tuple(stroke.reversed() for stroke in best))
-    program = score(model, cross, edit.strokes)
-    pinned = Pinned("Parse 1, edited", program, program.weighed(model.calibration), made)
+    program, terms = score(model, cross, edit.strokes)
+    pinned = Pinned("Parse 1, edited", program, terms, made)
     picture = Character("Cross", source="cross.png", picture=png(CROSS), parsed=Parsed(cross, 5, False, made))
     return (
         Character(
@@ -97,7 +97,9 @@ def make_experiment(provenance):
 
 
 def assert_same(first, second):
-    assert type(first) is type(second) or {type(first), type(second)} <= {float, np.float64}, (first, second)
+    assert (
+        type(first) is type(second) or isinstance(first, str) or {type(first), type(second)} <= {float, np.float64}
+    ), (first, second)
     if is_dataclass(first):
         for field in fields(first):
             assert_same(getattr(first, field.name), getattr(second, field.name))

@@ -21,7 +21,7 @@ FUNCTIONS = {
 }
 CLASSES = ["Drawing", "Tracer", "Mixture", "Bernoulli", "GNSError"]
 ATTRIBUTES = {
-    "result": "parses image to_source",
+    "result": "parses other parts ambiguity drawn image to_source",
     "parse": "weight log_prior log_likelihood fit strokes terms",
     "concept": "strokes log_prior cut",
     "exemplar": "strokes parse",
@@ -46,8 +46,10 @@ COMMANDS = {
     "data": "--data --url",
     "doctor": "--data --json",
     "train": f"--strokes --out --kind --from --learning-rate --epochs --device --validate {FIT}",
-    "calibrate weights": f"--strokes -n --junctions {FIT}",
+    "calibrate weights": f"--strokes -n {FIT}",
     "fit": "",
+    "fit proposal weights": f"--strokes --epochs {FIT}",
+    "fit contrast weights": f"--epochs {FIT}",
     "fit tokens weights": f"-n {FIT}",
     "fit matching weights": f"--episodes {FIT}",
     "fit embedding out": f"--steps {FIT}",
@@ -61,7 +63,7 @@ COMMANDS = {
     "evaluate alphabets": f"--rounds --prior --validation {EXPERIMENT}",
     "evaluate one-shot": f"--episodes --score --validation {BATCH} {EXPERIMENT}",
     "evaluate exemplars": f"-n --variability --compare --save --validation --embedding {BATCH} {EXPERIMENT}",
-    "evaluate parsing": f"-n --validation --redraw --plain {BATCH} {EXPERIMENT}",
+    "evaluate parsing": f"-n --validation --redraw --strokes --steadiness --ablation --plain {BATCH} {EXPERIMENT}",
     "evaluate chains": f"-n --validation {CHAINS} {BATCH} {EXPERIMENT}",
     "evaluate discrimination [paths...]": f"--runs --score --human --columns --variable {BATCH} {EXPERIMENT}",
     "evaluate pictures": f"-n --kind --pages --photos --validation {EXPERIMENT}",
@@ -89,7 +91,7 @@ def test_what_it_returns_has_the_manuals_attributes():
     for (kind, names), thing in zip(ATTRIBUTES.items(), [*made, made[1].strokes[0]], strict=True):
         assert re.findall(r"`(\w+)`", rows[kind]) == names.split()
         assert [name for name in names.split() if not hasattr(thing, name)] == []
-    assert made[1].terms._fields == ("prior", "image", "volume", "strokes", "points", "junctions", "lookalikes")
+    assert made[1].terms._fields == ("prior", "image", "habit", "lookalikes")
 
 
 def commands(command, *path):

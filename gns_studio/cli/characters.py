@@ -101,11 +101,12 @@ def results_of(
     model: "Model",
     character: Character,
 ) -> _Results:
+    from gns_studio.inference.search import finish
+
     if character.error:
         raise InputError(character.error)
     with advising_on_pages():
-        parsed = deque(making.parsing(making.frame(character), model, k, seed, plain), 1)[0]
-    assert parsed
+        parsed = finish(making.parsing(making.frame(character), model, k, seed, plain))
     return parsed, (_chains(parsed, model, chosen, steps),) if chosen else ()
 
 

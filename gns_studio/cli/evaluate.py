@@ -8,6 +8,7 @@ import click
 from gns_studio.cli.batching import open_workers, worker_options
 from gns_studio.cli.experiments import Experiments
 from gns_studio.cli.options import (
+    PATH,
     chain_options,
     data_option,
     held_out,
@@ -41,6 +42,11 @@ def evaluate() -> None:
 @click.option("-n", type=click.IntRange(1), default=1000, help="Drawings to parse, chosen at random.")
 @validation_option
 @click.option("--redraw", is_flag=True, help="Ink each drawing from its strokes, as the window does.")
+@click.option("--strokes", type=PATH, metavar="DIR", help="Stroke files to parse, in place of Omniglot.")
+@click.option(
+    "--steadiness", is_flag=True, help="Measure instead whether the best parts outlast small changes of the ink."
+)
+@click.option("--ablation", is_flag=True, help="Measure instead what each term adds, and how far people agree.")
 @plain_option
 @worker_options
 @seed_option
@@ -51,6 +57,9 @@ def parsing(
     n: int,
     validation: bool,
     redraw: bool,
+    strokes: Path | None,
+    steadiness: bool,
+    ablation: bool,
     plain: bool,
     workers: int | None,
     scheduler: str | None,
@@ -59,11 +68,37 @@ def parsing(
     as_json: bool,
 ) -> None:
     """Fit, agreement with the drawer and calibration, on the evaluation alphabets."""
-    from gns_studio.lab.experiments.parsing import evaluate_parsing
+    from gns_studio.inference.search import finish
+    from gns_studio.lab.experiments import parsing as experiment
+    from gns_studio.lab.experiments.ablation import evaluate_ablation, evaluate_ceiling
+    from gns_studio.lab.splits import subset
+    from gns_studio.lab.training.stroke_sets import read_strokes
 
+    if strokes:
+        refuse("root", "validation", "redraw", "ablation", because="is for Omniglot, and --strokes takes its place")
+    if ablation:
+        refuse("redraw", "plain", "steadiness", because="does not go with --ablation")
+    if steadiness:
+        refuse("redraw", "plain", because="does not go with --steadiness")
     with open_workers(model, workers, scheduler) as opened:
-        data, items = _drawings(root, opened.model, validation, n, seed)
-        report(evaluate_parsing(opened, data, items, seed, redraw, plain), as_json)
+        if strokes:
+            drawings = subset(finish(read_strokes(strokes)).drawings, n, seed)
+            if not drawings:
+                raise click.UsageError(f"{strokes} holds no strokes.")
+        else:
+            data, items = _drawings(root, opened.model, validation, n, seed)
+            drawings = list(map(data.drawing, items))
+        if steadiness:
+            report(experiment.evaluate_steadiness(opened, drawings, seed), as_json)
+        elif ablation:
+            known, tuning = _drawings(root, opened.model, True, max(n // 2, 1), seed)
+            fitted = [(known.image(item), known.drawing(item)) for item in tuning]
+            report(evaluate_ablation(opened, fitted, list(zip(map(data.image, items), drawings, strict=True)), seed), as_json)
+            report(evaluate_ceiling(*held_out(root, opened.model, validation)), as_json)
+        else:
+            images = [None] * len(drawings) if strokes or redraw else list(map(data.image, items))
+            report(experiment.evaluate_parsing(opened, list(zip(drawings, images, strict=True)), seed, plain), as_json)
+            report(experiment.compare_samples(opened.model, drawings, seed), as_json)
 
 
 @evaluate.command()

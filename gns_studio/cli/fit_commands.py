@@ -4,13 +4,48 @@ from pathlib import Path
 
 import click
 
-from gns_studio.cli.options import Output, data_option, json_option, load, model_option, seed_option
+from gns_studio.cli.options import PATH, Output, data_option, json_option, load, model_option, seed_option
 from gns_studio.cli.output import report
 
 
 @click.group()
 def fit() -> None:
     """Fit a part of the model on the background alphabets, and store it in a weights file."""
+
+
+@fit.command()
+@click.argument("weights", type=Output())
+@data_option
+@click.option(
+    "--strokes", type=PATH, metavar="DIR", multiple=True, help="Stroke files to learn from too. May be repeated."
+)
+@click.option("--epochs", type=click.IntRange(1), default=36, help="Each shows up to 10,000 drawings of each source.")
+@seed_option
+@json_option
+def proposal(weights: Path, root: Path, strokes: tuple[Path, ...], epochs: int, seed: int, as_json: bool) -> None:
+    """Train the policy that draws ink as a person would, which leads the search, and store it in WEIGHTS."""
+    import torch
+
+    from gns_studio.lab.fits.proposal import fit_proposal
+
+    torch.set_flush_denormal(True)
+    report(fit_proposal(load(weights), root, strokes, weights, epochs, seed), as_json)
+
+
+@fit.command()
+@click.argument("weights", type=Output())
+@data_option
+@click.option("--epochs", type=click.IntRange(1), default=3, help="Passes over the training drawings.")
+@seed_option
+@json_option
+def contrast(weights: Path, root: Path, epochs: int, seed: int, as_json: bool) -> None:
+    """Train the prior in WEIGHTS further, against the other parses of each drawing's ink."""
+    import torch
+
+    from gns_studio.lab.fits.contrast import fit_contrast
+
+    torch.set_flush_denormal(True)
+    report(fit_contrast(load(weights), root, weights, epochs, seed), as_json)
 
 
 @fit.command()

@@ -72,7 +72,7 @@ data_option = click.option(
     show_default="the copy that `gns-studio data` makes",
     help="A folder with the Omniglot archives, zipped or unpacked.",
 )
-plain_option = click.option("--plain", is_flag=True, help="Weigh by the model's own posterior, without calibration.")
+plain_option = click.option("--plain", is_flag=True, help="Weigh by Bayes' rule alone: no habit, and no calibration.")
 validation_option = click.option(
     "--validation", is_flag=True, help="Use the model's validation alphabets, as tuning must."
 )

@@ -164,16 +164,12 @@ def train(
 @click.argument("weights", type=Output())
 @data_option
 @_strokes_option("Your stroke files, to fit on those that training held out")
-@click.option("-n", type=click.IntRange(1), default=2000, help="Validation drawings to fit on.")
-@click.option("--junctions", is_flag=True, help="First fit the junction odds afresh, on the training alphabets.")
+@click.option("-n", type=click.IntRange(1), default=1000, help="Validation drawings to fit on.")
 @seed_option
 @json_option
-def calibrate(
-    weights: Path, root: Path, strokes: Path | None, n: int, junctions: bool, seed: int, as_json: bool
-) -> None:
+def calibrate(weights: Path, root: Path, strokes: Path | None, n: int, seed: int, as_json: bool) -> None:
     """Fit the constants that turn scores into weights, and store them in WEIGHTS."""
     if strokes:
-        refuse("junctions", because="fits the odds on Omniglot only. Leave it out, or --strokes")
         refuse("root", because=_IN_ITS_PLACE)
     from gns_studio.lab.fits import calibrating
 
@@ -181,7 +177,7 @@ def calibrate(
     if strokes:
         report(calibrating.calibrate_on_strokes(load(weights), strokes, weights, n, seed), as_json)
     else:
-        report(calibrating.calibrate(load(weights), root, weights, n, seed, junctions), as_json)
+        report(calibrating.calibrate(load(weights), root, weights, n, seed), as_json)
 
 
 def _pass_records_on() -> bool:

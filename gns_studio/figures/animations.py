@@ -80,8 +80,14 @@ def _draw_step(page: Page, shown: ShownStep, no_proposal: str) -> None:
         page.text(right.x + _PANE / 2, right.y + _PANE / 2, no_proposal, CAPTION, MUTED, ha="center")
     page.text(_GAP, _TERMS_TOP - 28, shown.headline, CAPTION + 1, weight="bold")
     column = (_WIDTH - 2 * _GAP + 48) / 3
-    for index, (name, value) in enumerate(zip(TERMS, shown.terms, strict=True)):
-        x, y, is_sum = _GAP + index // 3 * column, _TERMS_TOP + index % 3 * LINE, index == len(TERMS) - 1
+    rows = math.ceil(len(shown.terms) / 3)
+    for index, (term, value) in enumerate(shown.terms.items()):
+        x, y, is_sum, name = (
+            _GAP + index // rows * column,
+            _TERMS_TOP + index % rows * LINE,
+            term == "total",
+            TERMS[term][0],
+        )
         page.text(x, y, name, CAPTION, TEXT if is_sum else MUTED, weight="bold" if is_sum else None)
         page.text(x + column - 48, y, value, CAPTION, ha="right", weight="bold" if is_sum else None)
 

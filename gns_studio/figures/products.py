@@ -132,3 +132,5 @@ class Focus:
     """None for all of a classification's."""
     chart: int | None = None
     """None for all of an experiment's."""
+    parts: int | None = None
+    """With this, `parse` is one of the orders of these parts."""

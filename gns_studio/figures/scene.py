@@ -3,14 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gns_studio.figures.picture import Picture, View, in_lanes
+from gns_studio.figures.words import percent_text
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Bitmap, Points, Transform
 from gns_studio.session.items import Character, Samples
 
+if TYPE_CHECKING:
+    from gns_studio.inference.parse import Parse, ParseResult
+
 _MODEL_PEN = 2.0
 """About the width of the model's pen, in pixels of its frame."""
+_AGREEMENTS = {
+    "program": "the strokes, order and directions that were really drawn",
+    "parts": "the parts that were really drawn, in another order or direction",
+    "count": "as many strokes as were really drawn, but other ones",
+    "none": "another number of strokes than were really drawn",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +79,23 @@ def original_of(item: Character | Samples) -> Sequence[Points]:
         return [stroke.curve for stroke in item.traces[item.exemplars.tokens[0].parse].strokes]
     assert item.parsed
     return ink_of(item.parsed.result.image).paths
+
+
+def parse_title(result: "ParseResult", parse: "Parse") -> str:
+    """Its place among the parses, or else among the orders of its parts."""
+    if parse in result.parses:
+        return f"Parse {result.parses.index(parse) + 1}"
+    index, parts = next((index, each) for index, each in enumerate(result.parts) if parse in each.orders)
+    return f"Parts {index + 1}, order {parts.orders.index(parse) + 1}"
+
+
+def agreement_text(result: "ParseResult", drawn: Sequence[Points]) -> str:
+    from gns_studio.inference.agreement import Outline
+
+    sentence = f"The best parse has {_AGREEMENTS[result.parses[0].outline.agreement(Outline.of(drawn))]}."
+    if result.drawn:
+        return f"{sentence} That way has {percent_text(result.drawn.weight)} of the weight."
+    return sentence + " That way does not follow the skeleton of the ink." * (result.space is not None)
 
 
 def drawn_paths(character: Character) -> tuple[Points, ...]:

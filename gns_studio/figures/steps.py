@@ -6,24 +6,23 @@ from typing import TYPE_CHECKING
 
 from gns_studio.figures.picture import Picture
 from gns_studio.figures.scene import Scene
-from gns_studio.figures.words import NO_VALUE, nats_text, percent_text
-from gns_studio.inference.mcmc.kinds import Move
+from gns_studio.figures.words import JOINT, NO_VALUE, nats_text, percent_text
+from gns_studio.inference.mcmc.kinds import label_of, restructures
 
 if TYPE_CHECKING:
     from gns_studio.inference.mcmc.run import Record, Run
 
-# In the order of `Ratio`.
 TERMS = {
-    "Type prior": "The change in the log prior, over the prior's temperature",
-    "Image": "The change in the image's log likelihood, times beta",
-    "Tie": "The change in how far the control points stray from their walks' fits",
-    "Strokes": "A fitted constant for each stroke gained",
-    "Points": "A fitted constant for each control point gained",
-    "Junctions": "The change in the junction odds, times a fitted weight",
-    "Move odds": "Log chance of proposing the way back, less that of this proposal",
-    "Draws": "Log density of drawing the control points that are given up, less that of those drawn",
-    "Log ratio": "The sum of the terms, in nats. The move is accepted with chance min(1, exp(log ratio))",
+    **{
+        name: (title, f"The change in this term of the log joint: {tip[0].lower()}{tip[1:]}")
+        for name, (title, tip) in JOINT.items()
+    },
+    "choice": ("Move odds", "Log chance of proposing the way back, less that of this proposal"),
+    "tie": ("Tie", "The change in how far the control points stray from their walks' fits"),
+    "shapes": ("Draws", "Log density of drawing the control points that are given up, less that of those drawn"),
+    "total": ("Log ratio", "The sum of the terms, in nats. The move is accepted with chance min(1, exp(log ratio))"),
 }
+"""The title and the meaning of each. Only a run from a session of format 3 or earlier has a tie and draws."""
 _MOST_NAMED = 4
 
 
@@ -44,8 +43,8 @@ class ShownStep:
     verdict: str
     """Empty without a proposal."""
     headline: str
-    terms: list[str]
-    """The value of each of `TERMS`."""
+    terms: dict[str, str]
+    """The value of each of `TERMS` that the run has."""
 
 
 def shown_step(scene: Scene, run: "Run", step: int, chain: int) -> ShownStep:
@@ -60,10 +59,10 @@ def shown_step(scene: Scene, run: "Run", step: int, chain: int) -> ShownStep:
 
     if record.ratio is None:
         headline = words if step == 0 else f"{words}: impossible, so rejected"
-        return ShownStep(side(record.before, taken), None, "", headline, [NO_VALUE] * len(TERMS))
-    verdict, total = "accepted" if record.accepted else "rejected", sum(record.ratio)
+        return ShownStep(side(record.before, taken), None, "", headline, dict.fromkeys((*run.terms, "total"), NO_VALUE))
+    verdict, total = "accepted" if record.accepted else "rejected", sum(record.ratio.values())
     headline = f"{words}: {verdict} (chance {percent_text(math.exp(min(total, 0)))})"
-    terms = [nats_text(value, "+") if value else "0" for value in (*record.ratio, total)]
+    terms = {name: nats_text(value, "+") if value else "0" for name, value in (record.ratio | {"total": total}).items()}
     return ShownStep(side(record.before, taken), side(record.proposal, made), verdict, headline, terms)
 
 
@@ -72,17 +71,21 @@ def describe(record: "Record") -> tuple[str, list[int], list[int]]:
     before, proposal = record.before, record.proposal
     if record.move is None:
         return "The chain starts here", [], []
-    if not proposal:
-        return record.move.label, [], []
-    if record.move is Move.REORDER:
+    label = label_of(record.move)
+    if not proposal or proposal == before:
+        return label + ", to the same program" * bool(proposal), [], []
+    taken = [index for index, row in enumerate(before) if row not in proposal]
+    made = [index for index, row in enumerate(proposal) if row not in before]
+    if record.move == "reorder":
         moved = max(before, key=lambda row: abs(before.index(row) - proposal.index(row)))
         old, new = before.index(moved), proposal.index(moved)
         return f"Reorder stroke {old + 1} to place {new + 1}", [old], [new]
-    taken = [index for index, row in enumerate(before) if row not in proposal]
-    made = [index for index, row in enumerate(proposal) if row not in before]
-    if not record.move.restructures:
-        return f"{record.move.label} stroke {taken[0] + 1}", taken, made
-    return f"{record.move.label}, {_named(taken)} \N{RIGHTWARDS ARROW} {_named(made)}", taken, made
+    if not taken:
+        shifted = [index for index, row in enumerate(before) if row != proposal[index]]
+        return f"{label}, to another order", shifted, shifted
+    if not restructures(record.move):
+        return f"{label} stroke {taken[0] + 1}", taken, made
+    return f"{label}, {_named(taken)} \N{RIGHTWARDS ARROW} {_named(made)}", taken, made
 
 
 def _named(indices: list[int]) -> str:

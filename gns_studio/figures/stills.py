@@ -8,7 +8,7 @@ from gns_studio.figures.panels import CAPTION, LINE, Square, draw_captions, draw
 from gns_studio.figures.products import MAX_CELLS, Focus
 from gns_studio.figures.scene import in_frame, original_of
 from gns_studio.figures.subjects import Concept, Reading, Subject, about, reading_of
-from gns_studio.figures.words import nats_text, strokes_text
+from gns_studio.figures.words import nats_text, percent_text, strokes_text
 from gns_studio.session.items import Character, Samples
 
 FULL_WIDTH = 7 * INCH
@@ -45,7 +45,8 @@ def parses_figure(item: Character, order: bool, suffix: str) -> Iterator[bytes]:
     columns = len(readings) if len(readings) <= _IN_A_ROW + 2 else _IN_A_ROW + 1
     side = FULL_WIDTH / max(columns, _IN_A_ROW)
     page, squares = _laid_out(len(readings), columns, side, 2, HEADING)
-    draw_heading(page, item.name)
+    other = item.parsed.result.other
+    draw_heading(page, item.name + f" (other ways: {percent_text(other)})" * (other > 0.005))
     for square, reading in zip(squares, readings, strict=True):
         _draw(page, square, reading, order)
         program = reading.program

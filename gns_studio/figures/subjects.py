@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from gns_studio.errors import InputError
 from gns_studio.figures.picture import Picture
 from gns_studio.figures.products import Focus
-from gns_studio.figures.scene import drawn_paths, in_frame, scene_of
+from gns_studio.figures.scene import drawn_paths, in_frame, parse_title, scene_of
 from gns_studio.figures.story import Story
 from gns_studio.figures.words import counted, percent_text
 from gns_studio.ink.drawing import Drawing
@@ -181,6 +181,9 @@ def reading_of(item: Character, focus: Focus) -> Reading:
         return Reading(item, "Pinned", item.pinned.program, item.pinned.provenance)
     assert item.parsed
     index, parses = focus.parse or 0, item.parsed.result.parses
+    if focus.parts is not None:
+        order = item.parsed.result.parts[focus.parts].orders[index]
+        return Reading(item, parse_title(item.parsed.result, order), order, item.parsed.provenance, order.weight)
     check_index(item, "parse", index, len(parses))
     return Reading(item, f"Parse {index + 1}", parses[index], item.parsed.provenance, parses[index].weight)
 
@@ -208,7 +211,7 @@ def run_of(item: Character, focus: Focus) -> ChainRun:
 
 
 def about_run(chains: ChainRun, **others: object) -> str:
-    moves = sorted(move.value for move in chains.settings.moves)
+    moves = sorted(chains.settings.moves)
     settings = asdict(chains.settings) | {"moves": moves, "steps": chains.run.length}
     return about([chains.provenance], run=settings, **others)
 

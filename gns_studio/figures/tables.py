@@ -11,7 +11,6 @@ import numpy as np
 
 from gns_studio.figures.products import Focus
 from gns_studio.figures.subjects import Concept, Reading, reading_of
-from gns_studio.inference.mcmc.kinds import MOVES, Ratio
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.lab.records import Table
 from gns_studio.session.items import Character, Classification, Experiment, Provenance
@@ -19,7 +18,6 @@ from gns_studio.session.table import Row, row_of
 
 _RESULTS = (*Row._fields, "concept", "temperature", "source", "notes", "seed", "weights", "version", "shows", "cut")
 _STEPS = ("chain", "step", "warm_up", "move", "outcome", "strokes", "log_joint")
-_TERMS = (*(f"ratio_{name}" for name in Ratio._fields), "log_ratio")
 _RANKINGS = ("name", "query", "source", "truth", "rank", "label", "score", "probability", "unknown", "error")
 _MEASURES = ("name", "measure", "label", "value", "unit", "low", "high", "arguments", "seed", "weights", "version")
 _FORMULA = ("=", "+", "-", "@")
@@ -35,7 +33,7 @@ def results_table(entries: Sequence[Character | Reading | Concept]) -> Iterator[
 
 def steps_table(run: Run) -> Iterator[bytes]:
     """Chain by chain. The terms are empty where nothing was proposed."""
-    yield _encoded([(*_STEPS, *_TERMS)])
+    yield _encoded([(*_STEPS, *(f"ratio_{name}" for name in run.terms), "log_ratio")])
     for chain in range(run.chains):
         for first in range(0, run.length + 1, _ROWS_AT_ONCE):
             yield _encoded(_steps(run, chain, first))
@@ -107,8 +105,8 @@ def _steps(run: Run, chain: int, first: int) -> Iterator[tuple[object, ...]]:
     rows = zip(*(column.tolist() for column in columns), strict=True)
     for step, (move, accepted, proposed, strokes, log_joint, terms) in enumerate(rows, first):
         outcome = "accepted" if accepted else "rejected" if proposed else "impossible"
-        words = (MOVES[move].value, outcome) if step else ("", "start")
-        shown = terms if step and proposed else [None] * len(_TERMS)
+        words = (run.moves[move], outcome) if step else ("", "start")
+        shown = terms if step and proposed else [None] * len(terms)
         yield (chain + 1, step, int(step <= run.warm_up), *words, strokes, log_joint, *shown)
 
 

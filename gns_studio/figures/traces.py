@@ -16,7 +16,7 @@ from gns_studio.figures.stills import FULL_WIDTH, HEADING, draw_heading
 from gns_studio.figures.subjects import about_run
 from gns_studio.figures.words import percent_text
 from gns_studio.inference.mcmc.diagnostics import Diagnosis
-from gns_studio.inference.mcmc.kinds import MOVES
+from gns_studio.inference.mcmc.kinds import label_of
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.session.items import ChainRun, Character
 
@@ -38,14 +38,14 @@ def traces_figure(item: Character, chains: ChainRun, suffix: str) -> Iterator[by
     verdict_top = _TOP + _HEIGHT + 84 + LINE * ((run.chains - 1) // _LEGEND_COLUMNS + 1)
     page = Page(FULL_WIDTH, verdict_top + LINE * len(verdict))
     draw_heading(page, item.name)
-    programs = diagnosis.programs[:_PROGRAMS]
+    programs = (diagnosis.parts or diagnosis.programs)[:_PROGRAMS]
     for index, program in enumerate(programs):
         square, weight = (
             Square((index + (_PROGRAMS - len(programs)) / 2) * _SIDE, HEADING, _SIDE),
             program.search_weight,
         )
         draw_picture(page, square, scene.picture([stroke.curve for stroke in program.strokes]))
-        search = "not in search" if weight is None else f"search {percent_text(weight)}"
+        search = "not listed" if weight is None else f"weight {percent_text(weight)}"
         draw_captions(page, square, f"{percent_text(program.share)} of visits", search)
     yield b""
 
@@ -103,8 +103,8 @@ def _draw_moves(axes: Axes, run: Run) -> None:
     for (outcome, colour), left, own in zip(
         OUTCOME_COLOURS.items(), (shares.cumsum(1) - shares).T, shares.T, strict=True
     ):
-        axes.barh([move.label for move in MOVES], own, 0.7, left, color=colour, label=outcome.capitalize())
-    axes.set(xlim=(0, 1), xticks=(0, 0.5, 1), ylim=(len(MOVES) - 0.4, -0.6), xlabel="Share of tries")
+        axes.barh(list(map(label_of, run.moves)), own, 0.7, left, color=colour, label=outcome.capitalize())
+    axes.set(xlim=(0, 1), xticks=(0, 0.5, 1), ylim=(len(run.moves) - 0.4, -0.6), xlabel="Share of tries")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.tick_params("y", length=0)
     axes.legend(loc="upper right", bbox_to_anchor=(1.12, -0.176), ncols=3, **_LEGEND)

@@ -3,6 +3,16 @@
 from gns_studio.lab.records import Measurement
 
 NO_VALUE = "\N{EN DASH}"
+JOINT = {
+    "prior": ("Prior", "How likely the model is to invent these strokes, in this order"),
+    "image": ("Ink", "How well they explain the ink"),
+    "habit": ("Habit", "How like a person it is to draw this ink in this way, by the learned proposal"),
+    "volume": ("Volume", "The room that the control points have to move"),
+    "strokes": ("Strokes", "A fitted constant for each stroke"),
+    "points": ("Points", "A fitted constant for each control point"),
+    "junctions": ("Junctions", "How often people join, lift and retrace like this at such junctions"),
+}
+"""The title and the meaning of each term of a log joint. The last four are only in sessions of format 3 or earlier."""
 
 
 def counted(count: int, thing: str) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from gns_studio.figures.picture import Picture
@@ -14,6 +14,8 @@ _MARGIN = 9
 
 
 class Card(QAbstractButton):
+    opened = Signal()
+
     def __init__(self, name: str, tip: str = "") -> None:
         super().__init__(checkable=True)
         described(self, name, tip)
@@ -31,6 +33,9 @@ class Card(QAbstractButton):
         self.setAccessibleDescription(note)
         enable_unless("This card is empty." * (picture is None), self)
         self.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.opened.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         rect, palette = QRectF(self.rect()), self.palette()

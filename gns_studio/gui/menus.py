@@ -103,14 +103,14 @@ def _view(window: "MainWindow") -> QMenu:
 def _parse(window: "MainWindow") -> QMenu:
     parse, chains, picture = window.parse_tab, window.parse_tab.chains, window.parse_tab.source.picture
     front = (window.tabs, parse)
-    _bring([parse.plain, parse.pin, parse.table.next, parse.table.previous, *picture.commands], front)
+    _bring([parse.plain, parse.pin, parse.cards.open, parse.table.next, parse.table.previous, *picture.commands], front)
     _bring([parse.exemplars.more], (parse.views, parse.exemplars), front)
     _bring([chains.run, chains.extend], (parse.views, chains), front)
     return _menu(
         window,
         "&Parse",
         [parse.table.next, parse.table.previous],
-        [parse.pin, parse.plain, parse.score, parse.exemplars.more, window.batch.pause],
+        [parse.cards.open, parse.pin, parse.plain, parse.score, parse.exemplars.more, window.batch.pause],
         [
             _menu(window, "P&icture", picture.commands),
             _menu(window, "&Chains", chains.commands, chains.player.commands, [chains.settings.menu]),

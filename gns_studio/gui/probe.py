@@ -40,7 +40,7 @@ class Probe(QObject):
         super().__init__()
         self._window, self._tab = window, window.parse_tab
         self._frames: list[float] = []
-        self._parses_painted: dict[bool, float] = {}
+        self._parses_painted: list[float] = []
         self._steps_painted: list[float] = []
         self._tab.source.canvas.installEventFilter(self)
         self._tab.cards.parses[0].installEventFilter(self)
@@ -56,14 +56,13 @@ class Probe(QObject):
                     QTimer.singleShot(0, lambda: self._steps_painted.append(time.time()))
             elif self._tab.shown:
                 # A timer fires once this frame has been painted to its end and sent to the screen.
-                refined = self._tab.shown.result.refined
-                QTimer.singleShot(0, lambda: self._parses_painted.setdefault(refined, time.time()))
+                QTimer.singleShot(0, lambda: self._parses_painted.append(time.time()))
         return False
 
     def launch(self) -> Readings:
         self._wait(self._settled)
         self._timer.start()
-        return {"visible": self._frames[:1], "ready": [self._parses_painted.get(True, time.time())]}
+        return {"visible": self._frames[:1], "ready": self._parses_painted[:1] or [time.time()]}
 
     def draw(self, paths: list[list[list[float]]], imagine: bool) -> Readings:
         self._tab.new.trigger()
@@ -77,12 +76,10 @@ class Probe(QObject):
             self._mouse(QEvent.Type.MouseButtonRelease, points[-1])
         if imagine:
             self._window.imagine_tab.seed.stepUp()
-        self._frames, self._parses_painted = [lifted], {}
+        self._frames, self._parses_painted = [lifted], []
         self._wait(self._settled)
-        waits = {refined: painted - lifted for refined, painted in self._parses_painted.items()}
         return {
-            "first_parse": sorted(waits.values())[:1],
-            "refined_parses": [waits[True]] if True in waits else [],
+            "parses": [painted - lifted for painted in self._parses_painted[:1]],
             "frame_gaps": np.diff(self._frames).tolist(),
             "memory": _memory(),
         }

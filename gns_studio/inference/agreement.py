@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from gns_studio.ink.geometry import Bitmap, Floats, Points, length, spaced
 
+Agreement: TypeAlias = Literal["program", "parts", "count", "none"]
+"""The same program; the same parts in another order or direction; as many strokes; or not even that."""
+
 SHORTEST = 10.0
 """Shorter strokes are left out of a comparison, unless there are no others."""
 WITHIN = 6.0
 """Two strokes match if their points lie this close on average, in pixels."""
-_POINTS = 20
+POINTS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +29,16 @@ class Outline:
 
     @classmethod
     def of(cls, curves: Sequence[Points]) -> "Outline":
-        return cls(np.array([spaced(curve, _POINTS) for curve in compress(curves, counted(curves))]))
+        return cls(np.array([spaced(curve, POINTS) for curve in compress(curves, counted(curves))]))
 
     def same_program(self, other: "Outline") -> bool:
         """The strokes match in order and direction."""
         return len(self.points) == len(other.points) and bool(matches(self.points, other.points).all())
+
+    def agreement(self, other: "Outline") -> Agreement:
+        if len(self.points) != len(other.points):
+            return "none"
+        return "program" if self.same_program(other) else "parts" if self.same_strokes(other) else "count"
 
     def same_strokes(self, other: "Outline") -> bool:
         """The strokes match one to one, in any order and direction."""

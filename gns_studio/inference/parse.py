@@ -1,25 +1,18 @@
 """Parses and their weights."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
-
-import numpy as np
+from typing import NamedTuple, TypeAlias
 
 from gns_studio.inference.agreement import Outline
-from gns_studio.inference.graph import Walk
-from gns_studio.ink.geometry import Bitmap, Floats, Transform
+from gns_studio.inference.graph import Graph, Walks
+from gns_studio.ink.geometry import Bitmap, Transform
 from gns_studio.ink.spline import Stroke
-from gns_studio.model.calibration import Calibration
-
-SLACK = 1.5
-"""How far, in pixels, a control point may wander where the image does not hold it, as along its own line."""
+from gns_studio.model.calibration import Terms
 
 
-class Terms(NamedTuple):
-    """The parts of a parse's log weight, in nats."""
+class SevenTerms(NamedTuple):
+    """Those of a parse in a session of format 3 or earlier."""
 
     prior: float
     image: float
@@ -27,26 +20,25 @@ class Terms(NamedTuple):
     strokes: float
     points: float
     junctions: float
-    lookalikes: float = 0.0
+    lookalikes: float
+
+
+AnyTerms: TypeAlias = Terms | SevenTerms
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """One way to draw an image, with its plain scores."""
+    """One way to draw an image, with the plain scores of its strokes."""
 
     strokes: tuple[Stroke, ...]
-    """The pen's path as the parser reconstructs it, in order, in the model's frame."""
+    """The pen's path, in order, in the model's frame."""
     concept: tuple[Stroke, ...]
     """The type: the minimal splines of that path, as for any drawing that the prior scores."""
-    walks: tuple[Walk, ...]
+    walks: Walks
     log_prior: float
     """Of `concept`, in pixel units."""
     log_likelihood: float
     """Of the image, given `strokes`."""
-    log_odds: float
-    """Of `walks`, by the junction odds."""
-    curvatures: Floats
-    """One for each coordinate of `concept`: how tightly the image holds it."""
     fit: float
     """Intersection over union of the image and the ink of `strokes`."""
 
@@ -54,50 +46,58 @@ class Program:
     def outline(self) -> Outline:
         return Outline.of([stroke.curve for stroke in self.strokes])
 
-    def weighed(self, calibration: Calibration) -> Terms:
-        """Mass, not peak density: densities over different numbers of control points do not compare."""
-        precisions = calibration.beta * self.curvatures + 1 / SLACK**2
-        sizes = [len(stroke.controls) for stroke in self.concept]
-        shared = calibration.terms(self.log_prior, self.log_likelihood, self.log_odds, sizes)
-        return Terms(volume=0.5 * float(np.log(2 * math.pi / precisions).sum()), **shared)
-
 
 @dataclass(frozen=True, eq=False)
 class Parse(Program):
     """A program that is offered to the user, standing for all that look like it."""
 
-    terms: Terms
+    terms: AnyTerms
     weight: float
-    """The chance that this is how the image was drawn, given that one of the parses offered is."""
+    """Its share of the whole posterior: the chance that this is how the image was drawn."""
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """One way to cut the character, whatever the order and direction of its strokes."""
+
+    weight: float
+    orders: tuple[Parse, ...]
+    """Its likeliest, best first."""
+
+    @property
+    def strokes(self) -> tuple[Stroke, ...]:
+        return self.orders[0].strokes
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """What a result's walks lie on, and how they were pooled."""
+
+    graph: Graph
+    leaders: Walks
+    """Of its `Looks`."""
+    share: float
+    """The chance that what was really drawn is in the space at all. Every weight has this factor."""
 
 
 @dataclass(frozen=True, eq=False)
 class ParseResult:
     parses: tuple[Parse, ...]
     """Best first."""
+    parts: tuple[Parts, ...]
+    """Best first."""
+    ambiguity: float
+    """The entropy of the posterior, in bits, with programs that look the same as one."""
     image: Bitmap
     """What the model saw: shape (105, 105), true where there is ink."""
     to_source: Transform
     """Takes points in the model's frame back to the source's own coordinates."""
-    refined: bool
-    """False for the draft that the window shows while the search goes on."""
+    drawn: Parse | None
+    """The program that was really drawn, listed or not. None if that is not known, or is outside the space."""
+    space: Space | None
+    """None in a session of format 3 or earlier, whose weights are shares of the parses listed."""
 
-
-def best_parses(programs: Sequence[Program], calibration: Calibration, count: int) -> tuple[Parse, ...]:
-    """Up to `count` parses that differ visibly, best first, with weights that sum to 1."""
-    terms = {program: program.weighed(calibration) for program in programs}
-    totals = {program: sum(own) for program, own in terms.items()}
-    masses: dict[Program, float] = {}
-    for program in sorted(programs, key=totals.__getitem__, reverse=True):
-        leader = next((other for other in masses if other.outline.same_program(program.outline)), program)
-        masses[leader] = float(np.logaddexp(masses.get(leader, -math.inf), totals[program]))
-    shown = sorted(masses, key=masses.__getitem__, reverse=True)[:count]
-    total = np.logaddexp.reduce([masses[program] for program in shown])
-    return tuple(
-        Parse(
-            **{field.name: getattr(program, field.name) for field in fields(Program)},
-            terms=terms[program]._replace(lookalikes=masses[program] - totals[program]),
-            weight=math.exp(masses[program] - total),
-        )
-        for program in shown
-    )
+    @property
+    def other(self) -> float:
+        """What is left for other ways to draw it."""
+        return max(1 - sum(parse.weight for parse in self.parses), 0.0)

@@ -1,127 +1,124 @@
-"""From an image to scored programs: propose walks, fit them, and order them."""
+"""Find the heavy programs of a posterior, and estimate the mass of all the others."""
 
-from collections.abc import Generator, Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from gns_studio.errors import InputError
-from gns_studio.inference.agreement import overlap
-from gns_studio.inference.graph import reverse
-from gns_studio.inference.odds import odds_table
-from gns_studio.inference.ordering import EXACT_BEAM, Order, best_orders
-from gns_studio.inference.parse import Program
-from gns_studio.inference.refine import hessian, refine
-from gns_studio.inference.skeleton import skeleton_graph
-from gns_studio.inference.walks import Segmentation, segmentations
-from gns_studio.ink.geometry import Bitmap, Floats
-from gns_studio.ink.render import bitmap
-from gns_studio.ink.spline import Stroke, minimal_spline, type_of
-from gns_studio.model.image import log_likelihood
+from gns_studio.inference.graph import Walks
+from gns_studio.inference.looks import Look, Looks, parts_of
+from gns_studio.inference.posterior import Posterior
+from gns_studio.ink.geometry import Floats
 from gns_studio.model.prior import MAX_STROKES
-from gns_studio.model.weights import Model
 
-_SEGMENTATIONS = 10
-_ALWAYS = 4
-"""This many segmentations are kept however poor their odds, so that a simple character has alternatives."""
-_WITHIN = 7.0
-"""The others are kept if their log odds are this close to the best."""
-PATH_TOLERANCE = 0.3
-"""In px². The pen's path is fitted more finely than a minimal spline, which cannot follow the ink closely."""
-_EXACT_STROKES = 6
-_BEAM_BUDGET = 400
-"""Past the exact search, the beam is this over the square of the stroke count, which keeps the cost level."""
+ORDERS = 5
+"""The most that are sought for each way to cut the character."""
+_BEAM, _OTHERS, _DRAWS = 24, 48, 200
+"""The proposal's likeliest programs; and its draws, which go on until they have met so many others."""
+_EDGES = 25
+"""A larger skeleton gets a smaller search, which keeps the cost level."""
+_AT_ONCE = 200
+"""Strokes scored between pauses."""
 
 _Result = TypeVar("_Result")
+_START = np.zeros(0, np.int64)
 
 
-class Search:
-    """The candidates for one image. Its generators yield None every few tens of milliseconds."""
+class Pool(NamedTuple):
+    """Some programs that are one answer."""
 
-    def __init__(self, model: Model, image: Bitmap, count: int, rng: np.random.Generator) -> None:
-        """`count` is the number of parses that will be asked for."""
-        self._model, self._image, self._count = model, image, count
-        graph = skeleton_graph(image)
-        found = segmentations(graph, odds_table(model.junctions, graph, image), max(_SEGMENTATIONS, count), rng)
-        self._segmentations = [
-            segmentation
-            for rank, segmentation in enumerate(found)
-            if (rank < max(_ALWAYS, count - 1) or segmentation.log_odds > found[0].log_odds - _WITHIN)
-            and len(segmentation.walks) <= MAX_STROKES
-        ]
-        if not self._segmentations:
-            check_strokes(len(found[0].walks))
-        walks = {walk for segmentation in self._segmentations for walk in segmentation.walks}
-        self._fits = {walk: minimal_spline(graph.path(walk), PATH_TOLERANCE) for walk in walks}
-
-    def draft(self) -> Generator[None, None, list[Program]]:
-        """Something to show at once: the likeliest segmentation, unrefined, ordered with a narrow beam."""
-        first = self._segmentations[0]
-        fitted = Fitted.of(first, [self._fits[walk] for walk in first.walks], self._image)
-        orders = yield from best_orders(self._model.prior, fitted.concept, self._count, beam=2)
-        return [fitted.program(order) for order in orders]
-
-    def refined(self) -> Generator[None, None, list[Program]]:
-        """The best orders of every segmentation, each fitted to the image."""
-        programs = []
-        for segmentation in self._segmentations:
-            strokes = refine([self._fits[walk] for walk in segmentation.walks], self._image)
-            fitted = Fitted.of(segmentation, strokes, self._image)
-            beam = beam_for(len(strokes))
-            orders = yield from best_orders(self._model.prior, fitted.concept, max(self._count, 5), beam)
-            programs += [fitted.program(order) for order in orders]
-        return programs
+    members: list[int]
+    """Their indices, the heaviest first."""
+    mass: float
+    """Their share of the space. The heaviest counts for itself alone, though it may have been drawn for many."""
+    estimate: float
+    """With what that one was drawn for, too. These sum to 1."""
 
 
-def beam_for(strokes: int) -> int:
-    return EXACT_BEAM if strokes <= _EXACT_STROKES else max(_BEAM_BUDGET // strokes**2, 1)
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Some were found, and count exactly. The others were drawn from the proposal, and stand for all that were not."""
+
+    programs: list[Walks]
+    evidence: Floats
+    """A row of `Evidence` for each."""
+    log_counts: Floats
+    """0 for one that was found, and its importance weight for one that was drawn."""
+    looks: Looks
+
+    def log_total(self, log_joints: Floats) -> float:
+        return float(np.logaddexp.reduce(log_joints + self.log_counts))
+
+    def pools(self, log_joints: Floats, by: Callable[[Look], Look] = tuple) -> dict[Look, Pool]:
+        """The heaviest first. They are pooled by their looks, or by what `by` makes of those."""
+        members, own = defaultdict(list), np.exp(log_joints - self.log_total(log_joints))
+        shares = own * np.exp(self.log_counts)
+        for index in np.argsort(-log_joints, kind="stable").tolist():
+            members[by(self.looks.of(self.programs[index]))].append(index)
+        pools = {
+            look: Pool(
+                each, float(min(own[each[0]], shares[each[0]]) + shares[each[1:]].sum()), float(shares[each].sum())
+            )
+            for look, each in members.items()
+        }
+        return dict(sorted(pools.items(), key=lambda each: -each[1].mass))
 
 
-def check_strokes(count: int) -> None:
-    if count > MAX_STROKES:
+def search(posterior: Posterior, count: int, rng: np.random.Generator) -> Generator[None, None, Candidates]:
+    """For `count` answers. It yields None every few tens of milliseconds."""
+    policy, effort = posterior.policy, min(1.0, _EDGES / len(posterior.graph.edges))
+    found = dict.fromkeys(filter(posterior.allows, policy.likeliest(math.ceil(effort * max(_BEAM, 3 * count)))))
+    drawn, draws = Counter[Walks](), 0
+    while draws < _DRAWS * effort and len(drawn) < _OTHERS * effort:
+        program, draws = policy.grow(_START, rng)[0], draws + 1
+        if program not in found and posterior.allows(program):
+            drawn[program] += 1
+    if not (found or drawn):
         raise InputError(
             f"This is too dense to be one character: it would take more than {MAX_STROKES} strokes. "
             "Try fewer strokes, or one character at a time."
         )
+    looks = Looks(posterior.graph)
+    first = yield from _weighed(posterior, found, drawn, draws, looks)
+    # A way to cut that was met only by chance was not met in its likeliest order.
+    for pool in list(first.pools(first.evidence @ posterior.calibration.powers, parts_of).values())[:count]:
+        found |= dict.fromkeys(policy.orders(first.programs[pool.members[0]], math.ceil(effort * ORDERS)))
+        yield
+    return (yield from _weighed(posterior, found, drawn, draws, looks))
 
 
-def finish(steps: Generator[None, None, _Result]) -> _Result:
+def _weighed(
+    posterior: Posterior, found: Iterable[Walks], drawn: Counter[Walks], draws: int, looks: Looks
+) -> Generator[None, None, Candidates]:
+    counts = dict(drawn) | dict.fromkeys(found, 0)
+    programs, known = list(counts), []
+    size = max(_AT_ONCE // max(map(len, programs)), 1)
+    for first in range(0, len(programs), size):
+        known += posterior.evidence(programs[first : first + size])
+        yield
+    log_counts = [
+        math.log(count / draws) - each.log_proposal if count else 0.0
+        for count, each in zip(counts.values(), known, strict=True)
+    ]
+    evidence = np.array(known)
+    for index in np.argsort(-evidence @ posterior.calibration.powers, kind="stable"):  # The heaviest lead.
+        looks.of(programs[index])
+    return Candidates(programs, evidence, np.array(log_counts), looks)
+
+
+def entropy(pools: Sequence[Pool]) -> float:
+    """In bits, over the whole space."""
+    return max(-sum(pool.estimate * math.log2(pool.mass) for pool in pools if pool.mass > 0), 0.0)
+
+
+def finish(steps: Generator[object, None, _Result]) -> _Result:
     """Run a generator to its end, for its result."""
     while True:
         try:
             next(steps)
         except StopIteration as end:
             return end.value
-
-
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    """Strokes with the scores that depend on neither their order nor their direction."""
-
-    segmentation: Segmentation
-    strokes: Sequence[Stroke]
-    concept: Sequence[Stroke]
-    log_likelihood: float
-    curvatures: Floats
-    fit: float
-
-    @classmethod
-    def of(cls, segmentation: Segmentation, strokes: Sequence[Stroke], image: Bitmap) -> "Fitted":
-        concept = type_of(strokes)
-        held: Floats = np.concatenate([np.linalg.eigvalsh(hessian(stroke)) for stroke in concept])
-        fit = overlap(bitmap([stroke.curve for stroke in strokes]), image)
-        return cls(segmentation, strokes, concept, log_likelihood(strokes, image), held, fit)
-
-    def program(self, order: Order) -> Program:
-        walks = self.segmentation.walks
-        return Program(
-            strokes=order.arranged(self.strokes),
-            concept=order.arranged(self.concept),
-            walks=tuple(reverse(walks[index]) if back else walks[index] for index, back in order.steps),
-            log_prior=order.log_prior,
-            log_likelihood=self.log_likelihood,
-            log_odds=self.segmentation.log_odds,
-            curvatures=self.curvatures,
-            fit=self.fit,
-        )

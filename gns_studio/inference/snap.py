@@ -1,12 +1,13 @@
 """Find the walk on a skeleton graph that a pen path follows."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from gns_studio.inference.graph import Graph, Walk
-from gns_studio.inference.walks import without_hidden
+from gns_studio.inference.graph import Graph, Walk, Walks
 from gns_studio.ink.compiled import kernel
 from gns_studio.ink.geometry import Floats, Ints, Points, resample
 
@@ -18,20 +19,21 @@ _ARC_COST = 1.0
 """In px² of misfit. It keeps a walk from darting in and out of short edges."""
 
 
-def snap(graph: Graph, paths: tuple[Points, ...]) -> list[Walk]:
+def snap(graph: Graph, paths: Sequence[Points]) -> list[Walk]:
     """The closest walk to each path. It is empty where none is close, as for a dot on a line."""
-    arcs = [resample(graph.arc(arc), _ARC_SPACING) for arc in range(len(graph.origins))]
+    arcs = [points[::way] for points in (resample(edge, _ARC_SPACING) for edge in graph.edges) for way in (1, -1)]
     bounds = np.cumsum([0, *map(len, arcs)], dtype=np.int64)
     stations = np.concatenate(arcs)
     walks = []
     for path in paths:
-        costs = ((resample(path, _PATH_SPACING)[:, None] - stations) ** 2).sum(-1)
-        walks.append(tuple(_viterbi(costs, bounds, graph.origins).tolist()))
+        costs = cdist(resample(path, _PATH_SPACING), stations, "sqeuclidean")
+        walk = tuple(_viterbi(costs, bounds, graph.origins).tolist())
+        walks.append(graph.reverse(walk) if walk and walk[0] // 2 in graph.dots else walk)
     return walks
 
 
-def snap_to_cover(graph: Graph, paths: tuple[Points, ...]) -> list[Walk]:
-    """The closest walks that make a parse: each edge is inked once or twice, and no walk is hidden.
+def covering(graph: Graph, snapped: Sequence[Walk]) -> Walks:
+    """The closest walks that make a program: each edge is inked once or twice, and no walk is hidden.
 
     A walk is cut where it would ink an edge a third time, and an edge that no path follows comes last, alone.
     """
@@ -41,8 +43,20 @@ def snap_to_cover(graph: Graph, paths: tuple[Points, ...]) -> list[Walk]:
         passes[arc // 2] += 1
         return passes[arc // 2] <= 2
 
-    walks = [tuple(arcs) for walk in snap(graph, paths) for kept, arcs in groupby(walk, has_room) if kept]
+    walks = [tuple(arcs) for walk in snapped for kept, arcs in groupby(walk, has_room) if kept]
     return without_hidden(walks + [(2 * edge,) for edge in range(len(graph.edges)) if not passes[edge]])
+
+
+def without_hidden(walks: Sequence[Walk]) -> Walks:
+    """Drop walks that lie wholly under others: nothing in the image speaks for them, and no one could see them."""
+    passes = Counter(edge for walk in walks for edge in {arc // 2 for arc in walk})
+    kept = list(walks)
+    for walk in sorted(walks, key=len):
+        edges = {arc // 2 for arc in walk}
+        if all(passes[edge] > 1 for edge in edges):
+            passes.subtract(edges)
+            del kept[len(kept) - 1 - kept[::-1].index(walk)]
+    return tuple(kept)
 
 
 @kernel

@@ -9,7 +9,7 @@ from gns_studio.errors import InputError
 from gns_studio.ink.adjustment import Adjustment, Box, SeveralCharacters
 from gns_studio.ink.centreline import breadth
 from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import CENTRE, SIZE, Bitmap, Transform, length, resample
+from gns_studio.ink.geometry import CENTRE, SIZE, Bitmap, Points, Transform, length, resample
 from gns_studio.ink.marks import HALFWAY, NOISE, Marks, checked_crop, find_marks, grown, longer_side
 from gns_studio.ink.pages import survey
 from gns_studio.ink.paper import ink_is_light
@@ -41,13 +41,16 @@ class Framed:
     to_source: Transform
     used: Adjustment | None = None
     """For a picture, the crop, threshold and polarity that were used, all filled in."""
+    drawn: tuple[Points, ...] = ()
+    """The strokes that were really drawn, in the model's frame, if they are known."""
 
 
 def frame_drawing(drawing: Drawing) -> Framed:
     """Ink the pen's paths with the model's pen. Even the model's own are centred if the image would cut them off."""
     stays = drawing.in_frame and all(np.abs(path - CENTRE).max() <= CENTRE for path in drawing.paths)
     to_model = Transform() if stays else _centring(drawing)
-    return Framed(bitmap([resample(path) for path in _moved(drawing, to_model).paths]), to_model.inverse())
+    paths = _moved(drawing, to_model).paths
+    return Framed(bitmap([resample(path) for path in paths]), to_model.inverse(), drawn=paths)
 
 
 def placed(drawing: Drawing) -> Drawing:

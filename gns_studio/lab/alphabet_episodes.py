@@ -8,11 +8,11 @@ import numpy as np
 
 from gns_studio.errors import DataError, InputError
 from gns_studio.files.omniglot import Item, Omniglot
-from gns_studio.inference.quick import quick_parse
 from gns_studio.ink.spline import type_of
 from gns_studio.lab.episodes import Episode
 from gns_studio.model.prior import Type
 from gns_studio.model.weights import Model
+from gns_studio.tasks.parsing import best_glyph
 
 
 class Alphabet:
@@ -51,4 +51,4 @@ def parsed(model: Model, data: Omniglot, items: Sequence[Item]) -> Iterator[tupl
     """Examples are known by their ink alone, as a user's are. Those that the parser refuses are left out."""
     for item in items:
         with suppress(InputError):
-            yield item, type_of(quick_parse(model, data.image(item), 0).strokes)
+            yield item, type_of(best_glyph(model, data.image(item), 0).strokes)

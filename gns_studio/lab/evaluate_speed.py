@@ -56,7 +56,7 @@ def time_engine(model: Model, images: Sequence[Bitmap], seed: int) -> Iterator[R
         yield Progress("Timing the parser", done / len(images))
     if not parses:
         raise InputError("The parser refused every image. Ask for more of them with -n.")
-    yield from _percentiles("parse", "Five refined parses of an image", [seconds for seconds, _ in parses])
+    yield from _percentiles("parse", "Five parses of an image", [seconds for seconds, _ in parses])
 
     results, paces, samples = [result for _, result in parses], [], []
     for index in range(0, len(results), _EVERY):
@@ -79,14 +79,14 @@ def _growth(model: Model, runs: int, seed: int) -> Iterator[Record]:
             with suppress(InputError):
                 times[count].append(_timed(partial(parse, drawing, model=model))[0])
     rows = {
-        count: median(f"parse_strokes_{count}", f"Five refined parses of a {count}-stroke scribble, median", own, "s")
+        count: median(f"parse_strokes_{count}", f"Five parses of a {count}-stroke scribble, median", own, "s")
         for count, own in times.items()
     }
     yield from rows.values()
     each = np.array([(count, seconds) for count, own in times.items() for seconds in own])
     medians = np.array([(count, row.value) for count, row in rows.items() if row.value is not None])
     series = (Series("Median", medians, joined=True), Series("Each scribble", each))
-    yield Plot("How parsing grows", "Strokes drawn", "Five refined parses (s)", series)
+    yield Plot("How parsing grows", "Strokes drawn", "Five parses (s)", series)
 
 
 def _scribble(strokes: int, rng: np.random.Generator) -> Drawing:
@@ -160,8 +160,7 @@ def _window_figures(readings: dict[str, list[float]], launched: float, long_run:
     for name, label in (("visible", "Window visible"), ("ready", "First example parsed")):
         yield Measurement(f"window_{name}", f"{label} after launch", readings[name][0] - launched, "s")
     for name, label in (
-        ("first_parse", "First parse on screen after the pen lifts"),
-        ("refined_parses", "Five refined parses on screen after the pen lifts"),
+        ("parses", "Five parses on screen after the pen lifts"),
         ("first_steps", "First steps of the chains on screen"),
     ):
         yield from _percentiles(f"window_{name}", label, readings[name])

@@ -11,9 +11,7 @@ from numpy.typing import ArrayLike
 
 from gns_studio.inference.matching.refit import Refit
 from gns_studio.inference.matching.shape import Shape
-from gns_studio.inference.ordering import best_orders
 from gns_studio.inference.parse import ParseResult
-from gns_studio.inference.search import beam_for, finish
 from gns_studio.ink.render import log_likelihood_gradient, stack
 from gns_studio.ink.spline import Stroke
 from gns_studio.lab import plain_torch
@@ -21,10 +19,10 @@ from gns_studio.lab.records import Intervals, Measurement, Progress, Record
 from gns_studio.lab.statistics import median
 from gns_studio.lab.training.trainer import TrainingSettings
 from gns_studio.model.image import BLUR, EPSILON, TAPS, log_likelihood
-from gns_studio.model.prior import CanvasPrior, Type
+from gns_studio.model.prior import Type
 from gns_studio.model.scoring import log_priors
 from gns_studio.model.weights import Model
-from gns_studio.tasks.settings import CHAINS, PARSES, TEMPERATURE
+from gns_studio.tasks.settings import CHAINS, TEMPERATURE
 
 _SAMPLES = 25
 _BATCH = TrainingSettings.batch
@@ -83,19 +81,6 @@ def _gradients(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
         return lambda: log_likelihood_gradient(points, bounds, result.image, TAPS, EPSILON), plain
 
     return map(pair, results)
-
-
-def _orders(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
-    def work(prior: CanvasPrior, strokes: Type) -> _Work:
-        def search() -> ArrayLike:
-            with torch.inference_mode():
-                return finish(best_orders(prior, strokes, PARSES, beam_for(len(strokes))))[0].log_prior
-
-        return search
-
-    for result in results:
-        strokes = result.parses[0].concept
-        yield work(model.prior, strokes), work(plain_torch.TorchPrior(model.prior.networks), strokes)
 
 
 def _proposals(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
@@ -171,7 +156,6 @@ def _lessons(model: Model, results: Sequence[ParseResult]) -> Iterator[_Pair]:
 
 _PATHS = (
     _Path("Gradient", "one of a parse's image likelihood", "nats/px", _gradients),
-    _Path("Ordering", "the best orders of a parse's strokes", "nats", _orders),
     _Path("Chain step", f"scoring {CHAINS} whole proposals", "nats", _proposals),
     _Path("Refit", "bending one character onto another", "px", _refits),
     _Path("Sampling", f"{_SAMPLES} concepts", "nats", _samples),

@@ -6,16 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import conv2d, logsigmoid
+from torch.nn.functional import conv2d
 
 from gns_studio.inference.matching.bending import ALONG_X, LENGTH
 from gns_studio.inference.matching.refit import ROUNDS, first_token
 from gns_studio.inference.matching.shape import Shape
 from gns_studio.ink.geometry import SIZE, Bitmap, Floats, Ints, Points
-from gns_studio.ink.spline import Stroke
 from gns_studio.model.matcher import Matcher
-from gns_studio.model.networks import Gaussians, Networks
-from gns_studio.model.scoring import floats, log_shapes, rows
 
 _PEN = torch.tensor([[1, 2, 1], [2, 12, 2], [1, 2, 1]]) / 4
 """The broadening filter of Lake, Salakhutdinov & Tenenbaum (2015)."""
@@ -52,33 +49,6 @@ def refit(source: Shape, target: Shape, matcher: Matcher) -> Points:
         pull = ties @ ink - ties.sum(1)[:, None] * own[:ALONG_X].T
         token = controls + torch.linalg.solve(precision + weights.T * ties.sum(1) @ weights, weights.T @ pull)
     return token.numpy()
-
-
-class TorchPrior:
-    """A `CanvasPrior` straight from the networks. Call it without gradients."""
-
-    def __init__(self, networks: Networks) -> None:
-        self._networks = networks
-
-    def look(self, canvases: Floats, finished: int = 0) -> "_TorchCanvases":
-        return _TorchCanvases(self._networks, canvases)
-
-
-class _TorchCanvases:
-    def __init__(self, networks: Networks, canvases: Floats) -> None:
-        self._networks, self._memory = networks, networks.encoder(floats(canvases, networks))
-
-    def log_stop(self) -> Floats:
-        logits = self._networks.termination(self._memory.summary)
-        return logsigmoid(torch.stack([-logits, logits], 1)).numpy()
-
-    def log_start(self, canvas: Ints, last_end: Points, query: Ints, start: Points) -> Floats:
-        networks = self._networks
-        mixtures = networks.location(self._memory, rows(canvas, networks), floats(last_end, networks))
-        return Gaussians(*(part[query] for part in mixtures)).log_prob(floats(start, networks)).numpy()
-
-    def log_shape(self, canvas: Ints, strokes: Sequence[Stroke]) -> Floats:
-        return log_shapes(self._networks, self._memory, canvas, strokes).numpy()
 
 
 def _amounts(curve: Tensor) -> Tensor:

@@ -57,8 +57,14 @@ def calibration_error(weights: Sequence[float], right: Sequence[bool]) -> float 
     return float(np.abs(np.bincount(_bins(weights), np.subtract(weights, right))).sum() / len(weights))
 
 
+def fifths(weights: Sequence[float], right: Sequence[bool]) -> Floats:
+    """The mean weight and the hit rate, in percent, of the lightest fifth, the next, and so on."""
+    pairs = 100.0 * np.column_stack([weights, right])[np.argsort(weights, kind="stable")]
+    return np.array([each.mean(0) for each in np.array_split(pairs, min(5, len(pairs)))])
+
+
 def reliability(weights: Sequence[float], right: Sequence[bool]) -> Floats:
-    """The mean weight and the hit rate of each of those bins that is not empty, in percent."""
+    """The mean weight and the hit rate of each of those ten bins that is not empty, in percent."""
     pairs, bins = 100.0 * np.column_stack([weights, right]), _bins(weights)
     return np.reshape([pairs[bins == each].mean(0) for each in np.unique(bins)], (-1, 2))
 

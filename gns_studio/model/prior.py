@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import accumulate, islice
+from itertools import accumulate
 from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -131,47 +130,25 @@ class Canvases(Protocol):
 
 
 class CanvasPrior(Protocol):
-    """A prior whose only memory is the canvas and the last stroke's end. The exact order search needs this."""
+    """A prior whose only memory is the canvas and the last stroke's end. The posterior's caches need this."""
 
     def look(self, canvases: Floats, finished: int = 0) -> Canvases:
         """Each canvas is a sum of `stroke_ink`. Of the last `finished`, only `log_stop` will be asked."""
         ...
 
 
-_BLANK = np.zeros((CELLS, CELLS))
-_recent_ink = lru_cache(maxsize=512)(stroke_ink)
-"""A chain scores the same strokes again and again."""
-
-
-def stroke_log_priors(prior: CanvasPrior, types: Sequence[Type], firsts: Sequence[int]) -> list[tuple[float, ...]]:
-    """Each stroke's share of its type's log density, from the stroke that `firsts` names onwards.
-
-    A share is the stroke's start, its shape, and the choice to stop or go on after it.
-    """
-    # Proposals share openings, and both a canvas and a start's distribution depend on the opening alone.
-    openings: dict[Type, int] = {}
-    canvases: list[Floats] = []
-    wholes: list[Floats] = []
-    strokes: list[Stroke] = []
-    before: list[int] = []
-    for concept, first in zip(types, firsts, strict=True):
-        *earlier, whole = accumulate(map(_recent_ink, concept), initial=_BLANK)
-        wholes.append(whole)
-        strokes += concept[first:]
-        for index in range(first, len(concept)):
-            before.append(openings.setdefault(concept[:index], len(canvases)))
-            if len(openings) > len(canvases):
-                canvases.append(earlier[index])
-    if not strokes:
-        return [() for _ in types]
-    seen, rows = prior.look(np.array(canvases + wholes), len(wholes)), np.array(before)
-    ends = np.array([opening[-1].controls[-1] if opening else PEN_AT_REST for opening in openings])
-    starts = np.array([stroke.controls[0] for stroke in strokes])
-    drawn = seen.log_start(np.arange(len(ends)), ends, rows, starts) + seen.log_shape(rows, strokes)
-    go_on, stop = seen.log_stop().T.tolist()
-    shares, each = [], zip(drawn.tolist(), before, strict=True)
-    for concept, first, last in zip(types, firsts, stop[len(ends) :], strict=True):
-        own = list(islice(each, len(concept) - first))
-        flags = [*(go_on[row] for _, row in own[1:]), last]
-        shares.append(tuple(share + flag for (share, _), flag in zip(own, flags, strict=False)))
-    return shares
+def canvas_scores(prior: CanvasPrior, types: Sequence[Type]) -> Floats:
+    """The log density of each type, all in one batch."""
+    strokes, counts = [stroke for concept in types for stroke in concept], list(map(len, types))
+    firsts, every = np.cumsum([0, *counts[:-1]]), np.arange(len(strokes))
+    inks = (list(accumulate(map(stroke_ink, concept), initial=np.zeros((CELLS, CELLS)))) for concept in types)
+    canvases = [(each[:-1], each[-1]) for each in inks]
+    seen = prior.look(
+        np.array([*(one for before, _ in canvases for one in before), *(whole for _, whole in canvases)]), len(types)
+    )
+    ends = np.roll([stroke.controls[-1] for stroke in strokes], 1, axis=0)
+    ends[firsts] = PEN_AT_REST
+    go_on, stop = seen.log_stop().T
+    drawn = seen.log_start(every, ends, every, np.array([stroke.controls[0] for stroke in strokes]))
+    drawn += seen.log_shape(every, strokes) + np.where(np.isin(every, firsts), 0, go_on[: len(strokes)])
+    return np.add.reduceat(drawn, firsts) + stop[len(strokes) :]

@@ -14,9 +14,9 @@ from gns_studio.errors import InputError, WeightsError
 from gns_studio.model import tensor_file, weights_file
 from gns_studio.model.calibration import Calibration
 from gns_studio.model.gns import GNSPrior
-from gns_studio.model.junctions import JunctionOdds
 from gns_studio.model.matcher import SCORES, Annealing, Judge, Matcher, Odds
 from gns_studio.model.networks import Architecture, Networks
+from gns_studio.model.proposal import Proposal
 from gns_studio.model.tokens import TokenScales
 from gns_studio.paths import SHIPPED_WEIGHTS
 
@@ -24,7 +24,7 @@ from gns_studio.paths import SHIPPED_WEIGHTS
 @dataclass(frozen=True, eq=False)
 class Model:
     prior: GNSPrior
-    junctions: JunctionOdds
+    proposal: Proposal
     tokens: TokenScales
     """Those that exemplars are drawn with."""
     matcher: Matcher
@@ -98,9 +98,8 @@ def _read(path: Path) -> Model:
 
 
 def build_model(tensors: dict[str, Tensor], header: dict[str, Any]) -> Model:
-    networks, junctions, judge = Networks(Architecture(**header["architecture"])), JunctionOdds(), Judge()
+    networks, judge = Networks(Architecture(**header["architecture"])), Judge()
     networks.load_state_dict(tensor_file.under("prior", tensors))
-    junctions.load_state_dict(tensor_file.under("junctions", tensors))
     judge.load_state_dict(tensor_file.under("judge", tensors))
 
     def numbers(part: str) -> dict[str, float]:
@@ -108,10 +107,17 @@ def build_model(tensors: dict[str, Tensor], header: dict[str, Any]) -> Model:
 
     odds = {score: Odds(**numbers(f"odds.{score}")) for score in SCORES}
     matcher = Matcher(TokenScales(**numbers("matching")), Annealing(**numbers("annealing")), judge, odds)
-    tokens, calibration = TokenScales(**numbers("tokens")), Calibration(**header["calibration"])
-    return Model(
-        GNSPrior(networks), junctions, tokens, matcher, calibration, header["calibrated"], dict(header["history"])
-    )
+    if header["format_version"] == 1:  # It has no proposal, and its constants are those of another log joint.
+        proposal, calibration, calibrated = _shipped_model().proposal, _shipped_model().calibration, False
+    else:
+        proposal, calibration, calibrated = (
+            Proposal().eval(),
+            Calibration(**header["calibration"]),
+            header["calibrated"],
+        )
+        proposal.load_state_dict(tensor_file.under("proposal", tensors))
+    tokens = TokenScales(**numbers("tokens"))
+    return Model(GNSPrior(networks), proposal, tokens, matcher, calibration, calibrated, dict(header["history"]))
 
 
 def _tensors(model: Model) -> dict[str, Tensor]:
@@ -122,7 +128,7 @@ def _tensors(model: Model) -> dict[str, Tensor]:
 
     parts = {
         "prior": model.prior.networks.state_dict(),
-        "junctions": model.junctions.state_dict(),
+        "proposal": model.proposal.state_dict(),
         "tokens": numbers(asdict(model.tokens)),
         "matching": numbers(asdict(model.matcher.scales)),
         "annealing": numbers(asdict(model.matcher.annealing)),

@@ -12,7 +12,7 @@ from gns_studio.errors import WeightsError
 from gns_studio.model import tensor_file
 from gns_studio.model.kinds import ALPHABETS, PRIORS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 KINDS = (*PRIORS, ALPHABETS)
 _REMEDY = "Choose another weights file, or install GNS Studio again to restore the one that it ships with."
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from gns_studio.files import omniglot
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
-from gns_studio.inference.parse import Terms
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import resample
 from gns_studio.lab.records import Measurement, Progress
+from gns_studio.model.calibration import Terms
 from gns_studio.model.weights import Model
 from gns_studio.session.items import ChainRun, Character, Item, Parsed, Provenance
 from gns_studio.session.storage import read_session, write_session

@@ -44,12 +44,12 @@ def truth_of(source: str, labels: Sequence[str]) -> str:
 
 def glyph_of(seed: int, model: "Model", character: Character) -> "Glyph":
     from gns_studio.inference.matching.results import Glyph
-    from gns_studio.inference.quick import quick_parse
+    from gns_studio.tasks.parsing import best_glyph
 
     if character.error:
         raise InputError(character.error)
     image, pinned = making.frame(character).image, character.pinned
-    return Glyph(image, pinned.program.strokes, pinned.program.log_prior) if pinned else quick_parse(model, image, seed)
+    return Glyph(image, pinned.program.strokes, pinned.program.log_prior) if pinned else best_glyph(model, image, seed)
 
 
 def failed(specimen: Specimen, message: str) -> Specimen:

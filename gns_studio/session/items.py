@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from gns_studio.inference.matching.results import Glyph, Ranking
     from gns_studio.inference.mcmc.diagnostics import Diagnosis
     from gns_studio.inference.mcmc.run import Run
-    from gns_studio.inference.parse import ParseResult, Program, Terms
+    from gns_studio.inference.parse import AnyTerms, ParseResult, Program
     from gns_studio.model.prior import Trace, Type
     from gns_studio.model.tokens import Exemplar
     from gns_studio.model.weights import Model
@@ -78,7 +78,7 @@ class Pinned:
     origin: str
     """Such as "Parse 2, edited"."""
     program: "Program"
-    terms: "Terms"
+    terms: "AnyTerms"
     provenance: Provenance
 
 

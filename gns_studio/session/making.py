@@ -34,7 +34,9 @@ def frame(character: Character) -> "Framed":
     from gns_studio.ink.framing import frame_drawing, frame_picture
 
     if character.picture is not None:
-        return frame_picture(_brightness(character.picture), character.adjustment)
+        framed = frame_picture(_brightness(character.picture), character.adjustment)
+        drawing = character.drawing and character.drawing.transformed(framed.to_source.inverse())
+        return replace(framed, drawn=drawing.paths) if drawing else framed
     if character.drawing is None:
         raise InputError(character.error)
     return frame_drawing(character.drawing)
@@ -42,12 +44,12 @@ def frame(character: Character) -> "Framed":
 
 def parsing(
     framed: "Framed", model: "Model", k: int = PARSES, seed: int = 0, plain: bool = False
-) -> Generator[Parsed | None, None, None]:
-    """A draft and then the result, with None wherever the work may be paused or dropped."""
+) -> Generator[None, None, Parsed]:
+    """It yields wherever the work may be paused or dropped."""
     from gns_studio.tasks.parsing import parse_in_steps
 
-    for result in parse_in_steps(framed, model, k, seed, plain):
-        yield Parsed(result, k, plain, Provenance.of(model, seed), framed.used or Adjustment()) if result else None
+    result = yield from parse_in_steps(framed, model, k, seed, plain)
+    return Parsed(result, k, plain, Provenance.of(model, seed), framed.used or Adjustment())
 
 
 def boxes_on(page: Character) -> list[Box]:

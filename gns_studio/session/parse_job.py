@@ -10,6 +10,6 @@ if TYPE_CHECKING:
 
 
 def parse_character(model: "Model", character: Character) -> Parsed:
-    *_, parsed = making.parsing(making.frame(character), model)
-    assert parsed
-    return parsed
+    from gns_studio.inference.search import finish
+
+    return finish(making.parsing(making.frame(character), model))

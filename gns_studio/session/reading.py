@@ -7,17 +7,18 @@ from typing import Any, get_args
 
 import numpy as np
 
+from gns_studio.inference.graph import Graph
 from gns_studio.inference.matching.results import Fit, Glyph, Match, Ranking
 from gns_studio.inference.mcmc.diagnostics import Diagnosis, Tally
-from gns_studio.inference.mcmc.kinds import MOVES, Move
-from gns_studio.inference.mcmc.run import STEP, STROKE, Run
+from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, MOVES
+from gns_studio.inference.mcmc.run import STROKE, Run, step_type
 from gns_studio.inference.mcmc.visits import Visited
-from gns_studio.inference.parse import Parse, ParseResult, Program, Terms
+from gns_studio.inference.parse import AnyTerms, Parse, ParseResult, Parts, Program, SevenTerms, Space
 from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Transform
 from gns_studio.ink.spline import Stroke
-from gns_studio.model.calibration import Calibration
+from gns_studio.model.calibration import Calibration, Terms
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.prior import Choice, Trace
 from gns_studio.model.tokens import Exemplar
@@ -42,18 +43,28 @@ from gns_studio.tasks.settings import ChainSettings, Score
 _TRACES = ("log_joint", "stroke_count")
 
 
-def _provenance(version: str, weights: str, seed: int, **calibration: float) -> Provenance:
-    return Provenance(version, weights, Calibration(**calibration), seed)
+def _provenance(version: str, weights: str, seed: int, junction_weight: float, **calibration: float) -> Provenance:
+    return Provenance(version, weights, Calibration(habit=junction_weight, **calibration), seed)
 
 
-def _program(weight: float | None, terms: list[float], **cells: Any) -> Program:
-    return Program(**cells) if weight is None else Parse(**cells, terms=Terms(*terms), weight=weight)
+def _take_terms(cells: dict[str, Any]) -> AnyTerms:
+    terms, joint = cells.pop("terms"), cells.pop("joint")
+    return SevenTerms(*terms) if terms else Terms(*joint or (math.nan,) * 4)
+
+
+def _program(weight: float | None, **cells: Any) -> Program:
+    terms = _take_terms(cells)
+    return Program(**cells) if weight is None else Parse(**cells, terms=terms, weight=weight)
 
 
 def _search(parses: tuple[Parse, ...], image: np.ndarray, scale: float, shift: np.ndarray, **cells: Any) -> Parsed:
-    if not parses:
+    parts, ambiguity, drawn, space = map(cells.pop, ("parts", "ambiguity", "drawn", "space"))
+    if not (parses and all(each.orders for each in parts)):
         raise ValueError("a search has no parses")
-    result = ParseResult(parses, image, Transform(scale, tuple(shift.tolist())), cells.pop("refined"))
+    if ambiguity is None:  # Before format 4 nothing was pooled by its parts, and the parses listed had all the weight.
+        parts = tuple(Parts(each.weight, (each,)) for each in parses)
+        ambiguity = sum(each.weight * math.log2(1 / each.weight) for each in parses if each.weight > 1e-300) + 0.0
+    result = ParseResult(parses, parts, ambiguity, image, Transform(scale, tuple(shift.tolist())), drawn, space)
     return Parsed(result, used=_take_adjustment(cells), **cells)
 
 
@@ -64,7 +75,8 @@ def _take_adjustment(cells: dict[str, Any]) -> Adjustment:
 
 def _diagnosis(moves: np.ndarray, **cells: Any) -> Diagnosis:
     rhat, ess = ({name: cells.pop(f"{measure}_{name}") for name in _TRACES} for measure in ("rhat", "ess"))
-    tallies = {move: Tally(*row) for move, row in zip(MOVES, moves.tolist(), strict=False)}
+    names = EARLIER_MOVES if len(moves) == len(EARLIER_MOVES) else MOVES
+    tallies = {move: Tally(*row) for move, row in zip(names, moves.tolist(), strict=True)}
     return Diagnosis(rhat, ess, moves=tallies, **cells)
 
 
@@ -75,11 +87,13 @@ def _run(chains: int, seed: int, beta: float | None, moves: str, plain: bool, **
             rows[name] = cells.pop(f"{prefix}_{name}")
         return rows
 
-    steps, strokes = records("step", STEP).reshape(-1, chains), records("stroke", STROKE)
-    run = Run(steps, cells.pop("members"), strokes, cells.pop("controls"), cells.pop("walks"))
-    return ChainRun(
-        run, settings=ChainSettings(chains, seed, beta, frozenset(map(Move, moves.split(","))), plain), **cells
+    cells["step_ratio"] = max(cells["step_ratio"], cells.pop("step_terms"), key=len)
+    steps, strokes = (
+        records("step", step_type(cells["step_ratio"].shape[1])).reshape(-1, chains),
+        records("stroke", STROKE),
     )
+    run = Run(steps, cells.pop("members"), strokes, cells.pop("controls"), cells.pop("walks"))
+    return ChainRun(run, settings=ChainSettings(chains, seed, beta, frozenset(moves.split(",")), plain), **cells)
 
 
 def _character(curves: object, **cells: Any) -> Character:
@@ -122,7 +136,9 @@ MAKERS: dict[str, Callable[..., Any]] = {
     "parses": _program,
     "searches": _search,
     "edits": HandEdit,
-    "pins": lambda terms, **cells: Pinned(terms=Terms(*terms.tolist()), **cells),
+    "pins": lambda **cells: Pinned(terms=_take_terms(cells), **cells),
+    "parts": Parts,
+    "spaces": lambda edges, origins, **cells: Space(Graph(edges, origins), **cells),
     "visited": lambda at, **cells: Visited(at=at and tuple(at), **cells),
     "diagnoses": _diagnosis,
     "runs": _run,

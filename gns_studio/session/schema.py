@@ -39,12 +39,16 @@ def _since(version: int, **columns: Column) -> dict[str, Column]:
     return {name: replace(column, since=version) for name, column in columns.items()}
 
 
+_TERMS = {"terms": Column(np.float64, (7,), optional=True), **_since(4, joint=Column(np.float64, (4,), optional=True))}
+"""A result has one or the other: the first if it was made for a session of format 3 or earlier."""
+
 SCHEMA: Schema = {
     "provenance": {
         "version": _TEXT,
         "weights": _TEXT,
         "seed": _WHOLE,
         **dict.fromkeys(("beta", "prior_temperature", "per_stroke", "per_point", "junction_weight"), _NUMBER),
+        **_since(4, outside=_NUMBER),
     },
     "pictures": {"file": _series(np.uint8, dense=True)},
     "paths": {"points": _POINTS},
@@ -62,26 +66,28 @@ SCHEMA: Schema = {
         "concept": _many("splines"),
         "walks": _many("walks"),
         "weight": _NUMBER_OR_NONE,
-        **dict.fromkeys(("log_prior", "log_likelihood", "log_odds", "fit"), _NUMBER),
-        "terms": Column(np.float64, (7,), optional=True),
-        "curvatures": _NUMBERS,
+        **dict.fromkeys(("log_prior", "log_likelihood", "fit"), _NUMBER),
+        **_TERMS,
     },
+    "parts": _since(4, weight=_NUMBER, orders=_many("parses")),
+    "spaces": _since(4, edges=_many("paths"), origins=_series(np.int64), leaders=_many("walks"), share=_NUMBER),
     "searches": {
         "parses": _many("parses"),
         "image": Column(bool, (SIZE, SIZE)),
         "scale": _NUMBER,
         "shift": Column(np.float64, (2,)),
         **_ADJUSTMENT,
-        "refined": _FLAG,
         "k": _WHOLE,
         "plain": _FLAG,
         "provenance": _one("provenance"),
+        **_since(4, parts=_many("parts"), ambiguity=_NUMBER_OR_NONE),
+        **_since(4, drawn=_one("parses", optional=True), space=_one("spaces", optional=True)),
     },
     "edits": {"source": _TEXT, "original": _many("splines"), "strokes": _many("splines"), "selected": _WHOLE},
     "pins": {
         "origin": _TEXT,
         "program": _one("parses"),
-        "terms": Column(np.float64, (7,)),
+        **_TERMS,
         "provenance": _one("provenance"),
     },
     "visited": {
@@ -97,6 +103,7 @@ SCHEMA: Schema = {
         "sentence": _TEXT,
         "moves": _series(np.int64, 3),
         "programs": _many("visited"),
+        **_since(4, parts=_many("visited")),
     },
     "runs": {
         "chains": _WHOLE,
@@ -110,6 +117,7 @@ SCHEMA: Schema = {
         "step_move": _series(np.int8),
         "step_accepted": _series(bool),
         "step_ratio": _series(np.float32, 8, dense=True),
+        **_since(4, step_terms=_series(np.float32, 4, dense=True)),
         "step_first": _series(np.uint32),
         "step_count": _series(np.uint8),
         "step_state": _series(np.uint32),

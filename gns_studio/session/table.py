@@ -1,6 +1,5 @@
 """One row of figures for each character, for finding the odd ones."""
 
-import math
 from typing import NamedTuple
 
 from gns_studio.session.items import Character
@@ -14,7 +13,7 @@ class Row(NamedTuple):
     strokes: int | None
     log_prior: float | None
     ambiguity: float | None
-    """The entropy of the parses' weights, in bits: 0 when one parse has all the weight."""
+    """The entropy of the posterior, in bits: 0 when one parse has all the weight."""
     pinned: bool
     error: str
 
@@ -23,7 +22,7 @@ def row_of(character: Character) -> Row:
     program, parsed = character.program, character.parsed
     if program is None or parsed is None:
         return Row(character.name, None, None, None, None, False, character.error)
-    bits = sum(parse.weight * math.log2(1 / parse.weight) for parse in parsed.result.parses if parse.weight > 1e-300)
+    bits = parsed.result.ambiguity
     return Row(
         character.name, program.fit, len(program.strokes), program.log_prior, bits, character.pinned is not None, ""
     )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from gns_studio.model.calibration import Terms
 from gns_studio.model.distributions import Bernoulli
 from gns_studio.session import results
 from gns_studio.session.items import ChainRun, Character, Classification, Experiment, Item, Parsed, Samples
@@ -24,6 +25,11 @@ def _search(parsed: Parsed) -> _Cells:
     return vars(parsed.result) | vars(parsed.result.to_source) | vars(parsed.used)
 
 
+def _terms(thing: object) -> _Cells:
+    terms = getattr(thing, "terms", None)
+    return {"terms": None, "joint": terms} if isinstance(terms, Terms) else {"terms": terms, "joint": None}
+
+
 def _diagnosis(diagnosis: "Diagnosis") -> _Cells:
     return {
         **{f"rhat_{name}": value for name, value in diagnosis.rhat.items()},
@@ -36,8 +42,9 @@ def _run(chains: ChainRun) -> _Cells:
     run, steps = chains.run, chains.run.steps.ravel()
     return {
         **vars(chains.settings),
-        "moves": ",".join(sorted(move.value for move in chains.settings.moves)),
+        "moves": ",".join(sorted(chains.settings.moves)),
         **{f"step_{name}": steps[name] for name in steps.dtype.names or ()},
+        **({"step_terms": ()} if run.is_earlier else {"step_terms": steps["ratio"], "step_ratio": ()}),
         **{f"stroke_{name}": run.strokes[name] for name in run.strokes.dtype.names or ()},
         "members": run.members,
         "controls": run.controls,
@@ -72,13 +79,15 @@ def _item(item: Item) -> _Cells:
 
 
 PARTS: dict[str, Callable[[Any], _Cells]] = {
-    "provenance": lambda provenance: asdict(provenance.calibration),
+    "provenance": lambda made: asdict(made.calibration) | {"junction_weight": made.calibration.habit},
     "pictures": lambda file: {"file": np.frombuffer(file, np.uint8)},
     "paths": lambda points: {"points": points},
     "times": lambda times: {"milliseconds": times},
     "drawings": lambda drawing: {"times": drawing.times or ()},
     "walks": lambda arcs: {"arcs": arcs},
-    "parses": lambda program: {name: getattr(program, name, None) for name in ("weight", "terms")},
+    "parses": lambda program: {"weight": getattr(program, "weight", None), **_terms(program)},
+    "spaces": lambda space: {"edges": space.graph.edges, "origins": space.graph.origins},
+    "pins": _terms,
     "searches": _search,
     "diagnoses": _diagnosis,
     "runs": _run,

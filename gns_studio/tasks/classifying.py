@@ -10,12 +10,11 @@ from scipy.special import expit, logsumexp, softmax
 from gns_studio.errors import InputError
 from gns_studio.inference.matching.results import Glyph, Match, Ranking
 from gns_studio.inference.matching.scores import SCORERS, Pair
-from gns_studio.inference.quick import quick_parse
 from gns_studio.inference.search import finish
 from gns_studio.ink.geometry import Floats
 from gns_studio.model.matcher import Odds
 from gns_studio.model.weights import Model, model_or_shipped
-from gns_studio.tasks.parsing import Source, framed
+from gns_studio.tasks.parsing import Source, best_glyph, framed
 from gns_studio.tasks.settings import MAX_EXAMPLES, MAX_SEED, Score, check_range
 
 EXPLAINED = 20
@@ -46,7 +45,7 @@ def classify(
 
     def glyph(source: Source, whose: str) -> Glyph:
         try:
-            return quick_parse(loaded, framed(source).image, seed)
+            return best_glyph(loaded, framed(source).image, seed)
         except InputError as error:
             raise InputError(f"{whose}: {error}") from error
 

@@ -8,7 +8,6 @@ from typing import TypeAlias
 import numpy as np
 
 from gns_studio.errors import InputError
-from gns_studio.inference.quick import quick_parse
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import Points
 from gns_studio.ink.spline import Stroke, as_type, type_of
@@ -17,7 +16,7 @@ from gns_studio.model.priors import find_prior
 from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks import settings
 from gns_studio.tasks.alphabets import CANDIDATES, Like, check_examples
-from gns_studio.tasks.parsing import Source, framed
+from gns_studio.tasks.parsing import Source, best_glyph, framed
 from gns_studio.tasks.settings import check_range
 
 AnyPrior: TypeAlias = str | PathLike[str] | Prior
@@ -57,7 +56,7 @@ def sample(
         if prior is not None or not isinstance(like, list | tuple):
             raise InputError("Give `like` a list of characters, and no `prior` with it.")
         check_examples(len(like))
-        prior = Like([type_of(quick_parse(loaded, framed(each).image, 0).strokes) for each in like])
+        prior = Like([type_of(best_glyph(loaded, framed(each).image, 0).strokes) for each in like])
     batches = traces_in_steps(chosen_prior(prior, loaded), n, temperature, seed)
     return [Concept(trace.strokes, trace.log_prior) for batch in batches for trace in batch]
 

@@ -12,11 +12,15 @@ import numpy as np
 from gns_studio.errors import InputError
 from gns_studio.files.images import decode_image
 from gns_studio.files.inputs import Input, read_file
-from gns_studio.inference.parse import ParseResult, best_parses
-from gns_studio.inference.search import Search, finish
+from gns_studio.inference.listing import listed
+from gns_studio.inference.matching.results import Glyph
+from gns_studio.inference.parse import ParseResult
+from gns_studio.inference.posterior import Posterior
+from gns_studio.inference.search import finish, search
+from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import Framed, frame_drawing, frame_picture
-from gns_studio.model.calibration import Calibration
+from gns_studio.ink.geometry import Bitmap
 from gns_studio.model.weights import Model, model_or_shipped
 from gns_studio.tasks.settings import MAX_PARSES, MAX_SEED, PARSES, check_range
 
@@ -26,32 +30,33 @@ Source: TypeAlias = str | PathLike[str] | np.ndarray | Drawing
 def parse(
     source: Source, *, k: int = PARSES, seed: int = 0, model: Model | None = None, plain: bool = False
 ) -> ParseResult:
-    """Find up to `k` visibly different ways to draw a character.
+    """Find up to `k` visibly different ways to draw a character, and as many ways to cut it into parts.
 
     `source` is a file with one character's image or strokes, a 2-D array of brightness or a `Drawing`. Only the ink is
-    used, never the stroke order. With `plain`, the weights are the model's own posterior, without calibration.
+    used, never the stroke order. With `plain`, the weights are by Bayes' rule alone.
     """
-    seen, search, calibration = _begin(source, k, seed, model_or_shipped(model), plain)
-    parses = best_parses(finish(search.refined()), calibration, k)
-    return ParseResult(parses, seen.image, seen.to_source, refined=True)
+    return finish(parse_in_steps(source, model_or_shipped(model), k, seed, plain))
 
 
 def parse_in_steps(
     source: Source | Framed, model: Model, k: int = PARSES, seed: int = 0, plain: bool = False
-) -> Generator[ParseResult | None, None, None]:
-    """A draft and then the result of `parse`, with None wherever the work may be paused or dropped."""
-    seen, search, calibration = _begin(source, k, seed, model, plain)
-    for stage, refined in ((search.draft, False), (search.refined, True)):
-        programs = yield from stage()
-        yield ParseResult(best_parses(programs, calibration, k), seen.image, seen.to_source, refined)
-
-
-def _begin(source: Source | Framed, k: int, seed: int, model: Model, plain: bool) -> tuple[Framed, Search, Calibration]:
+) -> Generator[None, None, ParseResult]:
+    """It yields wherever the work may be paused or dropped."""
     check_range("k", k, 1, MAX_PARSES)
     check_range("The seed", seed, 0, MAX_SEED)
     seen = source if isinstance(source, Framed) else framed(source)
-    search = Search(model, seen.image, k, np.random.default_rng(seed))
-    return seen, search, model.weighing(plain)
+    posterior = Posterior(model, model.weighing(plain), seen.image, skeleton_graph(seen.image))
+    found = yield from search(posterior, max(k, PARSES), np.random.default_rng(seed))
+    return (yield from listed(posterior, found, model.prior, seen, k))
+
+
+def best_glyph(model: Model, image: Bitmap, seed: int) -> Glyph:
+    """The best of `parse`'s parses, as classification needs it: alone, and not yet fitted closely to the ink."""
+    posterior = Posterior(model, model.calibration, image, skeleton_graph(image))
+    found = finish(search(posterior, PARSES, np.random.default_rng(seed)))
+    best = next(iter(found.pools(found.evidence @ model.calibration.powers).values())).members[0]
+    walks = found.programs[best]
+    return Glyph(image, posterior.strokes(walks), float(found.evidence[best, 0]) - posterior.log_volume(walks))
 
 
 def framed(source: Source) -> Framed:

@@ -5,7 +5,7 @@ from enum import Enum
 from numbers import Integral, Real
 
 from gns_studio.errors import InputError
-from gns_studio.inference.mcmc.kinds import MOVES, Move
+from gns_studio.inference.mcmc.kinds import MOVES
 
 PARSES, MAX_PARSES = 5, 50
 CONCEPTS, MAX_CONCEPTS = 100, 10_000_000
@@ -19,7 +19,7 @@ MAX_LIKE = 10
 MAX_SEED = 2**31 - 1
 MAX_WORKERS = 1024
 CHAINS, MAX_CHAINS = 4, 16
-STEPS, MAX_STEPS = 4000, 1_000_000
+STEPS, MAX_STEPS = 1000, 1_000_000
 """For each chain."""
 MIN_BETA, MAX_BETA = 0.0, 1.0
 MAX_EXAMPLES = 10_000
@@ -43,7 +43,7 @@ class ChainSettings:
     seed: int = 0
     beta: float | None = None
     """None for the calibration's own."""
-    moves: frozenset[Move] = frozenset(MOVES)
+    moves: frozenset[str] = frozenset(MOVES)
     plain: bool = False
 
     def __post_init__(self) -> None:

@@ -35,7 +35,19 @@ from tests.test_promises import commands
 # Each has a value that is not its default.
 VALUES = {
     **dict.fromkeys(
-        ["--json", "--plain", "--split", "--whole", "--validation", "--redraw", "--junctions", "--ink", "--drawn"], ""
+        [
+            "--json",
+            "--plain",
+            "--split",
+            "--whole",
+            "--validation",
+            "--redraw",
+            "--steadiness",
+            "--ablation",
+            "--ink",
+            "--drawn",
+        ],
+        "",
     ),
     **dict.fromkeys(
         [
@@ -65,7 +77,7 @@ VALUES = {
     **{"--model": "other.safetensors", "--embedding": "other.safetensors", "--prior": "h-lstm", "--from": "gns"},
     **{"--figure": "new.svg", "--session": "new.h5", "--out": "new", "--save": "new", "--data": "other"},
     **{"--like": "strokes", "--strokes": "strokes", "--classes": "strokes", "--compare": "classes"},
-    **{"--moves": "nudge", "--score": "hausdorff", "--kind": "baseline", "--device": "cpu:0", "--validate": "Beta"},
+    **{"--moves": "regrow", "--score": "hausdorff", "--kind": "baseline", "--device": "cpu:0", "--validate": "Beta"},
     **{"--human": "people.csv", "--columns": "a b c", "--variable": "v", "--scheduler": "cluster", "--url": "mirror"},
 }
 OTHERWISE = {
@@ -84,15 +96,19 @@ WAYS = {
     "doctor": [""],
     "train": ["", "--strokes strokes"],
     "calibrate": ["other.safetensors", "other.safetensors --strokes classes"],
-    **{f"fit {part}": ["other.safetensors"] for part in ("tokens", "matching", "embedding", "alphabets", "bpl")},
+    **{
+        f"fit {part}": ["other.safetensors"]
+        for part in ("proposal", "contrast", "tokens", "matching", "embedding", "alphabets", "bpl")
+    },
     "evaluate likelihood": ["-n 3", "strokes", "strokes --prior baseline"],
+    "evaluate parsing": ["", "--strokes strokes", "--ablation", "--steadiness"],
     "evaluate exemplars": ["", "-n 0 --compare strokes"],
     "evaluate discrimination": ["", "classes", "classes --human trials.csv"],
     "evaluate pictures": ["", "-n 0"],
     "evaluate sessions": ["-n 2 --runs 1", "-n 2 --runs 0"],
     **{
         f"evaluate {name}": [""]
-        for name in ["replication", "samples", "novelty", "alphabets", "one-shot", "parsing", "chains", "speed"]
+        for name in ["replication", "samples", "novelty", "alphabets", "one-shot", "chains", "speed"]
     },
 }
 WORK = """
@@ -100,11 +116,14 @@ WORK = """
     files.comparisons:read_characters,read_comparison,write_comparison
     lab.training.report:training_records lab.training.run:own_strokes
     lab.fits.calibrating:calibrate,calibrate_on_strokes
+    lab.fits.proposal:fit_proposal lab.fits.contrast:fit_contrast
+    lab.experiments.ablation:evaluate_ablation,evaluate_ceiling
     lab.fits.tokens:fit_tokens lab.fits.matching:fit_matching lab.fits.alphabets:fit_alphabets
     lab.fits.symbolic:fit_symbolic lab.embedding:fit_embedding,load_embedding session.benchmark:evaluate_sessions
     lab.evaluate_speed:time_engine,time_commands,time_window lab.makers:known_and_new
     lab.evaluate_pictures:evaluate_pictures,evaluate_pages,time_photos
-    lab.experiments.parsing:evaluate_parsing lab.experiments.chains:evaluate_chains
+    lab.experiments.parsing:evaluate_parsing,evaluate_steadiness,compare_samples
+    lab.experiments.chains:evaluate_chains
     lab.experiments.replication:evaluate_replication lab.experiments.novelty:evaluate_novelty
     lab.experiments.alphabets:evaluate_alphabets lab.experiments.one_shot:evaluate_official,evaluate_episodes
     lab.experiments.samples:evaluate_samples,compare_samples,check_makers

@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import QPointF
 
 from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour
-from gns_studio.inference.mcmc.kinds import MOVES, Move
+from gns_studio.inference.mcmc.kinds import MOVES, Move, label_of, restructures
 from gns_studio.tasks.chains import run_chains
 from gns_studio.tasks.settings import MAX_STEPS, ChainSettings
 from tests.gui.support import LEFT, draw, pixels, screenshot
@@ -59,11 +59,11 @@ def test_each_step_shows_its_move_terms_and_verdict(view, window):
     for step in range(1, 40):
         window.transport.commands["forward"].trigger()
         record = view.player.run.record(step, 0)
-        assert panel.headline.text().startswith(record.move.label)
+        assert panel.headline.text().startswith(label_of(record.move))
         assert window.transport.caption.text() == f"Chain 1: step {step} of 200"
         if record.ratio:
-            shown = [float(cell.text().replace("\N{MINUS SIGN}", "-")) for cell in panel.terms]
-            assert shown == pytest.approx([*record.ratio, sum(record.ratio)], abs=0.051)
+            shown = [float(cell.text().replace("\N{MINUS SIGN}", "-")) for cell in panel.terms.values()]
+            assert shown == pytest.approx([*record.ratio.values(), sum(record.ratio.values())], abs=0.051)
             verdicts.add(verdict := "accepted" if record.accepted else "rejected")
             assert verdict in panel.headline.text()
             assert coloured(screenshot(panel.proposal), OUTCOME_COLOURS[verdict])[:4].any()
@@ -73,8 +73,11 @@ def test_each_step_shows_its_move_terms_and_verdict(view, window):
 def test_playback_can_skip_to_what_matters(view):
     player, run = view.player, view.player.run
     player.next_accepted.trigger()
-    assert view.playhead.position == 1 + run.steps["accepted"][1:, 0].argmax()
-    restructured = run.steps["accepted"][1:] & np.array([move.restructures for move in MOVES])[run.steps["move"][1:]]
+    moved = np.array(
+        [[run.state(step + 1, chain) != run.state(step, chain) for chain in range(4)] for step in range(200)]
+    )
+    assert view.playhead.position == 1 + moved[:, 0].argmax()
+    restructured = moved & np.array(list(map(restructures, MOVES)))[run.steps["move"][1:]]
     chain = int(restructured.sum(0).argmax())
     player.go_to(0, chain)
     player.next_structure.trigger()
@@ -93,7 +96,7 @@ def test_a_click_on_a_plot_or_a_program_goes_there_and_the_cursor_follows(qtbot,
     qtbot.mouseClick(plots.viewport(), LEFT, pos=plots.mapFromScene(place))
     assert view.playhead.position == pytest.approx(120, abs=1) and plots.cursors[0].value() == view.playhead.position
     qtbot.mouseClick(view.gallery.cards[0], LEFT)
-    assert (view.playhead.position, view.player.chain.currentIndex()) == view.diagnosis.programs[0].at
+    assert (view.playhead.position, view.player.chain.currentIndex()) == view.diagnosis.parts[0].at
 
 
 def test_a_stopped_run_keeps_its_steps_and_can_be_extended(start, window, settle):
@@ -117,10 +120,10 @@ def test_the_settings_reach_the_sampler(view, window, settle):
         entry.setChecked(False)
     view.run.trigger()
     assert "at least one move" in view.verdict.text() and view.player.run.length == 200
-    view.settings.moves[Move.NUDGE].setChecked(True)
+    view.settings.moves[Move.REGROW].setChecked(True)
     view.run.trigger()
     settle(window)
-    assert view.player.run.outcomes()[MOVES.index(Move.NUDGE)].sum() == 2 * 20
+    assert view.player.run.outcomes()[MOVES.index(Move.REGROW)].sum() == 2 * 20
 
 
 def test_drawing_again_in_the_middle_of_a_run_leaves_nothing_of_it(qtbot, start, window, settle):

@@ -4,6 +4,8 @@ import pytest
 from tests.gui.support import drag, draw
 from tests.support import TEE
 
+NAMES = ("prior", "image", "habit", "joint")
+
 
 @pytest.fixture
 def view(qtbot, window, settle):
@@ -17,7 +19,7 @@ def view(qtbot, window, settle):
 
 
 def changes(view):
-    return [float(cells[2].text().replace("\N{MINUS SIGN}", "-")) for cells in view.terms.cells]
+    return [float(view.terms.cells[name][2].text().replace("\N{MINUS SIGN}", "-")) for name in NAMES]
 
 
 def test_each_edit_changes_its_own_terms_and_undo_takes_it_back(view, window, settle):
@@ -33,15 +35,15 @@ def test_each_edit_changes_its_own_terms_and_undo_takes_it_back(view, window, se
         assert view.editor.strokes is original and not any(changes(view)) and len(tab.character.drawing.paths) == 2
 
 
-def test_a_drag_is_one_edit_and_spoils_the_fit(qtbot, view, window, settle):
+def test_a_drag_is_one_edit_and_snaps_to_the_same_program(qtbot, view, window, settle):
     original = view.editor.strokes
     handle = view.editor.on_screen(original[0].controls)[0]
     assert view.editor.square.contains(*handle)
-    (target,) = view.editor.on_screen(original[0].controls[:1] + (0, 20))
+    (target,) = view.editor.on_screen(original[0].controls[:1] + (0, 6))
     drag(qtbot, view.editor, np.linspace(handle, target, 3))
     settle(window)
-    np.testing.assert_allclose(view.editor.strokes[0].controls[0], original[0].controls[0] + (0, 20), atol=0.5)
-    assert changes(view)[1] < -1
+    np.testing.assert_allclose(view.editor.strokes[0].controls[0], original[0].controls[0] + (0, 6), atol=0.5)
+    assert not any(changes(view))
     window.side.undo.trigger()
     assert view.editor.strokes is original
 

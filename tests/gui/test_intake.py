@@ -165,5 +165,5 @@ def test_the_browser_fetches_omniglot_and_a_click_parses_beside_the_drawers_stro
         place = browser.drawers.visualItemRect(browser.drawers.item(1)).center()
         qtbot.mouseClick(browser.drawers.viewport(), LEFT, pos=place)
     settle(window)
-    assert names(window) == ["Gamma 1, drawer 2"] and any(each.is_drawn for each in tab.shown.parses)
+    assert names(window) == ["Gamma 1, drawer 2"] and "program" in tab.shown.agreements.values()
     assert pixels(tab.cards.drawn, 1).any()

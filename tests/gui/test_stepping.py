@@ -83,4 +83,4 @@ def test_a_drawing_or_a_parse_is_scored_choice_by_choice(window, settle, drawn, 
     assert tab.isVisible() and tab.scored.item.name == title and len(story.curves) == len(card.picture.strokes)
     assert story.surprises[tab.steps.step] == story.surprises.max()
     if not drawn:
-        assert story.trace.log_prior == pytest.approx(parse.shown.parses[0].parse.log_prior, abs=0.5)
+        assert story.trace.log_prior == pytest.approx(parse.shown.result.parses[0].log_prior, abs=0.5)

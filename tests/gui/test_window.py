@@ -4,6 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QAbstractSlider
 
+from gns_studio.figures.subjects import reading_of
+from gns_studio.figures.words import percent_text
 from gns_studio.paths import SHIPPED_WEIGHTS
 from tests.gui.support import LEFT, draw, pixels
 from tests.support import TEE
@@ -33,8 +35,8 @@ def test_a_small_drawing_in_a_corner_is_parsed_where_it_lies(qtbot, window, sett
     draw(qtbot, window.parse_tab.source.canvas, TEE, scale=1, corner=(0, 0))
     assert tab.shown is None and not pixels(tab.cards.parses[0], 0).any()
     settle(window)
-    assert len(tab.character.drawing.paths) == 2 and tab.shown.result.refined
-    assert any(each.is_drawn for each in tab.shown.parses) and "really drawn" in window.status.text()
+    assert len(tab.character.drawing.paths) == 2
+    assert "program" in tab.shown.agreements.values() and "really drawn" in window.status.text()
     assert all(pixels(card, stroke).any() for card in (tab.cards.drawn, tab.cards.parses[0]) for stroke in (0, 1))
     rows, columns = np.nonzero(pixels(tab.source.canvas, 0) | pixels(tab.source.canvas, 1))
     np.testing.assert_allclose([columns.min(), columns.max(), rows.min(), rows.max()], [22, 82, 24, 84], atol=5)
@@ -47,7 +49,7 @@ def test_undo_redo_and_delete_leave_no_stale_parse(qtbot, window, settle):
     for command, strokes in ((side.undo, 1), (side.redo, 2), (side.delete, 0), (side.undo, 2)):
         command.trigger()
         settle(window)
-        assert (len(tab.shown.parses[0].parse.strokes) if tab.shown else 0) == strokes
+        assert (len(tab.shown.result.parses[0].strokes) if tab.shown else 0) == strokes
         assert pixels(tab.cards.parses[0], 0).any() == bool(strokes)
 
 
@@ -55,6 +57,7 @@ def test_a_parse_replays_in_order_and_backwards(qtbot, window, settle):
     tab, transport = window.parse_tab, window.transport
     draw(qtbot, window.parse_tab.source.canvas, TEE)
     settle(window)
+    tab.cards.open.trigger()
     qtbot.mouseClick(tab.cards.parses[1], LEFT)
     assert tab.replay.playhead.playing and tab.replay.picture is tab.cards.parses[1].picture
     qtbot.waitUntil(lambda: not tab.replay.playhead.playing)
@@ -62,17 +65,31 @@ def test_a_parse_replays_in_order_and_backwards(qtbot, window, settle):
     for name in ("play", "start", "leap", "leap", "leap_back", "end"):
         transport.commands[name].trigger()
         seen.append(sum(pixels(tab.replay, stroke).any() for stroke in (0, 1)))
-    assert seen == [0, 0, 1, 2, 1, 2] and transport.caption.text() == "Parse 2: stroke 2 of 2"
+    assert seen == [0, 0, 1, 2, 1, 2] and transport.caption.text().endswith(": stroke 2 of 2")
     transport.slider.triggerAction(QAbstractSlider.SliderAction.SliderToMinimum)
     assert tab.replay.playhead.position == 0
 
 
 def test_one_switch_gives_the_plain_posterior(window, settle):
     tab = window.parse_tab
-    assert tab.scores.terms.cells[0][0].text() != tab.scores.figures[1].text()
+    assert tab.scores.terms.cells["habit"][0].text() != "0.0"
     tab.plain.trigger()
     settle(window)
-    assert tab.scores.terms.cells[0][0].text() == tab.scores.figures[1].text()
+    assert tab.scores.terms.cells["habit"][0].text() == "0.0"
+
+
+def test_cards_show_parts_and_open_to_their_orders(qtbot, window):
+    cards, result = window.parse_tab.cards, window.parse_tab.shown.result
+    assert [card.text() for card in cards.parses] == [percent_text(parts.weight) for parts in result.parts]
+    assert cards.other.text().startswith(percent_text(1 - sum(parts.weight for parts in result.parts)))
+    cards.parses[1].click()
+    qtbot.mouseDClick(cards.parses[1], LEFT)
+    orders = result.parts[1].orders
+    assert [card.text() for card in cards.parses if card.picture] == [percent_text(each.weight) for each in orders]
+    cards.parses[len(orders) - 1].click()
+    assert reading_of(window.parse_tab.character, window.parse_tab.in_view()[0]).program is orders[-1]
+    cards.open.trigger()
+    assert cards.chosen.program is result.parts[1].orders[0]
 
 
 def test_a_refused_drawing_gets_a_sentence_and_stays(qtbot, window, settle):
@@ -101,7 +118,7 @@ def test_concepts_follow_the_seed_and_temperature_and_go_to_parse(window, settle
     tab.concepts.grid.setCurrentRow(7)
     tab.send.trigger()
     settle(window)
-    assert window.tabs.currentWidget() is window.parse_tab and window.parse_tab.shown.result.refined
+    assert window.tabs.currentWidget() is window.parse_tab and window.parse_tab.shown
     assert list(map(len, window.parse_tab.character.drawing.paths)) == list(map(len, tab.concepts.stories[7].curves))
 
 
@@ -114,10 +131,10 @@ def test_damaged_weights_get_a_sentence_and_the_drawing_waits_for_good_ones(qtbo
     assert window.weights_notice.words.textFormat() == Qt.TextFormat.PlainText
     window.load(SHIPPED_WEIGHTS)
     settle(window)
-    assert not window.weights_notice.isVisible() and len(window.parse_tab.shown.parses[0].parse.strokes) == 2
+    assert not window.weights_notice.isVisible() and len(window.parse_tab.shown.result.parses[0].strokes) == 2
     window.load(tmp_path / "gone")
     settle(window)
-    assert window.weights_notice.isVisible() and window.parse_tab.shown.result.refined
+    assert window.weights_notice.isVisible() and window.parse_tab.shown
 
 
 def test_a_change_of_view_leaves_the_keys_with_the_view(qtbot, without_model, saved):

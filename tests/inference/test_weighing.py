@@ -1,20 +1,12 @@
 import numpy as np
 import pytest
-from scipy.integrate import trapezoid
 
 from gns_studio.inference.agreement import Outline, overlap
-from gns_studio.inference.parse import SLACK, Program, best_parses
 from gns_studio.inference.refine import hessian, refine
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import Stroke, minimal_spline
-from gns_studio.model.calibration import Calibration
 from gns_studio.model.image import log_likelihood
 from tests.support import LOLLIPOP, TEE, line
-
-
-def program(paths, log_prior, held=0.0):
-    strokes = tuple(map(minimal_spline, paths))
-    return Program(strokes, strokes, (), log_prior, -10.0, 0.0, np.array([held]), 1.0)
 
 
 @pytest.mark.parametrize(
@@ -32,20 +24,8 @@ def program(paths, log_prior, held=0.0):
 def test_agreement(other, same_strokes, same_program):
     assert Outline.of(TEE).same_strokes(Outline.of(other)) == same_strokes
     assert Outline.of(TEE).same_program(Outline.of(other)) == same_program
-
-
-def test_lookalikes_pool_their_mass_and_can_overtake():
-    twins = [program(TEE, np.log(0.3)), program([path + 1 for path in TEE], np.log(0.25))]
-    parses = best_parses([program(TEE[::-1], np.log(0.45)), *twins], Calibration(), 5)
-    assert [parse.weight for parse in parses] == pytest.approx([0.55, 0.45])
-    assert parses[0].strokes is twins[0].strokes
-    assert sum(parses[0].terms) - sum(parses[1].terms) == pytest.approx(np.log(0.55 / 0.45))
-
-
-def test_the_volume_term_is_the_gaussian_integral():
-    x = np.linspace(-30, 30, 6001)
-    integral = trapezoid(np.exp(-0.5 * (0.1 * 7 * x**2 + (x / SLACK) ** 2)), x)
-    assert program(TEE, 0, held=7).weighed(Calibration(beta=0.1)).volume == pytest.approx(np.log(integral))
+    degree = "program" if same_program else "parts" if same_strokes else "count" if len(other) == 2 else "none"
+    assert Outline.of(TEE).agreement(Outline.of(other)) == degree
 
 
 def test_the_hessian_predicts_what_a_nudge_costs():

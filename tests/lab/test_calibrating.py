@@ -8,52 +8,66 @@ from scipy.special import softmax
 
 from gns_studio.cli.main import main
 from gns_studio.inference.agreement import Outline
-from gns_studio.inference.odds import odds_table
-from gns_studio.inference.parse import Program
+from gns_studio.inference.policy import Policy
+from gns_studio.inference.search import finish
 from gns_studio.inference.skeleton import skeleton_graph
-from gns_studio.inference.walks import segmentations
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.render import bitmap
-from gns_studio.ink.spline import Stroke
-from gns_studio.lab.fits.calibrating import fit_calibration
-from gns_studio.lab.fits.junctions import example, fit_junction_odds
+from gns_studio.lab.fits import contrast
+from gns_studio.lab.fits.calibrating import Case, fit_calibration
+from gns_studio.lab.fits.proposal import SETTINGS, Programs, example
+from gns_studio.lab.training.trainer import best_of, fit_networks
 from gns_studio.model.calibration import Calibration
-from gns_studio.model.junctions import JunctionOdds
 from gns_studio.model.weights import load_model, save_model
-from tests.support import CROSS, line
+from tests.support import BAR, CROSS, TEE, line
+
+ELLS = [line(52, 22, 52, 52, 82, 52), line(22, 52, 52, 52, 52, 82)]
 
 
 def test_the_constants_that_made_the_choices_are_recovered():
-    rng, truth = np.random.default_rng(0), Calibration(0.1, 2.0, -1.0, 0.5, 0.8)
-
-    def program():
-        concept = tuple(Stroke(np.zeros((rng.integers(1, 4), 2))) for _ in range(rng.integers(1, 4)))
-        return Program((), concept, (), rng.normal(0, 2), rng.normal(0, 10), rng.normal(), rng.uniform(0, 50, 2), 1)
-
-    cases = []
+    rng, truth, cases = np.random.default_rng(0), Calibration(0.1, 2.0, -1.0, 0.5, 0.8, 0.02), []
     for _ in range(1500):
-        programs = [program() for _ in range(3)]
-        chosen = rng.choice(3, p=softmax([sum(each.weighed(truth)) for each in programs]))
-        cases.append((programs, [index == chosen for index in range(3)]))
+        evidence, log_counts = rng.normal(0, (2, 10, 1, 1, 1), (3, 5)), rng.normal(size=3)
+        chosen = rng.choice(3, p=softmax(evidence @ truth.powers + log_counts))
+        cases.append(Case(evidence, log_counts, (np.arange(3) == chosen) & (rng.random() < truth.inside(10)), 10))
     assert astuple(fit_calibration(cases)) == pytest.approx(astuple(truth), rel=0.25)
 
 
-@pytest.mark.parametrize("paths", [CROSS, [line(52, 22, 52, 52, 82, 52), line(22, 52, 52, 52, 52, 82)]])
-def test_junction_odds_learn_the_habit_that_they_are_shown(paths):
-    torch.manual_seed(0)
-    network, image, rng = JunctionOdds(), bitmap(paths), np.random.default_rng(0)
-    list(fit_junction_odds(network, [example(image, Drawing(paths))] * 4, 120, rng))
-    graph = skeleton_graph(image)
-    best = segmentations(graph, odds_table(network, graph, image), 3, rng)[0]
-    assert Outline.of([graph.path(walk) for walk in best.walks]).same_strokes(Outline.of(paths))
+@pytest.mark.parametrize("paths", [CROSS, ELLS])
+def test_the_proposal_learns_the_habit_that_it_is_shown(paths, tmp_path):
+    shown = example(image := bitmap(paths), Drawing(paths))
+    settings = replace(SETTINGS, epochs=1, batch=2)
+    network, _ = finish(best_of(fit_networks(Programs([[[shown]]], [160], [shown]), settings, tmp_path / "a"), 1))
+    (best,) = Policy(network, graph := skeleton_graph(image), image).likeliest(1)
+    assert Outline.of(list(map(graph.path, best))).same_program(Outline.of(paths))
 
 
-@pytest.mark.parametrize("flags", [[], ["--junctions"]])
-def test_the_command_stores_a_calibration(omniglot, tmp_path, model, flags):
+def test_a_dot_that_the_strokes_lack_is_neither_taught_nor_offered():
+    shown = example(bitmap([*BAR, np.array([[80.0, 20]])]), Drawing(BAR))
+    assert len(shown.actions) == 2 and sorted(shown.known) == [0, 0, 1, 1]
+    assert example(bitmap(TEE), Drawing(BAR)) is None
+
+
+def test_contrast_teaches_the_prior_a_program_that_it_doubted(model, tmp_path):
+    contest = contrast._contest(model, bitmap(ELLS), Drawing(ELLS))
+    course = contrast.Contests(model, [contest] * 24, [contest])
+    settings = replace(contrast.SETTINGS, epochs=1, batch=2, first_warp=0.0, last_warp=0.0)
+    found = {
+        each.measure: each.value
+        for each in contrast.trained_on(model, course, tmp_path / "a", settings)
+        if hasattr(each, "value")
+    }
+    assert found["contrast_after"] < found["contrast_before"] / 2 and not load_model(tmp_path / "a").calibrated
+
+
+@pytest.mark.parametrize("command", ["calibrate", "fit proposal --epochs 1", "fit contrast --epochs 1"])
+def test_each_command_changes_its_own_part(omniglot, tmp_path, model, command):
     path = tmp_path / "weights"
     save_model(replace(model, calibrated=False, history={"validation_alphabets": ["Beta"]}), path)
-    result = CliRunner().invoke(main, ["calibrate", str(path), "--data", str(omniglot), *flags])
+    result = CliRunner().invoke(main, [*command.split(), str(path), "--data", str(omniglot)])
     assert result.exit_code == 0, result.output
     after = load_model(path)
-    assert after.calibrated and after.calibration != model.calibration
-    assert torch.equal(after.junctions.turn[0].weight, model.junctions.turn[0].weight) == (not flags)
+    assert after.calibrated == (after.calibration != model.calibration) == (command == "calibrate")
+    assert torch.equal(after.proposal.output.weight, model.proposal.output.weight) == ("proposal" not in command)
+    assert torch.equal(*(each.prior.networks.encoder.place for each in (after, model))) == ("contrast" not in command)
+    assert list(tmp_path.iterdir()) == [path]

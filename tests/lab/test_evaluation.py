@@ -5,13 +5,16 @@ import pytest
 from click.testing import CliRunner
 
 from gns_studio.cli.main import main
-from gns_studio.files.omniglot import Omniglot
+from gns_studio.inference.agreement import Outline
 from gns_studio.ink.drawing import Drawing
+from gns_studio.ink.render import bitmap
 from gns_studio.lab import evaluate_speed, hot_paths
+from gns_studio.lab.experiments.ablation import _same_way
 from gns_studio.lab.experiments.parsing import evaluate_parsing
 from gns_studio.lab.records import Measurement
 from gns_studio.lab.statistics import calibration_error
 from gns_studio.tasks.workers import Workers
+from tests.support import CROSS, TEE, write_omniglot
 
 
 def evaluate(*arguments):
@@ -35,13 +38,31 @@ def test_parsing_is_measured(omniglot, flags):
     assert low <= rows["same_program"]["value"] <= high
 
 
-def test_strokes_that_are_not_the_images_never_agree(omniglot, model, monkeypatch):
-    data = Omniglot(omniglot, "evaluation")
-    monkeypatch.setattr(data, "drawing", lambda item: Drawing([np.array([[0, 0], [0, 100]])]))
+def test_strokes_that_are_not_the_images_never_agree(model):
     with Workers(model, 1) as workers:
-        rows = list(evaluate_parsing(workers, data, data.drawn_items()[:2], 0))
+        rows = list(evaluate_parsing(workers, [(Drawing([np.array([[0, 0], [0, 100]])]), bitmap(TEE))], 0))
     values = {row.measure: row.value for row in rows if isinstance(row, Measurement)}
-    assert values["same_program_top_5"] == values["same_strokes"] == 0 and values["calibration_error_all"] is None
+    assert values["same_program_top_5"] == values["same_strokes"] == values["in_space"] == 0
+    assert values["calibration_gap_parse"] > 30
+
+
+def test_the_ablation_the_ceiling_and_steadiness_are_measured(tmp_path, model):
+    write_omniglot(tmp_path, "background", ["Alpha", *model.validation_alphabets])
+    write_omniglot(tmp_path, "evaluation", "A", drawers=3)
+    rows = evaluate("parsing", "--data", tmp_path, "-n", 6, "--ablation")
+    assert (
+        rows["ablation_default"]["value"] == evaluate("parsing", "--data", tmp_path, "-n", 6)["same_program"]["value"]
+    )
+    assert rows["people_agree"]["value"] == rows["people_usual"]["value"] == 100
+    assert evaluate("parsing", "--data", tmp_path, "-n", 3, "--steadiness")["steady_shift"]["value"] > 50
+
+
+def test_two_people_agree_only_in_order_and_direction():
+    tee, *others = (
+        Outline.of(paths).points / 60
+        for paths in (TEE, [3 + each for each in TEE], TEE[::-1], [TEE[0], TEE[1][::-1]], CROSS)
+    )
+    assert [_same_way(tee, other) for other in others] == [True, False, False, False]
 
 
 def test_chains_are_measured_and_too_short_a_run_counts_as_unmixed(omniglot):
@@ -49,7 +70,7 @@ def test_chains_are_measured_and_too_short_a_run_counts_as_unmixed(omniglot):
         name: row["value"] for name, row in evaluate("chains", "--data", omniglot, "-n", 2, "--steps", 80).items()
     }
     assert values["ess_log_joint_per_second"] > 0 and 0 <= values["disagreement"] <= 1
-    assert 0 < values["acceptance_nudge"] < 100 and values["seconds_1000"] is None
+    assert 0 < values["acceptance_regrow"] < 100 and values["seconds_1000"] is None
     assert evaluate("chains", "--data", omniglot, "-n", 1, "--steps", 5)["mixed"]["value"] == 0
 
 
@@ -62,8 +83,8 @@ def test_speed_is_measured_in_a_real_window(omniglot, monkeypatch):
     monkeypatch.setattr(evaluate_speed, "_launch", lambda words, **more: launch([*words, "--help"], **more))
     rows = evaluate("speed", "--data", omniglot, "-n", 2, "--long-run", 100)
     values = {name: row["value"] for name, row in rows.items()}
-    for path in ("gradient", "ordering", "chain_step", "refit", "sampling", "training"):
+    for path in ("gradient", "chain_step", "refit", "sampling", "training"):
         assert values.pop(f"{path}_difference") < (0.5 if path == "refit" else 0.05)
     assert all(value > 0 for value in values.values()) and {"parse_strokes_3", "help", "command_memory"} < set(values)
     assert values["window_visible"] < values["window_ready"]
-    assert values["window_first_parse_median"] <= values["window_refined_parses_median"]
+    assert "window_parses_median" in values

@@ -11,7 +11,7 @@ from gns_studio.model.canvas import stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.gns import GNSPrior
 from gns_studio.model.networks import Architecture, Networks
-from gns_studio.model.prior import MAX_STROKES, stroke_log_priors
+from gns_studio.model.prior import MAX_STROKES
 from gns_studio.model.scoring import log_priors
 from gns_studio.model.tracer import Tracer
 from tests.support import TEE, line
@@ -69,15 +69,6 @@ def test_the_numpy_scores_are_those_that_training_maximises(model, sizes, monkey
     prior = GNSPrior(Networks(sizes)) if sizes else model.prior
     types = [trace.strokes for trace in model.prior.sample(rngs(150), 1.0)]
     np.testing.assert_allclose(prior.score(types), log_priors(prior.networks, types).detach(), rtol=1e-4, atol=0.01)
-
-
-def test_scoring_from_a_later_stroke_gives_the_last_shares(model):
-    types = [trace.strokes for trace in model.prior.sample(rngs(12), 1.0)]
-    types += [concept[:1] for concept in types]  # These end where the others go on.
-    firsts = [index % (len(concept) + 1) for index, concept in enumerate(types)]
-    wholes = stroke_log_priors(model.prior, types, [0] * len(types))
-    for whole, first, rest in zip(wholes, firsts, stroke_log_priors(model.prior, types, firsts), strict=True):
-        assert rest == pytest.approx(whole[first:], abs=1e-3)
 
 
 def test_a_deeper_lstm_steps_as_it_scores():

@@ -2,16 +2,19 @@ import pytest
 import safetensors.torch
 import torch
 
+from gns_studio import Drawing, parse
 from gns_studio.errors import InputError, WeightsError
 from gns_studio.model import tensor_file
 from gns_studio.model.weights import load_model, save_model
+from gns_studio.model.weights_file import digest
 from gns_studio.paths import SHIPPED_WEIGHTS
+from tests.support import TEE
 
 SHIPPED = SHIPPED_WEIGHTS.read_bytes()
 
 
 def test_the_shipped_weights_are_small_and_calibrated(model):
-    assert len(SHIPPED) <= 4_000_000 and model.calibrated
+    assert len(SHIPPED) <= 5_000_000 and model.calibrated
 
 
 def test_loading_and_saving_changes_nothing(tmp_path):
@@ -40,7 +43,7 @@ def test_a_bad_file_is_named_with_a_remedy(tmp_path, content, words):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"format_version": 2}, "newer"),
+        ({"format_version": 3}, "newer"),
         ({"kind": "other"}, "newer"),
         ({"architecture": {"hidden": 10**9}}, "too large"),
         ({"architecture": {"hidden": 8}}, "damaged"),
@@ -52,6 +55,19 @@ def test_a_header_that_cannot_be_used_says_why(tmp_path, change, words):
     tensor_file.write(tmp_path / "changed", tensors, header | change)
     with pytest.raises(WeightsError, match=words):
         load_model(tmp_path / "changed")
+
+
+def test_weights_of_format_1_keep_their_prior_and_take_the_shipped_proposal(tmp_path, model):
+    tensors, header = tensor_file.read(SHIPPED_WEIGHTS)
+    tensors = {name: 0.99 * each for name, each in tensors.items() if not name.startswith("proposal")}
+    tensors["junctions.arc.2.bias"] = torch.zeros(2)
+    old = {"beta": 0.04, "prior_temperature": 2.7, "per_stroke": 0.2, "per_point": -1.1, "junction_weight": 0.65}
+    tensor_file.write(
+        tmp_path / "old", tensors, header | {"format_version": 1, "calibration": old, "sha256": digest(tensors)}
+    )
+    loaded = load_model(tmp_path / "old")
+    assert torch.equal(loaded.prior.networks.encoder.place, tensors["prior.encoder.place"]) and not loaded.calibrated
+    assert loaded.proposal is model.proposal and len(parse(Drawing(TEE), model=loaded).parses[0].strokes) == 2
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -8,11 +8,14 @@ import h5py
 import numpy as np
 import pytest
 
-from gns_studio.inference.mcmc.kinds import Move
-from gns_studio.inference.skeleton import skeleton_graph
+from gns_studio.errors import InputError
+from gns_studio.figures.export import export
+from gns_studio.figures.products import Focus, Product
+from gns_studio.inference.mcmc.kinds import EARLIER_MOVES
 from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.session.schema import FORMAT_VERSION, SCHEMA
 from gns_studio.session.storage import add_to_session, read_session, write_session
+from gns_studio.tasks.chains import run_chains
 from gns_studio.tasks.settings import ChainSettings
 from tests.sessions import assert_same, make_experiment
 
@@ -54,10 +57,14 @@ def test_format_1_keeps_its_parses(first):
 def test_format_1_keeps_its_chains_and_traces(first):
     whole, cut_short = first["Tee"].runs
     step = whole.run.record(40, 1)
-    assert (step.move, step.before, step.proposal, step.accepted) == (Move.NUDGE, (81, 66), (93, 66), True)
-    assert (step.ratio.image, whole.diagnosis.rhat["log_joint"]) == pytest.approx((-2.039549, 2.037893))
-    assert whole.diagnosis.moves[Move.JUMP].rejected == 28 and whole.diagnosis.programs[0].at == (24, 0)
-    assert (cut_short.settings, cut_short.diagnosis, len(cut_short.start)) == (ChainSettings(1, 7, 0.25), None, 2)
+    assert (step.move, step.before, step.proposal, step.accepted) == ("nudge", (81, 66), (93, 66), True)
+    assert (step.ratio["image"], whole.diagnosis.rhat["log_joint"]) == pytest.approx((-2.039549, 2.037893))
+    assert whole.diagnosis.moves["jump"].rejected == 28 and whole.diagnosis.programs[0].at == (24, 0)
+    assert (cut_short.settings, cut_short.diagnosis, len(cut_short.start)) == (
+        ChainSettings(1, 7, 0.25, frozenset(EARLIER_MOVES)),
+        None,
+        2,
+    )
     (trace,) = first["Tee, scored"].traces
     assert [choice.name for choice in trace.choices] == ["start", "end", "offset", "end", "stop"] * 2
     assert sum(each.distribution.log_prob(each.value) for each in trace.choices) == pytest.approx(-32.20014)
@@ -108,16 +115,20 @@ def test_adding_to_a_file_of_any_format_keeps_it_whole(tmp_path, monkeypatch, ve
     assert read_session(path).shown == before.shown and layout(path) == layout(LATEST)
 
 
-@pytest.mark.parametrize(("name", "edges"), [("Tee", 3), ("Cross", 4), ("Ampersand", 13), ("Dotted bowl", 3)])
-def test_stored_walks_still_mean_the_same_on_todays_skeleton(first, name, edges):
-    """If this fails, the skeleton has changed, and old sessions need a new format version and a migration."""
-    result = first[name].parsed.result
-    graph = skeleton_graph(result.image)
-    assert len(graph.edges) == edges
-    for parse in result.parses:
-        for walk, stroke in zip(parse.walks, parse.strokes, strict=True):
-            assert (graph.origins[list(walk[1:])] == graph.origins[[arc ^ 1 for arc in walk[:-1]]]).all()
-            np.testing.assert_allclose(graph.path(walk)[[0, -1]], stroke.curve[[0, -1]], atol=3)
+def test_earlier_chains_replay_and_export_but_do_not_go_on(first, model, tmp_path):
+    tee = first["Tee"]
+    for product, run in ((Product.STEPS, 0), (Product.CHAIN, 0), (Product.TRACES, 0), (Product.TRACES, 1)):
+        list(export([tee], product, tmp_path / f"a{product.suffixes[0]}", Focus(run=run, steps=3)))
+    assert '"ratio_tie"' in (tmp_path / "a.csv").read_text() and '"nudge"' in (tmp_path / "a.csv").read_text()
+    with pytest.raises(InputError, match="only replay"):
+        run_chains(model, tee.parsed.result, ChainSettings(), 1)
+
+
+def test_format_4_keeps_the_skeleton_that_its_walks_lie_on():
+    result = next(item for item in read_session(FORMATS / "4.h5").items if item.name == "Pooled tee").parsed.result
+    for walk, stroke in zip(result.parts[0].orders[0].walks, result.parts[0].strokes, strict=True):
+        np.testing.assert_allclose(result.space.graph.path(walk)[[0, -1]], stroke.curve[[0, -1]], atol=3)
+    assert result.drawn is result.parses[0] and result.other > 0
 
 
 def layout(path):

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from gns_studio.inference.mcmc.kinds import MOVES, Move
-from gns_studio.inference.parse import Parse, ParseResult, Program, Terms
+from gns_studio.inference.parse import Parse, ParseResult, Parts, Program, SevenTerms
 from gns_studio.ink.adjustment import Adjustment, Box
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.geometry import SIZE, Transform
 from gns_studio.ink.spline import Stroke
 from gns_studio.lab.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
-from gns_studio.model.calibration import Calibration
+from gns_studio.model.calibration import Calibration, Terms
 from gns_studio.model.distributions import Mixture
 from gns_studio.model.prior import Choice, Trace
 from gns_studio.model.tokens import Exemplar
@@ -39,15 +39,19 @@ def points(bound):
 
 texts = several(st.sampled_from(AWKWARD) | st.text(st.characters(exclude_categories=()))).map("".join)
 numbers, shares, counts, flags = st.floats(allow_nan=False), st.floats(0.01, 1), st.integers(0, MAX_SEED), st.booleans()
-strokes, terms = several(st.builds(Stroke, points(200))), st.builds(Terms, *[numbers] * 7)
-provenances = st.builds(Provenance, texts, texts, st.builds(Calibration, *[shares] * 5), counts)
+strokes, terms = (
+    several(st.builds(Stroke, points(200))),
+    st.builds(Terms, *[numbers] * 4) | st.builds(SevenTerms, *[numbers] * 7),
+)
+provenances = st.builds(Provenance, texts, texts, st.builds(Calibration, *[shares] * 5, st.floats(0, 0.5)), counts)
 adjustments = st.builds(Adjustment, maybe(st.builds(Box, *[counts] * 4)), maybe(st.floats(0, 1)), maybe(flags))
-program_parts = (strokes, strokes, several(several(counts)), *[numbers] * 3, arrays(np.float64, st.integers(0, 3)))
+program_parts = (strokes, strokes, several(several(counts)), numbers, numbers)
 parses = st.builds(Parse, *program_parts, shares, terms, st.floats(0, 1))
 images = counts.map(lambda seed: np.random.default_rng(seed).random((SIZE, SIZE)) < 0.1)
 transforms = st.builds(Transform, shares, st.tuples(numbers, numbers))
-results = st.builds(ParseResult, several(parses, 1), images, transforms, flags)
-moves = st.sampled_from([frozenset(MOVES), frozenset([Move.NUDGE]), frozenset([Move.SPLIT, Move.MERGE])])
+parts = several(st.builds(Parts, shares, several(parses, 1)))
+results = st.builds(ParseResult, several(parses, 1), parts, numbers, images, transforms, maybe(parses), st.none())
+moves = st.sampled_from([frozenset(MOVES), frozenset(["nudge"]), frozenset([Move.SPLIT, Move.MERGE])])
 
 
 @st.composite

@@ -8,8 +8,8 @@ from gns_studio.inference import editing
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 from gns_studio.inference.mcmc.kinds import MOVES, Move
 from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.posterior import Posterior
 from gns_studio.ink.spline import minimal_spline
-from gns_studio.model.image import log_likelihood
 from gns_studio.tasks.chains import chains_in_steps, run_chains
 from gns_studio.tasks.scoring import score
 from gns_studio.tasks.settings import MAX_STEPS, ChainSettings
@@ -50,22 +50,28 @@ def test_an_extended_run_is_the_longer_run_and_leaves_the_first_alone(model, res
 
 
 def test_each_record_holds_the_true_scores_of_what_it_shows(model, result, run):
-    calibration, verdicts = model.calibration, set()
+    posterior, verdicts = Posterior(model, model.calibration, result.image, result.space.graph), set()
     for step in range(1, run.length + 1):
         record = run.record(step, 1)
         assert run.state(step, 1) == (record.proposal if record.accepted else record.before)
         if record.ratio is None:
             assert not (record.proposal or record.accepted)
             continue
-        types = [tuple(map(run.stroke, rows)) for rows in (record.before, record.proposal)]
-        (prior,), (image,) = np.diff([model.prior.score(types), [log_likelihood(t, result.image) for t in types]])
-        assert record.ratio.prior == pytest.approx(prior / calibration.prior_temperature, abs=0.01)
-        assert record.ratio.image == pytest.approx(image * calibration.beta, abs=0.01)
+        before, after = posterior.log_joint([tuple(map(run.walk, rows)) for rows in (record.before, record.proposal)])
+        terms = list(record.ratio.values())
+        assert terms[:3] == pytest.approx(np.subtract(after, before)[:3], abs=0.01)
         (change,) = np.diff(run.steps["log_joint"][step - 1 : step + 1, 1])
-        assert change == pytest.approx(sum(record.ratio[:6]) * record.accepted, abs=0.01)
-        assert record.accepted or sum(record.ratio) < 0
+        assert change == pytest.approx(sum(terms[:3]) * record.accepted, abs=0.01)
+        assert record.accepted or sum(terms) < 0
         verdicts.add(record.accepted)
     assert verdicts == {True, False}
+
+
+def test_visits_estimate_the_weights(model, result):
+    found = diagnosis_of(result, run_chains(model, result, ChainSettings(), 600))
+    for visited, listed in ((found.programs, result.parses), (found.parts, result.parts)):
+        assert [each.share for each in visited] == pytest.approx([each.weight for each in listed], abs=0.08)
+    assert found.mixed
 
 
 def test_chains_start_from_different_segmentations(run):
@@ -78,9 +84,9 @@ def test_records_stay_under_300_bytes_a_step(run):
 
 
 def test_only_the_chosen_moves_are_tried(model, result):
-    run = run_chains(model, result, ChainSettings(moves=frozenset({Move.REVERSE, Move.NUDGE})), 30)
+    run = run_chains(model, result, ChainSettings(moves=frozenset({Move.REVERSE, Move.REGROW})), 30)
     tried = {move for move, counts in zip(MOVES, run.outcomes(), strict=True) if counts.any()}
-    assert tried == {Move.REVERSE, Move.NUDGE} and run.outcomes().sum() == 4 * 30
+    assert tried == {Move.REVERSE, Move.REGROW} and run.outcomes().sum() == 4 * 30
 
 
 def test_a_chain_starts_from_strokes_edited_by_hand(model):
@@ -101,8 +107,8 @@ def test_strokes_far_from_the_ink_still_start_a_chain(model):
 
 def test_a_parse_scores_by_hand_as_it_did_in_the_search(model, result):
     for each in result.parses:
-        terms = score(model, result, each.strokes).weighed(model.calibration)
-        np.testing.assert_allclose(terms[:6], each.terms[:6], atol=0.02)
+        terms = score(model, result, each.strokes)[1]
+        np.testing.assert_allclose(terms[:3], each.terms[:3], atol=0.02)
 
 
 @pytest.mark.parametrize("paths", [[np.array([[50.0, 50.0]])], BAR], ids=["dot", "bar"])
@@ -110,7 +116,7 @@ def test_a_parse_scores_by_hand_as_it_did_in_the_search(model, result):
 def test_the_simplest_characters_get_a_verdict(model, paths, options):
     result = parse(Drawing(paths))
     diagnosis = diagnosis_of(result, run_chains(model, result, ChainSettings(**options), 40))
-    assert diagnosis.sentence and sum(each.share for each in diagnosis.programs) == pytest.approx(1)
+    assert diagnosis.sentence and 0.5 < sum(each.share for each in diagnosis.parts) <= result.space.share + 1e-9
 
 
 @pytest.mark.parametrize(

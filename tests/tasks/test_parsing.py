@@ -10,7 +10,7 @@ from gns_studio.inference.agreement import Outline, overlap
 from gns_studio.ink.geometry import Transform, length
 from gns_studio.ink.render import bitmap
 from gns_studio.model.image import log_likelihood
-from gns_studio.tasks.parsing import parse_in_steps
+from gns_studio.tasks.parsing import best_glyph
 from tests.support import CROSS, TEE, line, ring
 
 EXAMPLES = example_drawings()
@@ -25,7 +25,12 @@ def test_five_different_parses_fit_and_report_their_true_scores(model, name):
     result = parse(EXAMPLES[name])
     weights = [each.weight for each in result.parses]
     assert len(weights) >= 5 - (name == "Dotted bowl")  # Parses that differ only in their dots look alike.
-    assert weights == sorted(weights, reverse=True) and sum(weights) == pytest.approx(1)
+    assert weights == sorted(weights, reverse=True) and sum(weights) + result.other == pytest.approx(1)
+    assert sum(parts.weight for parts in result.parts) <= 1
+    for parts in result.parts:
+        assert sum(each.weight for each in parts.orders) <= parts.weight + 1e-9
+    scales = [sum(each.terms) - np.log(each.weight) for each in result.parses]
+    assert np.ptp(scales) < 1e-6
     assert not any(a.outline.same_program(b.outline) for a, b in combinations(result.parses, 2))
     for each in result.parses:
         assert each.fit == overlap(bitmap([stroke.curve for stroke in each.strokes]), result.image) > 0.8
@@ -51,7 +56,7 @@ def test_the_parser_cannot_see_the_order_drawn():
 
 def test_one_dot_has_one_parse():
     result = parse(Drawing([[[7, 90]]]))
-    assert [each.weight for each in result.parses] == [1]
+    assert [each.weight for each in result.parses] == [result.space.share] and result.ambiguity == 0
     np.testing.assert_allclose(on_source(result), [[[7, 90]]], atol=0.6)
 
 
@@ -77,7 +82,7 @@ def test_a_retraced_line_is_recovered():
 def test_a_scribble_gets_a_result_or_a_sentence(strokes, points):
     scribble = Drawing(np.random.default_rng(0).uniform(0, 100, (strokes, points, 2)))
     try:
-        assert sum(each.weight for each in parse(scribble).parses) == pytest.approx(1)
+        assert 0 <= sum(each.weight for each in parse(scribble).parses) <= 1
     except GNSError as error:
         assert "Try fewer strokes" in str(error)
 
@@ -87,16 +92,24 @@ def test_too_many_marks_are_refused():
         parse(Drawing([[[x, y]] for x in range(7) for y in range(7)]))
 
 
-def test_the_plain_posterior_has_no_fitted_terms():
-    best = parse(Drawing(TEE), plain=True).parses[0]
-    assert (best.terms.prior, best.terms.image) == (best.log_prior, best.log_likelihood)
-    assert best.terms.strokes == best.terms.points == best.terms.junctions == 0
+def test_the_plain_posterior_has_no_habit_and_nothing_outside_it():
+    result = parse(Drawing(TEE), plain=True)
+    assert result.parses[0].terms.habit == 0 and result.space.share == 1
 
 
-def test_the_steps_give_a_draft_and_then_the_same_result(model):
-    draft, final = filter(None, parse_in_steps(EXAMPLES["Ampersand"], model))
-    assert not draft.refined and final.refined and draft.parses[0].fit > 0.7
-    assert [each.terms for each in final.parses] == [each.terms for each in parse(EXAMPLES["Ampersand"]).parses]
+def test_what_was_really_drawn_has_a_weight_whether_or_not_it_is_listed():
+    usual, backwards = (parse(Drawing(paths), k=1) for paths in (TEE, [path[::-1] for path in TEE[::-1]]))
+    assert usual.drawn is usual.parses[0] and 0 < backwards.drawn.weight < 0.05
+    listed = next(each for each in parse(Drawing(TEE), k=50).parses if each.walks == backwards.drawn.walks)
+    assert backwards.drawn.weight == pytest.approx(listed.weight, rel=0.1)
+    assert parse(Drawing([line(20, 50, 50, 50), line(50, 50, 80, 50)])).drawn is None
+
+
+def test_classification_starts_from_the_best_parse(model):
+    for drawing in EXAMPLES.values():
+        result = parse(drawing)
+        glyph = best_glyph(model, result.image, 0)
+        assert Outline.of([stroke.curve for stroke in glyph.strokes]).same_program(result.parses[0].outline)
 
 
 @pytest.mark.parametrize("k", [1, 12])

@@ -1,4 +1,4 @@
-"""The programs that the chains visited, with their share of the visits beside the search's weights."""
+"""The ways to cut the character, with their share of the chains' visits beside their weights."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea
@@ -9,10 +9,10 @@ from gns_studio.gui.chains.jobs import Diagnosed
 from gns_studio.gui.widgets import holding, row
 
 _TIP = (
-    "In bold and colour: the share of the chains' steps, after the warm-up, spent in programs that look like this. "
-    "In grey: its weight among the few parses that the search offers. Click to go to its best visit."
+    "In bold and colour: the share of the chains' steps, after the warm-up, spent on these parts, in any order. "
+    "In grey: their weight, which the visits estimate. Click to go to its best visit."
 )
-_EMPTY_CARDS = 7
+_EMPTY_CARDS = 5
 _CARD_WIDTH = 168
 
 
@@ -33,7 +33,11 @@ class Gallery(QScrollArea):
         self.show_programs(None)
 
     def show_programs(self, diagnosed: Diagnosed | None) -> None:
-        shown = list(zip(diagnosed.diagnosis.programs, diagnosed.pictures, strict=True)) if diagnosed else []
+        shown = (
+            list(zip(diagnosed.diagnosis.parts or diagnosed.diagnosis.programs, diagnosed.pictures, strict=True))
+            if diagnosed
+            else []
+        )
         while len(self.cards) < max(len(shown), _EMPTY_CARDS):
             self._add_card()
         for index, card in enumerate(self.cards):
@@ -42,7 +46,7 @@ class Gallery(QScrollArea):
         for card, (program, picture) in zip(self.cards, shown, strict=False):
             weight = program.search_weight
             card.setText(percent_text(program.share))
-            note = "not in search" if weight is None else f"search {percent_text(weight)}"
+            note = "not listed" if weight is None else f"weight {percent_text(weight)}"
             card.show_picture(picture, note, (program.share, weight or 0))
             self._places[card] = program.at
 
@@ -51,7 +55,7 @@ class Gallery(QScrollArea):
             self.chosen.emit(*place)
 
     def _add_card(self) -> None:
-        card = Card(f"Program {len(self.cards) + 1}", _TIP)
+        card = Card(f"Parts {len(self.cards) + 1}", _TIP)
         card.setCheckable(False)
         card.setMinimumSize(_CARD_WIDTH, 90)
         card.clicked.connect(lambda: self._on_click(card))

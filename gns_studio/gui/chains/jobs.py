@@ -26,7 +26,7 @@ _STEPS_A_SECOND_OF_WAIT = 20_000
 class Diagnosed:
     diagnosis: "Diagnosis"
     pictures: list[Picture]
-    """One for each of its programs."""
+    """One for each of its parts or, in a run from before there were any, its programs."""
 
 
 def warm_up(bench: Workbench) -> Generator[None, None, None]:
@@ -64,4 +64,7 @@ def diagnose(shown: ShownParses, chains: ChainRun, bench: Workbench) -> Generato
     from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 
     diagnosis = chains.diagnosis or diagnosis_of(shown.result, chains.run)
-    yield Diagnosed(diagnosis, [shown.scene.picture([s.curve for s in each.strokes]) for each in diagnosis.programs])
+    yield Diagnosed(
+        diagnosis,
+        [shown.scene.picture([s.curve for s in each.strokes]) for each in diagnosis.parts or diagnosis.programs],
+    )

@@ -1,6 +1,6 @@
 """Step through a run: the step in view, the plots, and the ways to move between steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,7 @@ from gns_studio.figures.scene import Scene
 from gns_studio.gui.chains.step_panel import StepPanel
 from gns_studio.gui.playhead import Playhead, Timeline
 from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
-from gns_studio.inference.mcmc.kinds import MOVES, Move
+from gns_studio.inference.mcmc.kinds import restructures
 
 if TYPE_CHECKING:
     from gns_studio.gui.chains.plots import Plots
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from gns_studio.model.prior import Type
 
 NO_RUN = "There is no run yet."
-_STRUCTURAL = tuple(move for move in MOVES if move.restructures)
 _STOPS = {"Every step": "Step", "Accepted moves": "Accepted Move", "Changes of structure": "Change of Structure"}
 _STEPS_A_SECOND = 3.0
 
@@ -44,12 +43,12 @@ class Player(QWidget):
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             box.activated.connect(self._update_timeline)
         self.next_accepted = action(
-            self, "Next &Accepted", lambda: self._go_to_next(MOVES), "A", "Go to the next accepted move", "Accepted"
+            self, "Next &Accepted", lambda: self._go_to_next(bool), "A", "Go to the next accepted move", "Accepted"
         )
         self.next_structure = action(
             self,
             "Next S&tructure",
-            lambda: self._go_to_next(_STRUCTURAL),
+            lambda: self._go_to_next(restructures),
             "T",
             "Go to the next accepted move that divides the ink differently",
             "Structure",
@@ -68,7 +67,7 @@ class Player(QWidget):
 
             self.plots = Plots()
             self.plots.step_chosen.connect(self.go_to)
-            self.plots.move_chosen.connect(lambda move: self._go_to_next([move]))
+            self.plots.move_chosen.connect(lambda move: self._go_to_next(move.__eq__))
             self.beneath_plots.insertWidget(0, self.plots, 1)
             self.plots.show_run(self.run, self._span)
         return self.plots
@@ -118,8 +117,8 @@ class Player(QWidget):
         if (run := self.run) is None:
             return
         chain = self.chain.currentIndex()
-        structures = run.accepted_steps(chain, _STRUCTURAL)
-        steps = (np.arange(run.length + 1), run.accepted_steps(chain), structures)[self.stops.currentIndex()]
+        structures = run.accepted_steps(chain, filter(restructures, run.moves))
+        steps = (np.arange(run.length + 1), run.accepted_steps(chain, run.moves), structures)[self.stops.currentIndex()]
 
         def caption(step: float) -> str:
             return f"Chain {chain + 1}: step {step:,.0f} of {run.length:,}"
@@ -127,9 +126,11 @@ class Player(QWidget):
         name, leap = _STOPS[self.stops.currentText()], _STOPS["Changes of structure"]
         self.playhead.update(Timeline(run.length, steps, name, structures, leap, _STEPS_A_SECOND, caption))
 
-    def _go_to_next(self, moves: Sequence[Move]) -> None:
+    def _go_to_next(self, wanted: Callable[[str], bool]) -> None:
         """After the last comes the first."""
-        if self.run and len(steps := self.run.accepted_steps(self.chain.currentIndex(), moves)):
+        if self.run and len(
+            steps := self.run.accepted_steps(self.chain.currentIndex(), filter(wanted, self.run.moves))
+        ):
             self.playhead.seek(steps[np.searchsorted(steps, self.playhead.position, "right") % len(steps)])
 
     def _go_to_best(self) -> None:

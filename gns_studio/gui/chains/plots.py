@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGraphicsItem
 
 from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour
 from gns_studio.gui.painting import blend
-from gns_studio.inference.mcmc.kinds import MOVES
+from gns_studio.inference.mcmc.kinds import MOVES, label_of
 
 if TYPE_CHECKING:
     from gns_studio.inference.mcmc.run import Run
@@ -40,7 +40,7 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.moves = self.addPlot(0, 1, rowspan=2, enableMenu=False)
         self.ci.layout.setRowStretchFactor(0, 3)
         self.ci.layout.setRowStretchFactor(1, 2)
-        self.ci.layout.setColumnFixedWidth(1, self.fontMetrics().horizontalAdvance("Drop retrace") + 85)
+        self.ci.layout.setColumnFixedWidth(1, self.fontMetrics().horizontalAdvance("Reconnect") + 85)
         self._values: list[np.ndarray] = []
         self._curves: list[list[Any]] = [[], []]
         self._chain = self._span = 0
@@ -55,16 +55,15 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.traces[0].hideAxis("bottom")
         self.traces[1].setXLink(self.traces[0])
         self._bars = [
-            pg.BarGraphItem(x0=0, width=0, y=np.arange(len(MOVES)), height=0.7, pen=pg.mkPen(None), brush=colour)
+            pg.BarGraphItem(x0=0, width=0, y=0, height=0.7, pen=pg.mkPen(None), brush=colour)
             for colour in OUTCOME_COLOURS.values()
         ]
         for bars in self._bars:
             self.moves.addItem(bars)
         self.moves.setMouseEnabled(x=False, y=False)
         self.moves.invertY()
-        self.moves.setRange(xRange=(0, 1), yRange=(-0.5, len(MOVES) - 0.5), padding=0)
         self.moves.hideAxis("bottom")
-        self.moves.getAxis("left").setTicks([[(index, move.label) for index, move in enumerate(MOVES)]])
+        self._name_moves(MOVES)
         self.moves.getAxis("left").setStyle(tickLength=0)
         for plot, tip in zip((*self.traces, self.moves), _TIPS, strict=True):
             plot.hideButtons()
@@ -103,9 +102,11 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.traces[1].getAxis("left").setTickSpacing(levels=[(1 + np.ptp(counts) // 5, 0)])
         for warm_up in self._warm_ups:
             warm_up.setRegion((0, run.warm_up))
+        if run.moves != self._moves:
+            self._name_moves(run.moves)
         shares = run.outcome_shares()
         for bars, left, width in zip(self._bars, (shares.cumsum(1) - shares).T, shares.T, strict=True):
-            bars.setOpts(x0=left, width=width)
+            bars.setOpts(x0=left, width=width, y=np.arange(len(width)))
         self._colour_curves()
 
     def show_place(self, step: int, chain: int) -> None:
@@ -119,6 +120,11 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_bars"):
             self._use_palette()
+
+    def _name_moves(self, moves: tuple[str, ...]) -> None:
+        self._moves = moves
+        self.moves.setRange(xRange=(0, 1), yRange=(-0.5, len(moves) - 0.5), padding=0)
+        self.moves.getAxis("left").setTicks([list(enumerate(map(label_of, moves)))])
 
     def _use_palette(self) -> None:
         palette = self.palette()
@@ -148,7 +154,7 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         place = event.scenePos()
         if self._values and self.moves.sceneBoundingRect().contains(place):
             self.move_chosen.emit(
-                MOVES[int(np.clip(round(self.moves.vb.mapSceneToView(place).y()), 0, len(MOVES) - 1))]
+                self._moves[int(np.clip(round(self.moves.vb.mapSceneToView(place).y()), 0, len(self._moves) - 1))]
             )
         for plot, values in zip(self.traces, self._values, strict=False):
             if plot.vb.sceneBoundingRect().contains(place):

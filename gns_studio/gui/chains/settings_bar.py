@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QSpinBox, QToolButton, QWidget
 
 from gns_studio.gui.widgets import described, label, row
-from gns_studio.inference.mcmc.kinds import MOVES
+from gns_studio.inference.mcmc.kinds import MOVES, label_of
 from gns_studio.tasks import settings
 from gns_studio.tasks.settings import ChainSettings
 
@@ -24,7 +24,7 @@ class SettingsBar(QWidget):
         self.seed = QSpinBox(maximum=settings.MAX_SEED)
         self.seed.setFixedWidth(self.steps.sizeHint().width())
         boxes = (
-            (self.chains, "Chains", "How many chains to run, each from another segmentation"),
+            (self.chains, "Chains", "How many chains to run, each from another way to cut the character"),
             (self.steps, "Steps", "How many steps each chain takes in a run, or adds in an extension"),
             (self.beta, "Beta", _BETA_TIP),
             (self.seed, "Seed", "The same seed and settings always give the same run"),
@@ -34,7 +34,7 @@ class SettingsBar(QWidget):
         for move in MOVES:
             # A move is accepted only if its inverse can be proposed, so the two go together.
             if MOVES.index(move) <= MOVES.index(move.inverse):
-                names = dict.fromkeys((move.label, move.inverse.label))
+                names = dict.fromkeys(map(label_of, (move, move.inverse)))
                 self.moves[move] = self.menu.addAction(" / ".join(names))
                 self.moves[move].setCheckable(True)
                 self.moves[move].setChecked(True)

@@ -1,10 +1,12 @@
 """One step of one chain: the state, the proposal, the terms of their ratio and the verdict."""
 
+import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from gns_studio.figures.picture import OUTCOME_COLOURS
 from gns_studio.figures.scene import Scene
@@ -12,12 +14,13 @@ from gns_studio.figures.steps import TERMS, Side, shown_step
 from gns_studio.figures.words import NO_VALUE
 from gns_studio.gui.painting import paint_picture
 from gns_studio.gui.sheet import Sheet
-from gns_studio.gui.widgets import column, label, row, value_row
+from gns_studio.gui.widgets import column, label, row
+from gns_studio.inference.mcmc.kinds import Ratio
 
 if TYPE_CHECKING:
     from gns_studio.inference.mcmc.run import Run
 
-_ROWS = 3
+_COLUMNS, _MOST_TERMS = 3, 9
 
 
 class StepPanel(QWidget):
@@ -26,13 +29,10 @@ class StepPanel(QWidget):
         self.current, self.proposal = _Pane("Current parse"), _Pane("Proposal")
         self.headline = label(tip="The move that was tried, and what came of it", bold=True)
         self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        grids = [QGridLayout() for _ in range(len(TERMS) // _ROWS)]
-        self.terms = [
-            value_row(grids[index // _ROWS], name, tip, bold=name == "Log ratio")[0]
-            for index, (name, tip) in enumerate(TERMS.items())
-        ]
-        for grid in grids:
-            grid.setSpacing(2)
+        grids = [QGridLayout() for _ in range(_COLUMNS)]
+        self._rows = [[_term_row(grid) for _ in range(_MOST_TERMS // _COLUMNS)] for grid in grids]
+        self.terms: dict[str, QLabel] = {}
+        self._lay_out_terms((*Ratio._fields, "total"))
         panes = row((self.current, 1), (self.proposal, 1))
         self.setLayout(column((panes, 1), self.headline, row(*grids, spacing=18), spacing=4))
 
@@ -40,7 +40,7 @@ class StepPanel(QWidget):
         self.current.show_message(message)
         self.proposal.show_message("")
         self.headline.setText(NO_VALUE)
-        for cell in self.terms:
+        for cell in self.terms.values():
             cell.setText(NO_VALUE)
 
     def show_step(self, scene: Scene, run: "Run", step: int, chain: int) -> None:
@@ -51,8 +51,36 @@ class StepPanel(QWidget):
         else:
             self.proposal.show_message("Step forward to see the first proposal" if step == 0 else "Impossible here")
         self.headline.setText(shown.headline)
-        for cell, text in zip(self.terms, shown.terms, strict=True):
-            cell.setText(text)
+        if list(self.terms) != list(shown.terms):
+            self._lay_out_terms(tuple(shown.terms))
+        for name, text in shown.terms.items():
+            self.terms[name].setText(text)
+
+    def _lay_out_terms(self, names: Sequence[str]) -> None:
+        depth, waiting, self.terms = math.ceil(len(names) / _COLUMNS), iter(names), {}
+        for place, cells in (pair for rows in self._rows for pair in enumerate(rows)):
+            name = next(waiting, "") if place < depth else ""
+            title, tip = TERMS.get(name, ("", ""))
+            for cell, text in zip(cells, (title, NO_VALUE * bool(name)), strict=True):
+                font = cell.font()
+                font.setBold(name == "total")
+                cell.setFont(font)
+                cell.setText(text)
+                cell.setToolTip(tip)
+                cell.setHidden(place >= depth)
+            if name:
+                self.terms[name] = cells[1]
+
+
+def _term_row(grid: QGridLayout) -> tuple[QLabel, QLabel]:
+    title, line = label(), grid.rowCount()
+    value = label()
+    value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    value.setMinimumWidth(value.fontMetrics().horizontalAdvance("-0000.0"))
+    grid.setSpacing(2)
+    grid.addWidget(title, line, 0)
+    grid.addWidget(value, line, 1)
+    return title, value
 
 
 class _Pane(Sheet):

@@ -7,22 +7,24 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QFrame, QScrollArea
 
 from gns_studio.figures.picture import Picture
-from gns_studio.figures.scene import Scene
+from gns_studio.figures.scene import Scene, parse_title
 from gns_studio.figures.words import percent_text, strokes_text
 from gns_studio.gui.cards import Card
-from gns_studio.gui.parse.jobs import ShownParses
-from gns_studio.gui.widgets import holding, row
+from gns_studio.gui.parse.jobs import UNPARSED_YET, ShownParses
+from gns_studio.gui.widgets import action, button, column, described, enable_unless, holding, label, rename, row
 from gns_studio.session.items import Character, Pinned
 from gns_studio.tasks.settings import PARSES
 
 if TYPE_CHECKING:
-    from gns_studio.inference.parse import Program, Terms
+    from gns_studio.inference.parse import AnyTerms, Parse, Program
     from gns_studio.model.prior import Type
 
-_WEIGHT_TIP = (
-    "The chance that the character was drawn this way, if one of these parses is right. "
-    "In saying which is as drawn, dots and very short strokes are left out."
+_PARTS_TIP = (
+    "The chance that the character was drawn with these parts, in any order. The card shows their likeliest order. "
+    "Dots and very short strokes do not tell two ways apart."
 )
+_ORDER_TIP = "The chance that the character was drawn in just this way."
+_OTHER_TIP = "The weight that these cards leave for all other ways"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +35,10 @@ class Choice:
     """In the model's frame; none until the character has been framed."""
     program: "Program | None" = None
     """None for the strokes that were really drawn."""
-    terms: "Terms | None" = None
+    terms: "AnyTerms | None" = None
     index: int | None = None
-    """Its place among the search's parses, if it is one of them."""
+    """Its place among the search's parses or, with `parts`, among the orders of those."""
+    parts: int | None = None
 
 
 class Choices(QScrollArea):
@@ -50,12 +53,22 @@ class Choices(QScrollArea):
         self._choices: dict[Card, Choice] = {}
         self._group, self._row = QButtonGroup(self), row()
         self.drawn = self._add(
-            "Drawn strokes", "The strokes as they were really drawn. The parser sees only the image."
+            "Drawn strokes",
+            "The strokes as they were really drawn, and the weight of just that way. The parser sees only the image.",
         )
         self.pinned = self._add("Pinned parse", "The table, exports and chains use this parse")
         self.pinned.setText("Pinned")
         self.parses: list[Card] = []
-        self.setWidget(holding(self._row))
+        self._shown: ShownParses | None = None
+        self._opened: int | None = None
+        """The parts whose orders the cards show, if they do not show all the parts."""
+        self.open = action(self, "&Orders", self._open_or_close, "O")
+        self.other = label(tip=_OTHER_TIP)
+        self.other.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        opener = button(self.open)
+        opener.setFixedWidth(self.fontMetrics().horizontalAdvance("other orders") + 8)
+        self.setWidget(holding(row((self._row, 1), column(1, self.other, opener, 1))))
+        self._group.buttonClicked.connect(self._name_open)
         self._group.buttonClicked.connect(self.clicked)
 
     @property
@@ -74,6 +87,8 @@ class Choices(QScrollArea):
     def show_character(self, character: Character | None) -> None:
         """Until the parses come, a drawing shows alone."""
         self._choices.clear()
+        self._shown = self._opened = None
+        self.other.clear()
         self._make_room(PARSES)
         for card in (self.drawn, *self.parses):
             card.show_picture(None)
@@ -83,23 +98,57 @@ class Choices(QScrollArea):
         if character and character.drawing:
             self._show_drawn(Scene(character.drawing).picture(character.drawing.paths))
         self.parses[0].setChecked(True)
+        self._name_open()
 
     def show_parses(self, shown: ShownParses) -> None:
-        refined = shown.result.refined
-        self._make_room(max(PARSES, len(shown.parses)))
+        self._shown = shown
+        if shown.drawn:
+            self._show_drawn(shown.scene.picture(shown.drawn), shown.drawn_splines, shown.result.drawn)
+        self._show_cards(None, 0)
+
+    def _open_or_close(self) -> None:
+        """Between the parts, and the orders of those that are chosen."""
+        if self._opened is None:
+            self._show_cards(next((index for index, card in enumerate(self.parses) if card.isChecked()), 0), 0)
+        else:
+            self._show_cards(None, self._opened)
+        self.clicked.emit()
+
+    def _show_cards(self, opened: int | None, chosen: int) -> None:
+        assert self._shown
+        self._opened, result, agreements = opened, self._shown.result, self._shown.agreements
+        if opened is None:
+            whole, entries = 1.0, [(index, 0, each.weight) for index, each in enumerate(result.parts)]
+        else:
+            orders = result.parts[opened].orders
+            whole, entries = result.parts[opened].weight, [(opened, n, each.weight) for n, each in enumerate(orders)]
+        self._make_room(max(PARSES, len(entries)))
         for card in self.parses:
             card.show_picture(None)
             self._choices.pop(card, None)
-        for index, (card, each) in enumerate(zip(self.parses, shown.parses, strict=False)):
-            parse = each.parse
-            # A draft's weights would leave out the segmentations that are still to come.
-            card.setText(percent_text(parse.weight) if refined else "…")
-            note = "\N{CHECK MARK} as drawn" if each.is_drawn else strokes_text(len(parse.strokes))
-            card.show_picture(each.picture, note, [parse.weight] * refined)
-            self._choices[card] = Choice(f"Parse {index + 1}", each.picture, parse.strokes, parse, parse.terms, index)
-        if shown.drawn:
-            self._show_drawn(shown.scene.picture(shown.drawn), shown.drawn_splines)
-        self.parses[0].setChecked(True)
+        for card, (parts, order, weight) in zip(self.parses, entries, strict=False):
+            parse = result.parts[parts].orders[order]
+            picture, agreement = self._shown.pictures[parse], agreements.get(parse)
+            notes = {
+                "program": "\N{CHECK MARK} as drawn",
+                **({"parts": "\N{CHECK MARK} parts"} if opened is None else {}),
+            }
+            card.setText(percent_text(weight))
+            card.show_picture(picture, notes.get(agreement or "") or strokes_text(len(parse.strokes)), [weight])
+            described(card, card.accessibleName(), _PARTS_TIP if opened is None else _ORDER_TIP)
+            place = (result.parses.index(parse), None) if parse in result.parses else (order, parts)
+            self._choices[card] = Choice(parse_title(result, parse), picture, parse.strokes, parse, parse.terms, *place)
+        rest = max(whole - sum(weight for *_, weight in entries), 0)
+        self.other.setText(f"{percent_text(rest)}\nother {'ways' if opened is None else 'orders'}")
+        self.parses[chosen].setChecked(True)
+        self._name_open()
+
+    def _name_open(self) -> None:
+        if self._opened is None:
+            rename(self.open, "&Orders", "Show the likeliest orders of the chosen parts")
+        else:
+            rename(self.open, "All &Parts", "Show the ways to cut the character again")
+        enable_unless(UNPARSED_YET * (self._shown is None), self.open)
 
     def show_pinned(self, scene: Scene, pinned: Pinned | None) -> None:
         self._choices.pop(self.pinned, None)
@@ -111,20 +160,22 @@ class Choices(QScrollArea):
             self._choices[self.pinned] = Choice("Pinned parse", picture, strokes, pinned.program, pinned.terms)
         (self.pinned if pinned else self.parses[0]).setChecked(True)
 
-    def _show_drawn(self, picture: Picture, strokes: "Type" = ()) -> None:
-        self.drawn.show_picture(picture, strokes_text(len(picture.strokes)))
+    def _show_drawn(self, picture: Picture, strokes: "Type" = (), parse: "Parse | None" = None) -> None:
+        note = strokes_text(len(picture.strokes))
+        self.drawn.show_picture(picture, percent_text(parse.weight) if parse else note, [parse.weight] if parse else [])
         title = "Your strokes" if self.drawn.text() == "Yours" else "Drawn strokes"
-        self._choices[self.drawn] = Choice(title, picture, strokes)
+        self._choices[self.drawn] = Choice(title, picture, strokes, terms=parse.terms if parse else None)
 
     def _make_room(self, parses: int) -> None:
         while len(self.parses) < parses:
-            self.parses.append(self._add(f"Parse {len(self.parses) + 1}", _WEIGHT_TIP))
+            self.parses.append(self._add(f"Parse {len(self.parses) + 1}", _PARTS_TIP))
+            self.parses[-1].opened.connect(self._open_or_close)
         for index, card in enumerate(self.parses):
             card.setVisible(index < parses)
 
     def _add(self, name: str, tip: str) -> Card:
         card = Card(name, tip)
-        card.setMinimumSize(130, 100)
+        card.setMinimumSize(120, 100)
         self._group.addButton(card)
         self._row.addWidget(card, 1)
         return card

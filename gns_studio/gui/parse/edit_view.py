@@ -21,9 +21,13 @@ from gns_studio.session.document import Document, Key
 from gns_studio.session.items import HandEdit
 
 if TYPE_CHECKING:
-    from gns_studio.inference.parse import Terms
+    from gns_studio.model.calibration import Terms
 
-_HEADINGS = {"before": "The terms before any edit", "now": "The terms as edited", "change": "Now, less before"}
+_HEADINGS = {
+    "before": "The terms before any edit",
+    "now": "The terms of the program that the edited strokes are nearest to",
+    "change": "Now, less before",
+}
 _START_TIP = "Run chains, the first from this parse. It snaps to the nearest walks on the image's skeleton"
 
 

@@ -17,7 +17,9 @@ from gns_studio.session.items import Character, HandEdit, Parsed, Pinned, Proven
 from gns_studio.tasks.settings import PARSES
 
 if TYPE_CHECKING:
-    from gns_studio.inference.parse import Parse, ParseResult, Terms
+    from gns_studio.inference.agreement import Agreement
+    from gns_studio.inference.parse import Parse, ParseResult
+    from gns_studio.model.calibration import Terms
     from gns_studio.model.prior import Type
 
 _PREVIEW_SIDE = 2400
@@ -26,16 +28,11 @@ UNPARSED_YET = "This needs a character that has been parsed."
 
 
 @dataclass(frozen=True, eq=False)
-class ShownParse:
-    parse: "Parse"
-    picture: Picture
-    is_drawn: bool
-    """It has the strokes that were really drawn."""
-
-
-@dataclass(frozen=True, eq=False)
 class ShownParses:
-    parses: list[ShownParse]
+    pictures: dict["Parse", Picture]
+    """Of each order of each of the parts."""
+    agreements: dict["Parse", "Agreement"]
+    """Of the same, with the strokes that were really drawn, if they are known."""
     parsed: Parsed
     scene: Scene
     drawn: tuple[Points, ...]
@@ -77,16 +74,15 @@ def parse(
     try:
         framed = making.frame(character)
         yield Seen(framed.image, framed.used or Adjustment())
-        for parsed in making.parsing(framed, bench.model, k, seed, plain):
-            yield _shown(replace(character, parsed=parsed)) if parsed else None
+        parsed = yield from making.parsing(framed, bench.model, k, seed, plain)
+        yield _shown(replace(character, parsed=parsed))
     except InputError as error:
         yield Refused(str(error), isinstance(error, SeveralCharacters))
 
 
 def parse_quietly(character: Character, bench: Workbench) -> Generator[Parsed | Refused | None, None, None]:
     try:
-        for parsed in making.parsing(making.frame(character), bench.model):
-            yield parsed if parsed and parsed.result.refined else None
+        yield (yield from making.parsing(making.frame(character), bench.model))
     except InputError as error:
         yield Refused(str(error))
 
@@ -114,33 +110,25 @@ def score_edit(shown: ShownParses, edit: HandEdit, bench: Workbench) -> Generato
     """The terms of the original and of the edited strokes."""
     from gns_studio.tasks.scoring import score
 
-    programs = [score(bench.model, shown.result, strokes) for strokes in (edit.original, edit.strokes)]
-    yield [program.weighed(bench.model.weighing(shown.parsed.plain)) for program in programs]
+    yield [score(bench.model, shown.result, each, shown.parsed.plain)[1] for each in (edit.original, edit.strokes)]
 
 
 def pin(parsed: Parsed, origin: str, strokes: "Type", bench: Workbench) -> Generator[Pinned, None, None]:
     from gns_studio.tasks.scoring import score
 
-    program = score(bench.model, parsed.result, strokes)
-    made = Provenance.of(bench.model, parsed.provenance.seed)
-    yield Pinned(origin, program, program.weighed(bench.model.weighing(parsed.plain)), made)
+    program, terms = score(bench.model, parsed.result, strokes, parsed.plain)
+    yield Pinned(origin, program, terms, Provenance.of(bench.model, parsed.provenance.seed))
 
 
 def _shown(character: Character) -> ShownParses:
     from gns_studio.inference.agreement import Outline
-    from gns_studio.inference.search import PATH_TOLERANCE
-    from gns_studio.ink.spline import minimal_spline
+    from gns_studio.ink.spline import PATH_TOLERANCE, minimal_spline
 
     assert character.parsed
     scene, drawn = scene_of(character), drawn_paths(character)
     outline = Outline.of(drawn) if drawn else None
-    parses = [
-        ShownParse(
-            each,
-            scene.picture([stroke.curve for stroke in each.strokes]),
-            outline is not None and each.outline.same_program(outline),
-        )
-        for each in character.parsed.result.parses
-    ]
+    parses = [order for parts in character.parsed.result.parts for order in parts.orders]
+    pictures = {each: scene.picture([stroke.curve for stroke in each.strokes]) for each in parses}
+    agreements = {each: each.outline.agreement(outline) for each in parses if outline}
     splines = tuple(minimal_spline(path, PATH_TOLERANCE) for path in drawn)
-    return ShownParses(parses, character.parsed, scene, drawn, splines)
+    return ShownParses(pictures, agreements, character.parsed, scene, drawn, splines)

@@ -6,20 +6,19 @@ import numpy as np
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
-from gns_studio.figures.words import NO_VALUE, nats_text
+from gns_studio.figures.words import NO_VALUE
 from gns_studio.gui.parse.choices import Choice
 from gns_studio.gui.parse.term_table import TermTable
 from gns_studio.gui.widgets import column, described, label, row, value_row
 from gns_studio.ink.geometry import SIZE, Bitmap
 
 if TYPE_CHECKING:
-    from gns_studio.inference.parse import Terms
+    from gns_studio.inference.parse import ParseResult
 
 _HEADINGS = {"nats": "This parse's terms", "vs best": "This parse's terms less those of the best parse"}
 _FIGURES = {
     "Fit": "Overlap of the parse's ink with what the model sees (intersection over union)",
-    "Log prior": "Log density of the strokes under the type prior, in nats, without calibration",
-    "Log likelihood": "Log probability of the image given the strokes, in nats, without calibration",
+    "Ambiguity": "The entropy of the whole posterior, in bits: 0 if there is one way to draw it",
 }
 
 
@@ -43,10 +42,12 @@ class ScorePanel(QWidget):
             grey = np.where(image, 0, 255).astype(np.uint8).tobytes()
             self._image.setPixmap(QPixmap(QImage(grey, SIZE, SIZE, SIZE, QImage.Format.Format_Grayscale8).copy()))
 
-    def show_scores(self, choice: Choice | None, best: "Terms | None") -> None:
-        figures, terms = [NO_VALUE] * len(self.figures), choice.terms if choice else None
-        if choice and (program := choice.program):
-            figures = [f"{program.fit:.2f}", nats_text(program.log_prior), nats_text(program.log_likelihood)]
+    def show_scores(self, choice: Choice | None, result: "ParseResult | None") -> None:
+        best, terms = result.parses[0].terms if result else None, choice.terms if choice else None
+        figures = (
+            f"{choice.program.fit:.2f}" if choice and choice.program else NO_VALUE,
+            f"{result.ambiguity:.1f} bits" if result else NO_VALUE,
+        )
         for cell, text in zip(self.figures, figures, strict=True):
             cell.setText(text)
         self.terms.show_terms(0, terms)

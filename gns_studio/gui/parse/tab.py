@@ -9,6 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from gns_studio.figures.products import Focus, Product
+from gns_studio.figures.scene import agreement_text
 from gns_studio.gui.chains.view import ChainsView
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure
 from gns_studio.gui.omniglot import (
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
     from gns_studio.model.prior import Type
 
 _POOR_FIT = 0.7
-_PLAIN_TIP = "Weigh parses by the model's own posterior, without the constants that calibrate it to people"
+_PLAIN_TIP = "Weigh parses by Bayes' rule alone, in every view: no habit, and no calibration to people"
 _SCORE_TIP = "Step through the chosen strokes as the prior would have drawn them, to see which choice surprises it"
 _PIN_TIP = "Settle on the strokes in view: all else then uses them in place of the best parse"
 _NOTHING = "Draw a character, or try an example, to see it parsed."
@@ -88,10 +89,10 @@ class ParseTab(QWidget):
 
     def in_view(self) -> tuple[Focus, Product]:
         choice = self._choice_in_view()
-        parse, drawn = (choice.index, choice.program is None) if choice else (None, False)
+        parse, parts, drawn = (choice.index, choice.parts, choice.program is None) if choice else (None, None, False)
         figures: dict[QWidget, Product] = {self.chains: Product.TRACES, self.exemplars: Product.EXEMPLARS}
         view = self.views.currentWidget()
-        focus = Focus(parse, *self.chains.place, drawn=drawn, exemplars=view is self.exemplars)
+        focus = Focus(parse, *self.chains.place, drawn=drawn, exemplars=view is self.exemplars, parts=parts)
         return focus, figures.get(view, Product.PARSE)
 
     def parse(self) -> None:
@@ -196,10 +197,8 @@ class ParseTab(QWidget):
                 self.source.picture.show_used(record.used)
         elif isinstance(record, jobs.Refused):
             self._on_refused(record)
-        elif record.result.refined:
+        else:
             self._keep(record)
-        elif not self.character.parsed:
-            self._show_parses(record)
 
     def _on_refused(self, refused: jobs.Refused) -> None:
         assert self.character and self.key is not None
@@ -237,11 +236,10 @@ class ParseTab(QWidget):
         self.cards.show_parses(shown)
         self.cards.show_pinned(shown.scene, self.character.pinned)
         self._show_choice()
-        if shown.result.refined:
-            self.chains.offer(self.key, shown)
-            self.exemplars.offer(self.key)
-            self._play()
-        self.status.emit(_verdict(shown) if shown.result.refined else "Refining…")
+        self.chains.offer(self.key, shown)
+        self.exemplars.offer(self.key)
+        self._play()
+        self.status.emit(_verdict(shown))
 
     def _on_pen_down(self) -> None:
         for lane in (Lane.SHOW, Lane.PARSE):
@@ -261,14 +259,14 @@ class ParseTab(QWidget):
 
     def _show_choice(self) -> None:
         shown, choice = self.shown, self.cards.chosen
-        self.scores.show_scores(choice, shown.parses[0].parse.terms if shown else None)
+        self.scores.show_scores(choice, shown.result if shown else None)
         strokes = choice.strokes if choice and choice.program else ()
         self.source.show_parse([shown.result.to_source(stroke.curve) for stroke in strokes] if shown else ())
         enable_unless(UNPARSED_YET * (choice is None), self.score)
         self._name_pin()
         if choice:
             self.replay.show_picture(choice.picture, choice.title)
-        if choice and shown and shown.result.refined and self.key is not None:
+        if choice and shown and self.key is not None:
             self.edit.offer(self.key, shown, HandEdit(choice.title, choice.strokes, choice.strokes))
 
     def _choice_in_view(self) -> Choice | None:
@@ -295,7 +293,7 @@ class ParseTab(QWidget):
 
     def _name_pin(self) -> None:
         rename(self.pin, *(("Un&pin", "Go by the best parse again") if self._unpins() else ("&Pin", _PIN_TIP)))
-        enable_unless(UNPARSED_YET * (not (self.shown and self.shown.result.refined)), self.pin)
+        enable_unless(UNPARSED_YET * (self.shown is None), self.pin)
 
     def _pin(self) -> None:
         assert self.shown and self.key is not None
@@ -307,7 +305,7 @@ class ParseTab(QWidget):
 
         if self._unpins():
             keep(None)
-        elif parse := next((each for each in parsed.result.parses if each.strokes is strokes), None):
+        elif parse := next((each for each in self.shown.pictures if each.strokes is strokes), None):
             keep(Pinned(origin, parse, parse.terms, parsed.provenance))
         else:
             job = Job(partial(jobs.pin, parsed, origin, strokes), keep, on_failure(self.status.emit))
@@ -324,9 +322,6 @@ def _same_image(first: Parsed, second: Parsed) -> bool:
 
 
 def _verdict(shown: jobs.ShownParses) -> str:
-    if shown.parses[0].parse.fit < _POOR_FIT:
+    if shown.result.parses[0].fit < _POOR_FIT:
         return "No parse fits this ink well: its lines run together. Try a simpler or more open character."
-    for rank, each in enumerate(shown.parses, 1):
-        if each.is_drawn:
-            return f"Parse {rank} has the strokes, order and directions that were really drawn."
-    return "None of these parses has the strokes, order and directions that were really drawn." * bool(shown.drawn)
+    return agreement_text(shown.result, shown.drawn) if shown.drawn else ""

@@ -23,7 +23,7 @@ _COLUMNS = (
     ("Fit", 6, "Overlap of the parse's ink with what the model sees (intersection over union)"),
     ("Strokes", 9, "In the pinned parse, or else the best"),
     ("Log prior", 10, "Log density of the strokes under the type prior, in nats. Low is unusual, or just complex"),
-    ("Ambiguity", 11, "The entropy of the parses' weights, in bits: 0 when one parse has all the weight"),
+    ("Ambiguity", 11, "The entropy of the posterior, in bits: 0 when one parse has all the weight"),
     ("Pinned", 8, "Whether you have settled on a parse"),
     ("Error", 8, "Why it could not be parsed"),
 )

@@ -1,24 +1,23 @@
 """The terms of a parse's log weight, side by side."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
-from gns_studio.figures.words import NO_VALUE, nats_text
+from gns_studio.figures.words import JOINT, NO_VALUE, nats_text
 from gns_studio.gui.widgets import label, value_row
+from gns_studio.model.calibration import Terms
 
-# In the order of `Terms`.
-_TERMS = {
-    "Type prior": "Log density of these strokes in this order, over the prior's temperature",
-    "Image": "Log likelihood of the image, times beta",
-    "Volume": "Log of the room that the control points have to move; it turns a density into a mass",
-    "Strokes": "A fitted constant for each stroke",
-    "Control points": "A fitted constant for each control point",
-    "Junctions": "How often people join, lift and retrace like this at such junctions, times a fitted weight",
-    "Look-alikes": "The mass of other parses that look the same as this one",
+if TYPE_CHECKING:
+    from gns_studio.inference.parse import AnyTerms
+
+_SUMS = {
+    "joint": ("Log joint", "The sum of the terms above. The search, the chains and an edit all go by this"),
+    "lookalikes": ("Look-alikes", "What it gains by standing for the other programs that look the same"),
+    "total": ("Log weight", "The sum of the two above. A weight is in proportion to its exponential"),
 }
-_TOTAL = ("Log weight", "The sum of the terms above. Weights are its exponential, scaled to sum to 1")
 
 
 class TermTable(QGridLayout):
@@ -30,16 +29,29 @@ class TermTable(QGridLayout):
         self.addWidget(label("Weight", "How the parse comes by its weight, in nats", bold=True), 0, 0)
         for index, (name, tip) in enumerate(headings.items(), 1):
             self.addWidget(label(name, tip), 0, index, Qt.AlignmentFlag.AlignRight)
-        terms = list(_TERMS.items())[: None if lookalikes else -1]
-        self.cells = [value_row(self, name, tip, len(headings)) for name, tip in terms]
-        self.cells.append(value_row(self, *_TOTAL, len(headings), bold=True))
+        rows = JOINT | dict(list(_SUMS.items())[: None if lookalikes else 1])
+        self.cells = {
+            name: value_row(self, title, tip, len(headings), bold=name in ("joint", "total"))
+            for name, (title, tip) in rows.items()
+        }
+        self._show_rows(Terms._fields)
 
-    def show_terms(self, index: int, terms: Sequence[float] | None, less: Sequence[float] | None = None) -> None:
-        """Fill a column with `terms`, or with how much they exceed `less`."""
-        if terms is None:
-            texts = [NO_VALUE] * len(self.cells)
-        else:
-            values = [mine - theirs for mine, theirs in zip(terms, less, strict=True)] if less else terms
-            texts = [nats_text(value, "+" * bool(less)) for value in (*values[: len(self.cells) - 1], sum(values))]
-        for cells, text in zip(self.cells, texts, strict=True):
-            cells[index].setText(text)
+    def show_terms(self, index: int, terms: "AnyTerms | None", less: "AnyTerms | None" = None) -> None:
+        """Fill a column with `terms`, or with how much they exceed `less`. The first column decides the rows."""
+        if index == 0:
+            self._show_rows((terms or Terms)._fields)
+        values = _summed(terms) if terms and (less is None or type(less) is type(terms)) else {}
+        for name, cells in self.cells.items():
+            known = name in values
+            change = known and values[name] - (_summed(less)[name] if less else 0)
+            cells[index].setText(nats_text(change, "+" * bool(less)) if known else NO_VALUE)
+
+    def _show_rows(self, names: Sequence[str]) -> None:
+        for row, name in enumerate(self.cells, 1):
+            for column in range(self.columnCount()):
+                if (cell := self.itemAtPosition(row, column)) and (widget := cell.widget()):
+                    widget.setHidden(name not in names and name not in _SUMS)
+
+
+def _summed(terms: "AnyTerms") -> dict[str, float]:
+    return terms._asdict() | {"joint": sum(terms) - terms.lookalikes, "total": sum(terms)}

@@ -1,24 +1,21 @@
 """Whether a run can be trusted."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from gns_studio.inference.mcmc.kinds import MOVES, Move
+from gns_studio.inference.looks import Looks, parts_of
 from gns_studio.inference.mcmc.run import Run
-from gns_studio.inference.mcmc.visits import Looks, Visited, Visits
+from gns_studio.inference.mcmc.visits import Visited, Visits, variation
 from gns_studio.inference.parse import ParseResult
-from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.ink.geometry import Ints
 
 GOOD_RHAT = 1.1
-APART = 0.9
-"""Chains whose visits to segmentations differ by this much are stuck in different structures."""
-_DIFFER = 0.35
+APART, DIFFER = 0.9, 0.3
+"""Total variations between the visits of two chains: they are stuck apart, and they do not yet agree."""
 _FEWEST_STEPS = 20
-_PROGRAMS = 12
 
 
 @dataclass(frozen=True)
@@ -43,18 +40,22 @@ class Diagnosis:
     ess: dict[str, float | None]
     """Bulk effective sample size, over all chains, for the same."""
     disagreement: float | None
-    """See `Visits.disagreement`. None for a single chain."""
+    """The greater of `Visits.disagreement` by program and by parts. None for a single chain."""
     mixed: bool
     sentence: str
-    moves: dict[Move, Tally]
+    moves: dict[str, Tally]
     programs: tuple[Visited, ...]
+    parts: tuple[Visited, ...]
+    """Each opens with the result's own, in their order."""
+
+
+def gap_to_weights(entries: Sequence[Visited], inside: float) -> float:
+    """The total variation between the visits and the search's weights, given that the program is in the space."""
+    listed = np.array([(each.share, each.search_weight) for each in entries if each.search_weight is not None])
+    return variation(*listed.T / inside)
 
 
 def diagnosis_of(result: ParseResult, run: Run) -> Diagnosis:
-    return diagnose(run, Looks(skeleton_graph(result.image), result.parses))
-
-
-def diagnose(run: Run, looks: Looks) -> Diagnosis:
     from arviz_stats.base.array import array_stats  # It takes most of a second, and a saved diagnosis needs none of it.
 
     first = min(run.warm_up + 1, run.length)
@@ -65,11 +66,20 @@ def diagnose(run: Run, looks: Looks) -> Diagnosis:
         {name: _finite(measure, trace) if moving[name] else None for name, trace in traces.items()}
         for measure in (array_stats.rhat, array_stats.ess)
     )
-    visits = Visits(run, first, looks)
-    disagreement = visits.disagreement()
+    tallies = {move: Tally(*row) for move, row in zip(run.moves, run.outcomes().tolist(), strict=True)}
+    if (space := result.space) is None or run.is_earlier:
+        return Diagnosis(rhat, ess, None, False, "An earlier GNS Studio left this run unfinished.", tallies, (), ())
+    looks = Looks(space.graph, space.leaders)
+    visits = (
+        Visits(run, first, looks, tuple, [(each, each.weight) for each in result.parses]),
+        Visits(run, first, looks, parts_of, [(each.orders[0], each.weight) for each in result.parts]),
+    )
+    disagreement = max((gap for each in visits if (gap := each.disagreement()) is not None), default=None)
+    programs, parts = (each.entries(space.share) for each in visits)
     mixed, sentence = _verdict(run.length, traces["stroke_count"], rhat, ess, disagreement)
-    tallies = {move: Tally(*row) for move, row in zip(MOVES, run.outcomes().tolist(), strict=True)}
-    return Diagnosis(rhat, ess, disagreement, mixed, sentence, tallies, visits.programs(_PROGRAMS))
+    if mixed and max(gap_to_weights(each, space.share) for each in (programs, parts)) > DIFFER:
+        sentence += " Their visits differ from the weights: either the search missed something, or the settings differ."
+    return Diagnosis(rhat, ess, disagreement, mixed, sentence, tallies, programs, parts)
 
 
 def _finite(measure: Callable[[np.ndarray], float], trace: np.ndarray) -> float | None:
@@ -85,17 +95,12 @@ def _verdict(
         return False, f"Too few steps to judge: R-hat and ESS need at least {_FEWEST_STEPS}."
     if disagreement is None:
         return False, "One chain cannot show that it has mixed. Run two or more to get R-hat."
-    constant = not np.ptp(counts, axis=1).any()
-    if disagreement >= APART or (constant and np.ptp(counts)):
+    if disagreement >= APART or (np.ptp(counts) and not np.ptp(counts, axis=1).any()):
         return False, "The chains are stuck in different structures, so their visits are not the posterior yet."
-    if rhat["log_joint"] is None:
-        return False, "No chain has moved since the warm-up, so R-hat is undefined. Lower beta, or allow more moves."
-    if (worst := max(value for value in rhat.values() if value is not None)) >= GOOD_RHAT:
+    if (worst := max((value for value in rhat.values() if value is not None), default=1)) >= GOOD_RHAT:
         return False, f"The chains need more steps to mix: R-hat is {worst:.2f}, and should be under {GOOD_RHAT}."
-    worth = min(value for value in ess.values() if value is not None)
-    sentence = f"The chains agree (R-hat under {GOOD_RHAT}), and are worth about {worth:.0f} independent samples."
-    if disagreement > _DIFFER:
-        sentence += " They still divide their time differently between segmentations, so the shares are rough."
-    elif constant:
-        sentence += " All hold the same number of strokes throughout, so its R-hat is undefined."
-    return True, sentence
+    if disagreement > DIFFER:
+        return False, f"The chains need more steps to mix: the visits of two of them differ by {disagreement:.0%}."
+    if (worth := min((value for value in ess.values() if value is not None), default=None)) is None:
+        return True, "The chains agree: all hold one answer throughout, so R-hat is undefined."
+    return True, f"The chains agree on the programs and the parts, and are worth about {worth:.0f} independent samples."

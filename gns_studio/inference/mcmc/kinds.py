@@ -1,57 +1,49 @@
 """The kinds of move, and of term in an acceptance ratio. Nothing slow is imported here."""
 
-from enum import Enum
+from enum import StrEnum
 from typing import NamedTuple
 
 
-class Move(Enum):
+class Move(StrEnum):
     """Records store a move by its place in this list, so new ones go at the end."""
 
+    REGROW = "regrow"
     SPLIT = "split"
     MERGE = "merge"
-    RECONNECT = "reconnect"
-    ADD_RETRACE = "add_retrace"
-    DROP_RETRACE = "drop_retrace"
-    LOOP_START = "loop_start"
     REVERSE = "reverse"
     REORDER = "reorder"
-    NUDGE = "nudge"
-    JUMP = "jump"
 
     @property
     def inverse(self) -> "Move":
         """The kind of move that undoes this kind."""
-        return _INVERSES.get(self, self)
-
-    @property
-    def restructures(self) -> bool:
-        """Whether it changes how the ink is divided into strokes."""
-        return self not in (Move.REVERSE, Move.REORDER, Move.NUDGE)
-
-    @property
-    def label(self) -> str:
-        return self.value.replace("_", " ").capitalize()
+        return {Move.SPLIT: Move.MERGE, Move.MERGE: Move.SPLIT}.get(self, self)
 
 
 MOVES = tuple(Move)
-_INVERSES = {
-    Move.SPLIT: Move.MERGE,
-    Move.MERGE: Move.SPLIT,
-    Move.ADD_RETRACE: Move.DROP_RETRACE,
-    Move.DROP_RETRACE: Move.ADD_RETRACE,
-}
 
 
 class Ratio(NamedTuple):
-    """The terms of a log acceptance ratio. The first six are the proposal's `Joint` less the state's."""
+    """The terms of a log acceptance ratio. The first three are the proposal's log joint less the state's."""
 
     prior: float
     image: float
-    tie: float
-    strokes: float
-    points: float
-    junctions: float
+    habit: float
     choice: float
-    """The log chance of choosing the move back, less that of this move."""
-    shapes: float
-    """The log density of drawing the control points that are given up, less that of those drawn."""
+    """The log chance of proposing the way back, less that of this proposal."""
+
+
+EARLIER_MOVES = (
+    *("split", "merge", "reconnect", "add_retrace", "drop_retrace"),
+    *("loop_start", "reverse", "reorder", "nudge", "jump"),
+)
+EARLIER_RATIO = ("prior", "image", "tie", "strokes", "points", "junctions", "choice", "shapes")
+"""Those of a run in a session of format 3 or earlier, which moved control points too."""
+
+
+def label_of(move: str) -> str:
+    return move.replace("_", " ").capitalize()
+
+
+def restructures(move: str) -> bool:
+    """Whether it can change how the ink is divided into strokes."""
+    return move not in ("reverse", "reorder", "nudge")

@@ -1,114 +1,112 @@
-"""Proposals, each with the odds of making it and of making the one that leads back."""
+"""Proposals, each with the chance of making it and of making the one that leads back."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from bisect import bisect
+from collections.abc import Callable, Collection
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from gns_studio.inference.graph import reverse
-from gns_studio.inference.mcmc import rewrites
-from gns_studio.inference.mcmc.arranging import Arranger, pick
-from gns_studio.inference.mcmc.kinds import MOVES, Move
-from gns_studio.inference.mcmc.rewrites import Covering, Origins, Rewrite, rewritten
-from gns_studio.inference.mcmc.target import State, Strokes, Target
+from gns_studio.inference.graph import Graph, Walks
+from gns_studio.inference.mcmc.kinds import Move
+from gns_studio.inference.policy import actions_of
+from gns_studio.inference.posterior import Posterior
+from gns_studio.ink.geometry import Floats
 
-_SHARES = {
-    Move.SPLIT: 14,
-    Move.MERGE: 14,
-    Move.RECONNECT: 4,
-    Move.ADD_RETRACE: 5,
-    Move.DROP_RETRACE: 5,
-    Move.LOOP_START: 2,
-    Move.REVERSE: 7,
-    Move.REORDER: 7,
-    Move.NUDGE: 16,
-    Move.JUMP: 26,
-}
-"""How often each move is tried, as tuned on validation alphabets: the stroke count is the slowest thing to mix.
-
-A move and its inverse have equal shares, which so cancel in the ratio.
-"""
-_REWRITES: dict[Move, Callable[[Covering, Origins], Iterator[Rewrite]]] = {
-    Move.SPLIT: rewrites.splits,
-    Move.MERGE: rewrites.merges,
-    Move.RECONNECT: rewrites.reconnections,
-    Move.ADD_RETRACE: rewrites.added_retraces,
-    Move.DROP_RETRACE: rewrites.dropped_retraces,
-    Move.LOOP_START: rewrites.loop_starts,
-}
-_LOCAL_TRUST, _JUMP_TRUST = 0.4, 0.5
-"""A new covering is chosen in proportion to its junction odds, raised to this power."""
-_NUDGES = (0.3, 0.6, 1.0)
+_SHARES = {Move.REGROW: 14, Move.SPLIT: 1, Move.MERGE: 1, Move.REVERSE: 2, Move.REORDER: 2}
+"""How often each move is tried. A move and its inverse have equal shares, which so cancel in the ratio."""
+_AFRESH = 0.6
+"""The share of regrowths that keep nothing."""
+_POWERS = (1.0, 1.0, 0.8, 0.4)
+"""A regrowth evens out the policy by one of these, there and back, so that it reaches what the policy neglects."""
 
 
-@dataclass(frozen=True, eq=False)
-class Proposal:
-    strokes: Strokes
+class Proposal(NamedTuple):
+    program: Walks
     log_forward: float = 0.0
-    """The log chance of these walks, in this order and direction, summed over every choice that gives them."""
-    log_backward: float = 0.0
-    """The same for the inverse move, from the proposal to the state that it came from."""
+    log_reverse: float = 0.0
 
 
-class Proposer:
-    def __init__(self, target: Target, pool: Sequence[Covering], moves: Collection[Move] = MOVES) -> None:
-        """A jump goes from one covering of `pool` to another. `moves` must hold the inverse of each."""
-        self._target, self._pool, self._origins = target, set(pool), target.graph.origins.tolist()
-        self._shares = [_SHARES[move] * (move in moves) for move in MOVES]
-        self.options = lru_cache(maxsize=1024)(self._options)
+def choose(moves: Collection[str], rng: np.random.Generator) -> Move:
+    totals = list(accumulate(share * (move in moves) for move, share in _SHARES.items()))
+    return list(_SHARES)[bisect(totals, rng.random() * totals[-1])]
 
-    def choose(self, rng: np.random.Generator) -> Move:
-        return MOVES[pick(self._shares, rng)]
 
-    def propose(self, move: Move, state: State, rng: np.random.Generator) -> Proposal | None:
-        """None where the move is impossible."""
-        strokes = list(state.strokes)
-        index = int(rng.random() * len(strokes))
-        if move is Move.NUDGE:
-            strokes[index] = self._target.shapes.nudge(strokes[index], _NUDGES[int(rng.random() * len(_NUDGES))], rng)
-        elif move is Move.REVERSE:
-            if state.walks[index] == reverse(state.walks[index]):
-                return None
-            strokes[index] = strokes[index].reversed()
-        elif move is Move.REORDER:
-            if len(strokes) == 1:
-                return None
-            place = int(rng.random() * (len(strokes) - 1))
-            strokes.insert(place + (place >= index), strokes.pop(index))
-        else:
-            return self._restructure(move, state, rng)
-        return Proposal(tuple(strokes))
+def propose(move: Move, program: Walks, posterior: Posterior, rng: np.random.Generator) -> Proposal | None:
+    """None where the move is impossible, or would leave the space."""
+    proposal = _MOVES[move](program, posterior, rng)
+    return proposal if proposal and posterior.allows(proposal.program) else None
 
-    def _restructure(self, move: Move, state: State, rng: np.random.Generator) -> Proposal | None:
-        forward = self.options(move, state.covering)
-        if not forward:
-            return None
-        covering = list(forward)[pick(list(forward.values()), rng)]
-        arranger = Arranger(state.walks, covering)
-        walks = arranger.sample(rng)
-        kept = dict(zip(state.walks, state.strokes, strict=True))
-        way_back = self.options(move.inverse, covering)[state.covering]
-        return Proposal(
-            tuple(kept.get(walk) or self._target.shapes.draw(walk, rng) for walk in walks),
-            log_forward=math.log(forward[covering]) + arranger.log_prob(walks),
-            log_backward=math.log(way_back) + Arranger(walks, state.covering).log_prob(state.walks),
-        )
 
-    def _options(self, move: Move, covering: Covering) -> dict[Covering, float]:
-        """The chance of each covering that `move` can make of this one."""
-        if move is Move.JUMP:
-            reached, trust = sorted(self._pool) if covering in self._pool else [], _JUMP_TRUST
-        else:
-            reached = [rewritten(covering, each) for each in _REWRITES[move](covering, self._origins)]
-            trust = _LOCAL_TRUST
-        reached = [other for other in reached if other != covering and self._target.allows(other)]
-        log_odds = trust * np.array([self._target.log_odds(other) for other in reached])
-        # The floor keeps a way back from underflowing to nothing.
-        odds = np.exp(np.maximum(log_odds - log_odds.max(initial=-np.inf), -100))
-        chances: dict[Covering, float] = defaultdict(float)
-        for other, chance in zip(reached, (odds / odds.sum()).tolist(), strict=True):
-            chances[other] += chance
-        return dict(chances)
+def _regrow(program: Walks, posterior: Posterior, rng: np.random.Generator) -> Proposal:
+    """Keep the opening of the program, as far as a random cut, and let the policy draw the rest."""
+    old = actions_of(program)
+    cut = 0 if rng.random() < _AFRESH else 1 + int(rng.random() * (len(old) - 1))
+    power = _POWERS[int(rng.random() * len(_POWERS))]
+    grown, log_probs = posterior.policy.grow(old[:cut], rng, power)
+    if grown == program:
+        return Proposal(program)
+    new = actions_of(grown)
+    shared = int(np.argmax(old[: len(new)] != new[: len(old)]))
+    forward, back = (
+        _log_regrown(len(old), log_probs, shared),
+        _log_regrown(len(new), posterior.policy.log_probs(program, power), shared),
+    )
+    return Proposal(grown, forward, back)
+
+
+def _log_regrown(length: int, log_probs: Floats, shared: int) -> float:
+    """The chance of growing these actions from a program of `length`, by any cut in the opening that they share."""
+    log_cuts = np.log([_AFRESH, *[(1 - _AFRESH) / (length - 1)] * shared])
+    return float(np.logaddexp.reduce(log_cuts + log_probs[::-1].cumsum()[::-1][: shared + 1]))
+
+
+def _split(program: Walks, posterior: Posterior, rng: np.random.Generator) -> Proposal | None:
+    """Lift the pen at a node, and go on from there."""
+    if not (cuts := _cuts(program)):
+        return None
+    index, cut = cuts[int(rng.random() * len(cuts))]
+    split = (*program[:index], program[index][:cut], program[index][cut:], *program[index + 1 :])
+    return Proposal(split, -math.log(len(cuts)), -math.log(len(_joins(split, posterior.graph))))
+
+
+def _merge(program: Walks, posterior: Posterior, rng: np.random.Generator) -> Proposal | None:
+    if not (joins := _joins(program, posterior.graph)):
+        return None
+    index = joins[int(rng.random() * len(joins))]
+    merged = (*program[:index], program[index] + program[index + 1], *program[index + 2 :])
+    return Proposal(merged, -math.log(len(joins)), -math.log(len(_cuts(merged))))
+
+
+def _cuts(program: Walks) -> list[tuple[int, int]]:
+    return [(index, cut) for index, walk in enumerate(program) for cut in range(1, len(walk))]
+
+
+def _joins(program: Walks, graph: Graph) -> list[int]:
+    """The strokes that end where the next begins."""
+    nodes = graph.origins
+    return [index for index in range(len(program) - 1) if nodes[program[index][-1] ^ 1] == nodes[program[index + 1][0]]]
+
+
+def _reverse(program: Walks, posterior: Posterior, rng: np.random.Generator) -> Proposal | None:
+    index = int(rng.random() * len(program))
+    back = posterior.graph.reverse(program[index])
+    return None if back == program[index] else Proposal((*program[:index], back, *program[index + 1 :]))
+
+
+def _reorder(program: Walks, posterior: Posterior, rng: np.random.Generator) -> Proposal | None:
+    if len(program) == 1:
+        return None
+    walks, index, place = list(program), int(rng.random() * len(program)), int(rng.random() * (len(program) - 1))
+    walks.insert(place + (place >= index), walks.pop(index))
+    return Proposal(tuple(walks))
+
+
+_MOVES: dict[Move, Callable[[Walks, Posterior, np.random.Generator], Proposal | None]] = {
+    Move.REGROW: _regrow,
+    Move.SPLIT: _split,
+    Move.MERGE: _merge,
+    Move.REVERSE: _reverse,
+    Move.REORDER: _reorder,
+}

@@ -1,6 +1,6 @@
-"""The records of a run of chains, in columns: about 130 bytes a step."""
+"""The records of a run of chains, in columns: about 50 bytes a step."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
 
@@ -8,26 +8,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gns_studio.inference.graph import Walk
-from gns_studio.inference.mcmc.kinds import MOVES, Move, Ratio
+from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, EARLIER_RATIO, MOVES, Ratio
 from gns_studio.ink.geometry import Floats, Ints
 from gns_studio.ink.spline import Stroke
 
 if TYPE_CHECKING:  # These bring torch, which a saved run can do without.
-    from gns_studio.inference.mcmc.shapes import Placed
-    from gns_studio.inference.mcmc.steps import Step
-    from gns_studio.inference.mcmc.target import State
+    from gns_studio.inference.mcmc.steps import State, Step
 
-STEP = np.dtype(
-    [
-        ("move", np.int8),  # Its place in MOVES, or -1 for a chain's start.
-        ("accepted", np.bool_),
-        ("ratio", np.float32, len(Ratio._fields)),
-        ("first", np.uint32),  # The proposal is `count` rows of `members` from here; none if it was impossible.
-        ("count", np.uint8),
-        ("state", np.uint32),  # The step whose proposal the chain holds after this one.
-        ("log_joint", np.float32),  # Of that state.
-    ]
-)
+
+def step_type(terms: int) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("move", np.int8),  # Its place in `Run.moves`, or -1 for a chain's start.
+            ("accepted", np.bool_),
+            ("ratio", np.float32, terms),
+            ("first", np.uint32),  # The proposal is `count` rows of `members` from here; none if it was impossible.
+            ("count", np.uint8),
+            ("state", np.uint32),  # The step whose proposal the chain holds after this one.
+            ("log_joint", np.float32),  # Of that state.
+        ]
+    )
+
+
+STEP = step_type(len(Ratio._fields))
 STROKE = np.dtype([("walk", np.uint32), ("first", np.uint32), ("count", np.uint8)])
 """A row of `walks`, and `count` rows of `controls` from `first`."""
 _WARM_UP = 0.2
@@ -38,12 +41,12 @@ _GROWTH = 1.2
 class Record:
     """One step of one chain. Strokes are rows of `Run.strokes`, so those that the move left alone are in both."""
 
-    move: Move | None
+    move: str | None
     """None at step 0, which is where the chain starts."""
     before: tuple[int, ...]
     proposal: tuple[int, ...]
     """Empty where the move was impossible."""
-    ratio: Ratio | None
+    ratio: dict[str, float] | None
     accepted: bool
 
 
@@ -59,6 +62,20 @@ class Run:
     """`STROKE`."""
     controls: NDArray[np.float32]
     walks: tuple[Walk, ...]
+
+    @property
+    def is_earlier(self) -> bool:
+        """It is from a session of format 3 or before. Its walks lie on a skeleton that was not kept."""
+        return self.steps["ratio"].shape[-1] == len(EARLIER_RATIO)
+
+    @property
+    def moves(self) -> tuple[str, ...]:
+        return EARLIER_MOVES if self.is_earlier else MOVES
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """Of its acceptance ratios."""
+        return EARLIER_RATIO if self.is_earlier else Ratio._fields
 
     @property
     def length(self) -> int:
@@ -84,18 +101,20 @@ class Run:
         return np.take_along_axis(self.steps["count"], self.steps["state"], 0).astype(np.int64)
 
     def outcomes(self) -> Ints:
-        """For each of `MOVES`, how often it was accepted, rejected and impossible."""
+        """For each of `moves`, how often it was accepted, rejected and impossible."""
         steps = self.steps[1:].ravel()
         outcomes = np.where(steps["accepted"], 0, np.where(steps["count"] > 0, 1, 2))
-        return np.bincount(3 * steps["move"].astype(int) + outcomes, minlength=3 * len(MOVES)).reshape(-1, 3)
+        return np.bincount(3 * steps["move"].astype(int) + outcomes, minlength=3 * len(self.moves)).reshape(-1, 3)
 
     def outcome_shares(self) -> Floats:
         counts = self.outcomes()
         return counts / np.maximum(counts.sum(1, keepdims=True), 1)
 
-    def accepted_steps(self, chain: int, moves: Iterable[Move] = MOVES) -> Ints:
+    def accepted_steps(self, chain: int, moves: Iterable[str]) -> Ints:
+        """Those that took the chain elsewhere. A regrowth may draw the same program again."""
         own = self.steps[:, chain]
-        return np.flatnonzero(own["accepted"] & np.isin(own["move"], list(map(MOVES.index, moves))))
+        moved = own["accepted"] & own["ratio"].any(1)
+        return np.flatnonzero(moved & np.isin(own["move"], list(map(self.moves.index, moves))))
 
     def best(self) -> tuple[int, int]:
         """The step and chain that reached the highest log joint."""
@@ -105,8 +124,8 @@ class Run:
         row, proposal = self.steps[step, chain], self._proposal(step, chain)
         if step == 0:
             return Record(None, proposal, proposal, None, True)
-        ratio = Ratio(*row["ratio"].tolist()) if proposal else None
-        return Record(MOVES[row["move"]], self.state(step - 1, chain), proposal, ratio, bool(row["accepted"]))
+        ratio = dict(zip(self.terms, row["ratio"].tolist(), strict=True)) if proposal else None
+        return Record(self.moves[row["move"]], self.state(step - 1, chain), proposal, ratio, bool(row["accepted"]))
 
     def state(self, step: int, chain: int) -> tuple[int, ...]:
         """The strokes that the chain holds after this step."""
@@ -127,21 +146,19 @@ class Run:
 class Recorder:
     """It only appends, so a `Run` that it has handed out never changes, and another thread may read it."""
 
-    def __init__(self, states: Sequence["State"], earlier: Run | None = None) -> None:
-        """`states` are where the chains start, or where those of `earlier` stand."""
+    def __init__(self, fit: Callable[[Walk], Stroke], states: Sequence["State"], earlier: Run | None = None) -> None:
+        """`states` are where the chains start, or where those of `earlier` stand. `fit` gives a walk's stroke."""
+        self._fit = fit
         self._steps = _Column(earlier.steps if earlier else np.empty((0, len(states)), STEP))
         self._members = _Column(earlier.members if earlier else np.empty(0, np.uint32))
         self._strokes = _Column(earlier.strokes if earlier else np.empty(0, STROKE))
         self._controls = _Column(earlier.controls if earlier else np.empty((0, 2), np.float32))
         self._walks = {walk: row for row, walk in enumerate(earlier.walks if earlier else ())}
-        self._held: list[dict[Placed, int]] = [{} for _ in states]
-        self._standing = [(0, sum(state.joint)) for state in states]
+        self._standing = [(0, sum(state.terms)) for state in states]
         if earlier is None:
             self._steps.extend([[self._row(chain, -1, state, None, True) for chain, state in enumerate(states)]])
-            return
-        self._standing = earlier.steps[-1][["state", "log_joint"]].tolist()
-        for chain, state in enumerate(states):
-            self._held[chain] = dict(zip(state.strokes, earlier.state(earlier.length, chain), strict=True))
+        else:
+            self._standing = earlier.steps[-1][["state", "log_joint"]].tolist()
 
     def add(self, steps: Sequence["Step"]) -> None:
         """One step of each chain."""
@@ -159,19 +176,19 @@ class Recorder:
     def _row(
         self, chain: int, move: int, proposal: "State | None", ratio: Ratio | None, accepted: bool
     ) -> tuple[object, ...]:
-        first, held = self._members.size, self._held[chain]
-        strokes = proposal.strokes if proposal else ()
-        rows = {placed: held[placed] if placed in held else self._store(placed) for placed in strokes}
-        self._members.extend(list(rows.values()))
+        first, walks = self._members.size, proposal.program if proposal else ()
+        self._members.extend(list(map(self._stroke, walks)))
         if proposal and accepted:
-            self._held[chain], self._standing[chain] = rows, (self._steps.size, sum(proposal.joint))
-        return (move, accepted, ratio or 0.0, first, len(rows), *self._standing[chain])
+            self._standing[chain] = self._steps.size, sum(proposal.terms)
+        return (move, accepted, ratio or 0.0, first, len(walks), *self._standing[chain])
 
-    def _store(self, placed: "Placed") -> int:
-        walk = self._walks.setdefault(placed.walk, len(self._walks))
-        self._strokes.extend([(walk, self._controls.size, len(placed.stroke.controls))])
-        self._controls.extend(placed.stroke.controls)
-        return self._strokes.size - 1
+    def _stroke(self, walk: Walk) -> int:
+        """Each walk has one, in the same row."""
+        if walk not in self._walks:
+            self._walks[walk], controls = len(self._walks), self._fit(walk).controls
+            self._strokes.extend([(self._walks[walk], self._controls.size, len(controls))])
+            self._controls.extend(controls)
+        return self._walks[walk]
 
 
 class _Column:

@@ -1,101 +1,85 @@
-"""Where a run has been: its states, grouped into programs and segmentations that look alike."""
+"""Where a run has been, pooled as its result's parses and parts are."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
 
-from gns_studio.inference.agreement import SHORTEST, Outline, matches
-from gns_studio.inference.graph import Graph, Walk, reverse
+from gns_studio.inference.graph import Walks
+from gns_studio.inference.looks import Look, Looks
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.inference.parse import Parse
-from gns_studio.ink.geometry import Floats, length
+from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import Stroke
 
-_Look: TypeAlias = tuple[int, ...]
-"""A number for each stroke that counts: 2n for the n-th kind of stroke, and 2n + 1 for its reverse."""
+_FAVOURED = 0.2
+"""The share of one chain's steps above which an entry that is not listed is compared too."""
 
 
 @dataclass(frozen=True, eq=False)
 class Visited:
-    """A program, standing for all that look like it."""
+    """A program that stands for all that look like it, or for all with its parts."""
 
     strokes: tuple[Stroke, ...]
     share: float
-    """Of all the chains' steps after the warm-up."""
+    """Of all the chains' steps after the warm-up. Like a weight, it leaves room for what is outside the space."""
     search_weight: float | None
-    """None unless the search offered it."""
+    """None unless the search listed it."""
     at: tuple[int, int] | None
     """The step and chain of its best visit; None if it had none."""
 
 
-class Looks:
-    """Sorts walks into kinds by the rule that parses are compared with. The first of a kind defines it."""
-
-    def __init__(self, graph: Graph, parses: Sequence[Parse]) -> None:
-        self._graph = graph
-        self._outlines: list[Floats] = []
-        self._kinds: dict[Walk, tuple[int, bool]] = {}
-        self.searched: dict[_Look, list[Parse]] = defaultdict(list)
-        for parse in parses:
-            self.searched[self.of(parse.walks)].append(parse)
-
-    def of(self, walks: Sequence[Walk]) -> _Look:
-        kinds = [self._kinds.get(walk) or self._sort(walk) for walk in walks]
-        return tuple(kind for kind, counts in kinds if counts) or tuple(kind for kind, _ in kinds)
-
-    def _sort(self, walk: Walk) -> tuple[int, bool]:
-        path = self._graph.path(walk)
-        (points,) = Outline.of([path]).points
-        alike = np.flatnonzero(matches(np.reshape(self._outlines, (-1, *points.shape)), points))
-        kind = int(alike[0]) if len(alike) else len(self._outlines)
-        if not len(alike):
-            self._outlines += [points, points[::-1]]
-        # A dot or a retraced line looks the same in both directions.
-        back = kind if matches(points, points[::-1]) else kind ^ 1
-        counts = length(path) >= SHORTEST
-        self._kinds[reverse(walk)], self._kinds[walk] = (back, counts), (kind, counts)
-        return kind, counts
-
-
 class Visits:
-    """Of the steps from `first` on."""
+    """Of the steps from `first` on, pooled by what `by` makes of their looks."""
 
-    def __init__(self, run: Run, first: int, looks: Looks) -> None:
-        self._run, self._looks = run, looks
-        self._shares: dict[_Look, list[float]] = defaultdict(lambda: [0.0] * run.chains)
-        self._best: dict[_Look, tuple[float, int, int]] = {}
-        walks = run.strokes["walk"][run.members]
+    def __init__(
+        self, run: Run, first: int, looks: Looks, by: Callable[[Look], Look], listed: Sequence[tuple[Parse, float]]
+    ) -> None:
+        """`listed` has each of the search's entries, as a parse and a weight."""
+
+        def look(walks: Walks) -> Look:
+            return by(looks.of(walks))
+
+        self._run, self._listed = run, [(look(parse.walks), parse, weight) for parse, weight in listed]
+        self._shares: dict[Look, Floats] = defaultdict(lambda: np.zeros(run.chains))
+        self._best: dict[Look, tuple[float, int, int]] = {}
+        walks = run.strokes["walk"][run.members].tolist()
         for chain in range(run.chains):
             steps, stays = np.unique(run.steps["state"][first:, chain], return_counts=True)
             rows = run.steps[steps, chain][["first", "count", "log_joint"]].tolist()
             for step, share, (start, count, log_joint) in zip(steps.tolist(), stays / stays.sum(), rows, strict=True):
-                look = looks.of([run.walks[walk] for walk in walks[start : start + count].tolist()])
-                self._shares[look][chain] += share
-                self._best[look] = max(self._best.get(look, (-np.inf, 0, 0)), (log_joint, step, chain))
+                own = look(tuple([run.walks[walk] for walk in walks[start : start + count]]))
+                self._shares[own][chain] += share
+                self._best[own] = max(self._best.get(own, (-np.inf, 0, 0)), (log_joint, step, chain))
 
-    def programs(self, count: int) -> tuple[Visited, ...]:
-        """The `count` most visited, and then any others that the search offered."""
-        ranked = sorted(self._best, key=lambda look: -sum(self._shares[look]))
-        shown = dict.fromkeys([*ranked[:count], *self._looks.searched])
-        return tuple(sorted(map(self._visited, shown), key=lambda each: -each.share))
+    def entries(self, inside: float) -> tuple[Visited, ...]:
+        """Those listed, in their order; and then any others that had more visits than the best of them."""
+        means = {look: inside * float(shares.mean()) for look, shares in self._shares.items()}
+        listed = [
+            Visited(parse.strokes, means.get(look, 0.0), weight, self._best[look][1:] if look in self._best else None)
+            for look, parse, weight in self._listed
+        ]
+        others = [look for look in self._best if means[look] > max(each.share for each in listed)]
+        places = {
+            look: self._best[look][1:] for look in sorted(others, key=means.__getitem__, reverse=True)[: len(listed)]
+        }
+        missed = (
+            Visited(tuple(map(self._run.stroke, self._run.state(*at))), means[look], None, at)
+            for look, at in places.items()
+        )
+        return (*listed, *missed)
 
     def disagreement(self) -> float | None:
-        """The most that two chains differ in their visits to segmentations: total variation, from 0 to 1."""
-        shares: dict[_Look, Floats] = defaultdict(lambda: np.zeros(self._run.chains))
-        for look, own in self._shares.items():
-            shares[tuple(sorted(kind // 2 for kind in look))] += own
-        pairs = combinations(np.array(list(shares.values())).T, 2)
-        return max((float(np.abs(one - other).sum() / 2) for one, other in pairs), default=None)
+        """The most that two chains differ, in total variation over the listed entries and any that one favours."""
+        favoured = (look for look, shares in self._shares.items() if shares.max() > _FAVOURED)
+        table = np.array(
+            [self._shares[look] for look in dict.fromkeys([*(each[0] for each in self._listed), *favoured])]
+        )
+        return max((variation(one, other) for one, other in combinations(table.T, 2)), default=None)
 
-    def _visited(self, look: _Look) -> Visited:
-        parses = self._looks.searched.get(look, [])
-        weight = sum(parse.weight for parse in parses) if parses else None
-        if look not in self._best:
-            return Visited(parses[0].concept, 0.0, weight, None)
-        _, step, chain = self._best[look]
-        strokes = tuple(map(self._run.stroke, self._run.state(step, chain)))
-        return Visited(strokes, float(np.mean(self._shares[look])), weight, (step, chain))
+
+def variation(one: Floats, other: Floats) -> float:
+    """The total variation between two lists of shares, each with one more for the remainder. It is from 0 to 1."""
+    return float(np.abs(one - other).sum() + abs(one.sum() - other.sum())) / 2

@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 
 from gns_studio.errors import InputError
-from gns_studio.inference.mcmc.diagnostics import APART, GOOD_RHAT, Diagnosis, diagnosis_of
-from gns_studio.inference.mcmc.kinds import MOVES
+from gns_studio.inference.mcmc.diagnostics import APART, GOOD_RHAT, Diagnosis, diagnosis_of, gap_to_weights
+from gns_studio.inference.mcmc.kinds import MOVES, label_of
 from gns_studio.ink.geometry import Bitmap
 from gns_studio.lab.records import Intervals, Measurement, Plot, Progress, Record, Series
 from gns_studio.lab.statistics import failures, median, percentile, rate
 from gns_studio.model.weights import Model
-from gns_studio.tasks.chains import SLOW_STEPS, chains_in_steps, run_chains
+from gns_studio.tasks.chains import SLOW_STEPS, chains_in_steps
 from gns_studio.tasks.parsing import parse
 from gns_studio.tasks.settings import ChainSettings
 from gns_studio.tasks.workers import Failed, Workers
@@ -29,6 +29,7 @@ class _Outcome:
     seconds: float
     seconds_to_timed_steps: float | None
     bytes_a_step: float
+    inside: float
 
 
 def evaluate_chains(workers: Workers, images: Sequence[Bitmap], chosen: ChainSettings, steps: int) -> Iterator[Record]:
@@ -51,7 +52,7 @@ def evaluate_chains(workers: Workers, images: Sequence[Bitmap], chosen: ChainSet
     yield Measurement("images", f"Images, each with {chosen.chains} chains of {steps} steps", len(images))
     yield from failures(failed)
     mixed = [each.mixed for each in diagnoses] + refused
-    rows = [rate("mixed", f"Mixed: each R-hat under {GOOD_RHAT}, none stuck apart", mixed)]
+    rows = [rate("mixed", f"Mixed: each R-hat under {GOOD_RHAT}, and the visits agree", mixed)]
     for name in ("log_joint", "stroke_count"):
         values = [value for each in diagnoses if (value := each.rhat[name]) is not None]
         label = f"R-hat of the {name.replace('_', ' ')} under {GOOD_RHAT} ({len(values)} vary)"
@@ -61,8 +62,13 @@ def evaluate_chains(workers: Workers, images: Sequence[Bitmap], chosen: ChainSet
     yield from rows
     yield Intervals(f"Mixing of {chosen.chains} chains of {steps:,} steps", "Images (%)", tuple(rows))
     yield Plot("R-hat, image by image", "R-hat", "Images at or under it (%)", tuple(_rhat_curves(diagnoses)))
-    yield median("disagreement", "Visits to segmentations: widest gap of two chains, median", gaps)
+    yield median("disagreement", "Visits: widest gap of two chains, median", gaps)
     yield percentile("disagreement_p90", "The same, 90th percentile", gaps, 90)
+    for name in ("programs", "parts") if outcomes else ():
+        apart = np.mean([gap_to_weights(getattr(each.diagnosis, name), each.inside) for each in outcomes])
+        yield Measurement(
+            f"gap_{name}", f"Visits against the weights of the {name}: total variation, mean", float(apart)
+        )
     for name in ("log_joint", "stroke_count"):
         speeds = [ess / each.seconds for each in outcomes if (ess := each.diagnosis.ess[name]) is not None]
         yield median(
@@ -80,7 +86,6 @@ def evaluate_chains(workers: Workers, images: Sequence[Bitmap], chosen: ChainSet
 def _outcome(chosen: ChainSettings, steps: int, model: Model, image: Bitmap) -> _Outcome | None:
     try:
         result = parse(image, seed=chosen.seed, model=model, plain=chosen.plain)
-        run_chains(model, result, chosen, 1)  # This process may be new: load the kernels before the clock starts.
     except InputError:
         return None
     start, timed = time.thread_time(), None
@@ -88,7 +93,13 @@ def _outcome(chosen: ChainSettings, steps: int, model: Model, image: Bitmap) -> 
         if timed is None and run.length >= _TIMED_STEPS:
             timed = time.thread_time() - start
     seconds = max(time.thread_time() - start, time.get_clock_info("thread_time").resolution)
-    return _Outcome(diagnosis_of(result, run), seconds, timed, run.nbytes / run.steps.size)
+    return _Outcome(
+        diagnosis_of(result, run),
+        seconds,
+        timed,
+        run.nbytes / run.steps.size,
+        result.space.share if result.space else 1,
+    )
 
 
 def _rhat_curves(diagnoses: Sequence[Diagnosis]) -> Iterator[Series]:
@@ -108,6 +119,6 @@ def _acceptance(diagnoses: Sequence[Diagnosis]) -> Iterator[Record]:
         accepted = sum(each.moves[move].accepted for each in diagnoses)
         possible = accepted + sum(each.moves[move].rejected for each in diagnoses)
         share = 100 * accepted / possible if possible else None
-        yield (row := Measurement(f"acceptance_{move.value}", f"{move.label}: accepted, when possible", share, "%"))
-        rows.append(replace(row, label=move.label))
+        yield (row := Measurement(f"acceptance_{move.value}", f"{label_of(move)}: accepted, when possible", share, "%"))
+        rows.append(replace(row, label=label_of(move)))
     yield Intervals("Acceptance by move", "Accepted, when possible (%)", tuple(rows), 0.0)

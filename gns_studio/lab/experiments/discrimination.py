@@ -14,14 +14,13 @@ from gns_studio.files.judgements import Judgements, listed
 from gns_studio.files.omniglot import Omniglot
 from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.matching.scores import SCORERS, Pair
-from gns_studio.inference.quick import quick_parse
 from gns_studio.ink.framing import frame_picture
 from gns_studio.ink.geometry import Bitmap, Floats
 from gns_studio.lab.episodes import Episode
 from gns_studio.lab.experiments.correlation import correlations
 from gns_studio.lab.records import Group, HeatMap, Intervals, Measurement, Plot, Progress, Record, Series, Table
 from gns_studio.model.weights import Model
-from gns_studio.tasks.parsing import framed_input
+from gns_studio.tasks.parsing import best_glyph, framed_input
 from gns_studio.tasks.settings import Score
 from gns_studio.tasks.workers import Failed, Workers
 
@@ -130,7 +129,7 @@ def _log_odds(score: Score, names: Sequence[str], seed: int, model: Model, episo
     def glyphs(images: Sequence[Bitmap]) -> Iterator[Glyph]:
         for name, image in zip(names, images, strict=True):
             try:
-                yield quick_parse(model, image, seed)
+                yield best_glyph(model, image, seed)
             except InputError as error:
                 raise InputError(f"A drawing of {name!r} cannot be parsed. {error}") from error
 

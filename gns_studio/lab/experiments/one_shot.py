@@ -12,7 +12,6 @@ from gns_studio.files.images import decode_image
 from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.files.runs import Run
 from gns_studio.inference.matching.scores import SCORERS, Pair
-from gns_studio.inference.quick import quick_parse
 from gns_studio.ink.framing import frame_picture
 from gns_studio.ink.geometry import Floats
 from gns_studio.lab.episodes import Episode, random_episodes
@@ -21,6 +20,7 @@ from gns_studio.lab.statistics import bootstrapped, calibration_error, median, r
 from gns_studio.model.matcher import Odds
 from gns_studio.model.weights import Model
 from gns_studio.tasks.classifying import ranked
+from gns_studio.tasks.parsing import best_glyph
 from gns_studio.tasks.settings import Score
 from gns_studio.tasks.workers import Failed, Workers
 
@@ -105,11 +105,11 @@ def _scored(
 
 def _episode(scores: Sequence[Score], seed: int, model: Model, episode: Episode[bytes]) -> tuple[Floats, list[float]]:
     """Indexed [score, query, class]; and the time that each query took, up to its first score."""
-    examples = [quick_parse(model, frame_picture(decode_image(png)).image, seed) for png in episode.examples]
+    examples = [best_glyph(model, frame_picture(decode_image(png)).image, seed) for png in episode.examples]
     found, seconds = np.empty((len(scores), len(episode.queries), len(examples))), []
     for row, png in enumerate(episode.queries):
         start = time.perf_counter()
-        query = quick_parse(model, frame_picture(decode_image(png)).image, seed)
+        query = best_glyph(model, frame_picture(decode_image(png)).image, seed)
         pairs = [Pair(example, query, model.matcher) for example in examples]
         for index, score in enumerate(scores):
             found[index, row] = SCORERS[score.value](pairs)

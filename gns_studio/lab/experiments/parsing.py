@@ -1,26 +1,40 @@
-"""How well parses fit the ink and recover what people did, and whether samples are as complex as their drawings."""
+"""How well parses fit the ink and recover what people did, and whether their weights mean what they say."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
 from gns_studio.errors import InputError
-from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.inference.agreement import Outline
+from gns_studio.inference.search import finish
 from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Bitmap
+from gns_studio.ink.framing import Framed, frame_drawing, frame_picture
+from gns_studio.ink.geometry import CENTRE, Bitmap, length, resample
+from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import as_type
 from gns_studio.lab.embedding import inked
 from gns_studio.lab.records import Intervals, Measurement, Plot, Progress, Record, Series
-from gns_studio.lab.statistics import calibration_error, failures, rate, reliability
+from gns_studio.lab.statistics import failures, fifths, rate
 from gns_studio.model.weights import Model
 from gns_studio.tasks.concepts import sample
-from gns_studio.tasks.parsing import parse
+from gns_studio.tasks.parsing import parse_in_steps
 from gns_studio.tasks.workers import Failed, Workers
 
+Inked: TypeAlias = tuple[Drawing, Bitmap | None]
+"""Strokes with their own image; or without one, to be framed and inked as the window does."""
+
 _GROUPS = {"1": (1, 1), "2": (2, 2), "3": (3, 3), "4_or_more": (4, np.inf)}
+_DOT, _NEAR = 3.0, 3.0
+"""In pixels: the longest stroke that is a dot, and how near a short stroke of the parse must be to stand for it."""
+_CHANGES = {
+    "shift": ("a shift of a few pixels", 1.0, (3.4, -2.7), ()),
+    "scale": ("a rescaling by 10%", 1.1, (0.0, 0.0), ()),
+    "pen": ("a pen half as wide again", 1.0, (0.0, 0.0), ((0.5, 0), (-0.5, 0), (0, 0.5), (0, -0.5))),
+}
+"""Each has its words, a scale, a shift, and where the pen is put down besides the path."""
 
 
 @dataclass(frozen=True)
@@ -29,29 +43,31 @@ class _Outcome:
 
     strokes: int
     fit: float = 0.0
-    same_strokes: bool = False
     right: tuple[bool, ...] = (False,)
-    weights: tuple[float, ...] = (1.0,)
+    weight: float = 0.0
+    right_parts: bool = False
+    parts_weight: float = 0.0
+    in_space: bool = False
+    dots: tuple[bool, ...] = ()
 
 
-def evaluate_parsing(
-    workers: Workers, data: Omniglot, items: Sequence[Item], seed: int, redraw: bool = False, plain: bool = False
-) -> Iterator[Record]:
-    """With `redraw`, each drawing is framed and inked from its strokes, as if it were drawn in the window."""
-    jobs = ((data.drawing(item), None if redraw else data.image(item)) for item in items)
-    results = workers.map(partial(_outcome, seed, plain), jobs, resume=(list(items), redraw))
+def evaluate_parsing(workers: Workers, drawings: Sequence[Inked], seed: int, plain: bool = False) -> Iterator[Record]:
     outcomes, failed = [], []
-    for item, result in zip(items, results, strict=True):
+    results = workers.map(partial(_outcome, seed, plain), drawings, resume="parsing")
+    for (drawing, image), result in zip(drawings, results, strict=True):
         if isinstance(result, Failed):
             failed.append(result.message)
-        outcomes.append(_Outcome(_strokes(data.drawing(item))) if isinstance(result, Failed) else result)
-        yield Progress("Parsing", len(outcomes) / len(items))
+        outcomes.append(
+            _Outcome(len(Outline.of(_seen(drawing, image).drawn).points)) if isinstance(result, Failed) else result
+        )
+        yield Progress("Parsing", len(outcomes) / len(drawings))
 
     yield Measurement("drawings", "Drawings", len(outcomes))
     yield from failures(failed)
     yield Measurement("fit", "Fit of the best parse", float(np.mean([each.fit for each in outcomes])), "IoU")
     rows = [
-        rate("same_strokes", "Best parse has the drawer's strokes", [each.same_strokes for each in outcomes]),
+        rate("in_space", "The drawer's program is in the space", [each.in_space for each in outcomes]),
+        rate("same_strokes", "Best parts are the drawer's", [each.right_parts for each in outcomes]),
         rate("same_program", "Best parse is the drawer's program", [each.right[0] for each in outcomes]),
         rate("same_program_top_5", "One of the five is", [any(each.right) for each in outcomes]),
     ]
@@ -61,46 +77,75 @@ def evaluate_parsing(
         label = f"Best parse is, with {name.replace('_', ' ')} drawn ({len(hits)} drawings)"
         yield (row := rate(f"same_program_strokes_{name}", label, hits))
         rows.append(replace(row, label=f"Best parse is the program, strokes drawn: {name.replace('_', ' ')}"))
+    if dots := [kept for each in outcomes for kept in each.dots]:
+        yield rate("dots_kept", f"Dots that the best parse has, of {len(dots)}", dots)
     yield Intervals("Agreement with the drawer", "Drawings (%)", tuple(rows))
 
-    found, curves = [each for each in outcomes if any(each.right)], []
-    for name, label, shown in (("all", "every parse", slice(None)), ("best", "the best parse", slice(1))):
-        weights = [weight for each in found for weight in each.weights[shown]]
-        hits = [right for each in found for right in each.right[shown]]
-        error = calibration_error(weights, hits)
-        curves.append(Series(label.capitalize(), reliability(weights, hits), joined=True))
-        yield Measurement(f"calibration_error_{name}", f"Expected calibration error, {label}", error)
+    curves = {
+        "parse": fifths([each.weight for each in outcomes], [each.right[0] for each in outcomes]),
+        "parts": fifths([each.parts_weight for each in outcomes], [each.right_parts for each in outcomes]),
+    }
+    for name, curve in curves.items():
+        label = f"Best {name}: widest gap of weight and hit rate, in fifths by weight"
+        yield Measurement(f"calibration_gap_{name}", label, float(np.abs(np.diff(curve)).max()), "%")
+    series = (Series(f"Best {name}", curve, joined=True) for name, curve in curves.items())
     ideal = Series("Ideal", np.array([[0.0, 0], [100, 100]]), joined=True)
-    yield Plot("Calibration", "Weight of a parse (%)", "It is the drawer's program (%)", (*curves, ideal))
-    yield from _compare_samples(workers.model, data, items, seed)
+    yield Plot("Calibration", "Weight (%)", "It is the drawer's (%)", (*series, ideal))
 
 
-def _strokes(drawing: Drawing) -> int:
-    return len(Outline.of(drawing.paths).points)
+def _seen(drawing: Drawing, image: Bitmap | None) -> Framed:
+    return frame_drawing(drawing) if image is None else replace(frame_picture(~image), drawn=drawing.paths)
 
 
-def _outcome(seed: int, plain: bool, model: Model, job: tuple[Drawing, Bitmap | None]) -> _Outcome:
-    drawing, image = job
-    strokes = _strokes(drawing)
+def _outcome(seed: int, plain: bool, model: Model, job: Inked) -> _Outcome:
+    seen = _seen(*job)
+    truth = Outline.of(seen.drawn)
     try:
-        result = parse(drawing if image is None else image, seed=seed, model=model, plain=plain)
+        result = finish(parse_in_steps(seen, model, seed=seed, plain=plain))
     except InputError:
-        return _Outcome(strokes)
-    truth = Outline.of(drawing.transformed(result.to_source.inverse()).paths)
-    best = result.parses[0]
+        return _Outcome(len(truth.points))
+    best, parts = result.parses[0], result.parts[0]
+    short = [stroke.curve.mean(0) for stroke in best.strokes if length(stroke.curve) < 2 * _DOT]
+    dots = [path.mean(0) for path in seen.drawn if length(path) < _DOT]
     return _Outcome(
-        strokes,
+        len(truth.points),
         fit=best.fit,
-        same_strokes=best.outline.same_strokes(truth),
         right=tuple(each.outline.same_program(truth) for each in result.parses),
-        weights=tuple(each.weight for each in result.parses),
+        weight=best.weight,
+        right_parts=parts.orders[0].outline.same_strokes(truth),
+        parts_weight=parts.weight,
+        in_space=result.drawn is not None,
+        dots=tuple(any(np.hypot(*(dot - each)) < _NEAR for each in short) for dot in dots),
     )
 
 
-def _compare_samples(model: Model, data: Omniglot, items: Sequence[Item], seed: int) -> Iterator[Measurement]:
+def evaluate_steadiness(workers: Workers, drawings: Sequence[Drawing], seed: int) -> Iterator[Record]:
+    """Whether the best parts stay the same when the same strokes are inked a little differently."""
+    outcomes = []
+    for result in workers.map(partial(_steadiness, seed), drawings, resume="steadiness"):
+        outcomes.append([False] * len(_CHANGES) if isinstance(result, Failed) else result)
+        yield Progress("Parsing again", len(outcomes) / len(drawings))
+    for (name, (label, *_)), same in zip(_CHANGES.items(), zip(*outcomes, strict=True), strict=True):
+        yield rate(f"steady_{name}", f"Same best parts after {label}", same)
+
+
+def _steadiness(seed: int, model: Model, drawing: Drawing) -> list[bool]:
+    paths = frame_drawing(drawing).drawn
+
+    def best_parts(scale: float, shift: tuple[float, float], spread: Sequence[tuple[float, float]]) -> Outline:
+        moved = [resample((path - CENTRE) * scale + CENTRE + shift) for path in paths]
+        image = np.any([bitmap([path + offset for path in moved]) for offset in ((0, 0), *spread)], axis=0)
+        strokes = finish(parse_in_steps(frame_picture(~image), model, 1, seed)).parts[0].strokes
+        return Outline.of([(stroke.curve - shift - CENTRE) / scale + CENTRE for stroke in strokes])
+
+    usual = best_parts(1.0, (0.0, 0.0), ())
+    return [best_parts(*change[1:]).same_strokes(usual) for change in _CHANGES.values()]
+
+
+def compare_samples(model: Model, drawings: Sequence[Drawing], seed: int) -> Iterator[Measurement]:
     """People's strokes are inked with the model's pen, from their minimal splines, as the samples are."""
-    people = [as_type(data.drawing(item)) for item in items]
-    samples = [concept.strokes for concept in sample(len(items), temperature=1.0, seed=seed, model=model)]
+    people = list(map(as_type, drawings))
+    samples = [concept.strokes for concept in sample(len(people), temperature=1.0, seed=seed, model=model)]
     for name, label, types in (
         ("people", "People", people),
         ("samples", "Samples at temperature 1", samples),

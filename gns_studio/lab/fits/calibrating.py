@@ -1,61 +1,79 @@
 """Fit the constants that make a parse's weight the chance that it is the drawer's program."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import torch
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import softmax
 
 from gns_studio.errors import DataError, InputError
 from gns_studio.files.omniglot import Item, Omniglot
 from gns_studio.inference.agreement import Outline
-from gns_studio.inference.parse import Program
-from gns_studio.inference.search import Search, finish
+from gns_studio.inference.listing import drawn_program
+from gns_studio.inference.posterior import Posterior
+from gns_studio.inference.search import Candidates, finish, search
+from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import frame_drawing
-from gns_studio.ink.geometry import Bitmap
-from gns_studio.lab.fits.junctions import example, fit_junction_odds
+from gns_studio.ink.geometry import Bitmap, Floats
 from gns_studio.lab.records import Measurement, Progress
 from gns_studio.lab.splits import split_background, subset
 from gns_studio.lab.training.checkpoints import FEWEST_TO_CALIBRATE
 from gns_studio.lab.training.courses import fingerprint
 from gns_studio.lab.training.stroke_sets import read_strokes
 from gns_studio.model.calibration import Calibration
-from gns_studio.model.junctions import JunctionOdds
 from gns_studio.model.weights import Model, save_model
 from gns_studio.tasks.settings import PARSES
 
-_JUNCTION_EPOCHS = 12
 _FEWEST_FOUND = 25
 """Five for each constant."""
-_START = Calibration(beta=0.05, prior_temperature=2.5, junction_weight=0.5)
-_BOUNDS = [(0.001, 1), (0.2, 20), (-20, 20), (-20, 20), (0, 5)]
+_POWERS = ((0.001, 2), (0, 1), (0, 2), (-5, 5), (-5, 5))
+"""The bounds of `Calibration.powers`."""
+_SCALES = np.array([0.1, 0.01, 1, 1, 0.1])
+"""Their usual sizes, by which the optimiser measures them."""
 
-Case = tuple[list[Program], list[bool]]
-"""The programs found for one image, and which of them are the drawer's."""
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One drawing: the search's candidates for its image, and then the drawer's program if that is not among them."""
+
+    evidence: Floats
+    log_counts: Floats
+    right: Bitmap
+    """Which are the drawer's. None is, if that lies outside the space."""
+    edges: int
 
 
-def calibrate(
-    model: Model, root: Path, out: Path, drawings: int, seed: int, junctions: bool
-) -> Iterator[Progress | Measurement]:
-    """Calibrate on the alphabets that the prior was validated on, and write the model to `out`.
+def case_of(posterior: Posterior, found: Candidates, drawing: Drawing) -> Case:
+    truth, evidence, log_counts = Outline.of(drawing.paths), found.evidence, found.log_counts
+    right = [
+        Outline.of([each.curve for each in posterior.strokes(walks)]).same_program(truth) for walks in found.programs
+    ]
+    if not any(right) and (real := drawn_program(posterior, drawing.paths)):
+        evidence, log_counts = np.vstack([evidence, *posterior.evidence([real])]), np.append(log_counts, 0)
+        right.append(True)
+    return Case(evidence, log_counts, np.array(right), len(posterior.graph.edges))
 
-    With `junctions`, first fit the junction odds afresh on the alphabets that the prior was trained on.
-    """
+
+def searched(model: Model, image: Bitmap, seed: int) -> tuple[Posterior, Candidates]:
+    posterior = Posterior(model, model.calibration, image, skeleton_graph(image))
+    return posterior, finish(search(posterior, PARSES, np.random.default_rng(seed)))
+
+
+def calibrate(model: Model, root: Path, out: Path, drawings: int, seed: int) -> Iterator[Progress | Measurement]:
+    """Calibrate on the alphabets that the prior was validated on, and write the model to `out`."""
     data = Omniglot(root, "background")
-    training, validation = split_background(data, model.validation_alphabets)
-    if junctions:
-        model = replace(model, junctions=(yield from _fit_junctions(data, training, seed)))
-    items = subset(validation, drawings, seed)
-    # Half are inked as the window inks them, so that the weights hold for both kinds of input.
-    inked = (
-        _redrawn(data.drawing(item)) if index % 2 else (data.image(item), data.drawing(item))
-        for index, item in enumerate(items)
-    )
-    cases = yield from _cases(model, inked, len(items), seed)
+    items = subset(split_background(data, model.validation_alphabets)[1], drawings, seed)
+    cases = yield from _cases(model, inked_both_ways(data, items), len(items), seed)
     yield from _store(model, cases, len(items), out)
+
+
+def inked_both_ways(data: Omniglot, items: Sequence[Item]) -> Iterator[tuple[Bitmap, Drawing]]:
+    """Half are inked as the window inks them, so that what is fitted holds for both kinds of input."""
+    for index, item in enumerate(items):
+        yield _redrawn(data.drawing(item)) if index % 2 else (data.image(item), data.drawing(item))
 
 
 def calibrate_on_strokes(
@@ -75,7 +93,7 @@ def calibrate_on_strokes(
         )
     yield Measurement("drawings", label, len(chosen))
     cases = yield from _cases(model, map(_redrawn, chosen), len(chosen), seed)
-    if (found := sum(any(right) for _, right in cases)) < _FEWEST_FOUND:
+    if (found := sum(case.right.any() for case in cases)) < _FEWEST_FOUND:
         raise DataError(
             f"The parser found the drawer's strokes in {found} of {len(chosen)} drawings, and calibrating needs "
             f"{_FEWEST_FOUND}. Give more, or leave out --strokes to calibrate on Omniglot."
@@ -89,11 +107,9 @@ def _cases(
     cases = []
     for index, (image, drawing) in enumerate(inked):
         try:
-            programs = finish(Search(model, image, PARSES, np.random.default_rng(seed)).refined())
+            cases.append(case_of(*searched(model, image, seed), drawing))
         except InputError:
             continue
-        truth = Outline.of(drawing.paths)
-        cases.append((programs, [program.outline.same_program(truth) for program in programs]))
         yield Progress("Parsing validation drawings", (index + 1) / count)
     return cases
 
@@ -107,36 +123,35 @@ def _store(model: Model, cases: Sequence[Case], drawings: int, out: Path) -> Ite
 
 
 def fit_calibration(cases: Sequence[Case]) -> Calibration:
-    """Maximise the weight of the drawer's program, over the images for which it was found."""
-    found = [(programs, np.array(right)) for programs, right in cases if any(right)]
-    if not found:
+    """Maximise the weight of the drawer's program, and the chance that it is outside the space where it is."""
+    prior, beta, habit, per_stroke, per_point = fit_powers(cases).tolist()
+    inside, edges = np.array([case.right.any() for case in cases]), np.array([case.edges for case in cases])
+
+    def loss(chance: float) -> float:
+        stays = (1 - chance) ** edges
+        return -np.log(np.where(inside, stays, 1 - stays)).sum()
+
+    outside = float(minimize_scalar(loss, bounds=(1e-6, 0.1), method="bounded").x)
+    return Calibration(beta, 1 / prior, per_stroke, per_point, habit, outside)
+
+
+def fit_powers(cases: Sequence[Case], used: Sequence[bool] = (True,) * len(_POWERS)) -> Floats:
+    """Those that are not `used` stay at 0."""
+    if not (found := [case for case in cases if case.right.any()]):
         raise DataError("The parser found none of the drawers' programs. Calibrate on more drawings.")
 
-    def loss(constants: np.ndarray) -> float:
-        calibration, total = Calibration(*constants), 0.0
-        for programs, right in found:
-            scores = np.array([sum(program.weighed(calibration)) for program in programs])
-            total += np.logaddexp.reduce(scores) - np.logaddexp.reduce(scores[right])
-        return total / len(found)
+    def loss(scaled: Floats) -> tuple[float, Floats]:
+        total, gradient = 0.0, np.zeros(len(scaled))
+        for case in found:
+            masses = case.evidence @ (scaled * _SCALES) + case.log_counts
+            total += np.logaddexp.reduce(masses) - np.logaddexp.reduce(masses[case.right])
+            gradient += softmax(masses) @ case.evidence - softmax(masses[case.right]) @ case.evidence[case.right]
+        return total / len(found), gradient * _SCALES / len(found)
 
-    start = list(asdict(_START).values())
-    return Calibration(*minimize(loss, start, method="SLSQP", bounds=_BOUNDS).x.tolist())
-
-
-def _fit_junctions(data: Omniglot, items: Sequence[Item], seed: int) -> Generator[Progress, None, JunctionOdds]:
-    examples = []
-    for index, item in enumerate(items):
-        drawing = data.drawing(item)
-        examples += [example(data.image(item), drawing), example(*_redrawn(drawing))]
-        yield Progress("Tracing training drawings", (index + 1) / len(items))
-    torch.manual_seed(seed)
-    network = JunctionOdds()
-    usable = [item for item in examples if item is not None]
-    for share in fit_junction_odds(network, usable, _JUNCTION_EPOCHS, np.random.default_rng(seed)):
-        yield Progress("Fitting junction odds", share)
-    return network
+    bounds = np.array(_POWERS) / _SCALES[:, None] * np.array(used)[:, None]
+    return minimize(loss, np.clip(0.5, *bounds.T), jac=True, method="L-BFGS-B", bounds=bounds).x * _SCALES
 
 
 def _redrawn(drawing: Drawing) -> tuple[Bitmap, Drawing]:
     framed = frame_drawing(drawing)
-    return framed.image, drawing.transformed(framed.to_source.inverse())
+    return framed.image, Drawing(framed.drawn)

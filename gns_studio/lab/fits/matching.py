@@ -19,7 +19,6 @@ from gns_studio.inference.matching.refit import Refit
 from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.matching.scores import SCORERS, Pair
 from gns_studio.inference.matching.shape import Shape
-from gns_studio.inference.quick import quick_parse, quick_strokes
 from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import Stroke
 from gns_studio.lab.episodes import Episode, random_episodes
@@ -27,6 +26,7 @@ from gns_studio.lab.records import Measurement, Progress
 from gns_studio.model.matcher import Annealing, Evidence, Judge, Matcher, Odds
 from gns_studio.model.tokens import TokenScales
 from gns_studio.model.weights import Model, load_model, save_model
+from gns_studio.tasks.parsing import best_glyph
 
 _Result = TypeVar("_Result")
 _Steps: TypeAlias = Generator[Progress, None, _Result]
@@ -51,7 +51,7 @@ def fit_matching(weights: Path, root: Path, episodes: int, seed: int) -> Iterato
     held_out, few = model.validation_alphabets, math.ceil(episodes / _SHARE)
     drawn = random_episodes([item for item in data.items() if item.alphabet not in held_out], episodes, rng)
     checked = random_episodes([item for item in data.items() if item.alphabet in held_out], few, rng)
-    strokes = cache(lambda item: quick_strokes(model, data.image(item), seed))
+    strokes = cache(lambda item: best_glyph(model, data.image(item), seed).strokes)
 
     def trials(episode: Episode[Item], matcher: Matcher) -> list[_Trial]:
         # One distortion for the whole episode makes an alphabet that the judge has not seen.
@@ -182,7 +182,7 @@ def _validation_scores(
     model: Model, data: Omniglot, episodes: Sequence[Episode[Item]], seed: int
 ) -> _Steps[dict[str, Floats]]:
     def glyphs(items: Sequence[Item]) -> list[Glyph]:
-        return [quick_parse(model, data.image(item), seed) for item in items]
+        return [best_glyph(model, data.image(item), seed) for item in items]
 
     scores: dict[str, list[list[list[float]]]] = {name: [] for name in SCORERS}
     for index, episode in enumerate(episodes):

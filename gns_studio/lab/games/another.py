@@ -11,7 +11,6 @@ from gns_studio.errors import InputError
 from gns_studio.files.images import decode_image
 from gns_studio.files.runs import has_runs, official_runs
 from gns_studio.inference.matching.results import Glyph
-from gns_studio.inference.quick import quick_parse
 from gns_studio.ink.framing import frame_picture
 from gns_studio.ink.geometry import Bitmap
 from gns_studio.lab.episodes import Episode, random_episodes
@@ -19,6 +18,7 @@ from gns_studio.lab.games.people import identities, unseen
 from gns_studio.lab.games.trials import EPISODES, OFFICIAL, Row, Setup, Trial, stacked
 from gns_studio.model.weights import Model
 from gns_studio.tasks.classifying import ranking_in_steps
+from gns_studio.tasks.parsing import best_glyph
 from gns_studio.tasks.settings import Score
 
 _RUNS = 20
@@ -44,7 +44,7 @@ def another_trials(model: Model, root: Path, setup: Setup, first: int = 0) -> Ge
     @cache
     def glyph(png: bytes) -> Glyph | None:
         with suppress(InputError):
-            return quick_parse(model, _image(png), setup.seed)
+            return best_glyph(model, _image(png), setup.seed)
         return None
 
     for number, (run, query) in list(enumerate(order))[first : setup.trials]:

@@ -9,7 +9,6 @@ import numpy as np
 
 from gns_studio.errors import DataError, InputError
 from gns_studio.files.omniglot import Item, Omniglot
-from gns_studio.inference.quick import quick_parse, quick_strokes
 from gns_studio.ink.centreline import thinned, trace
 from gns_studio.ink.geometry import CENTRE, SIZE, Bitmap, Points
 from gns_studio.ink.render import bitmap
@@ -23,7 +22,7 @@ from gns_studio.model.weights import Model
 from gns_studio.tasks.alphabets import Like
 from gns_studio.tasks.concepts import traces_in_steps
 from gns_studio.tasks.exemplars import tokens_of
-from gns_studio.tasks.parsing import parse_in_steps
+from gns_studio.tasks.parsing import best_glyph, parse_in_steps
 from gns_studio.tasks.settings import MAX_SEED
 
 EXEMPLARS, EXAMPLES, CONCEPTS = 9, 10, 4
@@ -76,7 +75,7 @@ def inked(model: Model, image: Bitmap) -> Bitmap:
     The model's drawings are splines, and people's have the tremor of a mouse. Both end as minimal splines.
     """
     try:
-        paths = [stroke.curve for stroke in quick_strokes(model, image, 0)]
+        paths = [stroke.curve for stroke in best_glyph(model, image, 0).strokes]
     except InputError:  # It is too tangled to be cut into strokes. Leaving it out would favour one side.
         paths = [line.points for line in trace(thinned(image))]
     return bitmap(_framed([minimal_spline(path).curve for path in _framed(paths)])) if paths else image
@@ -126,11 +125,9 @@ def _exemplars(
     """A target that cannot be parsed changes places with one of the people's drawings."""
     for index in range(len(people)):
         with suppress(InputError):
-            for result in parse_in_steps((~data.image(given[0])).astype(np.uint8), model, seed=seed):
-                yield None
-                if result and result.refined:
-                    types, weights = zip(*((each.strokes, each.weight) for each in result.parses), strict=True)
-                    return [each.strokes for each in tokens_of(model, types, weights, EXEMPLARS, variability, seed)]
+            result = yield from parse_in_steps((~data.image(given[0])).astype(np.uint8), model, seed=seed)
+            types, weights = zip(*((each.strokes, each.weight) for each in result.parses), strict=True)
+            return [each.strokes for each in tokens_of(model, types, weights, EXEMPLARS, variability, seed)]
         given[0], people[index] = people[index], given[0]
     raise DataError(f"No drawing of {given[0].alphabet} {given[0].character} can be parsed. Try another seed.")
 
@@ -142,7 +139,7 @@ def _concepts(
     types: list[Type] = []
     for image in examples:
         with suppress(InputError):
-            types.append(type_of(quick_parse(model, image, seed).strokes))
+            types.append(type_of(best_glyph(model, image, seed).strokes))
         yield None
     drawn: list[Type] = []
     for batch in traces_in_steps(Like(types) if examples else model.prior, CONCEPTS, temperature, seed):

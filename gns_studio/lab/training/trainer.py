@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Generic
@@ -12,6 +12,7 @@ import torch
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from gns_studio.errors import InputError, WeightsError
+from gns_studio.lab.records import Progress
 from gns_studio.lab.training.courses import Course, Learner, Lesson
 from gns_studio.model import tensor_file
 from gns_studio.model.networks import Architecture
@@ -113,6 +114,19 @@ def fit_networks(
         run.curve.append((total / done, loss))
         run.epochs_done, run.best_loss = epoch, min(run.best_loss, loss)
         run.save(checkpoint)
+
+
+def best_of(records: Iterator[Batch | Epoch[Learner]], epochs: int) -> Generator[Progress, None, tuple[Learner, float]]:
+    """Run a fit, for its best networks and their loss. A resumed one that never improves gives its last."""
+    best = last = None
+    for record in records:
+        if isinstance(record, Batch):
+            yield Progress("Training", (record.epoch - 1 + record.done / record.total) / epochs)
+        else:
+            best, last = record if record.best else best, record
+    if (kept := best or last) is None:
+        raise WeightsError("This run's checkpoint has finished already. Delete it to start again.")
+    return kept.latest, kept.validation_loss
 
 
 class _Run(Generic[Learner]):
