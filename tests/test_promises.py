@@ -49,7 +49,6 @@ COMMANDS = {
     "calibrate weights": f"--strokes -n {FIT}",
     "fit": "",
     "fit proposal weights": f"--strokes --epochs {FIT}",
-    "fit contrast weights": f"--epochs {FIT}",
     "fit tokens weights": f"-n {FIT}",
     "fit matching weights": f"--episodes {FIT}",
     "fit embedding out": f"--steps {FIT}",

@@ -35,22 +35,6 @@ def proposal(weights: Path, root: Path, strokes: tuple[Path, ...], epochs: int, 
 @fit.command()
 @click.argument("weights", type=Output())
 @data_option
-@click.option("--epochs", type=click.IntRange(1), default=3, help="Passes over the training drawings.")
-@seed_option
-@json_option
-def contrast(weights: Path, root: Path, epochs: int, seed: int, as_json: bool) -> None:
-    """Train the prior in WEIGHTS further, against the other parses of each drawing's ink."""
-    import torch
-
-    from gns_studio.lab.fits.contrast import fit_contrast
-
-    torch.set_flush_denormal(True)
-    report(fit_contrast(load(weights), root, weights, epochs, seed), as_json)
-
-
-@fit.command()
-@click.argument("weights", type=Output())
-@data_option
 @click.option("-n", type=click.IntRange(1), default=1000, help="Pairs of drawings to fit on.")
 @seed_option
 @json_option

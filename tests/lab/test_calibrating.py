@@ -13,7 +13,6 @@ from gns_studio.inference.search import finish
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.render import bitmap
-from gns_studio.lab.fits import contrast
 from gns_studio.lab.fits.calibrating import Case, fit_calibration
 from gns_studio.lab.fits.proposal import SETTINGS, Programs, example
 from gns_studio.lab.training.trainer import best_of, fit_networks
@@ -48,19 +47,7 @@ def test_a_dot_that_the_strokes_lack_is_neither_taught_nor_offered():
     assert example(bitmap(TEE), Drawing(BAR)) is None
 
 
-def test_contrast_teaches_the_prior_a_program_that_it_doubted(model, tmp_path):
-    contest = contrast._contest(model, bitmap(ELLS), Drawing(ELLS))
-    course = contrast.Contests(model, [contest] * 24, [contest])
-    settings = replace(contrast.SETTINGS, epochs=1, batch=2, first_warp=0.0, last_warp=0.0)
-    found = {
-        each.measure: each.value
-        for each in contrast.trained_on(model, course, tmp_path / "a", settings)
-        if hasattr(each, "value")
-    }
-    assert found["contrast_after"] < found["contrast_before"] / 2 and not load_model(tmp_path / "a").calibrated
-
-
-@pytest.mark.parametrize("command", ["calibrate", "fit proposal --epochs 1", "fit contrast --epochs 1"])
+@pytest.mark.parametrize("command", ["calibrate", "fit proposal --epochs 1"])
 def test_each_command_changes_its_own_part(omniglot, tmp_path, model, command):
     path = tmp_path / "weights"
     save_model(replace(model, calibrated=False, history={"validation_alphabets": ["Beta"]}), path)
@@ -69,5 +56,5 @@ def test_each_command_changes_its_own_part(omniglot, tmp_path, model, command):
     after = load_model(path)
     assert after.calibrated == (after.calibration != model.calibration) == (command == "calibrate")
     assert torch.equal(after.proposal.output.weight, model.proposal.output.weight) == ("proposal" not in command)
-    assert torch.equal(*(each.prior.networks.encoder.place for each in (after, model))) == ("contrast" not in command)
+    assert torch.equal(*(each.prior.networks.encoder.place for each in (after, model)))
     assert list(tmp_path.iterdir()) == [path]
