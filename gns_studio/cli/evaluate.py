@@ -93,7 +93,10 @@ def parsing(
         elif ablation:
             known, tuning = _drawings(root, opened.model, True, max(n // 2, 1), seed)
             fitted = [(known.image(item), known.drawing(item)) for item in tuning]
-            report(evaluate_ablation(opened, fitted, list(zip(map(data.image, items), drawings, strict=True)), seed), as_json)
+            report(
+                evaluate_ablation(opened, fitted, list(zip(map(data.image, items), drawings, strict=True)), seed),
+                as_json,
+            )
             report(evaluate_ceiling(*held_out(root, opened.model, validation)), as_json)
         else:
             images = [None] * len(drawings) if strokes or redraw else list(map(data.image, items))

@@ -22,8 +22,8 @@ that have learned from people's handwriting say which programs are likely.</p>
 <h3>Ten minutes</h3>
 <ol>
 <li><b>Parse.</b> Draw a character. The model sees only the finished image, and the cards are its guesses at your
-parts. Click one to replay it, or double-click it for its orders. <b>Chains</b> shows a random search among such guesses, <b>Exemplars</b> draws your
-character again, and <b>Edit</b> scores a guess of your own.</li>
+parts. Click one to replay it, or double-click it for its orders. <b>Chains</b> shows a random search among such
+guesses, <b>Exemplars</b> draws your character again, and <b>Edit</b> scores a guess of your own.</li>
 <li><b>Imagine.</b> The model invents characters. Click one to watch each choice being made, or start one for it under
 <b>Finish Mine</b>.</li>
 <li><b>Classify.</b> Draw something like one of the classes, and see it recognised from that one example.

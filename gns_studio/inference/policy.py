@@ -53,7 +53,9 @@ class Policy:
 
     def grow(self, opening: Ints, rng: np.random.Generator, power: float = 1.0) -> tuple[Walks, Floats]:
         """A program that opens with these actions, and its `log_probs`."""
-        taken, log_probs = kernels.follow(self._sheet, self._decoder, opening, rng.random(2 * len(self._graph.origins)), power)
+        taken, log_probs = kernels.follow(
+            self._sheet, self._decoder, opening, rng.random(2 * len(self._graph.origins)), power
+        )
         return walks_in(taken), log_probs
 
     def likeliest(self, count: int) -> list[Walks]:

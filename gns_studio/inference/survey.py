@@ -43,7 +43,7 @@ class Survey:
         )
 
     @cached_property
-    def _placed(self) -> tuple[NDArray[np.complex64], complex, NDArray[np.complex64]]:
+    def _placed(self) -> tuple[NDArray[np.inexact], complex, NDArray[np.inexact]]:
         """The points about their middle, at one size for all characters; that size; and the arcs' headings."""
         x, y = self.points.real, self.points.imag
         size = complex(np.ptp(x), np.ptp(y))

@@ -86,8 +86,8 @@ def jittered(thing: _Result, rng: np.random.Generator) -> _Result:
             return part
         if is_dataclass(part) and not isinstance(part, type):
             new = {field.name: copy(getattr(part, field.name)) for field in fields(part)}
-            if "walks" in new:
-                new["walks"] = tuple(tuple(arc + arcs for arc in walk) for walk in new["walks"])
+            for name in new.keys() & {"walks", "leaders"}:
+                new[name] = tuple(tuple(arc + arcs for arc in walk) for walk in new[name])
             return type(part)(**new)
         if isinstance(part, tuple):
             return Terms(*map(copy, part)) if isinstance(part, Terms) else tuple(map(copy, part))

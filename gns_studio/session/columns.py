@@ -48,7 +48,13 @@ class Column:
     def blank(self) -> Any:
         if self.ragged:
             return ()
-        return self.formerly if self.kind is str else np.full(self.shape, self.nothing) if self.optional else np.zeros((), self.kind).item()
+        return (
+            self.formerly
+            if self.kind is str
+            else np.full(self.shape, self.nothing)
+            if self.optional
+            else np.zeros((), self.kind).item()
+        )
 
 
 Schema: TypeAlias = Mapping[str, Mapping[str, Column]]

@@ -52,7 +52,7 @@ def test_an_interrupted_parse_resumes_and_its_session_has_each_character_once(fo
 
 
 def test_an_evaluation_says_how_many_jobs_failed(omniglot, monkeypatch):
-    monkeypatch.setattr(parsing, "parse", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(parsing, "parse_in_steps", lambda *_, **__: 1 / 0)
     lines = run("evaluate", "parsing", "--data", omniglot, "-n", 2, "--workers", 1).stdout.splitlines()
     rows = {row["measure"]: row for row in map(json.loads, lines)}
     assert rows["failed"]["value"] == 2 and "ZeroDivisionError" in rows["failed"]["label"]

@@ -39,7 +39,7 @@ def test_parse_follows_the_contract(folder):
     result = run("parse", folder / "a tee.png", "-k", 3, "--json")
     (line,) = lines(result)
     assert result.exit_code == 0 and line["source"] == str(folder / "a tee.png") and len(line["parses"]) == 3
-    assert sum(each["weight"] for each in line["parses"]) == pytest.approx(1)
+    assert sum(each["weight"] for each in line["parses"]) + line["other"] == pytest.approx(1) and line["other"] > 0
     for each in line["parses"]:
         assert each["log_prior"] < 0 and each["log_likelihood"] < 0
         assert overlap(bitmap([np.array(stroke) for stroke in each["strokes"]]), bitmap(TEE)) > 0.89
@@ -58,7 +58,7 @@ def test_parse_with_chains_gives_the_run_of_the_window_and_its_figure(folder, mo
 
 
 def test_what_is_undefined_about_chains_is_null(folder):
-    (line,) = lines(run("parse", folder / "a tee.png", "--steps", 3, "--moves", "Nudge", "--json"))
+    (line,) = lines(run("parse", folder / "a tee.png", "--steps", 3, "--moves", "Regrow", "--json"))
     assert line["chains"]["rhat"] == {"log_joint": None, "stroke_count": None}
     assert line["chains"]["acceptance"]["split"] is None
     assert "Too few steps" in run("parse", folder / "a tee.png", "--steps", 3).stdout
@@ -107,7 +107,7 @@ def test_commands_add_to_a_session_and_leave_another_file_alone(folder, model):
 
 def test_without_json_there_are_tables(folder):
     parsed, sampled = run("parse", folder).stdout, run("sample", "-n", 3).stdout
-    assert parsed.count("log prior") == 2 and parsed.count("%") == 10 and "Error: There is no ink" in parsed
+    assert parsed.count("log prior") == 2 and parsed.count("%") == 22 and "Error: There is no ink" in parsed
     assert [row.split()[0] for row in sampled.splitlines()] == ["concept", "1", "2", "3"]
 
 

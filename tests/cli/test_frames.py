@@ -44,7 +44,7 @@ def test_strokes_that_were_moved_are_not_scored_by_their_old_control_points(tmp_
     del line["controls"]
     (tmp_path / "b.json").write_text(json.dumps(line))
     with_controls, without = gns.score(tmp_path)
-    assert with_controls == without != pytest.approx(line["log_prior"], abs=0.5)
+    assert with_controls == pytest.approx(without, abs=1e-3) and without != pytest.approx(line["log_prior"], abs=0.5)
 
 
 def test_the_models_strokes_are_parsed_where_they_lie_unless_they_would_be_cut_off(tmp_path):

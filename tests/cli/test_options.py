@@ -83,6 +83,7 @@ VALUES = {
 OTHERWISE = {
     ("export", "--exemplars"): "",
     ("export", "--run"): "1",
+    ("evaluate parsing", "-n"): "1",
     ("evaluate pictures", "--kind"): "photo",
     ("evaluate alphabets", "--prior"): "other.safetensors",
 }
@@ -98,7 +99,7 @@ WAYS = {
     "calibrate": ["other.safetensors", "other.safetensors --strokes classes"],
     **{
         f"fit {part}": ["other.safetensors"]
-        for part in ("proposal", "contrast", "tokens", "matching", "embedding", "alphabets", "bpl")
+        for part in ("proposal", "tokens", "matching", "embedding", "alphabets", "bpl")
     },
     "evaluate likelihood": ["-n 3", "strokes", "strokes --prior baseline"],
     "evaluate parsing": ["", "--strokes strokes", "--ablation", "--steadiness"],
@@ -116,7 +117,7 @@ WORK = """
     files.comparisons:read_characters,read_comparison,write_comparison
     lab.training.report:training_records lab.training.run:own_strokes
     lab.fits.calibrating:calibrate,calibrate_on_strokes
-    lab.fits.proposal:fit_proposal lab.fits.contrast:fit_contrast
+    lab.fits.proposal:fit_proposal
     lab.experiments.ablation:evaluate_ablation,evaluate_ceiling
     lab.fits.tokens:fit_tokens lab.fits.matching:fit_matching lab.fits.alphabets:fit_alphabets
     lab.fits.symbolic:fit_symbolic lab.embedding:fit_embedding,load_embedding session.benchmark:evaluate_sessions

@@ -100,10 +100,10 @@ def test_the_table_of_steps_is_the_runs_record(items, write, monkeypatch):
     for row in table:
         place = int(row["step"]), int(row["chain"]) - 1
         record = run.record(*place)
-        assert row["move"] == (record.move.value if record.move else "")
+        assert row["move"] == (record.move or "")
         assert (row["outcome"] in ("start", "accepted")) == record.accepted
         assert int(row["strokes"]) == len(run.state(*place))
         if record.ratio:
-            assert float(row["log_ratio"]) == pytest.approx(sum(record.ratio), abs=1e-3)
+            assert float(row["log_ratio"]) == pytest.approx(sum(record.ratio.values()), abs=1e-3)
         else:
             assert row["log_ratio"] == ""

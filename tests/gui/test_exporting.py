@@ -46,7 +46,7 @@ def test_exports_follow_what_is_in_view(qtbot, without_model, settle, saved, ite
 
     cards.parses[2].click()
     third = first_stroke("third.jsonl")
-    np.testing.assert_allclose(third, items[0].parsed.result.parses[2].strokes[0].curve, atol=0.01)
+    np.testing.assert_allclose(third, items[0].parsed.result.parts[2].strokes[0].curve, atol=0.01)
     window.side.items.setCurrentRow(1)
     settle(window)
     first_stroke_of_pin = first_stroke("pinned.jsonl")

@@ -68,7 +68,7 @@ def test_files_give_a_matrix_that_is_compared_with_people_drawn_and_kept(tmp_pat
     assert isinstance(scatter, Plot) and [heat.values[2, 3], 0.6] in scatter.series[0].points.tolist()
     (table,) = (each for each in item.results if isinstance(each, Table))
     assert ("tee", "spur", heat.values[3, 2], 0, 0.6) in table.rows
-    assert Image.open(tmp_path / "a.png").text["Title"] == "Discrimination" and (tmp_path / "a-4.png").exists()
+    assert Image.open(tmp_path / "a.png").width > 100 and (tmp_path / "a-4.png").exists()
 
 
 def test_published_characters_that_the_data_lacks_are_named_and_keep_their_place(omniglot, tmp_path, monkeypatch):

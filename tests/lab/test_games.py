@@ -90,7 +90,7 @@ def test_ink_that_cannot_be_cut_into_strokes_is_shown_all_the_same(model, monkey
 
     image = bitmap([0.5 * path for path in CROSS])
     usual = inked(model, image)
-    monkeypatch.setattr(turing, "quick_strokes", refuse)
+    monkeypatch.setattr(turing, "best_glyph", refuse)
     assert (inked(model, image) & usual).sum() > 0.8 * usual.sum()
 
 

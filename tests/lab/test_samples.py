@@ -3,6 +3,7 @@ import shutil
 import tempfile
 from dataclasses import replace
 
+import click
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -219,5 +220,6 @@ def test_the_commands_take_priors_and_temperatures(omniglot, people, monkeypatch
 def test_priors_in_files_of_one_name_are_measured_apart(omniglot, people, monkeypatch, tmp_path):
     monkeypatch.setattr("gns_studio.lab.makers.known_and_new", lambda *_: people)
     files = [shutil.copy(shipped_prior("bpl"), tempfile.mkdtemp(dir=tmp_path)) for _ in range(2)]
-    *_, chosen = _subjects(omniglot, True, None, files, [0.5])
+    with click.Context(click.Command("samples")):
+        *_, chosen = _subjects(omniglot, True, None, files, [0.5])
     assert len({sampler.key for sampler in chosen}) == 2

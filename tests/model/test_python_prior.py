@@ -48,4 +48,4 @@ def test_a_mistake_in_a_prior_is_named(tmp_path, old, new, words):
 
 def test_two_files_of_one_name_stay_apart(tmp_path, model):
     paths = [str(written(tmp_path / folder, EXAMPLE)) for folder in "ab"]
-    assert [each.name for each in find_priors(["gns", *paths, "gns"], model)] == ["gns", *paths]
+    assert [each.name for each in find_priors(["gns", *paths, "gns"], model)] == ["gns", "mine.py", "mine.py (2)"]

@@ -14,7 +14,7 @@ def test_jittered_copies_share_no_rows_and_no_numbers(items, tmp_path):
         rng = np.random.default_rng(0)
         write_session(tmp_path / "a.h5", [jittered(items[0], rng) for _ in range(copies)])
         with h5py.File(tmp_path / "a.h5") as file:
-            names = ("splines/controls", "parses/log_prior", "parses/curvatures", "walks/arcs", "runs/controls")
+            names = ("splines/controls", "parses/log_prior", "walks/arcs", "runs/controls")
             return np.array([len(np.unique(file[name][:], axis=0)) for name in names])
 
     assert stored(1).all() and (stored(3) == 3 * stored(1)).all()

@@ -62,7 +62,7 @@ class Choices(QScrollArea):
         self._shown: ShownParses | None = None
         self._opened: int | None = None
         """The parts whose orders the cards show, if they do not show all the parts."""
-        self.open = action(self, "&Orders", self._open_or_close, "O")
+        self.open = action(self, "Or&ders", self._open_or_close, "O")
         self.other = label(tip=_OTHER_TIP)
         self.other.setAlignment(Qt.AlignmentFlag.AlignCenter)
         opener = button(self.open)
@@ -145,9 +145,9 @@ class Choices(QScrollArea):
 
     def _name_open(self) -> None:
         if self._opened is None:
-            rename(self.open, "&Orders", "Show the likeliest orders of the chosen parts")
+            rename(self.open, "Or&ders", "Show the likeliest orders of the chosen parts")
         else:
-            rename(self.open, "All &Parts", "Show the ways to cut the character again")
+            rename(self.open, "&All Parts", "Show the ways to cut the character again")
         enable_unless(UNPARSED_YET * (self._shown is None), self.open)
 
     def show_pinned(self, scene: Scene, pinned: Pinned | None) -> None:

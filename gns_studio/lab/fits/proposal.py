@@ -140,9 +140,11 @@ class Programs:
             return log_probs(network, chosen, surveys)
 
         picks = zip(self._sources, self._sizes, strict=True)
-        drawings = [source[index] for source, size in picks for index in np.resize(rng.permutation(len(source)), size).tolist()]
+        drawings = [
+            source[index] for source, size in picks for index in np.resize(rng.permutation(len(source)), size).tolist()
+        ]
         # Skeletons of a size go together, so that little is padding.
-        shown = [each[rng.integers(len(each))] for each in drawings]
+        shown = [each[int(rng.integers(len(each)))] for each in drawings]
         shown.sort(key=lambda each: len(each.known) * rng.uniform(0.9, 1.1))
         batches = np.array_split(np.arange(len(shown)), math.ceil(len(shown) / batch))
         for index in rng.permutation(len(batches)):
