@@ -89,10 +89,14 @@ def parse_title(result: "ParseResult", parse: "Parse") -> str:
     return f"Parts {index + 1}, order {parts.orders.index(parse) + 1}"
 
 
-def agreement_text(result: "ParseResult", drawn: Sequence[Points]) -> str:
+def agreement_text(result: "ParseResult", drawn: Sequence[Points], by_parts: bool = False) -> str:
+    """The best parts need not hold the best parse, since their weight may be spread over many orders."""
     from gns_studio.inference.agreement import Outline
 
-    sentence = f"The best parse has {_AGREEMENTS[result.parses[0].outline.agreement(Outline.of(drawn))]}."
+    subject, best = "The best parse has", result.parses[0]
+    if by_parts and result.parts:
+        subject, best = "The best parts have", result.parts[0].orders[0]
+    sentence = f"{subject} {_AGREEMENTS[best.outline.agreement(Outline.of(drawn))]}."
     if result.drawn:
         return f"{sentence} That way has {percent_text(result.drawn.weight)} of the weight."
     return sentence + " That way does not follow the skeleton of the ink." * (result.space is not None)

@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QAbstractSlider
 
+from gns_studio.figures.scene import agreement_text
 from gns_studio.figures.subjects import reading_of
 from gns_studio.figures.words import percent_text
+from gns_studio.gui.session import item_list
 from gns_studio.paths import SHIPPED_WEIGHTS
 from tests.gui.support import LEFT, draw, pixels
 from tests.support import TEE
@@ -28,6 +32,17 @@ def test_the_window_fits_a_720_pixel_screen_whatever_the_font(qapp, open_window,
         assert window.room.verticalScrollBar().isVisible() == (points > 10)
     finally:
         qapp.setFont(usual)
+
+
+def test_the_list_and_the_status_speak_of_the_first_card_when_the_best_parse_has_other_parts(items):
+    result = items[0].parsed.result
+    other = next(each for each in result.parts if len(each.strokes) != len(result.parses[0].strokes))
+    result = replace(result, parts=(other,))
+    item = replace(items[0], parsed=replace(items[0].parsed, result=result), runs=(), pinned=None)
+    drawn = [stroke.curve for stroke in other.strokes]
+    assert item_list._summary(item).startswith(f"{len(other.strokes)} stroke")
+    assert agreement_text(result, drawn, by_parts=True).startswith("The best parts have the strokes, order and")
+    assert agreement_text(result, drawn).startswith("The best parse has another number")
 
 
 def test_a_small_drawing_in_a_corner_is_parsed_where_it_lies(qtbot, window, settle):

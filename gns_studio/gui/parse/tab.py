@@ -324,4 +324,4 @@ def _same_image(first: Parsed, second: Parsed) -> bool:
 def _verdict(shown: jobs.ShownParses) -> str:
     if shown.result.parses[0].fit < _POOR_FIT:
         return "No parse fits this ink well: its lines run together. Try a simpler or more open character."
-    return agreement_text(shown.result, shown.drawn) if shown.drawn else ""
+    return agreement_text(shown.result, shown.drawn, by_parts=True) if shown.drawn else ""

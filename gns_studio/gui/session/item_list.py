@@ -150,7 +150,8 @@ def _summary(item: Item) -> str:
     if item.program is None:
         return "not parsed" if item.error else "waiting"
     notes = ["pinned"] * bool(item.pinned) + [f"{len(item.runs)} run{'s' * (len(item.runs) > 1)}"] * bool(item.runs)
-    return ", ".join(notes) or strokes_text(len(item.program.strokes))
+    first_card = item.parsed.result.parts[0] if item.parsed and item.parsed.result.parts else item.program
+    return ", ".join(notes) or strokes_text(len(first_card.strokes))
 
 
 def _first_four(item: Samples | Classification) -> list[tuple[Points, ...]]:
