@@ -108,7 +108,7 @@ class Probe(QObject):
         return {"first_steps": first, "chain_frame_gaps": gaps, "pace": [pace], "scrub": redraws, "memory": _memory()}
 
     def _settled(self) -> bool:
-        painted = self._tab.shown is None or True in self._parses_painted
+        painted = self._tab.shown is None or bool(self._parses_painted)
         return bool(self._frames) and painted and not self._window.engine.busy
 
     def _wait(self, condition: Callable[[], bool]) -> None:

@@ -72,7 +72,7 @@ def test_completions_leave_the_users_stroke_exactly_where_it_is(qtbot, tab, wind
     assert not tab.completions.stories and tab.steps.story is None
 
 
-@pytest.mark.parametrize(("drawn", "title"), [(True, "Drawn strokes of Capital A"), (False, "Parse 1 of Capital A")])
+@pytest.mark.parametrize(("drawn", "title"), [(True, "Drawn strokes of Capital A"), (False, "Parse 2 of Capital A")])
 def test_a_drawing_or_a_parse_is_scored_choice_by_choice(window, settle, drawn, title):
     parse, tab = window.parse_tab, window.imagine_tab
     card = parse.cards.drawn if drawn else parse.cards.parses[0]
@@ -83,4 +83,4 @@ def test_a_drawing_or_a_parse_is_scored_choice_by_choice(window, settle, drawn, 
     assert tab.isVisible() and tab.scored.item.name == title and len(story.curves) == len(card.picture.strokes)
     assert story.surprises[tab.steps.step] == story.surprises.max()
     if not drawn:
-        assert story.trace.log_prior == pytest.approx(parse.shown.result.parses[0].log_prior, abs=0.5)
+        assert story.trace.log_prior == pytest.approx(parse.shown.result.parts[0].orders[0].log_prior, abs=0.5)

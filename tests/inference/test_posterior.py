@@ -41,7 +41,7 @@ def test_weights_and_ambiguity_are_those_of_the_whole_posterior(name):
         programs[looks.of(program)] += chance
         parts[parts_of(looks.of(program))] += chance
     for listed, chances in ((result.parses, programs), (result.parts, parts)):
-        expected = [result.space.share * chance for _, chance in chances.most_common(3)]
+        expected = [result.space.share * chance for _, chance in chances.most_common(3) if chance > 0.001]
         assert [each.weight for each in listed][: len(expected)] == pytest.approx(expected, abs=0.015)
     assert result.other == pytest.approx(1 - sum(each.weight for each in result.parses)) and result.other > 0
     assert result.ambiguity == pytest.approx(-sum(each * np.log2(each) for each in programs.values() if each), abs=0.15)

@@ -74,9 +74,12 @@ def test_visits_estimate_the_weights(model, result):
     assert found.mixed
 
 
-def test_chains_start_from_different_segmentations(run):
-    starts = {frozenset(frozenset(arc // 2 for arc in run.walk(row)) for row in run.state(0, c)) for c in range(4)}
-    assert len({tuple(map(run.walk, run.state(0, chain))) for chain in range(4)}) == 4 and len(starts) > 1
+def test_chains_start_from_different_parts(run):
+    def ends(row):
+        return frozenset((run.walk(row)[0] // 2, run.walk(row)[-1] // 2))
+
+    starts = {frozenset(map(ends, run.state(0, c))) for c in range(4)}
+    assert len({tuple(map(run.walk, run.state(0, chain))) for chain in range(4)}) == 4 and len(starts) == 4
 
 
 def test_records_stay_under_300_bytes_a_step(run):
