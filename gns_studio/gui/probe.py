@@ -135,6 +135,7 @@ def main() -> None:
     start_qt()
     window = open_window(request["weights"] and Path(request["weights"]))
     try:
+        window.resize(1280, 720)  # On a smaller screen the plots would be scrolled out of view, and never painted.
         probe = Probe(window)
         print(json.dumps(probe.launch()), flush=True)
         for index, paths in enumerate(request["drawings"]):
