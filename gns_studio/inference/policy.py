@@ -1,7 +1,10 @@
 """The proposal on one skeleton: a distribution q over its programs, to score, sample and search."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +17,8 @@ from gns_studio.ink.geometry import Bitmap, Floats, Ints
 from gns_studio.model.proposal import Proposal
 
 _NONE = np.zeros(0)
+_REMEMBERED = 2**14
+"""States. Programs share most of theirs."""
 
 
 def actions_of(program: Iterable[Walk]) -> Ints:
@@ -27,6 +32,11 @@ def walks_in(actions: Ints) -> Walks:
 
 def sheet_of(surveyed: Survey) -> Sheet:
     return Sheet(surveyed.origins, surveyed.pieces, surveyed.layout())
+
+
+class _Score(NamedTuple):
+    noisy: float
+    log_prob: float
 
 
 class Policy:
@@ -45,7 +55,8 @@ class Policy:
             network.output.weight[0],
         )
         self._graph, self._sheet = graph, sheet_of(surveyed)
-        self._decoder = Decoder(*(each.detach().contiguous().numpy() for each in weights))
+        memo = np.zeros(_REMEMBERED, np.int64), np.empty((_REMEMBERED, len(graph.origins) + 1), np.float32)
+        self._decoder = Decoder(*(each.detach().contiguous().numpy() for each in weights), *memo)
 
     def log_probs(self, program: Walks, power: float = 1.0) -> Floats:
         """Of each of its actions, given those before. A `power` under 1 evens out each choice."""
@@ -60,20 +71,33 @@ class Policy:
 
     def likeliest(self, count: int) -> list[Walks]:
         """By beam search, best first."""
-        states, scores, paths = kernels.blank(self._sheet)[None], np.zeros(1), np.zeros((1, 0), np.int64)
-        found: list[tuple[float, Ints]] = []
+        return [program for program, _ in self._beam(count, -np.inf, None)]
+
+    def sample(self, count: int, least: float, rng: np.random.Generator) -> dict[Walks, float]:
+        """Up to `count` different programs, each with the log of its chance of being among them.
+
+        They are drawn without replacement by stochastic beam search (Kool, van Hoof & Welling, 2019): each program's
+        log probability gets Gumbel noise, and the highest are kept, if they are above that of `least`.
+        """
+        found = self._beam(count + 1, math.log(least), rng)
+        threshold = found.pop()[1].noisy if len(found) > count else math.log(least)
+        return {program: math.log(-math.expm1(-math.exp(own.log_prob - threshold))) for program, own in found}
+
+    def _beam(self, count: int, floor: float, rng: np.random.Generator | None) -> list[tuple[Walks, _Score]]:
+        states, paths = kernels.blank(self._sheet)[None], np.zeros((1, 0), np.int64)
+        log_probs, noisy = np.zeros(1), np.zeros(1) if rng is None else rng.gumbel(size=1)
+        found: list[tuple[_Score, Ints]] = []
         while len(states):
-            table = scores[:, None] + kernels.advance(self._sheet, self._decoder, states)
-            rows, actions = _best(table, count, found[-1][0] if len(found) == count else -np.inf)
-            scores, states, actions = (
-                table[rows, actions],
-                states[rows],
-                np.where(actions < table.shape[1] - 1, actions, UP),
-            )
-            paths, done = np.column_stack([paths[rows], actions]), kernels.acted(states, actions[:, None].copy()) > 0
-            found = sorted([*found, *zip(scores[done], paths[done], strict=True)], key=lambda each: -each[0])[:count]
-            states, scores, paths = states[~done], scores[~done], paths[~done]
-        return [walks_in(path) for _, path in found]
+            table = log_probs[:, None] + kernels.advance(self._sheet, self._decoder, states)
+            ranks = table if rng is None else _gumbels(table, noisy, rng)
+            rows, columns = _best(ranks, count, found[-1][0].noisy if len(found) == count else floor)
+            log_probs, noisy, states = table[rows, columns], ranks[rows, columns], states[rows]
+            actions = np.where(columns < table.shape[1] - 1, columns, UP)[:, None]
+            paths, done = np.hstack([paths[rows], actions]), kernels.acted(states, actions) > 0
+            found += zip(map(_Score, noisy[done], log_probs[done]), paths[done], strict=True)
+            found = sorted(found, key=itemgetter(0), reverse=True)[:count]
+            states, paths, log_probs, noisy = (each[~done] for each in (states, paths, log_probs, noisy))
+        return [(walks_in(path), score) for score, path in found]
 
     def orders(self, parts: Sequence[Walk], count: int) -> list[Walks]:
         """Likely orders and directions of these walks, by beam search over where each stroke starts."""
@@ -92,6 +116,13 @@ class Policy:
             free = free[rows] & (np.arange(len(directed)) // 2 != chosen[:, None] // 2)
             kernels.acted(states, padded[chosen])
         return [tuple([directed[index] for index in path]) for path in paths.tolist()]
+
+
+def _gumbels(log_probs: Floats, highest: Floats, rng: np.random.Generator) -> Floats:
+    """Each with Gumbel noise, given the `highest` that results in each row."""
+    with np.errstate(over="ignore"):
+        waits = np.exp(-log_probs - rng.gumbel(size=log_probs.shape))
+    return -np.log(np.exp(-highest)[:, None] + (waits - waits.min(1, keepdims=True)))
 
 
 def _best(table: Floats, count: int, floor: float) -> tuple[Ints, Ints]:

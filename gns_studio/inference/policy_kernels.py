@@ -20,6 +20,8 @@ _LAST, _FIRST, _DOWN, _STROKES, _FRESH, _BARE, _USES = range(7)
 ink; and edges with no ink yet."""
 _X, _Y, _NEAR, _FAR, _RUN, _LENGTH = 0, 1, 2, 4, 6, 8
 """Columns of `Survey.layout`."""
+_MIXER = 0x5851F42D4C957F2D
+"""Knuth's 64-bit multiplier."""
 
 
 class Sheet(NamedTuple):
@@ -35,6 +37,9 @@ class Decoder(NamedTuple):
     hidden: Singles
     bias: Singles
     output: Singles
+    hashes: Ints
+    logits: Singles
+    """Of the states met lately, each in the row that its hash picks."""
 
 
 @kernel
@@ -175,12 +180,8 @@ def _add(total: Singles, share: np.float32, row: Singles) -> None:
 
 
 @summing_kernel
-def _odds(sheet: Sheet, decoder: Decoder, state: Ints, power: float) -> tuple[Ints, Floats]:
-    """The open actions, and the log probability of each. A `power` under 1 evens them out."""
-    actions, roles, last = _open(sheet, state), decoder.roles, state[_LAST]
-    logits, width = np.zeros(len(actions)), len(decoder.bias)
-    if len(actions) == 1:
-        return actions, logits
+def _decode(sheet: Sheet, decoder: Decoder, state: Ints, actions: Ints, logits: Singles) -> None:
+    roles, last, width = decoder.roles, state[_LAST], len(decoder.bias)
     features, pools = _describe(sheet, state, actions)
     context, inner, outer = np.zeros(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
     for arc in range(len(roles)):
@@ -202,7 +203,24 @@ def _odds(sheet: Sheet, decoder: Decoder, state: Ints, power: float) -> tuple[In
         for unit in range(width):
             logit += max(outer[unit], np.float32(0)) * decoder.output[unit]
             product += roles[max(last, 0), QUERY, unit] * roles[arc, KEY, unit]
-        logits[index] = power * (logit + (last >= 0) * product / width)
+        logits[index] = logit + (last >= 0) * product / width
+
+
+@kernel
+def _odds(sheet: Sheet, decoder: Decoder, state: Ints, power: float) -> tuple[Ints, Floats]:
+    """The open actions, and the log probability of each. A `power` under 1 evens them out."""
+    actions, hashed = _open(sheet, state), 1
+    logits = np.zeros(len(actions))
+    if len(actions) == 1:
+        return actions, logits
+    for value in state:
+        hashed = (hashed ^ (hashed >> 29) ^ (value + 2)) * _MIXER
+    row = (hashed >> 32) % len(decoder.hashes)
+    if decoder.hashes[row] != hashed:
+        _decode(sheet, decoder, state, actions, decoder.logits[row])
+        decoder.hashes[row] = hashed
+    for index in range(len(actions)):
+        logits[index] = power * decoder.logits[row, index]
     best, total = logits.max(), 0.0
     for index in range(len(actions)):
         total += math.exp(logits[index] - best)

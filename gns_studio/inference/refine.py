@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import block_diag
+from scipy.linalg import block_diag
 
 from gns_studio.ink.compiled import kernel
 from gns_studio.ink.geometry import Bitmap, Floats, Points
@@ -26,14 +26,13 @@ _TIP = 3.0
 
 def refine(strokes: Sequence[Stroke], image: Bitmap) -> list[Stroke]:
     """Climb the image likelihood with Adam, moving the control points of all strokes together."""
-    basis = block_diag([stroke.basis for stroke in strokes], format="csr")
-    transposed = basis.T
+    basis = block_diag(*(stroke.basis for stroke in strokes))
     _, bounds = stack([stroke.curve for stroke in strokes])
     controls, firsts = stack([stroke.controls for stroke in strokes])
     for blur, first_step, steps in _STAGES:
         taps, mean, square = blur_taps(blur), np.zeros_like(controls), np.zeros(len(controls))
         for step in range(1, steps + 1):
-            gradient = transposed @ log_likelihood_gradient(basis @ controls, bounds, image, taps, EPSILON)
+            gradient = basis.T @ log_likelihood_gradient(basis @ controls, bounds, image, taps, EPSILON)
             _adam(controls, gradient, mean, square, step, first_step * (1 - (step - 1) / steps))
     return [Stroke(own) for own in np.split(controls, firsts[1:-1])]
 

@@ -1,7 +1,7 @@
 """Find the heavy programs of a posterior, and estimate the mass of all the others."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
@@ -17,15 +17,16 @@ from gns_studio.model.prior import MAX_STROKES
 
 ORDERS = 5
 """The most that are sought for each way to cut the character."""
-_BEAM, _OTHERS, _DRAWS = 24, 48, 200
-"""The proposal's likeliest programs; and its draws, which go on until they have met so many others."""
+_BEAM, _DRAWS = 16, 48
+"""The proposal's likeliest programs, and the most that are drawn from it."""
+_RARE = 0.004
+"""A program that the proposal gives this probability is drawn about every other time, unless the draws run out."""
 _EDGES = 25
 """A larger skeleton gets a smaller search, which keeps the cost level."""
 _AT_ONCE = 200
 """Strokes scored between pauses."""
 
 _Result = TypeVar("_Result")
-_START = np.zeros(0, np.int64)
 
 
 class Pool(NamedTuple):
@@ -72,42 +73,35 @@ def search(posterior: Posterior, count: int, rng: np.random.Generator) -> Genera
     """For `count` answers. It yields None every few tens of milliseconds."""
     policy, effort = posterior.policy, min(1.0, _EDGES / len(posterior.graph.edges))
     found = dict.fromkeys(filter(posterior.allows, policy.likeliest(math.ceil(effort * max(_BEAM, 3 * count)))))
-    drawn, draws = Counter[Walks](), 0
-    while draws < _DRAWS * effort and len(drawn) < _OTHERS * effort:
-        program, draws = policy.grow(_START, rng)[0], draws + 1
-        if program not in found and posterior.allows(program):
-            drawn[program] += 1
+    sample = policy.sample(math.ceil(effort * _DRAWS), _RARE, rng)
+    drawn = {program: -log_chance for program, log_chance in sample.items() if posterior.allows(program)}
     if not (found or drawn):
         raise InputError(
             f"This is too dense to be one character: it would take more than {MAX_STROKES} strokes. "
             "Try fewer strokes, or one character at a time."
         )
     looks = Looks(posterior.graph)
-    first = yield from _weighed(posterior, found, drawn, draws, looks)
+    first = yield from _weighed(posterior, found, drawn, looks)
     # A way to cut that was met only by chance was not met in its likeliest order.
     for pool in list(first.pools(first.evidence @ posterior.calibration.powers, parts_of).values())[:count]:
         found |= dict.fromkeys(policy.orders(first.programs[pool.members[0]], math.ceil(effort * ORDERS)))
         yield
-    return (yield from _weighed(posterior, found, drawn, draws, looks))
+    return (yield from _weighed(posterior, found, drawn, looks))
 
 
 def _weighed(
-    posterior: Posterior, found: Iterable[Walks], drawn: Counter[Walks], draws: int, looks: Looks
+    posterior: Posterior, found: Iterable[Walks], drawn: dict[Walks, float], looks: Looks
 ) -> Generator[None, None, Candidates]:
-    counts = dict(drawn) | dict.fromkeys(found, 0)
-    programs, known = list(counts), []
+    log_counts = drawn | dict.fromkeys(found, 0.0)
+    programs, known = list(log_counts), []
     size = max(_AT_ONCE // max(map(len, programs)), 1)
     for first in range(0, len(programs), size):
         known += posterior.evidence(programs[first : first + size])
         yield
-    log_counts = [
-        math.log(count / draws) - each.log_proposal if count else 0.0
-        for count, each in zip(counts.values(), known, strict=True)
-    ]
     evidence = np.array(known)
     for index in np.argsort(-evidence @ posterior.calibration.powers, kind="stable"):  # The heaviest lead.
         looks.of(programs[index])
-    return Candidates(programs, evidence, np.array(log_counts), looks)
+    return Candidates(programs, evidence, np.array(list(log_counts.values())), looks)
 
 
 def entropy(pools: Sequence[Pool]) -> float:

@@ -7,10 +7,11 @@ import torch
 
 from gns_studio.ink.geometry import Floats
 from gns_studio.model.canvas import CELLS, stroke_ink
+from gns_studio.model.canvas_scores import CanvasScorer
 from gns_studio.model.distributions import Bernoulli
 from gns_studio.model.fast_scoring import FastCanvases, Layers
 from gns_studio.model.networks import COARSE, Memory, Networks, Parts, Pen
-from gns_studio.model.prior import Trace, Type, Value, canvas_scores
+from gns_studio.model.prior import Trace, Type, Value
 from gns_studio.model.scoring import CHUNK, floats, mixtures, rows
 from gns_studio.model.tracer import Tracer
 
@@ -84,7 +85,7 @@ class GNSPrior(GenerateType):
 
     def score(self, types: Sequence[Type]) -> Floats:
         parts = (types[first : first + CHUNK] for first in range(0, len(types), CHUNK))
-        return np.array([each for part in parts for each in canvas_scores(self, part)])
+        return np.array([each for part in parts for each in CanvasScorer(self).score(part)])
 
     def look(self, canvases: Floats, finished: int = 0) -> FastCanvases:
         return FastCanvases(self._layers, canvases, finished)

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
 from gns_studio.errors import InputError
-from gns_studio.ink.geometry import Floats, Ints, Points
+from gns_studio.ink.geometry import Floats
 from gns_studio.ink.spline import MAX_CONTROLS, Stroke
-from gns_studio.model.canvas import CELLS, PEN_AT_REST, stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
 
 Type: TypeAlias = tuple[Stroke, ...]
@@ -111,44 +109,3 @@ def replayed(prior: Prior, concept: Type) -> Trace:
     if [choice.given for choice in trace.choices] != [True] * len(values):
         raise InputError("This prior does not follow the choices that it is given. Pass `given` to its Tracer.")
     return trace
-
-
-class Canvases(Protocol):
-    """What a prior makes of some canvases. A `canvas` argument gives the row of each query's canvas."""
-
-    def log_stop(self) -> Floats:
-        """Shape (canvases, 2): the log probabilities of going on and of stopping."""
-        ...
-
-    def log_start(self, canvas: Ints, last_end: Points, query: Ints, start: Points) -> Floats:
-        """The log density of each `start`, given the row of `canvas` and `last_end` that `query` names."""
-        ...
-
-    def log_shape(self, canvas: Ints, strokes: Sequence[Stroke]) -> Floats:
-        """The log density of each stroke given its start."""
-        ...
-
-
-class CanvasPrior(Protocol):
-    """A prior whose only memory is the canvas and the last stroke's end. The posterior's caches need this."""
-
-    def look(self, canvases: Floats, finished: int = 0) -> Canvases:
-        """Each canvas is a sum of `stroke_ink`. Of the last `finished`, only `log_stop` will be asked."""
-        ...
-
-
-def canvas_scores(prior: CanvasPrior, types: Sequence[Type]) -> Floats:
-    """The log density of each type, all in one batch."""
-    strokes, counts = [stroke for concept in types for stroke in concept], list(map(len, types))
-    firsts, every = np.cumsum([0, *counts[:-1]]), np.arange(len(strokes))
-    inks = (list(accumulate(map(stroke_ink, concept), initial=np.zeros((CELLS, CELLS)))) for concept in types)
-    canvases = [(each[:-1], each[-1]) for each in inks]
-    seen = prior.look(
-        np.array([*(one for before, _ in canvases for one in before), *(whole for _, whole in canvases)]), len(types)
-    )
-    ends = np.roll([stroke.controls[-1] for stroke in strokes], 1, axis=0)
-    ends[firsts] = PEN_AT_REST
-    go_on, stop = seen.log_stop().T
-    drawn = seen.log_start(every, ends, every, np.array([stroke.controls[0] for stroke in strokes]))
-    drawn += seen.log_shape(every, strokes) + np.where(np.isin(every, firsts), 0, go_on[: len(strokes)])
-    return np.add.reduceat(drawn, firsts) + stop[len(strokes) :]

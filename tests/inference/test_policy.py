@@ -26,6 +26,18 @@ def test_it_is_a_distribution_that_draws_as_it_scores_and_knows_its_likeliest(na
     assert policy.likeliest(24)[:3] == [each for each, _ in chances.most_common(3)]
 
 
+@pytest.mark.parametrize(("count", "least"), [(4, 1e-9), (1000, 0.05)])
+def test_draws_without_replacement_stand_for_all_programs(count, least):
+    policy, rng, totals = posterior_of("tee").policy, np.random.default_rng(0), Counter()
+    for _ in range(600):
+        drawn = policy.sample(count, least, rng)
+        assert len(drawn) <= count
+        totals.update({program: np.exp(-log_chance) / 600 for program, log_chance in drawn.items()})
+    chances = {program: np.exp(policy.log_probs(program).sum()) for program in totals}
+    assert sum(chances[each] * totals[each] for each in totals) == pytest.approx(1, abs=0.01)
+    assert [totals[each] for each in policy.likeliest(5)] == pytest.approx([1] * 5, abs=0.25)
+
+
 def test_orders_keep_the_parts():
     posterior = posterior_of("dotted equals")
     (best,) = posterior.policy.likeliest(1)
