@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from gns_studio.inference.graph import Graph, Walk, Walks
 from gns_studio.ink.compiled import kernel
-from gns_studio.ink.geometry import Floats, Ints, Points, resample
+from gns_studio.ink.geometry import Floats, Ints, Points, length, resample
 
 # The path is sampled more closely than the arcs, so that it can keep up with them by single steps.
 _PATH_SPACING, _ARC_SPACING = 0.7, 2.0
@@ -17,6 +17,8 @@ _TOO_FAR = 8.0
 """Root mean square distance, in pixels, beyond which a path follows no walk."""
 _ARC_COST = 1.0
 """In px² of misfit. It keeps a walk from darting in and out of short edges."""
+_SPIKE = 12.0
+"""The longest edge, in pixels, that may be a mere spike: Omniglot's pen leaves one at each sharp turn."""
 
 
 def snap(graph: Graph, paths: Sequence[Points]) -> list[Walk]:
@@ -35,7 +37,8 @@ def snap(graph: Graph, paths: Sequence[Points]) -> list[Walk]:
 def covering(graph: Graph, snapped: Sequence[Walk]) -> Walks:
     """The closest walks that make a program: each edge is inked once or twice, and no walk is hidden.
 
-    A walk is cut where it would ink an edge a third time, and an edge that no path follows comes last, alone.
+    A walk is cut where it would ink an edge a third time. A spike that no path follows joins a walk that meets it, and
+    any other such edge comes last, alone.
     """
     passes: Counter[int] = Counter()
 
@@ -44,7 +47,26 @@ def covering(graph: Graph, snapped: Sequence[Walk]) -> Walks:
         return passes[arc // 2] <= 2
 
     walks = [tuple(arcs) for walk in snapped for kept, arcs in groupby(walk, has_room) if kept]
-    return without_hidden(walks + [(2 * edge,) for edge in range(len(graph.edges)) if not passes[edge]])
+    for edge, points in enumerate(graph.edges):
+        if not passes[edge]:
+            walks = (length(points) < _SPIKE and _with_spike(graph, walks, edge)) or [*walks, (2 * edge,)]
+    return without_hidden(walks)
+
+
+def _with_spike(graph: Graph, walks: list[Walk], edge: int) -> list[Walk] | None:
+    """It lengthens a walk that starts or ends there, or else one that passes goes out along it and back."""
+    meetings = [
+        (0 < place < len(walk), index, place, arc)
+        for index, walk in enumerate(walks)
+        for place, node in enumerate(graph.origins[[*walk, walk[-1] ^ 1]])
+        for arc in (2 * edge, 2 * edge + 1)
+        if graph.origins[arc] == node
+    ]
+    if not meetings:
+        return None
+    passing, index, place, arc = min(meetings)
+    detour = (arc, arc ^ 1) if passing else (arc,) if place else (arc ^ 1,)
+    return [*walks[:index], walks[index][:place] + detour + walks[index][place:], *walks[index + 1 :]]
 
 
 def without_hidden(walks: Sequence[Walk]) -> Walks:

@@ -7,7 +7,7 @@ from scipy.ndimage import label
 from gns_studio.errors import InputError
 from gns_studio.inference.agreement import Outline
 from gns_studio.inference.skeleton import skeleton_graph
-from gns_studio.inference.snap import snap
+from gns_studio.inference.snap import covering, snap
 from gns_studio.ink.render import bitmap
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, line, ring
 
@@ -71,3 +71,11 @@ def test_a_dense_mesh_is_refused_with_the_limit():
     mesh = [path for at in range(5, 101, 7) for path in (line(at, 3, at, 101), line(3, at, 101, at))]
     with pytest.raises(InputError, match="limit is 200"):
         skeleton_graph(bitmap(mesh))
+
+
+@pytest.mark.parametrize(("reach", "strokes"), [(9, 1), (30, 2)])
+def test_a_spike_that_no_path_follows_is_no_stroke_of_its_own(reach, strokes):
+    graph = skeleton_graph(bitmap([bar := line(20, 50, 84, 50), line(52, 50, 52, 50 + reach)]))
+    program = covering(graph, snap(graph, [bar]))
+    assert len(program) == strokes and {arc // 2 for walk in program for arc in walk} == {0, 1, 2}
+    assert all((graph.origins[list(walk[1:])] == graph.origins[np.array(walk[:-1], int) ^ 1]).all() for walk in program)
