@@ -1,6 +1,5 @@
 """A figure of a run of chains: what they visited, their traces, their acceptance and the verdict."""
 
-import math
 import textwrap
 from collections.abc import Iterator
 
@@ -8,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from gns_studio.figures.blocks import block_means, block_width, blocks_text
 from gns_studio.figures.page import MUTED, Page, styled
 from gns_studio.figures.panels import CAPTION, LINE, Square, draw_captions, draw_picture
 from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour
@@ -25,8 +25,7 @@ _SIDE = FULL_WIDTH / _PROGRAMS
 _TOP = HEADING + _SIDE + 2 * LINE + 44
 """Of the plots."""
 _HEIGHT = 340
-_MOST_STEPS = 4000
-"""A longer trace is thinned. In full it would be a solid band, with one chain hiding the rest."""
+_MOST_BLOCKS = 60
 _LEGEND_COLUMNS = 6
 _LEGEND = {"frameon": False, "handlelength": 1.1, "handletextpad": 0.4, "columnspacing": 0.9, "borderaxespad": 0}
 
@@ -54,9 +53,11 @@ def traces_figure(item: Character, chains: ChainRun, suffix: str) -> Iterator[by
     joint.set(ylabel="Log joint (nats)", xticklabels=[])
     yield b""
     strokes = run.stroke_counts()
-    _draw_trace(counts, run, strokes, _mixing(diagnosis, "stroke_count"), apart=0.4)
-    counts.set(ylabel="Strokes", ylim=(strokes.min() - 0.5, strokes.max() + 0.5))
-    counts.set_xlabel(f"Step (warm-up shaded{f'; one in {_stride(run)} shown' * (_stride(run) > 1)})")
+    _draw_trace(counts, run, strokes, _mixing(diagnosis, "stroke_count"), apart=0.1)
+    counts.set(
+        ylabel="Strokes", ylim=(np.floor(counts.dataLim.ymin + 0.1) - 0.2, np.ceil(counts.dataLim.ymax - 0.1) + 0.2)
+    )
+    counts.set_xlabel(f"Step (warm-up shaded{blocks_text(block_width(run.length, _MOST_BLOCKS))})")
     counts.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     legend = counts.legend(loc="upper left", bbox_to_anchor=(-0.02, -0.52), ncols=_LEGEND_COLUMNS, **_LEGEND)
     for line in legend.get_lines():
@@ -69,27 +70,16 @@ def traces_figure(item: Character, chains: ChainRun, suffix: str) -> Iterator[by
     yield page.saved(suffix, about_run(chains))
 
 
-def _stride(run: Run) -> int:
-    return max(math.ceil(run.length / _MOST_STEPS), 1)
-
-
 def _mixing(diagnosis: Diagnosis, name: str) -> str:
     rhat, ess = diagnosis.rhat[name], diagnosis.ess[name]
     return ("R-hat undefined" if rhat is None else f"R-hat {rhat:.2f}") + ("" if ess is None else f", ESS {ess:,.0f}")
 
 
 def _draw_trace(axes: Axes, run: Run, trace: np.ndarray, title: str, apart: float = 0.0) -> None:
-    steps = np.arange(0, run.length + 1, _stride(run))
+    steps, means = block_means(trace, block_width(run.length, _MOST_BLOCKS), 0, run.length)
     for chain in range(run.chains):
         shift = apart * ((chain + 0.5) / run.chains - 0.5)
-        axes.step(
-            steps,
-            trace[steps, chain] + shift,
-            where="post",
-            color=chain_colour(chain),
-            lw=0.5,
-            label=f"Chain {chain + 1}",
-        )
+        axes.plot(steps, means[:, chain] + shift, color=chain_colour(chain), lw=0.8, label=f"Chain {chain + 1}")
     axes.axvspan(0, run.warm_up, color="0.93", linewidth=0, zorder=0)
     axes.set_xlim(0, max(run.length, 1))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))

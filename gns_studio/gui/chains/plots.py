@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem
 
+from gns_studio.figures.blocks import block_means, block_width, blocks_text
 from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour
 from gns_studio.gui.painting import blend
 from gns_studio.inference.mcmc.kinds import MOVES, label_of
@@ -16,10 +17,13 @@ if TYPE_CHECKING:
     from gns_studio.inference.mcmc.run import Run
 
 _AXIS_WIDTH = 38
-_OTHERS = 90
+_MOST_BLOCKS = 40
+_APART = 0.1
+"""The room, in strokes, that the chains' counts share so that none hides another."""
+_OTHERS = 170
 """The opacity, out of 255, of the chains that are not being stepped through."""
 _TIPS = (
-    "Each chain's log joint after each step; the warm-up is shaded. Click to go there, scroll to zoom, drag to pan.",
+    "Each chain's log joint; the warm-up is shaded. Click to go there, scroll to zoom in to single steps, drag to pan.",
     "Each chain's number of strokes, moved a little apart. Click to go there.",
     "Of each move's tries: accepted (green), rejected (orange), impossible (grey). Click for the next one accepted.",
 )
@@ -40,10 +44,10 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.moves = self.addPlot(0, 1, rowspan=2, enableMenu=False)
         self.ci.layout.setRowStretchFactor(0, 3)
         self.ci.layout.setRowStretchFactor(1, 2)
-        self.ci.layout.setColumnFixedWidth(1, self.fontMetrics().horizontalAdvance("Reconnect") + 85)
         self._values: list[np.ndarray] = []
         self._curves: list[list[Any]] = [[], []]
         self._chain = self._span = 0
+        self._width = 1
         self.cursors = [pg.InfiniteLine() for _ in self.traces]
         self._warm_ups = [pg.LinearRegionItem((0, 0), movable=False, pen=pg.mkPen(None)) for _ in self.traces]
         for plot, cursor, warm_up in zip(self.traces, self.cursors, self._warm_ups, strict=True):
@@ -69,17 +73,17 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             plot.hideButtons()
             plot.setToolTip(tip)
         self.scene().sigMouseClicked.connect(self._on_click)
+        self.traces[0].sigXRangeChanged.connect(self._draw_traces)
         self._use_palette()
 
     def show_run(self, run: "Run | None", span: int = 0) -> None:
         """`span` is the length that it will reach. The user's zoom is kept while that stays the same."""
-        chains = run.chains if run else 0
+        chains, self._values = run.chains if run else 0, []
         for plot, curves in zip(self.traces, self._curves, strict=True):
             while len(curves) > chains:
                 plot.removeItem(curves.pop())
             while len(curves) < chains:
-                curves.append(plot.plot(autoDownsample=True, downsampleMethod="peak", skipFiniteCheck=True))
-                curves[-1].setClipToView(True)
+                curves.append(plot.plot(antialias=True, skipFiniteCheck=True))
                 # Moving the cursor then copies pixels, and draws no curve.
                 curves[-1].curve.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         for item in (*self.cursors, *self._warm_ups, *self._bars):
@@ -90,16 +94,10 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                 plot.setLimits(xMin=0, xMax=max(span, 1))
             self.traces[0].setXRange(0, max(span, 1), padding=0)
         if run is None:
-            self._values = []
             return
-        counts = run.stroke_counts()
-        self._values = [run.steps["log_joint"].astype(float), counts + 0.4 * ((np.arange(chains) + 0.5) / chains - 0.5)]
-        for curves, values in zip(self._curves, self._values, strict=True):
-            for curve, own in zip(curves, values.T, strict=True):
-                curve.setData(np.arange(len(own)), np.ascontiguousarray(own))
-        self.traces[0].setYRange(self._values[0].min() - 0.5, self._values[0].max() + 0.5)
-        self.traces[1].setYRange(counts.min() - 0.4, counts.max() + 0.4, padding=0)
-        self.traces[1].getAxis("left").setTickSpacing(levels=[(1 + np.ptp(counts) // 5, 0)])
+        apart = _APART * ((np.arange(chains) + 0.5) / chains - 0.5)
+        self._values = [run.steps["log_joint"], run.stroke_counts() + apart]
+        self._draw_traces()
         for warm_up in self._warm_ups:
             warm_up.setRegion((0, run.warm_up))
         if run.moves != self._moves:
@@ -121,18 +119,42 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_bars"):
             self._use_palette()
 
+    def _draw_traces(self) -> None:
+        """The steps in view, in blocks that narrow as the user zooms in."""
+        if not self._values:
+            return
+        left, right = self.traces[0].viewRange()[0]
+        if (width := block_width(right - left, _MOST_BLOCKS)) != self._width:
+            self._width = width
+            self._name_plots()
+        for plot, curves, values in zip(self.traces, self._curves, self._values, strict=True):
+            steps, means = block_means(values, width, left, right)
+            for curve, own in zip(curves, means.T, strict=True):
+                curve.setData(steps, np.ascontiguousarray(own))
+            low, high, margin = means.min(), means.max(), 1.0
+            if plot is self.traces[1]:
+                low, high, margin = np.floor(low + _APART), np.ceil(high - _APART), 0.2
+                plot.getAxis("left").setTickSpacing(levels=[(1 + (high - low) // 5, 0)])
+            plot.setYRange(low - margin, high + margin)
+
+    def _name_plots(self) -> None:
+        titles = (f"Log joint{blocks_text(self._width)}", "Strokes", "Acceptance")
+        for plot, title in zip((*self.traces, self.moves), titles, strict=True):
+            plot.setTitle(title, color=blend(self.palette(), 0.75), size=f"{self.font().pointSize()}pt")
+            plot.titleLabel.setMaximumHeight(self.fontMetrics().height() + 2)
+            plot.layout.setRowFixedHeight(0, self.fontMetrics().height() + 2)
+
     def _name_moves(self, moves: tuple[str, ...]) -> None:
         self._moves = moves
+        self.ci.layout.setColumnFixedWidth(1, max(map(self.fontMetrics().horizontalAdvance, map(label_of, moves))) + 85)
         self.moves.setRange(xRange=(0, 1), yRange=(-0.5, len(moves) - 0.5), padding=0)
         self.moves.getAxis("left").setTicks([list(enumerate(map(label_of, moves)))])
 
     def _use_palette(self) -> None:
         palette = self.palette()
         self.setBackground(palette.base().color())
-        for plot, title in zip((*self.traces, self.moves), ("Log joint", "Strokes", "Acceptance"), strict=True):
-            plot.setTitle(title, color=blend(palette, 0.75), size=f"{self.font().pointSize()}pt")
-            plot.titleLabel.setMaximumHeight(self.fontMetrics().height() + 2)
-            plot.layout.setRowFixedHeight(0, self.fontMetrics().height() + 2)
+        self._name_plots()
+        for plot in (*self.traces, self.moves):
             for side in ("left", "bottom"):
                 plot.getAxis(side).setPen(blend(palette, 0.3))
                 plot.getAxis(side).setTextPen(blend(palette, 0.75))
@@ -146,8 +168,8 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             for chain, curve in enumerate(curves):
                 colour = QColor(chain_colour(chain))
                 colour.setAlpha(255 if chain == self._chain else _OTHERS)
-                if curve.opts["pen"] != pg.mkPen(colour):
-                    curve.setPen(colour)
+                if curve.opts["pen"] != (pen := pg.mkPen(colour, width=1 + (chain == self._chain))):
+                    curve.setPen(pen)
                 curve.setZValue(chain == self._chain)
 
     def _on_click(self, event: Any) -> None:
@@ -156,8 +178,9 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             self.move_chosen.emit(
                 self._moves[int(np.clip(round(self.moves.vb.mapSceneToView(place).y()), 0, len(self._moves) - 1))]
             )
-        for plot, values in zip(self.traces, self._values, strict=False):
+        for plot, curves, values in zip(self.traces, self._curves, self._values, strict=False):
             if plot.vb.sceneBoundingRect().contains(place):
                 point = plot.vb.mapSceneToView(place)
                 step = int(np.clip(round(point.x()), 0, len(values) - 1))
-                self.step_chosen.emit(step, int(np.abs(values[step] - point.y()).argmin()))
+                heights = np.array([np.interp(point.x(), *curve.getData()) for curve in curves])
+                self.step_chosen.emit(step, int(np.abs(heights - point.y()).argmin()))
