@@ -1,9 +1,11 @@
 """Record the README's animation from the real window: `xvfb-run -s "-screen 0 1280x720x24" python docs/record_tour.py`.
 
 It draws the built-in examples with the mouse. Waits for the model are cut out, so it shows nothing of speed.
+An argument names a file to write in place of `tour.gif`.
 """
 
 import os
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -71,9 +73,15 @@ class Tour:
         parse.new.trigger()
         self.draw(parse.source.canvas, "Crossed loop")
         self.play(parse.playhead, np.linspace(0, parse.playhead.end, 18), 80)
+        parse.cards.open.trigger()
+        self.play(parse.playhead, np.array([parse.playhead.end]), 600)
         parse.views.setCurrentWidget(parse.chains)
         self.settle()
-        self.play(parse.playhead, np.arange(600, 607), 450)
+        run = parse.chains.player.run
+        changes = [
+            step for step in range(600, run.length) if run.record(step, 0).proposal not in ((), run.state(step - 1, 0))
+        ]
+        self.play(parse.playhead, np.array(changes[:7]), 450)
         window.tabs.setCurrentWidget(imagine)
         self.settle()
         imagine.concepts.grid.setCurrentRow(2)
@@ -101,4 +109,4 @@ if __name__ == "__main__":
             tour.record()
         finally:
             tour.window.shut_down(keep_unsaved=False)
-    tour.save(Path(__file__).with_name("tour.gif"))
+    tour.save(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("tour.gif"))
