@@ -81,12 +81,12 @@ def original_of(item: Character | Samples) -> Sequence[Points]:
     return ink_of(item.parsed.result.image).paths
 
 
-def parse_title(result: "ParseResult", parse: "Parse") -> str:
-    """Its place among the parses, or else among the orders of its parts."""
-    if parse in result.parses:
-        return f"Parse {result.parses.index(parse) + 1}"
-    index, parts = next((index, each) for index, each in enumerate(result.parts) if parse in each.orders)
-    return f"Parts {index + 1}, order {parts.orders.index(parse) + 1}"
+def parse_title(result: "ParseResult", parse: "Parse", by_parts: bool = False) -> str:
+    """Its place among the parses, or among the orders of its parts. If it has both, `by_parts` chooses."""
+    for index, parts in enumerate(result.parts if (by_parts and result.space) or parse not in result.parses else ()):
+        if parse in parts.orders:
+            return f"Parts {index + 1}, order {parts.orders.index(parse) + 1}"
+    return f"Parse {result.parses.index(parse) + 1}"
 
 
 def agreement_text(result: "ParseResult", drawn: Sequence[Points], by_parts: bool = False) -> str:
@@ -98,8 +98,8 @@ def agreement_text(result: "ParseResult", drawn: Sequence[Points], by_parts: boo
         subject, best = "The best parts have", result.parts[0].orders[0]
     sentence = f"{subject} {_AGREEMENTS[best.outline.agreement(Outline.of(drawn))]}."
     if result.drawn:
-        return f"{sentence} That way has {percent_text(result.drawn.weight)} of the weight."
-    return sentence + " That way does not follow the skeleton of the ink." * (result.space is not None)
+        return f"{sentence} The drawn way has {percent_text(result.drawn.weight)} of the weight."
+    return sentence + " The drawn way does not follow the skeleton of the ink." * (result.space is not None)
 
 
 def drawn_paths(character: Character) -> tuple[Points, ...]:

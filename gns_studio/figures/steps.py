@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gns_studio.figures.picture import Picture
 from gns_studio.figures.scene import Scene
-from gns_studio.figures.words import JOINT, NO_VALUE, nats_text, percent_text
+from gns_studio.figures.words import JOINT, NO_VALUE, adding_up, change_text, percent_text
 from gns_studio.inference.mcmc.kinds import label_of, restructures
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def shown_step(scene: Scene, run: "Run", step: int, chain: int) -> ShownStep:
     lines = dict(zip(curves, scene.picture(list(curves.values())).strokes, strict=True))
 
     def side(rows: tuple[int, ...], changed: list[int]) -> Side:
-        faded = [index for index in range(len(rows)) if index not in changed] if record.ratio else []
+        faded = [index for index in range(len(rows)) if index not in changed] if taken else []
         return Side(Picture(tuple(lines[row] for row in rows), scene.ink), faded)
 
     if record.ratio is None:
@@ -62,7 +62,7 @@ def shown_step(scene: Scene, run: "Run", step: int, chain: int) -> ShownStep:
         return ShownStep(side(record.before, taken), None, "", headline, dict.fromkeys((*run.terms, "total"), NO_VALUE))
     verdict, total = "accepted" if record.accepted else "rejected", sum(record.ratio.values())
     headline = f"{words}: {verdict} (chance {percent_text(math.exp(min(total, 0)))})"
-    terms = {name: nats_text(value, "+") if value else "0" for name, value in (record.ratio | {"total": total}).items()}
+    terms = {name: change_text(value) for name, value in (adding_up(record.ratio) | {"total": total}).items()}
     return ShownStep(side(record.before, taken), side(record.proposal, made), verdict, headline, terms)
 
 

@@ -1,5 +1,8 @@
 """Numbers as the window and the figures write them."""
 
+from collections.abc import Mapping
+from itertools import accumulate
+
 from gns_studio.lab.records import Measurement
 
 NO_VALUE = "\N{EN DASH}"
@@ -26,6 +29,18 @@ def strokes_text(count: int) -> str:
 
 def nats_text(value: float, sign: str = "", digits: int = 1) -> str:
     return f"{value:{sign}z.{digits}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def adding_up(terms: Mapping[str, float]) -> dict[str, float]:
+    """In tenths, whose sum is the true sum rounded. The ink's is rounded first, so it reads alike in every order."""
+    names = sorted(terms, key=lambda name: name != "image")
+    sums = [0.0, *(round(each, 1) for each in accumulate(terms[name] for name in names))]
+    tenths = {name: round(sums[index + 1] - sums[index], 1) for index, name in enumerate(names)}
+    return {name: tenths[name] for name in terms}
+
+
+def change_text(nats: float) -> str:
+    return nats_text(nats, "+" * bool(round(nats, 1)))
 
 
 def digits_of(measurement: Measurement) -> int:

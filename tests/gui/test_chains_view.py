@@ -63,7 +63,8 @@ def test_each_step_shows_its_move_terms_and_verdict(view, window):
         assert window.transport.caption.text() == f"Chain 1: step {step} of 200"
         if record.ratio:
             shown = [float(cell.text().replace("\N{MINUS SIGN}", "-")) for cell in panel.terms.values()]
-            assert shown == pytest.approx([*record.ratio.values(), sum(record.ratio.values())], abs=0.051)
+            assert shown == pytest.approx([*record.ratio.values(), sum(record.ratio.values())], abs=0.101)
+            assert shown[-1] == pytest.approx(sum(shown[:-1]))
             verdicts.add(verdict := "accepted" if record.accepted else "rejected")
             assert verdict in panel.headline.text()
             assert coloured(screenshot(panel.proposal), OUTCOME_COLOURS[verdict])[:4].any()
@@ -89,14 +90,36 @@ def test_playback_can_skip_to_what_matters(view):
 
 
 def test_a_click_on_a_plot_or_a_program_goes_there_and_the_cursor_follows(qtbot, view):
-    plots, log_joints = view.player.plots, view.player.run.steps["log_joint"]
+    plots = view.player.plots
     plots.grab()
-    chain = int(log_joints[120].argmax())
-    place = plots.traces[0].vb.mapViewToScene(QPointF(120, log_joints[120, chain]))
+    place = plots.traces[0].vb.mapViewToScene(QPointF(120, np.mean(plots.traces[0].viewRange()[1])))
     qtbot.mouseClick(plots.viewport(), LEFT, pos=plots.mapFromScene(place))
     assert view.playhead.position == pytest.approx(120, abs=1) and plots.cursors[0].value() == view.playhead.position
     qtbot.mouseClick(view.gallery.cards[0], LEFT)
     assert (view.playhead.position, view.player.chain.currentIndex()) == view.diagnosis.parts[0].at
+
+
+def test_a_trace_shows_means_of_blocks_and_single_steps_when_zoomed_in(view):
+    plot, log_joints = view.player.plots.traces[0], view.player.run.steps["log_joint"][:, 1]
+    steps, means = plot.listDataItems()[1].getData()
+    assert "means of 5 steps" in plot.titleLabel.text and len(steps) == 40
+    assert (steps[-1], means[-1]) == pytest.approx((198, log_joints[196:].mean()))
+    plot.setXRange(100, 130, padding=0)
+    steps, values = plot.listDataItems()[1].getData()
+    assert plot.titleLabel.text == "Log joint" and set(steps) >= set(range(100, 131))
+    np.testing.assert_array_equal(values, log_joints[steps.astype(int)])
+
+
+def test_the_run_in_view_is_of_the_posterior_that_the_cards_show(view, window, settle):
+    tab, first = window.parse_tab, view.player.run
+    view.settings.steps.setValue(20)
+    for plain in (True, False):
+        tab.plain.trigger()
+        settle(window)
+        assert [each.search_weight for each in view.diagnosis.parts][:2] == [
+            p.weight for p in tab.shown.result.parts[:2]
+        ]
+        assert (view.player.run is first) != plain and len(tab.character.runs) == 2
 
 
 def test_a_stopped_run_keeps_its_steps_and_can_be_extended(start, window, settle):

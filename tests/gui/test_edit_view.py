@@ -29,10 +29,21 @@ def test_each_edit_changes_its_own_terms_and_undo_takes_it_back(view, window, se
         settle(window)
         prior, image, *_ = changes(view)
         assert len(view.editor.strokes) == strokes and prior != 0 and (image == 0 or strokes != 2)
-        assert changes(view)[-1] == pytest.approx(sum(changes(view)[:-1]), abs=0.35)
+        assert changes(view)[-1] == pytest.approx(sum(changes(view)[:-1]))
         window.side.undo.trigger()
         settle(window)
         assert view.editor.strokes is original and not any(changes(view)) and len(tab.character.drawing.paths) == 2
+
+
+def test_each_card_and_each_order_has_the_same_terms_here_as_beside_its_replay(view, window, settle):
+    tab = window.parse_tab
+    for _ in ("parts", "orders"):
+        for card in filter(lambda card: card.picture, tab.cards.parses[::-1]):
+            card.click()
+            settle(window)
+            here, there = ([table.cells[name][0].text() for name in NAMES] for table in (view.terms, tab.scores.terms))
+            assert here == there
+        tab.cards.open.trigger()
 
 
 def test_a_drag_is_one_edit_and_snaps_to_the_same_program(qtbot, view, window, settle):

@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 from PIL import ImageQt
@@ -8,6 +9,8 @@ from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtGui import QGuiApplication
 
 from gns_studio.figures.products import Focus, Product
+from gns_studio.figures.scene import parse_title
+from gns_studio.session.storage import write_session
 from tests.gui.support import answer, choose
 from tests.support import stroke_pixels
 
@@ -31,6 +34,17 @@ def test_a_grid_follows_the_tables_order_and_no_export_replaces_a_source(qtbot, 
     assert (tmp_path / "cross.png").read_bytes() == b"the source of the cross"
 
 
+def test_the_first_cards_stimulus_is_the_ink_even_if_it_is_not_the_best_parse(without_model, items, tmp_path):
+    result = items[0].parsed.result
+    result = replace(result, parts=result.parts[::-1])
+    write_session(tmp_path / "tee.h5", [replace(items[0], parsed=replace(items[0].parsed, result=result), runs=())])
+    window = without_model(tmp_path / "tee.h5")
+    for card, is_ink in ((0, True), (1, False)):
+        window.parse_tab.cards.parses[card].click()
+        _, focus = window.exporting._subject(Product.STIMULI, window._in_view())
+        assert (focus.parse is None) == is_ink
+
+
 def test_exports_follow_what_is_in_view(qtbot, without_model, settle, saved, items, tmp_path):
     window = without_model(saved)
     exporting, cards = window.exporting, window.parse_tab.cards
@@ -52,7 +66,8 @@ def test_exports_follow_what_is_in_view(qtbot, without_model, settle, saved, ite
     first_stroke_of_pin = first_stroke("pinned.jsonl")
     np.testing.assert_allclose(first_stroke_of_pin, items[1].pinned.program.strokes[0].curve, atol=0.01)
     cards.parses[0].click()
-    assert "Parse 1" in export(Product.STIMULI, "chosen.png").read_bytes().decode(errors="ignore")
+    shows = parse_title(items[1].parsed.result, items[1].parsed.result.parts[0].orders[0])
+    assert shows in export(Product.STIMULI, "chosen.png").read_bytes().decode(errors="ignore")
     window.side.items.setCurrentRow(0, QItemSelectionModel.SelectionFlag.NoUpdate)
     settle(window)
     cards.parses[2].click()

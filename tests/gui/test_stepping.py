@@ -72,7 +72,7 @@ def test_completions_leave_the_users_stroke_exactly_where_it_is(qtbot, tab, wind
     assert not tab.completions.stories and tab.steps.story is None
 
 
-@pytest.mark.parametrize(("drawn", "title"), [(True, "Drawn strokes of Capital A"), (False, "Parse 2 of Capital A")])
+@pytest.mark.parametrize(("drawn", "title"), [(True, "Drawn strokes of Capital A"), (False, "Parts 1 of Capital A")])
 def test_a_drawing_or_a_parse_is_scored_choice_by_choice(window, settle, drawn, title):
     parse, tab = window.parse_tab, window.imagine_tab
     card = parse.cards.drawn if drawn else parse.cards.parses[0]

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractSlider
 
 from gns_studio.figures.scene import agreement_text
 from gns_studio.figures.subjects import reading_of
-from gns_studio.figures.words import percent_text
+from gns_studio.figures.words import NO_VALUE, percent_text
 from gns_studio.gui.session import item_list
 from gns_studio.paths import SHIPPED_WEIGHTS
 from tests.gui.support import LEFT, draw, pixels
@@ -87,10 +87,28 @@ def test_a_parse_replays_in_order_and_backwards(qtbot, window, settle):
 
 def test_one_switch_gives_the_plain_posterior(window, settle):
     tab = window.parse_tab
+    tab.pin.trigger()
     assert tab.scores.terms.cells["habit"][0].text() != "0.0"
     tab.plain.trigger()
     settle(window)
-    assert tab.scores.terms.cells["habit"][0].text() == "0.0"
+    for card in (tab.cards.pinned, tab.cards.drawn, tab.cards.parses[0]):
+        card.click()
+        assert tab.scores.terms.cells["habit"][0].text() == "0.0"
+
+
+def test_the_terms_add_up_to_each_cards_weight_and_compare_with_the_first_card(window):
+    tab, parts = window.parse_tab, window.parse_tab.shown.result.parts
+
+    def column(index, *names):
+        return [float(tab.scores.terms.cells[name][index].text().replace("\N{MINUS SIGN}", "-")) for name in names]
+
+    assert tab.cards.chosen.title == "Parts 1" and tab.scores.terms.cells["total"][1].text() == NO_VALUE
+    for card, each in list(zip(tab.cards.parses, parts, strict=True))[1:]:
+        card.click()
+        assert column(1, "total") == pytest.approx([np.log(each.weight / parts[0].weight)], abs=0.101)
+        for index in (0, 1):
+            assert column(index, "joint") == pytest.approx([sum(column(index, "prior", "image", "habit"))])
+            assert column(index, "total") == pytest.approx([sum(column(index, "joint", "lookalikes", "orders"))])
 
 
 def test_cards_show_parts_and_open_to_their_orders(qtbot, window):

@@ -13,7 +13,6 @@ _TIP = (
     "In grey: their weight, which the visits estimate. Click to go to its best visit."
 )
 _EMPTY_CARDS = 5
-_CARD_WIDTH = 168
 
 
 class Gallery(QScrollArea):
@@ -25,7 +24,6 @@ class Gallery(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAccessibleName("Programs that the chains visited")
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.cards: list[Card] = []
         self._places: dict[Card, tuple[int, int] | None] = {}
         self._row = row()
@@ -45,7 +43,7 @@ class Gallery(QScrollArea):
             card.show_picture(None)
         for card, (program, picture) in zip(self.cards, shown, strict=False):
             weight = program.search_weight
-            card.setText(percent_text(program.share))
+            card.setText(f"{percent_text(program.share)} of visits")
             note = "not listed" if weight is None else f"weight {percent_text(weight)}"
             card.show_picture(picture, note, (program.share, weight or 0))
             self._places[card] = program.at
@@ -57,7 +55,7 @@ class Gallery(QScrollArea):
     def _add_card(self) -> None:
         card = Card(f"Parts {len(self.cards) + 1}", _TIP)
         card.setCheckable(False)
-        card.setMinimumSize(_CARD_WIDTH, 90)
+        card.setMinimumSize(self.fontMetrics().horizontalAdvance(">99% of visits weight >99%") + 36, 90)
         card.clicked.connect(lambda: self._on_click(card))
         self.cards.append(card)
         self._row.addWidget(card)

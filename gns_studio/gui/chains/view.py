@@ -79,7 +79,7 @@ class ChainsView(QWidget):
         return self.runs.currentIndex(), max(self.player.chain.currentIndex(), 0), round(self.playhead.position)
 
     def offer(self, key: Key, shown: ShownParses) -> None:
-        """Its latest run shows as soon as this view is in front; without one, chains start."""
+        """Its latest run on the same posterior shows as soon as this view is in front; without one, chains start."""
         self.clear("")
         self._key, self._shown = key, shown
         self._list()
@@ -113,8 +113,8 @@ class ChainsView(QWidget):
 
     def _begin(self) -> None:
         if self.isVisible() and not self._begun:
-            if self._listed:
-                self._show_run(self._listed[-1])
+            if alike := [run for run in self._listed if self._shown and run.settings.plain == self._shown.parsed.plain]:
+                self._show_run(alike[-1])
             else:
                 self.start()
                 self._asked = False

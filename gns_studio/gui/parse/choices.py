@@ -1,5 +1,6 @@
 """The row of cards from which one way of drawing the character is chosen."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ _PARTS_TIP = (
     "The chance that the character was drawn with these parts, in any order. The card shows their likeliest order. "
     "Dots and very short strokes do not tell two ways apart."
 )
+_UNGROUPED = "An earlier GNS Studio parsed this, and did not group its parses by their parts."
 _ORDER_TIP = "The chance that the character was drawn in just this way."
 _OTHER_TIP = "The weight that these cards leave for all other ways"
 
@@ -36,9 +38,10 @@ class Choice:
     program: "Program | None" = None
     """None for the strokes that were really drawn."""
     terms: "AnyTerms | None" = None
-    index: int | None = None
-    """Its place among the search's parses or, with `parts`, among the orders of those."""
-    parts: int | None = None
+    orders: float = 0.0
+    """The nats that its card gains by standing for the other orders of its parts."""
+    place: tuple[int, int] | tuple[None, None] = (None, None)
+    """Of its parts among the result's, and of its order among theirs."""
 
 
 class Choices(QScrollArea):
@@ -74,6 +77,10 @@ class Choices(QScrollArea):
     @property
     def chosen(self) -> Choice | None:
         return next((choice for card, choice in self._choices.items() if card.isChecked()), None)
+
+    @property
+    def best(self) -> Choice | None:
+        return self._choices.get(self.parses[0])
 
     def having(self, strokes: "Type") -> Choice | None:
         """The card with these very strokes, and the chosen one before any other."""
@@ -129,17 +136,22 @@ class Choices(QScrollArea):
         for card, (parts, order, weight) in zip(self.parses, entries, strict=False):
             parse = result.parts[parts].orders[order]
             picture, agreement = self._shown.pictures[parse], agreements.get(parse)
-            notes = {
-                "program": "\N{CHECK MARK} as drawn",
-                **({"parts": "\N{CHECK MARK} parts"} if opened is None else {}),
-            }
+            if agreement == "program":
+                note = "\N{CHECK MARK} as drawn"
+            elif opened is not None:
+                note = f"order {order + 1}"
+            else:
+                note = "\N{CHECK MARK} parts" if agreement == "parts" else strokes_text(len(parse.strokes))
             card.setText(percent_text(weight))
-            card.show_picture(picture, notes.get(agreement or "") or strokes_text(len(parse.strokes)), [weight])
-            described(card, card.accessibleName(), _PARTS_TIP if opened is None else _ORDER_TIP)
-            place = (result.parses.index(parse), None) if parse in result.parses else (order, parts)
-            self._choices[card] = Choice(parse_title(result, parse), picture, parse.strokes, parse, parse.terms, *place)
+            card.show_picture(picture, note, [weight])
+            described(card, card.accessibleName(), _PARTS_TIP if opened is None and result.space else _ORDER_TIP)
+            title = (
+                f"Parts {parts + 1}" if opened is None and result.space else parse_title(result, parse, by_parts=True)
+            )
+            gain = math.log(weight / parse.weight) if parse.weight else 0.0
+            self._choices[card] = Choice(title, picture, parse.strokes, parse, parse.terms, gain, (parts, order))
         rest = max(whole - sum(weight for *_, weight in entries), 0)
-        self.other.setText(f"{percent_text(rest)}\nother {'ways' if opened is None else 'orders'}")
+        self.other.setText(f"{percent_text(rest)}\nother {'ways' if opened is None else 'orders'}" * bool(result.space))
         self.parses[chosen].setChecked(True)
         self._name_open()
 
@@ -148,7 +160,7 @@ class Choices(QScrollArea):
             rename(self.open, "Or&ders", "Show the likeliest orders of the chosen parts")
         else:
             rename(self.open, "&All Parts", "Show the ways to cut the character again")
-        enable_unless(UNPARSED_YET * (self._shown is None), self.open)
+        enable_unless(_UNGROUPED * (self._shown.result.space is None) if self._shown else UNPARSED_YET, self.open)
 
     def show_pinned(self, scene: Scene, pinned: Pinned | None) -> None:
         self._choices.pop(self.pinned, None)
@@ -168,8 +180,8 @@ class Choices(QScrollArea):
 
     def _make_room(self, parses: int) -> None:
         while len(self.parses) < parses:
-            self.parses.append(self._add(f"Parse {len(self.parses) + 1}", _PARTS_TIP))
-            self.parses[-1].opened.connect(self._open_or_close)
+            self.parses.append(self._add(f"Card {len(self.parses) + 1}", _PARTS_TIP))
+            self.parses[-1].opened.connect(self.open.trigger)
         for index, card in enumerate(self.parses):
             card.setVisible(index < parses)
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
 from gns_studio.gui.parse import jobs
 from gns_studio.gui.parse.stroke_editor import StrokeEditor
-from gns_studio.gui.parse.term_table import TermTable
+from gns_studio.gui.parse.term_table import TermTable, rows_of
 from gns_studio.gui.playhead import Playhead
 from gns_studio.gui.widgets import action, button, column, enable_unless, label, row
 from gns_studio.inference import editing
@@ -45,7 +45,7 @@ class EditView(QWidget):
         self._unedited: HandEdit | None = None
         self.edit: HandEdit | None = None
         self._scoring: HandEdit | None = None
-        self.editor, self.terms = StrokeEditor(), TermTable(_HEADINGS, lookalikes=False)
+        self.editor, self.terms = StrokeEditor(), TermTable(_HEADINGS, pooled=False)
         self.title, self.problem = label(bold=True), label()
         self.problem.setWordWrap(True)
         self.playhead = Playhead(self)
@@ -140,10 +140,10 @@ class EditView(QWidget):
             self._score()
 
     def _show_terms(self, terms: Sequence["Terms | None"]) -> None:
-        before, now = terms
-        self.terms.show_terms(0, before)
-        self.terms.show_terms(1, now)
-        self.terms.show_terms(2, now, less=before)
+        before, now = map(rows_of, terms)
+        self.terms.show_column(0, before)
+        self.terms.show_column(1, now)
+        self.terms.show_column(2, now, less=before)
 
     def _reverse(self) -> None:
         self._commit(editing.reverse(self.editor.strokes, self.editor.selected))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 
 from gns_studio.figures.picture import Picture
 from gns_studio.figures.products import MAX_CELLS
-from gns_studio.figures.scene import in_frame
+from gns_studio.figures.scene import in_frame, parse_title
 from gns_studio.gui import exemplars
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure
 from gns_studio.gui.grid import Grid
@@ -99,6 +99,7 @@ class ExemplarsView(QWidget):
 
     def _show_chosen(self) -> None:
         character, index = self._document.character(self._key), self.grid.currentRow()
-        if character and self.shown and index >= 0:
-            origin = "the pinned parse" if character.pinned else f"parse {self.shown.tokens[index].parse + 1}"
+        if character and character.parsed and self.shown and index >= 0:
+            result, parse = character.parsed.result, self.shown.tokens[index].parse
+            origin = "the pinned parse" if character.pinned else parse_title(result, result.parses[parse], True).lower()
             self.replay.show_picture(self._picture(index, lanes=True), f"Exemplar {index + 1}, of {origin}")

@@ -38,6 +38,8 @@ class ShownParses:
     drawn: tuple[Points, ...]
     """The strokes that were really drawn, in the model's frame, if they are known."""
     drawn_splines: "Type"
+    pinned: Pinned | None
+    """As it was when this was made, weighed as `parsed` is."""
 
     @property
     def result(self) -> "ParseResult":
@@ -75,7 +77,10 @@ def parse(
         framed = making.frame(character)
         yield Seen(framed.image, framed.used or Adjustment())
         parsed = yield from making.parsing(framed, bench.model, k, seed, plain)
-        yield _shown(replace(character, parsed=parsed))
+        pinned = character.pinned and next(
+            pin(parsed, character.pinned.origin, character.pinned.program.strokes, bench)
+        )
+        yield _shown(replace(character, parsed=parsed, pinned=pinned))
     except InputError as error:
         yield Refused(str(error), isinstance(error, SeveralCharacters))
 
@@ -131,4 +136,4 @@ def _shown(character: Character) -> ShownParses:
     pictures = {each: scene.picture([stroke.curve for stroke in each.strokes]) for each in parses}
     agreements = {each: each.outline.agreement(outline) for each in parses if outline}
     splines = tuple(minimal_spline(path, PATH_TOLERANCE) for path in drawn)
-    return ShownParses(pictures, agreements, character.parsed, scene, drawn, splines)
+    return ShownParses(pictures, agreements, character.parsed, scene, drawn, splines, character.pinned)

@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
 from gns_studio.figures.words import NO_VALUE
 from gns_studio.gui.parse.choices import Choice
-from gns_studio.gui.parse.term_table import TermTable
+from gns_studio.gui.parse.term_table import TermTable, rows_of
 from gns_studio.gui.widgets import column, described, label, row, value_row
 from gns_studio.ink.geometry import SIZE, Bitmap
 
 if TYPE_CHECKING:
     from gns_studio.inference.parse import ParseResult
 
-_HEADINGS = {"nats": "This parse's terms", "vs best": "This parse's terms less those of the best parse"}
+_HEADINGS = {"nats": "The chosen card's terms", "vs best": "The chosen card's terms, less those of the likeliest card"}
 _FIGURES = {
     "Fit": "Overlap of the parse's ink with what the model sees (intersection over union)",
     "Ambiguity": "The entropy of the whole posterior, in bits: 0 if there is one way to draw it",
@@ -31,7 +31,7 @@ class ScorePanel(QWidget):
         self._image.setFrameShape(QFrame.Shape.StyledPanel)
         figures = QGridLayout()
         self.figures = [value_row(figures, name, tip)[0] for name, tip in _FIGURES.items()]
-        self.terms = TermTable(_HEADINGS, lookalikes=True)
+        self.terms = TermTable(_HEADINGS, pooled=True)
         seen = row(self._image, (column(figures, 1), 1), spacing=12)
         self.setLayout(column(label("What the model sees", bold=True), seen, self.terms, 1, spacing=8))
 
@@ -42,13 +42,13 @@ class ScorePanel(QWidget):
             grey = np.where(image, 0, 255).astype(np.uint8).tobytes()
             self._image.setPixmap(QPixmap(QImage(grey, SIZE, SIZE, SIZE, QImage.Format.Format_Grayscale8).copy()))
 
-    def show_scores(self, choice: Choice | None, result: "ParseResult | None") -> None:
-        best, terms = result.parses[0].terms if result else None, choice.terms if choice else None
+    def show_scores(self, choice: Choice | None, best: Choice | None, result: "ParseResult | None") -> None:
         figures = (
             f"{choice.program.fit:.2f}" if choice and choice.program else NO_VALUE,
             f"{result.ambiguity:.1f} bits" if result else NO_VALUE,
         )
         for cell, text in zip(self.figures, figures, strict=True):
             cell.setText(text)
-        self.terms.show_terms(0, terms)
-        self.terms.show_terms(1, None if terms is best else terms, less=best)
+        own, best_rows = (rows_of(each.terms, each.orders) if each else {} for each in (choice, best))
+        self.terms.show_column(0, own)
+        self.terms.show_column(1, {} if choice is best else own, less=best_rows)

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 _GRAB = 7
 """How near to a handle a press takes it, in screen pixels."""
-_MARGIN = 0.16
+_REACH = 0.41
+"""Of a handle from the middle, as a share of the square. The hint lies beyond."""
 _HINT = "Click a stroke to select it and mark a place. Drag its control points."
 
 
@@ -46,7 +47,7 @@ class StrokeEditor(Sheet):
         if self._held is None:
             # A line's control points lie well beyond its ends, and every handle must be within reach.
             reach = np.abs(scene.to_view(np.concatenate([stroke.controls for stroke in strokes])) - 0.5).max()
-            view = View(0.5, 0.5, max(1.0, 2 * reach + _MARGIN))
+            view = View(0.5, 0.5, max(1.0, reach / _REACH))
             self._to_view, self._ink = scene.to_view.then(view.transform), view.scaled(scene.ink)
         self.show_message(None)
 

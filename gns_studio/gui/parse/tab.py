@@ -89,7 +89,7 @@ class ParseTab(QWidget):
 
     def in_view(self) -> tuple[Focus, Product]:
         choice = self._choice_in_view()
-        parse, parts, drawn = (choice.index, choice.parts, choice.program is None) if choice else (None, None, False)
+        (parts, parse), drawn = (choice.place, choice.program is None) if choice else ((None, None), False)
         figures: dict[QWidget, Product] = {self.chains: Product.TRACES, self.exemplars: Product.EXEMPLARS}
         view = self.views.currentWidget()
         focus = Focus(parse, *self.chains.place, drawn=drawn, exemplars=view is self.exemplars, parts=parts)
@@ -222,8 +222,8 @@ class ParseTab(QWidget):
         if earlier is None:
             self._document.record(self.key, parsed=shown.parsed, error="")
         elif earlier is not shown.parsed:
-            fields: dict[str, Any] = {"exemplars": None} if _same_image(earlier, shown.parsed) else dict(UNPARSED)
-            fields["parsed"] = shown.parsed
+            kept = {"exemplars": None, "pinned": shown.pinned} if _same_image(earlier, shown.parsed) else UNPARSED
+            fields: dict[str, Any] = kept | {"parsed": shown.parsed}
             self._document.change(self.key, "Parse Again", **fields)
         self._show_parses(shown)
 
@@ -259,7 +259,7 @@ class ParseTab(QWidget):
 
     def _show_choice(self) -> None:
         shown, choice = self.shown, self.cards.chosen
-        self.scores.show_scores(choice, shown.result if shown else None)
+        self.scores.show_scores(choice, self.cards.best, shown.result if shown else None)
         strokes = choice.strokes if choice and choice.program else ()
         self.source.show_parse([shown.result.to_source(stroke.curve) for stroke in strokes] if shown else ())
         enable_unless(UNPARSED_YET * (choice is None), self.score)

@@ -89,8 +89,8 @@ class Exporting(QObject):
         if product is not Product.CHOICES:
             focus = replace(focus, concept=None)
         pinned = any(isinstance(item, Character) and item.pinned for item in items)
-        if product is Product.STIMULI and focus.parse == 0 and not pinned:
-            focus = replace(focus, parse=None)  # The image itself, and not its best parse inked again.
+        if product is Product.STIMULI and (focus.parts, focus.parse) == (0, 0) and not pinned:
+            focus = replace(focus, parts=None, parse=None)  # The image itself, and not its first card inked again.
         return [item for item in items if product.suits(item, focus.drawn)], focus
 
     def _enable(self) -> None:
