@@ -82,13 +82,8 @@ def _draw_step(page: Page, shown: ShownStep, no_proposal: str) -> None:
     column = (_WIDTH - 2 * _GAP + 48) / 3
     rows = math.ceil(len(shown.terms) / 3)
     for index, (term, value) in enumerate(shown.terms.items()):
-        x, y, is_sum, name = (
-            _GAP + index // rows * column,
-            _TERMS_TOP + index % rows * LINE,
-            term == "total",
-            TERMS[term][0],
-        )
-        page.text(x, y, name, CAPTION, TEXT if is_sum else MUTED, weight="bold" if is_sum else None)
+        x, y, is_sum = _GAP + index // rows * column, _TERMS_TOP + index % rows * LINE, term == "total"
+        page.text(x, y, TERMS[term][0], CAPTION, TEXT if is_sum else MUTED, weight="bold" if is_sum else None)
         page.text(x + column - 48, y, value, CAPTION, ha="right", weight="bold" if is_sum else None)
 
 

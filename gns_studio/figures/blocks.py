@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from gns_studio.ink.geometry import Floats
+from gns_studio.ink.geometry import Floats, Ints
 
+_APART = 0.1
+"""The room, in strokes, that the chains' counts share so that none hides another."""
 _WIDTHS = np.outer(10 ** np.arange(7), (1, 2, 5)).ravel()
 
 
@@ -22,6 +24,16 @@ def block_means(trace: np.ndarray, width: int, left: float, right: float) -> tup
     edges = np.unique(np.clip(edges - ((edges == 1) & (width > 1)), 0, len(trace)))
     sizes = np.diff(edges)
     return edges[:-1] + (sizes - 1) / 2, np.add.reduceat(trace[: edges[-1]], edges[:-1], dtype=float) / sizes[:, None]
+
+
+def moved_apart(counts: Ints) -> Floats:
+    """Stroke counts, shape (steps, chains)."""
+    return counts + _APART * ((np.arange(counts.shape[1]) + 0.5) / counts.shape[1] - 0.5)
+
+
+def count_limits(low: float, high: float) -> tuple[float, float]:
+    """Of an axis for those, with a whole number just inside each end."""
+    return np.floor(low + _APART) - 2 * _APART, np.ceil(high - _APART) + 2 * _APART
 
 
 def blocks_text(width: int) -> str:

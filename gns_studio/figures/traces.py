@@ -7,14 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from gns_studio.figures.blocks import block_means, block_width, blocks_text
+from gns_studio.figures.blocks import block_means, block_width, blocks_text, count_limits, moved_apart
 from gns_studio.figures.page import MUTED, Page, styled
 from gns_studio.figures.panels import CAPTION, LINE, Square, draw_captions, draw_picture
 from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour
 from gns_studio.figures.scene import scene_of
 from gns_studio.figures.stills import FULL_WIDTH, HEADING, draw_heading
 from gns_studio.figures.subjects import about_run
-from gns_studio.figures.words import percent_text
+from gns_studio.figures.words import percent_text, weight_text
 from gns_studio.inference.mcmc.diagnostics import Diagnosis
 from gns_studio.inference.mcmc.kinds import label_of
 from gns_studio.inference.mcmc.run import Run
@@ -39,24 +39,17 @@ def traces_figure(item: Character, chains: ChainRun, suffix: str) -> Iterator[by
     draw_heading(page, item.name)
     programs = (diagnosis.parts or diagnosis.programs)[:_PROGRAMS]
     for index, program in enumerate(programs):
-        square, weight = (
-            Square((index + (_PROGRAMS - len(programs)) / 2) * _SIDE, HEADING, _SIDE),
-            program.search_weight,
-        )
+        square = Square((index + (_PROGRAMS - len(programs)) / 2) * _SIDE, HEADING, _SIDE)
         draw_picture(page, square, scene.picture([stroke.curve for stroke in program.strokes]))
-        search = "not listed" if weight is None else f"weight {percent_text(weight)}"
-        draw_captions(page, square, f"{percent_text(program.share)} of visits", search)
+        draw_captions(page, square, f"{percent_text(program.share)} of visits", weight_text(program.search_weight))
     yield b""
 
     joint, counts = page.axes(90, _TOP, 560, 190), page.axes(90, _TOP + _HEIGHT - 115, 560, 115)
     _draw_trace(joint, run, run.steps["log_joint"], _mixing(diagnosis, "log_joint"))
     joint.set(ylabel="Log joint (nats)", xticklabels=[])
     yield b""
-    strokes = run.stroke_counts()
-    _draw_trace(counts, run, strokes, _mixing(diagnosis, "stroke_count"), apart=0.1)
-    counts.set(
-        ylabel="Strokes", ylim=(np.floor(counts.dataLim.ymin + 0.1) - 0.2, np.ceil(counts.dataLim.ymax - 0.1) + 0.2)
-    )
+    _draw_trace(counts, run, moved_apart(run.stroke_counts()), _mixing(diagnosis, "stroke_count"))
+    counts.set(ylabel="Strokes", ylim=count_limits(*counts.dataLim.intervaly))
     counts.set_xlabel(f"Step (warm-up shaded{blocks_text(block_width(run.length, _MOST_BLOCKS))})")
     counts.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     legend = counts.legend(loc="upper left", bbox_to_anchor=(-0.02, -0.52), ncols=_LEGEND_COLUMNS, **_LEGEND)
@@ -75,11 +68,10 @@ def _mixing(diagnosis: Diagnosis, name: str) -> str:
     return ("R-hat undefined" if rhat is None else f"R-hat {rhat:.2f}") + ("" if ess is None else f", ESS {ess:,.0f}")
 
 
-def _draw_trace(axes: Axes, run: Run, trace: np.ndarray, title: str, apart: float = 0.0) -> None:
+def _draw_trace(axes: Axes, run: Run, trace: np.ndarray, title: str) -> None:
     steps, means = block_means(trace, block_width(run.length, _MOST_BLOCKS), 0, run.length)
     for chain in range(run.chains):
-        shift = apart * ((chain + 0.5) / run.chains - 0.5)
-        axes.plot(steps, means[:, chain] + shift, color=chain_colour(chain), lw=0.8, label=f"Chain {chain + 1}")
+        axes.plot(steps, means[:, chain], color=chain_colour(chain), lw=0.8, label=f"Chain {chain + 1}")
     axes.axvspan(0, run.warm_up, color="0.93", linewidth=0, zorder=0)
     axes.set_xlim(0, max(run.length, 1))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))

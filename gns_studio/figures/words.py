@@ -55,5 +55,10 @@ def interval_text(measurement: Measurement) -> str:
     return " to ".join(nats_text(end, digits=digits_of(measurement)) for end in measurement.interval or ())
 
 
+def weight_text(weight: float | None) -> str:
+    """Of what the chains visited, which the search may have missed."""
+    return "not listed" if weight is None else f"weight {percent_text(weight)}"
+
+
 def percent_text(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

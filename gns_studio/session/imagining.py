@@ -17,7 +17,7 @@ def sample_name(prior: str, seed: int, like: bool = False) -> str:
 
 
 def example_of(character: Character, model: "Model") -> "Type":
-    """Its pinned parse, or else a quick one."""
+    """Its pinned parse, or else its best."""
     from gns_studio.ink.spline import type_of
 
     return type_of(glyph_of(0, model, character).strokes)

@@ -65,7 +65,7 @@ class HandEdit:
     """Strokes are in the model's frame."""
 
     source: str
-    """What was edited, such as "Parse 2"."""
+    """What was edited, such as "Parts 2"."""
     original: "Type"
     strokes: "Type"
     selected: int = 0
@@ -76,7 +76,7 @@ class Pinned:
     """The parse that the user has settled on."""
 
     origin: str
-    """Such as "Parse 2, edited"."""
+    """Such as "Parts 2, edited"."""
     program: "Program"
     terms: "AnyTerms"
     provenance: Provenance

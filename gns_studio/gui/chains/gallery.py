@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea
 
-from gns_studio.figures.words import percent_text
+from gns_studio.figures.words import percent_text, weight_text
 from gns_studio.gui.cards import Card
 from gns_studio.gui.chains.jobs import Diagnosed
 from gns_studio.gui.widgets import holding, row
@@ -22,7 +22,7 @@ class Gallery(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setAccessibleName("Programs that the chains visited")
+        self.setAccessibleName("Parts that the chains visited")
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.cards: list[Card] = []
         self._places: dict[Card, tuple[int, int] | None] = {}
@@ -31,11 +31,7 @@ class Gallery(QScrollArea):
         self.show_programs(None)
 
     def show_programs(self, diagnosed: Diagnosed | None) -> None:
-        shown = (
-            list(zip(diagnosed.diagnosis.parts or diagnosed.diagnosis.programs, diagnosed.pictures, strict=True))
-            if diagnosed
-            else []
-        )
+        shown = diagnosed.cards if diagnosed else []
         while len(self.cards) < max(len(shown), _EMPTY_CARDS):
             self._add_card()
         for index, card in enumerate(self.cards):
@@ -44,8 +40,7 @@ class Gallery(QScrollArea):
         for card, (program, picture) in zip(self.cards, shown, strict=False):
             weight = program.search_weight
             card.setText(f"{percent_text(program.share)} of visits")
-            note = "not listed" if weight is None else f"weight {percent_text(weight)}"
-            card.show_picture(picture, note, (program.share, weight or 0))
+            card.show_picture(picture, weight_text(weight), (program.share, weight or 0))
             self._places[card] = program.at
 
     def _on_click(self, card: Card) -> None:

@@ -15,6 +15,7 @@ from gns_studio.tasks.settings import ChainSettings
 
 if TYPE_CHECKING:
     from gns_studio.inference.mcmc.diagnostics import Diagnosis
+    from gns_studio.inference.mcmc.visits import Visited
     from gns_studio.model.prior import Type
 
 _REDRAW_SECONDS, _DIAGNOSE_SECONDS = 0.4, 2.0
@@ -25,8 +26,8 @@ _STEPS_A_SECOND_OF_WAIT = 20_000
 @dataclass(frozen=True, eq=False)
 class Diagnosed:
     diagnosis: "Diagnosis"
-    pictures: list[Picture]
-    """One for each of its parts or, in a run from before there were any, its programs."""
+    cards: list[tuple["Visited", Picture]]
+    """Its parts or, in a run from before there were any, its programs."""
 
 
 def warm_up(bench: Workbench) -> Generator[None, None, None]:
@@ -64,7 +65,5 @@ def diagnose(shown: ShownParses, chains: ChainRun, bench: Workbench) -> Generato
     from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 
     diagnosis = chains.diagnosis or diagnosis_of(shown.result, chains.run)
-    yield Diagnosed(
-        diagnosis,
-        [shown.scene.picture([s.curve for s in each.strokes]) for each in diagnosis.parts or diagnosis.programs],
-    )
+    visited = diagnosis.parts or diagnosis.programs
+    yield Diagnosed(diagnosis, [(each, shown.scene.picture([s.curve for s in each.strokes])) for each in visited])

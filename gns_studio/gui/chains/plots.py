@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem
 
-from gns_studio.figures.blocks import block_means, block_width, blocks_text
+from gns_studio.figures.blocks import block_means, block_width, blocks_text, count_limits, moved_apart
 from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour
 from gns_studio.gui.painting import blend
 from gns_studio.inference.mcmc.kinds import MOVES, label_of
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 _AXIS_WIDTH = 38
 _MOST_BLOCKS = 40
-_APART = 0.1
-"""The room, in strokes, that the chains' counts share so that none hides another."""
 _OTHERS = 170
 """The opacity, out of 255, of the chains that are not being stepped through."""
 _TIPS = (
@@ -95,8 +93,7 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             self.traces[0].setXRange(0, max(span, 1), padding=0)
         if run is None:
             return
-        apart = _APART * ((np.arange(chains) + 0.5) / chains - 0.5)
-        self._values = [run.steps["log_joint"], run.stroke_counts() + apart]
+        self._values = [run.steps["log_joint"], moved_apart(run.stroke_counts())]
         self._draw_traces()
         for warm_up in self._warm_ups:
             warm_up.setRegion((0, run.warm_up))
@@ -131,11 +128,11 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             steps, means = block_means(values, width, left, right)
             for curve, own in zip(curves, means.T, strict=True):
                 curve.setData(steps, np.ascontiguousarray(own))
-            low, high, margin = means.min(), means.max(), 1.0
+            low, high = means.min() - 1, means.max() + 1
             if plot is self.traces[1]:
-                low, high, margin = np.floor(low + _APART), np.ceil(high - _APART), 0.2
+                low, high = count_limits(means.min(), means.max())
                 plot.getAxis("left").setTickSpacing(levels=[(1 + (high - low) // 5, 0)])
-            plot.setYRange(low - margin, high + margin)
+            plot.setYRange(low, high)
 
     def _name_plots(self) -> None:
         titles = (f"Log joint{blocks_text(self._width)}", "Strokes", "Acceptance")

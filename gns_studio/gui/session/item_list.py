@@ -149,7 +149,7 @@ def _summary(item: Item) -> str:
         return f"{len(item.traces):,} at T = {item.temperature:g}{prior}"
     if item.program is None:
         return "not parsed" if item.error else "waiting"
-    notes = ["pinned"] * bool(item.pinned) + [f"{len(item.runs)} run{'s' * (len(item.runs) > 1)}"] * bool(item.runs)
+    notes = ["pinned"] * bool(item.pinned) + [counted(len(item.runs), "run")] * bool(item.runs)
     first_card = item.parsed.result.parts[0] if item.parsed and item.parsed.result.parts else item.program
     return ", ".join(notes) or strokes_text(len(first_card.strokes))
 
