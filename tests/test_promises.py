@@ -39,8 +39,8 @@ COMMANDS = {
     "": "--model --version",
     "parse inputs...": f"-k --plain --split --whole --model {CHAINS} {BATCH} {KEPT}",
     "sample": f"-n --temperature --prior --like --exemplars --model {DATA_SET} {BATCH} {KEPT}",
-    "exemplars inputs...": f"-n --model {DATA_SET} {BATCH} {KEPT}",
-    "classify inputs...": f"--classes --score --split --whole --model {BATCH} {KEPT}",
+    "exemplars inputs...": f"-n --plain --model {DATA_SET} {BATCH} {KEPT}",
+    "classify inputs...": f"--classes --score --plain --split --whole --model {BATCH} {KEPT}",
     "export session [product] [out]": "--item --parse --run --chain --step --steps --concept --query --chart "
     "--exemplars --ink --drawn",
     "data": "--data --url",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,11 +27,14 @@ worker_options = together(
 
 
 @contextmanager
-def open_workers(model: Path | None, workers: int | None, scheduler: str | None) -> Iterator["Workers"]:
+def open_workers(
+    model: Path | None, workers: int | None, scheduler: str | None, plain: bool = False
+) -> Iterator["Workers"]:
     """Load the model, which is then their `.model`. An exception in the block, even `Exit`, leaves work to resume."""
     if workers is not None and scheduler is not None:
         raise click.UsageError("Give --workers or --scheduler, not both: a cluster has its own workers.")
     from gns_studio.tasks.workers import Workers
 
-    with Workers(load(model), workers, scheduler) as opened:
+    loaded = load(model)
+    with Workers(replace(loaded, calibration=loaded.weighing(plain)), workers, scheduler) as opened:
         yield opened

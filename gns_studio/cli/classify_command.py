@@ -21,7 +21,7 @@ from gns_studio.cli.characters import (
     split_option,
 )
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, numbered, session_option
-from gns_studio.cli.options import PATH, SCORE, json_option, model_option, seed_option
+from gns_studio.cli.options import PATH, SCORE, json_option, model_option, plain_option, seed_option
 from gns_studio.cli.output import print_json, print_line, progress_bar
 from gns_studio.errors import InputError
 from gns_studio.figures.products import Product
@@ -49,6 +49,7 @@ _ROWS = 5
     default=Score.LEARNED.value,
     help="How to compare. two-way is the score of the GNS paper.",
 )
+@plain_option
 @split_option
 @figure_option("Draw the best classes bent onto the query, as PNG, SVG or PDF. Several queries give FILE-1, FILE-2...")
 @session_option
@@ -60,6 +61,7 @@ def classify(
     inputs: tuple[Path, ...],
     folder: Path,
     score: str,
+    plain: bool,
     split: bool | None,
     figure: Path | None,
     session: Path | None,
@@ -87,7 +89,7 @@ def classify(
     except InputError as error:
         raise InputError(f"{error} {folder} must hold a file or a sub-folder for each.") from error
     paths, batch, kept = list(expand(inputs)), [path.absolute() for path in (folder, *inputs)], []
-    with open_workers(model, workers, scheduler) as opened, keeping(session) as keep:
+    with open_workers(model, workers, scheduler, plain) as opened, keeping(session) as keep:
         item = Classification(as_name(folder.resolve().name), _parsed(opened, given, seed, batch), (), Score(score))
         item = replace(item, provenance=Provenance.of(opened.model, seed))
         failed = any(example.glyph is None for example in item.examples)

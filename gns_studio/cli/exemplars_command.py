@@ -27,7 +27,7 @@ from gns_studio.cli.characters import (
 )
 from gns_studio.cli.datasets import chosen_pen, dataset, dataset_options
 from gns_studio.cli.keeping import draw_figure, figure_option, keeping, numbered, session_option
-from gns_studio.cli.options import PATH, json_option, model_option, seed_option
+from gns_studio.cli.options import PATH, json_option, model_option, plain_option, seed_option
 from gns_studio.cli.output import made, print_json, print_line, progress_bar
 from gns_studio.figures.products import MAX_CELLS, Product
 from gns_studio.session.items import Character, Exemplars, Item, Provenance
@@ -51,6 +51,7 @@ _COLUMNS = ("name", "source", "exemplar", "parse")
     default=settings.EXEMPLARS,
     help="Exemplars of each character.",
 )
+@plain_option
 @split_option
 @dataset_options
 @figure_option("Draw the exemplars in a grid, as PNG, SVG or PDF. Several characters give FILE-1, FILE-2...")
@@ -62,6 +63,7 @@ _COLUMNS = ("name", "source", "exemplar", "parse")
 def exemplars(
     inputs: tuple[Path, ...],
     n: int,
+    plain: bool,
     split: bool | None,
     variability: float,
     out: Path | None,
@@ -97,12 +99,12 @@ def exemplars(
     with (
         open_workers(model, workers, scheduler) as opened,
         keeping(session, _identity) as keep,
-        dataset(out, ink, _COLUMNS, n, **made_with, model=opened.model.sha256) as folder,
+        dataset(out, ink, _COLUMNS, n, **made_with, plain=plain, model=opened.model.sha256) as folder,
         progress_bar("Drawing", count and count * n, unit=" exemplars") as bar,
     ):
         characters = characters_in(paths, split)
         opening = list(islice(characters, 2))
-        work = partial(results_of, settings.PARSES, seed, False, None, 0)
+        work = partial(results_of, settings.PARSES, seed, plain, None, 0)
         parsed = through(opened, work, chain(opening, characters), batch, slow=False)
         drawn = draw_exemplars(opened, map(_concept, enumerate(parsed, 1)), n, variability, seed, ink, batch)
         for (number, found), parts in groupby(drawn, itemgetter(0)):

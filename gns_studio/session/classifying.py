@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gns_studio.errors import InputError
 from gns_studio.session import making
-from gns_studio.session.items import Character, Classification, Provenance, Specimen
+from gns_studio.session.items import Character, Classification, Pinned, Provenance, Specimen
 from gns_studio.tasks.settings import MAX_EXAMPLES, Score
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _RECORD_EVERY = 5
 
 def specimen_of(character: Character, label: str = "") -> Specimen:
     bare = replace(character, name="", notes="", **making.UNPARSED)
-    return Specimen(character.name, replace(bare, pinned=character.pinned, error=character.error), label)
+    return Specimen(character.name, replace(bare, pinned=_settled(character), error=character.error), label)
 
 
 def examples_in(classes: Mapping[str, Sequence[Path]]) -> list[Specimen]:
@@ -48,7 +48,7 @@ def glyph_of(seed: int, model: "Model", character: Character) -> "Glyph":
 
     if character.error:
         raise InputError(character.error)
-    image, pinned = making.frame(character).image, character.pinned
+    image, pinned = making.frame(character).image, _settled(character)
     return Glyph(image, pinned.program.strokes, pinned.program.log_prior) if pinned else best_glyph(model, image, seed)
 
 
@@ -105,6 +105,14 @@ def completing(item: Classification, model: "Model", first: int = -1) -> Iterato
             queries[index], count = query, count + 1
             yield replace(item, queries=tuple(queries)) if count % _RECORD_EVERY == 1 else None
     yield replace(item, queries=tuple(queries))
+
+
+def _settled(character: Character) -> Pinned | None:
+    """The parse that it goes by, where parsing its ink afresh would give another."""
+    if character.pinned or not (character.parsed and character.parsed.plain):
+        return character.pinned
+    best = character.parsed.result.parses[0]
+    return Pinned("Plain posterior", best, best.terms, character.parsed.provenance)
 
 
 def _unparsed(specimen: Specimen) -> bool:

@@ -90,7 +90,7 @@ OTHERWISE = {
 WAYS = {
     "parse": ["page.png --whole", "page.png --whole --chains 1 --steps 5"],
     "sample": ["-n 1", "-n 1 --prior baseline", "-n 1 --out set --exemplars 1"],
-    "exemplars": ["page.png --whole -n 1 --json", "page.png --whole -n 1 --out set"],
+    "exemplars": ["page.png --whole -n 3 --json", "page.png --whole -n 3 --out set"],
     "classify": ["page.png --whole --classes classes"],
     "export": ["work.h5", *(f"work.h5 {each.value} out{each.suffixes[0]}" for each in Product)],
     "data": [""],
