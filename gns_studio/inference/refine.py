@@ -12,7 +12,7 @@ from gns_studio.ink.render import blur_taps, log_likelihood_gradient, stack
 from gns_studio.ink.spline import Stroke
 from gns_studio.model.image import BLUR, EPSILON
 
-_STAGES = ((1.0, 0.5, 12), (BLUR, 0.5, 36))
+_STAGES = ((1.0, 0.5, 8), (BLUR, 0.4, 26))
 """Blur (px), first step (px) and steps, from coarse to fine."""
 _MOMENTUM, _SCALE_MEMORY = 0.7, 0.95
 _STIFFNESS = 5.5

@@ -14,7 +14,7 @@ from gns_studio.ink.geometry import Floats, Points, resample
 MAX_CONTROLS = 49
 TOLERANCE = 0.7
 """Mean squared residual, in px², under which a spline follows its pen path (Feinman & Lake)."""
-PATH_TOLERANCE = 0.3
+PATH_TOLERANCE = 0.2
 """The same for a parse's strokes. A minimal spline cannot follow the ink closely."""
 CURVE_SPACING = 1.5
 _ROUNDING = 5e-7
