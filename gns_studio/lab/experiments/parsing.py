@@ -12,7 +12,7 @@ from gns_studio.inference.agreement import Outline
 from gns_studio.inference.search import finish
 from gns_studio.ink.drawing import Drawing
 from gns_studio.ink.framing import Framed, frame_drawing, frame_picture
-from gns_studio.ink.geometry import CENTRE, Bitmap, length, resample
+from gns_studio.ink.geometry import CENTRE, Bitmap, Floats, length, resample
 from gns_studio.ink.render import bitmap
 from gns_studio.ink.spline import as_type
 from gns_studio.lab.embedding import inked
@@ -29,6 +29,8 @@ Inked: TypeAlias = tuple[Drawing, Bitmap | None]
 _GROUPS = {"1": (1, 1), "2": (2, 2), "3": (3, 3), "4_or_more": (4, np.inf)}
 _DOT, _NEAR = 3.0, 3.0
 """In pixels: the longest stroke that is a dot, and how near a short stroke of the parse must be to stand for it."""
+_TOUCHING = 6.0
+"""A dot this near to a line runs into its ink. Most such dots are stray clicks, which no picture shows."""
 _CHANGES = {
     "shift": ("a shift of a few pixels", 1.0, (3.4, -2.7), ()),
     "scale": ("a rescaling by 10%", 1.1, (0.0, 0.0), ()),
@@ -48,7 +50,8 @@ class _Outcome:
     right_parts: bool = False
     parts_weight: float = 0.0
     in_space: bool = False
-    dots: tuple[bool, ...] = ()
+    dots: tuple[tuple[bool, bool], ...] = ()
+    """Whether each is kept, and whether it stands apart."""
 
 
 def evaluate_parsing(workers: Workers, drawings: Sequence[Inked], seed: int, plain: bool = False) -> Iterator[Record]:
@@ -77,8 +80,10 @@ def evaluate_parsing(workers: Workers, drawings: Sequence[Inked], seed: int, pla
         label = f"Best parse is, with {name.replace('_', ' ')} drawn ({len(hits)} drawings)"
         yield (row := rate(f"same_program_strokes_{name}", label, hits))
         rows.append(replace(row, label=f"Best parse is the program, strokes drawn: {name.replace('_', ' ')}"))
-    if dots := [kept for each in outcomes for kept in each.dots]:
-        yield rate("dots_kept", f"Dots that the best parse has, of {len(dots)}", dots)
+    if dots := [dot for each in outcomes for dot in each.dots]:
+        yield rate("dots_kept", f"Dots that the best parse has, of {len(dots)}", [kept for kept, _ in dots])
+    if clear := [kept for kept, apart in dots if apart]:
+        yield rate("clear_dots_kept", f"The same, of the {len(clear)} that touch no line", clear)
     yield Intervals("Agreement with the drawer", "Drawings (%)", tuple(rows))
 
     curves = {
@@ -107,6 +112,11 @@ def _outcome(seed: int, plain: bool, model: Model, job: Inked) -> _Outcome:
     best, parts = result.parses[0], result.parts[0]
     short = [stroke.curve.mean(0) for stroke in best.strokes if length(stroke.curve) < 2 * _DOT]
     dots = [path.mean(0) for path in seen.drawn if length(path) < _DOT]
+    lines = [resample(path) for path in seen.drawn if length(path) >= _DOT]
+
+    def near(dot: Floats, places: Sequence[Floats], within: float) -> bool:
+        return any(np.linalg.norm(dot - each, axis=-1).min() < within for each in places)
+
     return _Outcome(
         len(truth.points),
         fit=best.fit,
@@ -115,7 +125,7 @@ def _outcome(seed: int, plain: bool, model: Model, job: Inked) -> _Outcome:
         right_parts=parts.orders[0].outline.same_strokes(truth),
         parts_weight=parts.weight,
         in_space=result.drawn is not None,
-        dots=tuple(any(np.hypot(*(dot - each)) < _NEAR for each in short) for dot in dots),
+        dots=tuple((near(dot, short, _NEAR), not near(dot, lines, _TOUCHING)) for dot in dots),
     )
 
 
