@@ -19,7 +19,7 @@ def fit() -> None:
 @click.option(
     "--strokes", type=PATH, metavar="DIR", multiple=True, help="Stroke files to learn from too. May be repeated."
 )
-@click.option("--epochs", type=click.IntRange(1), default=36, help="Each shows up to 10,000 drawings of each source.")
+@click.option("--epochs", type=click.IntRange(1), default=22, help="Each shows up to 40,000 inkings of a source.")
 @seed_option
 @json_option
 def proposal(weights: Path, root: Path, strokes: tuple[Path, ...], epochs: int, seed: int, as_json: bool) -> None:

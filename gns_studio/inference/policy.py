@@ -46,17 +46,22 @@ class Policy:
     def __init__(self, network: Proposal, graph: Graph, image: Bitmap) -> None:
         surveyed = survey(graph, image)
         arcs, pairs = (torch.from_numpy(each)[None] for each in (surveyed.arcs(), surveyed.pairs()))
-        (roles,) = network.encode(arcs, pairs, torch.ones(arcs.shape[:2], dtype=torch.bool))
+        present, members = torch.ones(arcs.shape[:2], dtype=torch.bool), network.members
         weights = (
-            roles,
-            network.option.weight.T,
-            network.hidden.weight.T,
-            network.hidden.bias,
-            network.output.weight[0],
+            torch.cat([each.roles_of(each.encode(arcs, pairs, present))[0] for each in members], -1),
+            torch.cat([each.option.weight for each in members]).T,
+            torch.cat([each.hidden.weight.T for each in members]),
+            torch.stack([each.hidden.bias for each in members]),
+            torch.cat([each.output.weight for each in members]) / len(members),
         )
         self._graph, self._sheet = graph, sheet_of(surveyed)
-        memo = np.zeros(_REMEMBERED, np.int64), np.empty((_REMEMBERED, len(graph.origins) + 1), np.float32)
-        self._decoder = Decoder(*(each.detach().contiguous().numpy() for each in weights), *memo)
+        self._decoder = Decoder._make(
+            [
+                *(each.detach().contiguous().numpy() for each in weights),
+                np.zeros(_REMEMBERED, np.int64),
+                np.empty((_REMEMBERED, len(graph.origins) + 1), np.float32),
+            ]
+        )
 
     def log_probs(self, program: Walks, power: float = 1.0) -> Floats:
         """Of each of its actions, given those before. A `power` under 1 evens out each choice."""
@@ -71,24 +76,26 @@ class Policy:
 
     def likeliest(self, count: int) -> list[Walks]:
         """By beam search, best first."""
-        return [program for program, _ in self._beam(count, -np.inf, None)]
+        return [program for program, _ in self._beam(count, -np.inf, None, 1.0)]
 
-    def sample(self, count: int, least: float, rng: np.random.Generator) -> dict[Walks, float]:
+    def sample(self, count: int, least: float, rng: np.random.Generator, power: float = 1.0) -> dict[Walks, float]:
         """Up to `count` different programs, each with the log of its chance of being among them.
 
         They are drawn without replacement by stochastic beam search (Kool, van Hoof & Welling, 2019): each program's
         log probability gets Gumbel noise, and the highest are kept, if they are above that of `least`.
         """
-        found = self._beam(count + 1, math.log(least), rng)
+        found = self._beam(count + 1, math.log(least), rng, power)
         threshold = found.pop()[1].noisy if len(found) > count else math.log(least)
         return {program: math.log(-math.expm1(-math.exp(own.log_prob - threshold))) for program, own in found}
 
-    def _beam(self, count: int, floor: float, rng: np.random.Generator | None) -> list[tuple[Walks, _Score]]:
+    def _beam(
+        self, count: int, floor: float, rng: np.random.Generator | None, power: float
+    ) -> list[tuple[Walks, _Score]]:
         states, paths = kernels.blank(self._sheet)[None], np.zeros((1, 0), np.int64)
         log_probs, noisy = np.zeros(1), np.zeros(1) if rng is None else rng.gumbel(size=1)
         found: list[tuple[_Score, Ints]] = []
         while len(states):
-            table = log_probs[:, None] + kernels.advance(self._sheet, self._decoder, states)
+            table = log_probs[:, None] + kernels.advance(self._sheet, self._decoder, states, power)
             ranks = table if rng is None else _gumbels(table, noisy, rng)
             rows, columns = _best(ranks, count, found[-1][0].noisy if len(found) == count else floor)
             log_probs, noisy, states = table[rows, columns], ranks[rows, columns], states[rows]
@@ -96,7 +103,7 @@ class Policy:
             paths, done = np.hstack([paths[rows], actions]), kernels.acted(states, actions) > 0
             found += zip(map(_Score, noisy[done], log_probs[done]), paths[done], strict=True)
             found = sorted(found, key=itemgetter(0), reverse=True)[:count]
-            states, paths, log_probs, noisy = (each[~done] for each in (states, paths, log_probs, noisy))
+            states, paths, log_probs, noisy = states[~done], paths[~done], log_probs[~done], noisy[~done]
         return [(walks_in(path), score) for score, path in found]
 
     def orders(self, parts: Sequence[Walk], count: int) -> list[Walks]:
@@ -109,7 +116,9 @@ class Policy:
         states, scores, paths = kernels.blank(self._sheet)[None], np.zeros(1), np.zeros((1, 0), np.int64)
         for _ in parts:
             table = np.where(
-                free, scores[:, None] + kernels.advance(self._sheet, self._decoder, states)[:, padded[:, 0]], -np.inf
+                free,
+                scores[:, None] + kernels.advance(self._sheet, self._decoder, states, 1.0)[:, padded[:, 0]],
+                -np.inf,
             )
             rows, chosen = _best(table, count, -np.inf)
             scores, states, paths = table[rows, chosen], states[rows], np.column_stack([paths[rows], chosen])

@@ -12,7 +12,19 @@ import numpy as np
 from gns_studio.inference.survey import Singles
 from gns_studio.ink.compiled import kernel, summing_kernel
 from gns_studio.ink.geometry import Floats, Ints
-from gns_studio.model.proposal import CONTINUE, FIRST, KEY, LAST, LEFT, LIFT, OPTION_FEATURES, QUERY, START, STROKE
+from gns_studio.model.proposal import (
+    CONTINUE,
+    FIRST,
+    HIDDEN,
+    KEY,
+    LAST,
+    LEFT,
+    LIFT,
+    OPTION_FEATURES,
+    QUERY,
+    START,
+    STROKE,
+)
 
 UP = -1
 _LAST, _FIRST, _DOWN, _STROKES, _FRESH, _BARE, _USES = range(7)
@@ -31,9 +43,11 @@ class Sheet(NamedTuple):
 
 
 class Decoder(NamedTuple):
+    """The members' units lie side by side in the first layer. `bias` and `output` have a row for each member."""
+
     roles: Singles
     option: Singles
-    """Shape (features, hidden), as `hidden` is (inputs, outputs)."""
+    """Shape (features, units), as `hidden` is (units, one member's outputs)."""
     hidden: Singles
     bias: Singles
     output: Singles
@@ -181,9 +195,9 @@ def _add(total: Singles, share: np.float32, row: Singles) -> None:
 
 @summing_kernel
 def _decode(sheet: Sheet, decoder: Decoder, state: Ints, actions: Ints, logits: Singles) -> None:
-    roles, last, width = decoder.roles, state[_LAST], len(decoder.bias)
+    roles, last, width = decoder.roles, state[_LAST], len(decoder.hidden)
     features, pools = _describe(sheet, state, actions)
-    context, inner, outer = np.zeros(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
+    context, inner, outer = np.zeros(width, np.float32), np.empty(width, np.float32), np.empty(HIDDEN, np.float32)
     for arc in range(len(roles)):
         _add(context, pools[0, arc], roles[arc, LEFT])
         _add(context, pools[1, arc], roles[arc, STROKE])
@@ -193,16 +207,19 @@ def _decode(sheet: Sheet, decoder: Decoder, state: Ints, actions: Ints, logits: 
     for index in range(len(actions)):
         arc = last ^ 1 if actions[index] == UP else actions[index]
         kind = LIFT if actions[index] == UP else CONTINUE if state[_DOWN] else START
-        for unit in range(width):
-            inner[unit], outer[unit] = context[unit] + roles[arc, kind, unit], decoder.bias[unit]
-        for column in range(OPTION_FEATURES):
-            _add(inner, features[index, column], decoder.option[column])
-        for unit in range(width):
-            _add(outer, max(inner[unit], np.float32(0)), decoder.hidden[unit])
         logit = product = np.float32(0)
         for unit in range(width):
-            logit += max(outer[unit], np.float32(0)) * decoder.output[unit]
+            inner[unit] = context[unit] + roles[arc, kind, unit]
             product += roles[max(last, 0), QUERY, unit] * roles[arc, KEY, unit]
+        for column in range(OPTION_FEATURES):
+            _add(inner, features[index, column], decoder.option[column])
+        for member in range(len(decoder.bias)):
+            for unit in range(HIDDEN):
+                outer[unit] = decoder.bias[member, unit]
+            for unit in range(member * HIDDEN, (member + 1) * HIDDEN):
+                _add(outer, max(inner[unit], np.float32(0)), decoder.hidden[unit])
+            for unit in range(HIDDEN):
+                logit += max(outer[unit], np.float32(0)) * decoder.output[member, unit]
         logits[index] = logit + (last >= 0) * product / width
 
 
@@ -252,12 +269,12 @@ def follow(sheet: Sheet, decoder: Decoder, given: Ints, uniforms: Floats, power:
 
 
 @kernel
-def advance(sheet: Sheet, decoder: Decoder, states: Ints) -> Floats:
+def advance(sheet: Sheet, decoder: Decoder, states: Ints, power: float) -> Floats:
     """For each state, the log probability of each arc and, last, of `UP`. A state that is done has none."""
     table = np.full((len(states), len(sheet.origins) + 1), -np.inf)
     for row in range(len(states)):
         if not _is_done(states[row]):
-            actions, logits = _odds(sheet, decoder, states[row], 1.0)
+            actions, logits = _odds(sheet, decoder, states[row], power)
             for index in range(len(actions)):
                 table[row, actions[index]] = logits[index]
     return table

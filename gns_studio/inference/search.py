@@ -17,10 +17,12 @@ from gns_studio.model.prior import MAX_STROKES
 
 ORDERS = 5
 """The most that are sought for each way to cut the character."""
-_BEAM, _DRAWS = 16, 48
-"""The proposal's likeliest programs, and the most that are drawn from it."""
+_BEAM, _DRAWS = 3, 40
+"""The proposal's likeliest programs for each answer, and the most that are drawn from it."""
 _RARE = 0.004
 """A program that the proposal gives this probability is drawn about every other time, unless the draws run out."""
+_POWER = 0.7
+"""The draws even out each of the proposal's choices by this, as the posterior is flatter than the proposal."""
 _EDGES = 25
 """A larger skeleton gets a smaller search, which keeps the cost level."""
 _AT_ONCE = 200
@@ -72,8 +74,8 @@ class Candidates:
 def search(posterior: Posterior, count: int, rng: np.random.Generator) -> Generator[None, None, Candidates]:
     """For `count` answers. It yields None every few tens of milliseconds."""
     policy, effort = posterior.policy, min(1.0, _EDGES / len(posterior.graph.edges))
-    found = dict.fromkeys(filter(posterior.allows, policy.likeliest(math.ceil(effort * max(_BEAM, 3 * count)))))
-    sample = policy.sample(math.ceil(effort * _DRAWS), _RARE, rng)
+    found = dict.fromkeys(filter(posterior.allows, policy.likeliest(math.ceil(effort * _BEAM * count))))
+    sample = policy.sample(math.ceil(effort * _DRAWS), _RARE, rng, _POWER)
     drawn = {program: -log_chance for program, log_chance in sample.items() if posterior.allows(program)}
     if not (found or drawn):
         raise InputError(

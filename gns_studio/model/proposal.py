@@ -4,18 +4,18 @@ The encoder reads each arc of a skeleton once. The decoder is small and keeps no
 choice of each program: `inference/policy_kernels.py` repeats it for that, and a test holds the two together.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 ARC_FEATURES, PAIR_FEATURES, OPTION_FEATURES = 117, 12, 36
-HIDDEN = 64
+MEMBERS, WIDTH, HIDDEN = 2, 96, 64
 CONTINUE, START, LIFT, LAST, FIRST, LEFT, STROKE, QUERY, KEY = ROLES = range(9)
 """What an arc can be to a choice: the option itself, of three kinds; the arc that the pen has just drawn, or that began
 its stroke; a part of the ink that is left, or of that stroke; and a side of a product of the last and the option."""
-_WIDTH, _HEADS, _LAYERS, _DROPOUT = 96, 4, 4, 0.1
+_HEADS, _LAYERS, _DROPOUT = 4, 4, 0.1
 
 
 class Choices(NamedTuple):
@@ -32,24 +32,41 @@ class Choices(NamedTuple):
 
 
 class Proposal(nn.Module):
+    """Its logits are the means of its members'."""
+
+    def __init__(self, members: int = MEMBERS) -> None:
+        super().__init__()
+        self.members = cast("list[Member]", nn.ModuleList(Member() for _ in range(members)))
+
+    def forward(self, arcs: Tensor, pairs: Tensor, present: Tensor, choices: Choices) -> Tensor:
+        logits = [each.logits(each.roles_of(each.encode(arcs, pairs, present)), choices) for each in self.members]
+        return torch.stack(logits).mean(0)
+
+
+class Member(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.embed = nn.Sequential(nn.Linear(ARC_FEATURES, 2 * _WIDTH), nn.ReLU(), nn.Linear(2 * _WIDTH, _WIDTH))
+        self.embed = nn.Sequential(nn.Linear(ARC_FEATURES, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH))
         self.biases = nn.Linear(PAIR_FEATURES, _LAYERS * _HEADS, bias=False)
         nn.init.normal_(self.biases.weight)
         self.layers = nn.ModuleList(_Layer() for _ in range(_LAYERS))
-        self.roles = nn.Sequential(nn.LayerNorm(_WIDTH), nn.Dropout(_DROPOUT), nn.Linear(_WIDTH, len(ROLES) * HIDDEN))
+        self.norm = nn.LayerNorm(WIDTH)
+        self.roles = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(WIDTH, len(ROLES) * HIDDEN))
         self.option = nn.Linear(OPTION_FEATURES, HIDDEN, bias=False)
         self.hidden = nn.Linear(HIDDEN, HIDDEN)
         self.output = nn.Linear(HIDDEN, 1, bias=False)
 
     def encode(self, arcs: Tensor, pairs: Tensor, present: Tensor) -> Tensor:
-        """Each arc in each of its `ROLES`: shape (skeletons, arcs, roles, HIDDEN)."""
+        """Shape (skeletons, arcs, WIDTH)."""
         state = self.embed(arcs)
         biases = (3 * self.biases(pairs)).permute(0, 3, 1, 2).masked_fill(~present[:, None, None], -1e4)
         for layer, bias in zip(self.layers, biases.split(_HEADS, 1), strict=True):
             state = layer(state, bias)
-        return self.roles(state).unflatten(-1, (len(ROLES), HIDDEN))
+        return self.norm(state)
+
+    def roles_of(self, codes: Tensor) -> Tensor:
+        """Each arc in each of its `ROLES`: shape (skeletons, arcs, roles, HIDDEN)."""
+        return self.roles(codes).unflatten(-1, (len(ROLES), HIDDEN))
 
     def logits(self, roles: Tensor, choices: Choices) -> Tensor:
         """One for each option."""
@@ -70,9 +87,9 @@ class _Layer(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.attend = nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, 3 * _WIDTH))
-        self.heard, self.norm = nn.Linear(_WIDTH, _WIDTH), nn.LayerNorm(_WIDTH)
-        self.think = nn.Sequential(nn.Linear(2 * _WIDTH, 2 * _WIDTH), nn.ReLU(), nn.Linear(2 * _WIDTH, _WIDTH))
+        self.attend = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3 * WIDTH))
+        self.heard, self.norm = nn.Linear(WIDTH, WIDTH), nn.LayerNorm(WIDTH)
+        self.think = nn.Sequential(nn.Linear(2 * WIDTH, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH))
 
     def forward(self, state: Tensor, bias: Tensor) -> Tensor:
         query, key, value = self.attend(state).unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)

@@ -121,14 +121,14 @@ def build_model(tensors: dict[str, Tensor], header: dict[str, Any]) -> Model:
 
 
 def _tensors(model: Model) -> dict[str, Tensor]:
-    """Scales are tensors too, so that the hash covers them."""
+    """Scales are tensors too, so that the hash covers them. The proposal needs only half precision."""
 
     def numbers(values: dict[str, float]) -> dict[str, Tensor]:
         return {name: torch.tensor(value, dtype=torch.float64) for name, value in values.items()}
 
     parts = {
         "prior": model.prior.networks.state_dict(),
-        "proposal": model.proposal.state_dict(),
+        "proposal": {name: tensor.half() for name, tensor in model.proposal.state_dict().items()},
         "tokens": numbers(asdict(model.tokens)),
         "matching": numbers(asdict(model.matcher.scales)),
         "annealing": numbers(asdict(model.matcher.annealing)),

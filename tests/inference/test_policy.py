@@ -9,7 +9,7 @@ from gns_studio.inference.policy import Policy, actions_of
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.survey import survey
 from gns_studio.ink.framing import frame_drawing
-from gns_studio.lab.fits.proposal import Example, log_probs
+from gns_studio.lab.training.programs import Example, log_probs
 from tests.inference.enumeration import SMALL, every_covering, posterior_of
 
 START = np.zeros(0, np.int64)
@@ -26,14 +26,14 @@ def test_it_is_a_distribution_that_draws_as_it_scores_and_knows_its_likeliest(na
     assert policy.likeliest(24)[:3] == [each for each, _ in chances.most_common(3)]
 
 
-@pytest.mark.parametrize(("count", "least"), [(4, 1e-9), (1000, 0.05)])
-def test_draws_without_replacement_stand_for_all_programs(count, least):
+@pytest.mark.parametrize(("count", "least", "power"), [(4, 1e-9, 1.0), (1000, 0.05, 0.7)])
+def test_draws_without_replacement_stand_for_all_programs(count, least, power):
     policy, rng, totals = posterior_of("tee").policy, np.random.default_rng(0), Counter()
     for _ in range(600):
-        drawn = policy.sample(count, least, rng)
+        drawn = policy.sample(count, least, rng, power)
         assert len(drawn) <= count
         totals.update({program: np.exp(-log_chance) / 600 for program, log_chance in drawn.items()})
-    chances = {program: np.exp(policy.log_probs(program).sum()) for program in totals}
+    chances = {program: np.exp(policy.log_probs(program, power).sum()) for program in totals}
     assert sum(chances[each] * totals[each] for each in totals) == pytest.approx(1, abs=0.01)
     assert [totals[each] for each in policy.likeliest(5)] == pytest.approx([1] * 5, abs=0.25)
 
@@ -53,6 +53,4 @@ def test_the_kernels_give_the_probabilities_that_training_maximises(model):
             examples.append(Example(survey(graph, image), actions_of(program), np.ones(len(graph.origins), np.int64)))
             expected.append(own.sum())
     with torch.no_grad():
-        assert log_probs(model.proposal, examples, [each.survey for each in examples]) == pytest.approx(
-            expected, abs=0.01
-        )
+        assert log_probs(model.proposal, examples) == pytest.approx(expected, abs=0.01)

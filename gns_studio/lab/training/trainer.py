@@ -14,6 +14,7 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from gns_studio.errors import InputError, WeightsError
 from gns_studio.lab.records import Progress
 from gns_studio.lab.training.courses import Course, Learner, Lesson
+from gns_studio.lab.training.muon import Muon, is_matrix
 from gns_studio.model import tensor_file
 from gns_studio.model.networks import Architecture
 from gns_studio.tasks.settings import EPOCHS
@@ -45,6 +46,8 @@ class TrainingSettings:
     first_warp: float = 3.0
     last_warp: float = 1.0
     """Each drawing is warped at random, with a strength that goes from the first to the last; 0 is none."""
+    muon: bool = False
+    """For the weight matrices, in place of AdamW."""
     architecture: Architecture = field(default_factory=Architecture)
 
 
@@ -140,7 +143,13 @@ class _Run(Generic[Learner]):
         self.averaged = copy.deepcopy(networks).eval().requires_grad_(False).to(device)
         self.networks = networks.to(device)
         learned = [parameter for parameter in self.networks.parameters() if parameter.requires_grad]
-        self.optimiser = torch.optim.AdamW(learned, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=FUSED)
+        matrices = [each for each in learned if settings.muon and is_matrix(each)]
+        others = [each for each in learned if not (settings.muon and is_matrix(each))]
+        self.optimisers: dict[str, torch.optim.Optimizer] = {
+            "optimiser": torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=FUSED)
+        }
+        if matrices:
+            self.optimisers["muon"] = Muon(matrices, settings.weight_decay)
         self.epochs_done = 0
         self.best_loss = math.inf
         self.curve: list[tuple[float, float]] = []
@@ -148,20 +157,22 @@ class _Run(Generic[Learner]):
     def descend(self, lesson: Lesson[Learner], progress: float, warm_up: float) -> list[float]:
         """Take one step, `progress` of the way through training, and return each drawing's loss before it."""
         schedule = min(progress / warm_up, (1 + math.cos(math.pi * progress)) / 2)
-        self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * schedule
         warp = float(np.interp(progress, (0, 1), (self.settings.first_warp, self.settings.last_warp)))
         losses = -lesson(self.networks, warp)
-        self.optimiser.zero_grad()
+        self.networks.zero_grad()
         losses.mean().backward()
         torch.nn.utils.clip_grad_norm_(self.networks.parameters(), _MAX_GRADIENT)
-        self.optimiser.step()
+        for optimiser in self.optimisers.values():
+            optimiser.param_groups[0]["lr"] = self.settings.learning_rate * schedule
+            optimiser.step()
         return losses.tolist()
 
     def save(self, path: Path) -> None:
         tensors = tensor_file.prefixed("networks", self.networks.state_dict())
         tensors |= tensor_file.prefixed("averaged", self.averaged.state_dict())
-        for index, state in self.optimiser.state_dict()["state"].items():
-            tensors |= tensor_file.prefixed(f"optimiser.{index}", state)
+        for name, optimiser in self.optimisers.items():
+            for index, state in optimiser.state_dict()["state"].items():
+                tensors |= tensor_file.prefixed(f"{name}.{index}", state)
         header = {"identity": self.identity, "epochs_done": self.epochs_done, "best_loss": self.best_loss}
         tensor_file.write(path, tensors, header | {"curve": self.curve})
 
@@ -175,10 +186,11 @@ class _Run(Generic[Learner]):
                 )
             self.networks.load_state_dict(tensor_file.under("networks", tensors))
             self.averaged.load_state_dict(tensor_file.under("averaged", tensors))
-            saved = self.optimiser.state_dict()
-            indices = saved["param_groups"][0]["params"] if header["epochs_done"] else []
-            saved["state"] = {index: tensor_file.under(f"optimiser.{index}", tensors) for index in indices}
-            self.optimiser.load_state_dict(saved)
+            for name, optimiser in self.optimisers.items():
+                saved = optimiser.state_dict()
+                indices = saved["param_groups"][0]["params"] if header["epochs_done"] else []
+                saved["state"] = {index: tensor_file.under(f"{name}.{index}", tensors) for index in indices}
+                optimiser.load_state_dict(saved)
             self.epochs_done, self.best_loss = header["epochs_done"], header["best_loss"]
             self.curve = list(header.get("curve", ()))
         except tensor_file.UNREADABLE as error:
