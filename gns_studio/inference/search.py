@@ -20,7 +20,7 @@ ORDERS = 5
 _BEAM, _DRAWS = 3, 40
 """The proposal's likeliest programs for each answer, and the most that are drawn from it."""
 _RARE = 0.004
-"""A program that the proposal gives this probability is drawn about every other time, unless the draws run out."""
+"""A program with this probability, once evened out, is drawn about every other time, unless the draws run out."""
 _POWER = 0.7
 """The draws even out each of the proposal's choices by this, as the posterior is flatter than the proposal."""
 _EDGES = 25

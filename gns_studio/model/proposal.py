@@ -34,9 +34,9 @@ class Choices(NamedTuple):
 class Proposal(nn.Module):
     """Its logits are the means of its members'."""
 
-    def __init__(self, members: int = MEMBERS) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.members = cast("list[Member]", nn.ModuleList(Member() for _ in range(members)))
+        self.members = cast("list[Member]", nn.ModuleList(Member() for _ in range(MEMBERS)))
 
     def forward(self, arcs: Tensor, pairs: Tensor, present: Tensor, choices: Choices) -> Tensor:
         logits = [each.logits(each.roles_of(each.encode(arcs, pairs, present)), choices) for each in self.members]
