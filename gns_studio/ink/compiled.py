@@ -46,7 +46,9 @@ def _compiled(function: _Function, **options: Any) -> _Function:
 
     _listen()
     tempfile.TMP_MAX = _TEMPORARY_NAMES  # type: ignore[misc]
-    compiled: Any = numba.njit(nogil=True, **options)(function)
+    # A kernel that is called, and not inlined, is optimised once in the launch that compiles it and twice in the cache.
+    # Its sums would then differ in their last digits between the first launch and later ones.
+    compiled: Any = numba.njit(nogil=True, forceinline=True, **options)(function)
     try:
         compiled._cache = _forgiving_cache()(function)  # What `cache=True` does with numba's own class.
         cache_folders.add(Path(compiled._cache.cache_path))

@@ -8,6 +8,7 @@ import tempfile
 import pytest
 
 from gns_studio.ink import compiled
+from tests.support import CROSS, PROGRAM, TEE, png
 
 
 def imported_by(*commands):
@@ -52,6 +53,17 @@ def launch(tmp_path, monkeypatch):
 def test_only_the_first_launch_says_that_it_compiles(launch, caplog):
     first, second = launch(), launch()
     assert first.startswith("Compiling") and second == "" and caplog.messages == [first]
+
+
+def test_the_launch_that_compiles_gives_the_digits_of_later_ones(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
+    (classes := tmp_path / "classes").mkdir()
+    for name, paths in (("tee", TEE), ("cross", CROSS)):
+        (classes / f"{name}.png").write_bytes(png(paths))
+    command = [PROGRAM, "classify", classes, "--classes", classes, "--score", "two-way", "--json", "--workers", "1"]
+    first, later = (subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(2))
+    assert "Compiling" in first.stderr and "Compiling" not in later.stderr
+    assert first.stdout == later.stdout
 
 
 def test_a_cache_that_is_cut_short_is_mended_and_one_that_cannot_be_written_is_done_without(launch):
