@@ -16,12 +16,12 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from gns_studio.files.examples import example_drawings
+from gns_studio.core.geometry import FRAME
 from gns_studio.gui.app import open_window, start_qt
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.playhead import Playhead
 from gns_studio.gui.window import MainWindow
-from gns_studio.ink.geometry import CENTRE, SIZE
+from gns_studio.io.examples import example_drawings
 
 _SIZE = (960, 540)
 _LEFT = Qt.MouseButton.LeftButton
@@ -48,9 +48,11 @@ class Tour:
 
     def draw(self, canvas: Canvas, name: str, slant: float = 0.0) -> None:
         for upright in example_drawings()[name].paths:
-            path = upright - slant * (upright[:, 1:] - CENTRE) * (1, 0.5)
+            path = upright - slant * (upright[:, 1:] - FRAME.centre) * (1, 0.5)
             page = canvas.page
-            points = [QPoint(*xy) for xy in (path * page.width() / SIZE + (page.x(), page.y())).astype(int).tolist()]
+            points = [
+                QPoint(*xy) for xy in (path * page.width() / FRAME.size + (page.x(), page.y())).astype(int).tolist()
+            ]
             QTest.mousePress(canvas, _LEFT, pos=points[0])
             for index, point in enumerate(points):
                 QTest.mouseMove(canvas, point)

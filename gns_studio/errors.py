@@ -27,3 +27,7 @@ class ChangedOnDisk(SessionError):
 
 class WorkerError(GNSError):
     """Worker processes or a cluster cannot be used."""
+
+
+class OptionError(InputError):
+    """An option of an experiment or of training cannot be used, or would have no effect."""

@@ -22,7 +22,7 @@ def omniglot_cache() -> Path:
     return platformdirs.user_cache_path("gns-studio", appauthor=False) / "omniglot"
 
 
-def journal_folder() -> Path:
+def batches_folder() -> Path:
     """Where an unfinished batch keeps its results."""
     return platformdirs.user_cache_path("gns-studio", appauthor=False) / "batches"
 

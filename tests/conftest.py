@@ -8,7 +8,7 @@ import pytest
 import torch
 from hypothesis import settings
 
-from gns_studio.model.weights import load_model
+from gns_studio.domains.models import load_model
 from tests.sessions import make_items
 from tests.support import write_omniglot
 

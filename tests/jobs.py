@@ -7,12 +7,20 @@ from functools import partial
 from pathlib import Path
 
 from gns_studio.errors import InputError
-from gns_studio.tasks.workers import Workers, batch
+
+
+class Word(str):
+    """Stands in for a model."""
+
+    sha256 = property(str)
+    calibration = frame = None
+
+
+WORD = Word("word")
 
 
 def loader(model):
-    """Stands in for `batch.loader`, for a model that is a word."""
-    return partial(str, model)
+    return partial(str, str(model))
 
 
 def act(folder, model, job):
@@ -48,7 +56,9 @@ def until(condition):
 
 def command(folder, count, *jobs):
     """A batch for a test to kill."""
-    batch.loader = loader
-    with Workers("word", int(count) or None) as workers:
+    from gns_studio.api.workers import pool
+
+    pool.loader = loader
+    with pool.Workers(WORD, int(count) or None) as workers:
         for result in workers.map(partial(act, folder), jobs, resume=()):
             print(result, flush=True)

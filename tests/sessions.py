@@ -4,12 +4,16 @@ from dataclasses import fields, is_dataclass, replace
 
 import numpy as np
 
+from gns_studio.api.classifying import completing
+from gns_studio.api.parsing import parse
+from gns_studio.core.adjustment import Adjustment, Box
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
+from gns_studio.inference.mcmc.chains import run_chains
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
-from gns_studio.ink.adjustment import Adjustment, Box
-from gns_studio.ink.drawing import Drawing
-from gns_studio.lab.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
-from gns_studio.session.classifying import completing
-from gns_studio.session.items import (
+from gns_studio.inference.mcmc.kinds import ChainSettings
+from gns_studio.inference.parsing import weigh
+from gns_studio.io.sessions.items import (
     ChainRun,
     Character,
     Classification,
@@ -22,24 +26,21 @@ from gns_studio.session.items import (
     Samples,
     Specimen,
 )
-from gns_studio.tasks.chains import run_chains
-from gns_studio.tasks.concepts import finishing, traces_in_steps
-from gns_studio.tasks.exemplars import tokens_of
-from gns_studio.tasks.parsing import parse
-from gns_studio.tasks.scoring import score
-from gns_studio.tasks.settings import ChainSettings, Score
+from gns_studio.model.exemplars import tokens_of
+from gns_studio.model.sampling import finishing, traces_in_steps
+from gns_studio.settings import Score
 from tests.support import CROSS, TEE, bitmap, line, png
 
 
 def make_items(model):
     """A drawn tee with a run of chains, a picture of a cross with a pinned edit, a failure, and three concepts."""
     made, drawing = Provenance.of(model), Drawing(TEE, [10.0 * np.arange(len(path)) for path in TEE], 1.8)
-    tee, cross, settings = parse(drawing), parse(~bitmap(CROSS)), ChainSettings(chains=2)
+    tee, cross, settings = parse(drawing).result, parse(~bitmap(CROSS)).result, ChainSettings(chains=2)
     run = run_chains(model, tee, settings, 40)
     chains = ChainRun(run, diagnosis_of(tee, run), settings, (), made)
     best = cross.parses[0].strokes
     edit = HandEdit("Parse 1", best, tuple(stroke.reversed() for stroke in best))
-    program, terms = score(model, cross, edit.strokes)
+    program, terms = weigh(model, cross, edit.strokes)
     pinned = Pinned("Parse 1, edited", program, terms, made)
     picture = Character("Cross", source="cross.png", picture=png(CROSS), parsed=Parsed(cross, 5, False, made))
     return (

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageColor
 
-from gns_studio.figures.picture import stroke_colour
-from gns_studio.files.examples import example_drawings
-from gns_studio.ink.geometry import resample
-from gns_studio.ink.render import bitmap
+from gns_studio.core.geometry import resample
+from gns_studio.core.render import bitmap
+from gns_studio.io.examples import example_drawings
+from gns_studio.plot.picture import stroke_colour
 
 PROGRAM = str(Path(sys.executable).with_name("gns-studio"))
 

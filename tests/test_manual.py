@@ -36,7 +36,7 @@ def parsed(words, command=main, parent=None):
 @pytest.fixture
 def readers_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shutil.copy(ROOT / "tests" / "session" / "formats" / "3.h5", "work.h5")
+    shutil.copy(ROOT / "tests" / "io" / "sessions" / "formats" / "3.h5", "work.h5")
     shutil.copy(shipped_prior("baseline"), "mine.safetensors")
     Path("letter.png").write_bytes(png(TEE))
     Path("drawings").mkdir()

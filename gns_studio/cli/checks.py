@@ -14,8 +14,8 @@ from functools import partial
 from importlib import import_module, metadata
 from pathlib import Path
 
+from gns_studio import system
 from gns_studio.errors import GNSError
-from gns_studio.gui import system
 
 MEND_FIRST = "Mend the packages that failed first."
 _REINSTALL = "Install GNS Studio again: `pip install --force-reinstall --no-deps` with its wheel or git URL."
@@ -24,6 +24,7 @@ _MODULES = {
     "arviz-stats": "arviz_stats.base.array",
     "charset-normalizer": "charset_normalizer",
     "dask": "distributed",
+    "lazy-loader": "lazy_loader",
     "matplotlib": "matplotlib.figure",
     "pillow": "PIL.Image",
     "pillow-heif": "pillow_heif",
@@ -190,9 +191,9 @@ def _weights() -> str:
 
 
 def _kernel_cache() -> str:
-    from gns_studio.ink.compiled import cache_folders
+    from gns_studio.core.compiled import cache_folders
 
-    import_module("gns_studio.tasks.classifying")  # For the kernels that it imports.
+    import_module("gns_studio.inference.matching.ranking")  # For the kernels that it imports.
     if None in cache_folders:
         raise Lacking("No folder can keep the kernels, so every launch compiles them.")
     folders = sorted(filter(None, cache_folders))
@@ -248,7 +249,7 @@ def _writable(find: Callable[[], Path]) -> str:
 
 def _try_writing(folder: Path) -> None:
     """It leaves nothing behind, so a folder that is yet to be made is judged by the nearest above it."""
-    from gns_studio.files.atomic import check_writable
+    from gns_studio.core.atomic import check_writable
 
     try:
         check_writable(folder / "probe")
@@ -260,8 +261,8 @@ def _try_writing(folder: Path) -> None:
 
 
 def _omniglot(root: Path | None) -> str:
-    from gns_studio.files.omniglot import Omniglot
-    from gns_studio.files.runs import official_runs
+    from gns_studio.domains.characters.official_runs import official_runs
+    from gns_studio.domains.characters.omniglot import Omniglot
     from gns_studio.paths import omniglot_cache
 
     root = root or omniglot_cache()

@@ -1,6 +1,7 @@
 """The `gns-studio` command. It imports a command only to run it, so `--help` and `doctor` need nothing but click."""
 
 import io
+import logging
 import os
 import sys
 from collections import UserDict
@@ -13,34 +14,23 @@ try:
 except ImportError as error:
     sys.exit(f"Error: GNS Studio needs the package click ({error}). Run: {sys.executable} -m pip install click")
 
-from gns_studio.errors import GNSError
+from gns_studio.errors import GNSError, OptionError
 
 _COMMANDS = {
-    "parse": ("parse_command:parse", "Find the likeliest ways to draw characters."),
-    "sample": ("sample_command:sample", "Draw new concepts from a type prior."),
-    "exemplars": ("exemplars_command:exemplars", "Draw new examples of characters, from one of each."),
-    "classify": ("classify_command:classify", "Rank classes for characters, from one example of each."),
-    "export": ("export_command:export", "Write a session's figures, strokes, stimuli or tables."),
-    "evaluate": ("evaluate:evaluate", "Run an experiment on the model, or measure the program."),
-    "data": ("training_commands:data", "Download Omniglot, for training and evaluation."),
-    "train": ("training_commands:train", "Train a type prior on Omniglot or on your own strokes."),
-    "calibrate": ("training_commands:calibrate", "Fit the constants that turn scores into weights."),
-    "fit": ("fit_commands:fit", "Fit another part of the model."),
+    "parse": ("batches:parse", "Find the likeliest ways to draw characters."),
+    "sample": ("batches:sample", "Draw new concepts from a type prior."),
+    "exemplars": ("batches:exemplars", "Draw new examples of characters, from one of each."),
+    "classify": ("batches:classify", "Rank classes for characters, from one example of each."),
+    "study": ("batches:study", "Parse and score participants' pen strokes, with a row for each drawing."),
+    "export": ("export:export", "Write a session's figures, strokes, stimuli or tables."),
+    "evaluate": ("procedures:evaluate", "Run an experiment on the model."),
+    "data": ("procedures:data", "Download Omniglot, for training and evaluation."),
+    "train": ("procedures:train", "Train a type prior on Omniglot or on your own strokes."),
+    "calibrate": ("procedures:calibrate", "Fit the constants that turn scores into weights."),
+    "fit": ("procedures:fit", "Fit another part of the model."),
     "doctor": ("doctor:doctor", "Check this installation, and say how to get what is missing."),
 }
 """Where each is in this folder, and its line in `--help`."""
-_EXPERIMENTS = (
-    "evaluate_priors:likelihood",
-    "evaluate_priors:replication",
-    "evaluate_samples:samples",
-    "evaluate_samples:novelty",
-    "evaluate_priors:alphabets",
-    "evaluate_one_shot:one_shot",
-    "evaluate_exemplars:exemplars",
-    "evaluate_discrimination:discrimination",
-    "evaluate_sessions:sessions",
-)
-"""Those of `evaluate` that have modules of their own."""
 
 _model_option = click.option(
     "--model",
@@ -51,18 +41,15 @@ _model_option = click.option(
 
 
 class _Imported(UserDict[str, Any]):
-    """Commands by name. Each is held as its place until it is first asked for."""
+    """Commands by name. Each is held as its place, and imported when it is asked for."""
 
     def __getitem__(self, name: str) -> click.Command:
-        if isinstance(place := self.data[name], str):
-            command = resolve_name(f"gns_studio.cli.{place}")
-            for experiment in _EXPERIMENTS if name == "evaluate" else ():
-                command.add_command(resolve_name(f"gns_studio.cli.{experiment}"))
-            self.data[name] = command
-        return self.data[name]
+        return resolve_name(f"gns_studio.cli.{self.data[name]}")
 
 
-class _Commands(click.Group):
+class Commands(click.Group):
+    """Our errors become a sentence, and our remarks go to standard error."""
+
     def main(self, *arguments: Any, **options: Any) -> Any:
         """Output is UTF-8 everywhere. On Windows, redirected output would be in a code page that lacks most names."""
         for stream in (sys.stdout, sys.stderr):
@@ -70,6 +57,25 @@ class _Commands(click.Group):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         return super().main(*arguments, **options)
 
+    def invoke(self, ctx: click.Context) -> Any:
+        log, remarks = logging.getLogger("gns_studio"), logging.StreamHandler()
+        log.addHandler(remarks)
+        log.setLevel(logging.INFO)
+        ctx.call_on_close(lambda: log.removeHandler(remarks))
+        try:
+            return super().invoke(ctx)
+        except OptionError as error:
+            raise click.UsageError(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has had enough.
+        except (GNSError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+        except ImportError as error:
+            advice = "Run `gns-studio doctor` to see what is missing."
+            raise click.ClickException(f"A package cannot be loaded ({error}). {advice}") from error
+
+
+class _Main(Commands):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
@@ -82,20 +88,9 @@ class _Commands(click.Group):
             return _window.name, _window, args
         return super().resolve_command(ctx, args)
 
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # click ends quietly when a reader such as `head` has had enough.
-        except (GNSError, OSError) as error:
-            raise click.ClickException(str(error)) from error
-        except ImportError as error:
-            advice = "Run `gns-studio doctor` to see what is missing."
-            raise click.ClickException(f"A package cannot be loaded ({error}). {advice}") from error
-
 
 @click.group(
-    cls=_Commands,
+    cls=_Main,
     commands=_Imported({name: place for name, (place, _) in _COMMANDS.items()}),
     invoke_without_command=True,
     subcommand_metavar="[FILE... | COMMAND [ARGS]...]",
@@ -121,10 +116,10 @@ def main(context: click.Context, model: Path | None) -> None:
 @click.pass_context
 def _window(context: click.Context, files: tuple[Path, ...], model: Path | None) -> None:
     """Open the window on a session, images, files of strokes or folders."""
-    from gns_studio.gui.system import libraries_advice
-
     try:
         from gns_studio.gui.app import run
     except ImportError as error:
+        from gns_studio.system import libraries_advice  # It takes as long to import as all that --help needs.
+
         raise click.ClickException(f"The window cannot be loaded ({error}). {libraries_advice()}") from error
     context.exit(run(model or context.find_root().params["model"], files or ()))

@@ -15,9 +15,9 @@ from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessag
 from PySide6.QtGui import QFontInfo, QIcon
 from PySide6.QtWidgets import QApplication
 
-from gns_studio.gui.system import libraries_advice
 from gns_studio.gui.window import MainWindow
 from gns_studio.paths import RESOURCES
+from gns_studio.system import libraries_advice
 
 _COLLECTIONS_MS = {1: 500, 2: 30_000}
 """By the oldest generation collected. A full collection takes two frames."""

@@ -7,10 +7,10 @@ from PySide6.QtCore import QElapsedTimer, QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QEventPoint, QInputDevice, QPainter, QPaintEvent, QPointerEvent, QSinglePointEvent
 from PySide6.QtWidgets import QWidget
 
-from gns_studio.figures.picture import View, stroke_colour
+from gns_studio.api.sketch import PEN_WIDTH
+from gns_studio.core.geometry import FRAME, Points
 from gns_studio.gui.painting import blend, paint_frame, paint_line, paint_sheet
-from gns_studio.ink.geometry import CENTRE, SIZE, Points
-from gns_studio.session.sketch import PEN_WIDTH
+from gns_studio.plot.picture import View, stroke_colour
 
 _Type = QEvent.Type
 _PRESSES = {_Type.MouseButtonPress, _Type.MouseButtonDblClick, _Type.TabletPress, _Type.TouchBegin}
@@ -45,8 +45,8 @@ class Canvas(QWidget):
     @property
     def page(self) -> QRectF:
         """Where the page lies on screen. Ink may stray beside it, and then still shows in a narrower window."""
-        reach = np.abs(np.concatenate([[(0, 0)], *self._paths]) - CENTRE).max(0) + 0.5
-        side = SIZE * min(self.width() / reach[0], self.height() / reach[1]) / 2 - 14 * self._framed
+        reach = np.abs(np.concatenate([[(0, 0)], *self._paths]) - FRAME.centre).max(0) + 0.5
+        side = FRAME.size * min(self.width() / reach[0], self.height() / reach[1]) / 2 - 14 * self._framed
         return QRectF((self.width() - side) / 2, (self.height() - side) / 2, side, side)
 
     def show_ink(self, paths: Sequence[Points], hint: str = "") -> None:
@@ -89,7 +89,7 @@ class Canvas(QWidget):
     def _add(self, point: QEventPoint) -> None:
         page, position = self.page, point.position()
         inside = np.clip((position.x(), position.y()), 0, (self.width(), self.height()))
-        x, y = ((inside - (page.left(), page.top())) * SIZE / page.width() - 0.5).tolist()
+        x, y = ((inside - (page.left(), page.top())) * FRAME.size / page.width() - 0.5).tolist()
         if not self._stroke or self._stroke[-1][:2] != (x, y):
             self._stroke.append((x, y, self._clock.elapsed()))
             self.update()
@@ -99,14 +99,14 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             paint_sheet(painter, sheet, self.palette())
             if self._framed:
-                paint_frame(painter, page, View(), self.palette())
+                paint_frame(painter, page, View.of(FRAME), FRAME, self.palette())
             painter.setPen(blend(self.palette(), 0.6))
             place = Qt.AlignmentFlag.AlignBottom if self._paths else Qt.AlignmentFlag.AlignVCenter
             if not self._stroke:
                 flags = place | Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(sheet.adjusted(10, 10, -10, -10), flags, self._hint)
             painter.translate(page.topLeft())
-            painter.scale(page.width() / SIZE, page.width() / SIZE)
+            painter.scale(page.width() / FRAME.size, page.width() / FRAME.size)
             painter.translate(0.5, 0.5)
             under_way = [np.array(self._stroke)[:, :2]] if self._stroke else []
             for path in (*self._paths, *under_way):

@@ -6,9 +6,9 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
-from gns_studio.figures.picture import Picture
 from gns_studio.gui.painting import blend, paint_picture, paint_sheet
 from gns_studio.gui.widgets import described, enable_unless
+from gns_studio.plot.picture import Picture
 
 _MARGIN = 9
 

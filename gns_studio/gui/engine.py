@@ -7,12 +7,10 @@ from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from gns_studio import api
 from gns_studio.errors import GNSError, WeightsError
-
-if TYPE_CHECKING:
-    from gns_studio.model.weights import Model
 
 _log = logging.getLogger(__name__)
 
@@ -59,10 +57,10 @@ class Outcome(Enum):
 class Workbench:
     """What jobs share. Only the worker touches it."""
 
-    loaded: "Model | None" = None
+    loaded: "api.Model | None" = None
 
     @property
-    def model(self) -> "Model":
+    def model(self) -> "api.Model":
         if self.loaded is None:
             raise WeightsError("No model is loaded. Choose File > Open Weights.")
         return self.loaded
@@ -171,6 +169,11 @@ class Engine:
             del running[job]
         waiting = (self._lanes[lane] for lane in sorted(self._lanes))
         return next((job for job in waiting if running.get(job, True) is not None), None)
+
+
+def once(work: Callable[[Workbench], object]) -> Callable[[Workbench], Generator[Any, None, None]]:
+    """The work of a job that has one record."""
+    return lambda bench: (work(bench) for _ in range(1))
 
 
 def on_failure(tell: Callable[[str], object]) -> Callable[[Outcome, str], None]:

@@ -7,9 +7,9 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from gns_studio.figures.picture import Picture
 from gns_studio.gui.painting import paint_ink, paint_picture, paint_sheet
 from gns_studio.gui.widgets import quiet
+from gns_studio.plot.picture import Picture
 
 _CELL = 104
 _KEPT = 256

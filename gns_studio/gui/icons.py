@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QIcon, QPainter, QPalette, QPixmap
 
+from gns_studio.core.geometry import FRAME, Points
 from gns_studio.gui.painting import paint_line
-from gns_studio.ink.geometry import SIZE, Points
 
 _SIDE = 64
 # Polygons in a 16x16 square.
@@ -41,7 +41,7 @@ def drawing_icon(paths: Sequence[Points], palette: QPalette) -> QIcon:
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for path in paths:
-            points = (path - SIZE / 2) * 1.25 * _SIDE / SIZE + _SIDE / 2
+            points = (path - FRAME.size / 2) * 1.25 * _SIDE / FRAME.size + _SIDE / 2
             paint_line(painter, points, palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.ButtonText), 4.5)
     return QIcon(pixmap)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
+from gns_studio import api
 from gns_studio.errors import DataError
 from gns_studio.gui import dialogs
 from gns_studio.gui.dialogs import Role
@@ -132,11 +133,9 @@ def without_command(problem: str) -> str:
 
 
 def _fetch(folder: Path, news: deque[tuple[str, bool | None]]) -> None:
-    from gns_studio.files import download
-
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for received in download.download(folder, download.OFFICIAL_URL, download.ARCHIVES):
+        for received in api.data.fetching(folder):
             news.append((f"Downloading {received.name}: {received.done / 1e6:.1f} MB", None))
         news.append(("Omniglot has been downloaded.", True))
     except (DataError, OSError) as error:

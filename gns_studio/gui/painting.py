@@ -7,7 +7,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QPen, QPolygonF
 
-from gns_studio.figures.marks import (
+from gns_studio.core.geometry import Floats, Frame, Points
+from gns_studio.plot.marks import (
     FADED,
     INK_WIDTH,
     UNDERLAY,
@@ -18,8 +19,7 @@ from gns_studio.figures.marks import (
     number_places,
     number_size,
 )
-from gns_studio.figures.picture import DENSITY_COLOUR, Picture, View, stroke_colour
-from gns_studio.ink.geometry import SIZE, Floats, Points
+from gns_studio.plot.picture import DENSITY_COLOUR, Picture, View, stroke_colour
 
 DENSITY = QColor(DENSITY_COLOUR)
 
@@ -101,9 +101,9 @@ def paint_controls(painter: QPainter, points: Points, colour: QColor, palette: Q
         painter.drawEllipse(QPointF(x, y), 4, 4)
 
 
-def paint_frame(painter: QPainter, square: QRectF, view: View, palette: QPalette) -> None:
+def paint_frame(painter: QPainter, square: QRectF, view: View, frame: Frame, palette: QPalette) -> None:
     """The edge of the model's frame, in a square that shows `view`."""
-    corners = on_screen(view.transform(np.array([[-0.5, -0.5], [SIZE - 0.5, SIZE - 0.5]])), square)
+    corners = on_screen(view.transform(np.array([[0, 0], [frame.size] * 2]) - 0.5), square)
     painter.setPen(QPen(blend(palette, 0.25), 1, Qt.PenStyle.DashLine))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRect(QRectF(QPointF(*corners[0]), QPointF(*corners[1])))

@@ -5,8 +5,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from gns_studio.core.geometry import Points
 from gns_studio.gui.painting import blend, paint_sheet, square_in
-from gns_studio.ink.geometry import Points
 
 
 class Sheet(QWidget):

@@ -1,20 +1,22 @@
 """The main window: it holds the session, the tabs and the engine, and connects them."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QProgressBar, QScrollArea, QSplitter, QWidget
 
-from gns_studio.figures.products import Focus, Product
-from gns_studio.gui import dialogs, jobs
+from gns_studio import api
+from gns_studio.api.document import Document, Event
+from gns_studio.api.specimens import specimen_of
+from gns_studio.core.compiled import compiling_notice
+from gns_studio.core.drawing import Drawing
+from gns_studio.gui import dialogs
 from gns_studio.gui.banner import Banner
-from gns_studio.gui.chains.jobs import warm_up
 from gns_studio.gui.classify.tab import ClassifyTab
-from gns_studio.gui.engine import Engine, Job, Lane, Outcome
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.explainer import Explainer
 from gns_studio.gui.imagine.tab import ImagineTab
 from gns_studio.gui.lab.tab import LabTab
@@ -32,14 +34,9 @@ from gns_studio.gui.session.intake import Intake
 from gns_studio.gui.session.side_panel import SidePanel
 from gns_studio.gui.transport import Transport
 from gns_studio.gui.widgets import Tabs, action, column, described, enable_unless, holding, label
-from gns_studio.ink.compiled import compiling_notice
-from gns_studio.session.classifying import specimen_of
-from gns_studio.session.document import Document, Event
-from gns_studio.session.items import Character, Classification, Experiment, Item, Provenance, Samples
-
-if TYPE_CHECKING:
-    from gns_studio.ink.drawing import Drawing
-    from gns_studio.model.prior import Type
+from gns_studio.io.sessions.items import Character, Classification, Experiment, Item, Provenance, Samples
+from gns_studio.model.prior import Type
+from gns_studio.plot.products import Focus, Product
 
 _DELIVERY_MS = 10
 _LEAST_ROOM = QSize(640, 400)
@@ -89,10 +86,10 @@ class MainWindow(QMainWindow):
 
     def load(self, weights: Path | None) -> None:
         """Load in the background. The engine turns to the tabs' jobs once that has ended."""
-        job = Job(partial(jobs.load, weights), partial(self._on_loaded, weights), self._on_load_end)
+        job = Job(partial(_load, weights), partial(self._on_loaded, weights), self._on_load_end)
         self.engine.submit(Lane.LOAD, job)
         self.engine.cancel(Lane.CHAINS)  # A run belongs to one model.
-        self.engine.submit(Lane.WARM_UP, Job(warm_up, lambda _: None, lambda *_: None))
+        self.engine.submit(Lane.WARM_UP, Job(lambda _: api.warming.warm_imports(), lambda _: None, lambda *_: None))
         self._loading = True
         self._say("")
 
@@ -105,7 +102,7 @@ class MainWindow(QMainWindow):
             self.lab_tab.shut_down()
             self.autosaving.close(keep_unsaved)
             self.close()
-            self.batch.crew.close()
+            self.batch.spare.close()
             self.engine.close()
             self.files.writer.close()
 
@@ -268,7 +265,7 @@ class MainWindow(QMainWindow):
             return InView(items, Focus(order=focus.order), Product.GRID)
         return InView(items, focus, figure, front is self.parse_tab and front.shows_loose_edit)
 
-    def _score(self, character: "Drawing | Type", name: str) -> None:
+    def _score(self, character: Drawing | Type, name: str) -> None:
         self.imagine_tab.score(character, name)
         self.tabs.setCurrentWidget(self.imagine_tab)
 
@@ -278,16 +275,16 @@ class MainWindow(QMainWindow):
     def _choose_weights(self) -> None:
         dialogs.choose_file(self, "Open Weights", ["Weights (*.safetensors)", "All files (*)"], self.load)
 
-    def _on_loaded(self, weights: Path | None, loaded: jobs.Loaded) -> None:
-        self._model, self._weights_name = loaded.provenance, weights.name if weights else ""
+    def _on_loaded(self, weights: Path | None, model: "api.Model") -> None:
+        self._model, self._weights_name = Provenance.of(model), weights.name if weights else ""
         self.lab_tab.use_weights(weights)
-        self.weights_notice.say("" if loaded.calibrated else _UNCALIBRATED)
+        self.weights_notice.say("" if model.calibrated else _UNCALIBRATED)
         self._show_title()
         self._check_weights()
         self.parse_tab.parse_if_waiting()
         self.imagine_tab.offer_concepts()
         self.classify_tab.editor.complete()
-        self.batch.start(loaded.for_workers)
+        self.batch.start(model)
 
     def _on_load_end(self, outcome: Outcome, message: str) -> None:
         self._loading = False
@@ -319,3 +316,12 @@ class MainWindow(QMainWindow):
         self._said = text
         loading = f"{compiling_notice() or 'Loading the model…'} You can draw now."
         self.status.setText(text or loading * self._loading)
+
+
+def _load(path: Path | None, bench: Workbench) -> Generator["api.Model | None", None, None]:
+    """A file that fails leaves the model that was there."""
+    yield None  # Whatever is being opened goes first.
+    bench.loaded = api.warming.loaded(path)
+    yield None
+    yield from api.warming.warm_kernels(bench.model)
+    yield bench.model

@@ -6,9 +6,9 @@ from itertools import compress
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from gns_studio.ink.geometry import Bitmap, Floats, Points, length, spaced
+from gns_studio import core
+from gns_studio.core.geometry import Bitmap, Floats, Points, length, spaced
 
 Agreement: TypeAlias = Literal["program", "parts", "count", "none"]
 """The same program; the same parts in another order or direction; as many strokes; or not even that."""
@@ -46,7 +46,7 @@ class Outline:
             return False
         mine = self.points[:, None]
         alike = matches(mine, other.points) | matches(mine, other.points[:, ::-1])
-        return bool(alike[linear_sum_assignment(alike, maximize=True)].all())
+        return core.distances.can_pair(alike)
 
 
 def counted(curves: Sequence[Points]) -> list[bool]:

@@ -4,14 +4,12 @@ The window imports this as it opens, so the splines' kernels are imported only o
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from gns_studio.ink.geometry import Points
-
-if TYPE_CHECKING:
-    from gns_studio.ink.spline import Stroke
+from gns_studio.core.geometry import Points
+from gns_studio.core.spline import Stroke, minimal_spline
 
 Strokes: TypeAlias = "tuple[Stroke, ...]"
 Edited: TypeAlias = tuple[Strokes, int]
@@ -57,7 +55,6 @@ def merge(strokes: Strokes, index: int, place: int) -> Edited:
     return tuple(merged), min(index, other)
 
 
-def _refit(path: Points) -> "Stroke":
-    from gns_studio.ink.spline import minimal_spline
+def _refit(path: Points) -> Stroke:
 
     return minimal_spline(path, _TOLERANCE)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gns_studio.ink.geometry import Ints, Points, arc_lengths
+from gns_studio.core.geometry import Ints, Points, arc_lengths
 
 Walk: TypeAlias = tuple[int, ...]
 """Arcs, each starting at the node where the last one ended."""

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
+from gns_studio.core.geometry import Bitmap, Transform
+from gns_studio.core.spline import Stroke
 from gns_studio.inference.agreement import Outline
 from gns_studio.inference.graph import Graph, Walks
-from gns_studio.ink.geometry import Bitmap, Transform
-from gns_studio.ink.spline import Stroke
-from gns_studio.model.calibration import Terms
+from gns_studio.model.joint import Terms
 
 
 class SevenTerms(NamedTuple):
@@ -75,7 +75,7 @@ class Space:
 
     graph: Graph
     leaders: Walks
-    """Of its `Looks`."""
+    """Of its `EquivalenceClasses`."""
     share: float
     """The chance that what was really drawn is in the space at all. Every weight has this factor."""
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from gns_studio.core.geometry import Bitmap, Floats, Ints
 from gns_studio.inference import policy_kernels as kernels
 from gns_studio.inference.graph import Graph, Walk, Walks
 from gns_studio.inference.policy_kernels import UP, Decoder, Sheet
 from gns_studio.inference.survey import Survey, survey
-from gns_studio.ink.geometry import Bitmap, Floats, Ints
 from gns_studio.model.proposal import Proposal
 
 _NONE = np.zeros(0)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gns_studio.core.compiled import kernel, summing_kernel
+from gns_studio.core.geometry import Floats, Ints
 from gns_studio.inference.survey import Singles
-from gns_studio.ink.compiled import kernel, summing_kernel
-from gns_studio.ink.geometry import Floats, Ints
 from gns_studio.model.proposal import (
     CONTINUE,
     FIRST,
@@ -152,7 +152,7 @@ def _describe(sheet: Sheet, state: Ints, actions: Ints) -> tuple[Singles, Single
 
 
 @kernel
-def lesson(sheet: Sheet, taken: Ints, known: Ints) -> tuple[Singles, Ints, Singles, Ints]:
+def teacher_forced(sheet: Sheet, taken: Ints, known: Ints) -> tuple[Singles, Ints, Singles, Ints]:
     """For training on a program: its steps' pools, then its options, their features, and the rows of those `taken`.
 
     An option is its step, arc and kind, and the pen's last and first arcs. Only `known` arcs are offered.

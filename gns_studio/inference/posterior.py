@@ -11,15 +11,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from gns_studio.core.geometry import Bitmap, Points
+from gns_studio.core.spline import PATH_TOLERANCE, Stroke, minimal_spline
 from gns_studio.inference.graph import Graph, Walk, Walks
 from gns_studio.inference.policy import Policy
 from gns_studio.inference.refine import hessian
 from gns_studio.inference.snap import covering, snap
-from gns_studio.ink.geometry import Bitmap, Points
-from gns_studio.ink.spline import PATH_TOLERANCE, Stroke, minimal_spline
-from gns_studio.model.calibration import Calibration, Evidence, Terms
-from gns_studio.model.canvas_scores import CanvasScorer
-from gns_studio.model.image import log_likelihood
+from gns_studio.model.joint import Evidence, Terms
+from gns_studio.model.likelihood import log_likelihood
 from gns_studio.model.prior import MAX_STROKES, Type
 from gns_studio.model.weights import Model
 
@@ -46,14 +45,16 @@ class Fit:
 
 
 class Posterior:
-    def __init__(self, model: Model, calibration: Calibration, image: Bitmap, graph: Graph) -> None:
-        self.calibration, self.image, self.graph = calibration, image, graph
-        self.policy, self._prior = Policy(model.proposal, graph, image), model.prior
+    def __init__(self, model: Model, image: Bitmap, graph: Graph) -> None:
+        self.model, self.calibration, self.image, self.graph = model, model.calibration, image, graph
+        self.policy = Policy(model.proposal, graph, image)
         self._fits: dict[Walk, Fit] = {}
         self._known: dict[Walks, Evidence] = {}
-        self._scorer = CanvasScorer(self._prior)
+        self._score = model.prior.scorer()
         self._undirected = lru_cache(_REMEMBERED)(lambda walk: min(walk, graph.reverse(walk)))
-        self._log_likelihood = lru_cache(_REMEMBERED)(lambda parts: log_likelihood(self.strokes(parts), image))
+        self._log_likelihood = lru_cache(_REMEMBERED)(
+            lambda parts: log_likelihood(self.strokes(parts), image, model.frame)
+        )
 
     def log_joint(self, programs: Sequence[Walks]) -> list[Terms]:
         """The terms of each one's log joint with the image, with its control points integrated out."""
@@ -62,9 +63,9 @@ class Posterior:
     def evidence(self, programs: Sequence[Walks]) -> list[Evidence]:
         """Those that are new are scored in one batch."""
         if len(self._known) > _REMEMBERED:
-            self._fits, self._known, self._scorer = {}, {}, CanvasScorer(self._prior)
+            self._fits, self._known, self._score = {}, {}, self.model.prior.scorer()
         new = {each: tuple([self.fit(walk).minimal for walk in each]) for each in programs if each not in self._known}
-        for (program, concept), density in zip(new.items(), self._scorer.score(list(new.values())), strict=True):
+        for (program, concept), density in zip(new.items(), self._score(list(new.values())), strict=True):
             self._known[program] = Evidence(
                 log_prior=density + self.log_volume(program),
                 log_likelihood=self._log_likelihood(self.parts(program)),

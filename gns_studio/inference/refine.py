@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import block_diag
 
-from gns_studio.ink.compiled import kernel
-from gns_studio.ink.geometry import Bitmap, Floats, Points
-from gns_studio.ink.render import blur_taps, log_likelihood_gradient, stack
-from gns_studio.ink.spline import Stroke
-from gns_studio.model.image import BLUR, EPSILON
+from gns_studio.core.compiled import kernel
+from gns_studio.core.geometry import Bitmap, Floats, Frame, Points
+from gns_studio.core.render import blur_taps, log_likelihood_gradient, stack
+from gns_studio.core.spline import Stroke
+from gns_studio.model.likelihood import BLUR, EPSILON
 
 _STAGES = ((1.0, 0.5, 8), (BLUR, 0.4, 26))
 """Blur (px), first step (px) and steps, from coarse to fine."""
@@ -24,7 +24,7 @@ _TIP = 3.0
 """The end of a line resists moving along it as this many pixels of line resist moving sideways."""
 
 
-def refine(strokes: Sequence[Stroke], image: Bitmap) -> list[Stroke]:
+def refine(strokes: Sequence[Stroke], image: Bitmap, frame: Frame) -> list[Stroke]:
     """Climb the image likelihood with Adam, moving the control points of all strokes together."""
     basis = block_diag(*(stroke.basis for stroke in strokes))
     _, bounds = stack([stroke.curve for stroke in strokes])
@@ -32,7 +32,7 @@ def refine(strokes: Sequence[Stroke], image: Bitmap) -> list[Stroke]:
     for blur, first_step, steps in _STAGES:
         taps, mean, square = blur_taps(blur), np.zeros_like(controls), np.zeros(len(controls))
         for step in range(1, steps + 1):
-            gradient = basis.T @ log_likelihood_gradient(basis @ controls, bounds, image, taps, EPSILON)
+            gradient = basis.T @ log_likelihood_gradient(basis @ controls, bounds, image, frame.pen, taps, EPSILON)
             _adam(controls, gradient, mean, square, step, first_step * (1 - (step - 1) / steps))
     return [Stroke(own) for own in np.split(controls, firsts[1:-1])]
 

@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from gns_studio.core.geometry import Floats
 from gns_studio.errors import InputError
+from gns_studio.inference.equivalence import EquivalenceClasses, Signature, parts_of
 from gns_studio.inference.graph import Walks
-from gns_studio.inference.looks import Look, Looks, parts_of
 from gns_studio.inference.posterior import Posterior
-from gns_studio.ink.geometry import Floats
 from gns_studio.model.prior import MAX_STROKES
 
 ORDERS = 5
@@ -51,22 +51,22 @@ class Candidates:
     """A row of `Evidence` for each."""
     log_counts: Floats
     """0 for one that was found, and its importance weight for one that was drawn."""
-    looks: Looks
+    classes: EquivalenceClasses
 
     def log_total(self, log_joints: Floats) -> float:
         return float(np.logaddexp.reduce(log_joints + self.log_counts))
 
-    def pools(self, log_joints: Floats, by: Callable[[Look], Look] = tuple) -> dict[Look, Pool]:
-        """The heaviest first. They are pooled by their looks, or by what `by` makes of those."""
+    def pools(self, log_joints: Floats, by: Callable[[Signature], Signature] = tuple) -> dict[Signature, Pool]:
+        """The heaviest first. They are pooled by their signatures, or by what `by` makes of those."""
         members, own = defaultdict(list), np.exp(log_joints - self.log_total(log_joints))
         shares = own * np.exp(self.log_counts)
         for index in np.argsort(-log_joints, kind="stable").tolist():
-            members[by(self.looks.of(self.programs[index]))].append(index)
+            members[by(self.classes.of(self.programs[index]))].append(index)
         pools = {
-            look: Pool(
+            signature: Pool(
                 each, float(min(own[each[0]], shares[each[0]]) + shares[each[1:]].sum()), float(shares[each].sum())
             )
-            for look, each in members.items()
+            for signature, each in members.items()
         }
         return dict(sorted(pools.items(), key=lambda each: -each[1].mass))
 
@@ -82,17 +82,17 @@ def search(posterior: Posterior, count: int, rng: np.random.Generator) -> Genera
             f"This is too dense to be one character: it would take more than {MAX_STROKES} strokes. "
             "Try fewer strokes, or one character at a time."
         )
-    looks = Looks(posterior.graph)
-    first = yield from _weighed(posterior, found, drawn, looks)
+    classes = EquivalenceClasses(posterior.graph)
+    first = yield from _weighed(posterior, found, drawn, classes)
     # A way to cut that was met only by chance was not met in its likeliest order.
     for pool in list(first.pools(first.evidence @ posterior.calibration.powers, parts_of).values())[:count]:
         found |= dict.fromkeys(policy.orders(first.programs[pool.members[0]], math.ceil(effort * ORDERS)))
         yield
-    return (yield from _weighed(posterior, found, drawn, looks))
+    return (yield from _weighed(posterior, found, drawn, classes))
 
 
 def _weighed(
-    posterior: Posterior, found: Iterable[Walks], drawn: dict[Walks, float], looks: Looks
+    posterior: Posterior, found: Iterable[Walks], drawn: dict[Walks, float], classes: EquivalenceClasses
 ) -> Generator[None, None, Candidates]:
     log_counts = drawn | dict.fromkeys(found, 0.0)
     programs, known = list(log_counts), []
@@ -102,8 +102,8 @@ def _weighed(
         yield
     evidence = np.array(known)
     for index in np.argsort(-evidence @ posterior.calibration.powers, kind="stable"):  # The heaviest lead.
-        looks.of(programs[index])
-    return Candidates(programs, evidence, np.array(list(log_counts.values())), looks)
+        classes.of(programs[index])
+    return Candidates(programs, evidence, np.array(list(log_counts.values())), classes)
 
 
 def entropy(pools: Sequence[Pool]) -> float:

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import ndimage
 from skimage.morphology import remove_small_holes
 
+from gns_studio.core.centreline import Line, pruned, thinned, trace
+from gns_studio.core.geometry import Bitmap, Floats, Points, arc_lengths, length, points_at
 from gns_studio.errors import InputError
 from gns_studio.inference.graph import Graph
-from gns_studio.ink.centreline import Line, pruned, thinned, trace
-from gns_studio.ink.geometry import Bitmap, Floats, Points, arc_lengths, length, points_at
 
 MAX_EDGES = 200
 

@@ -7,9 +7,9 @@ from itertools import groupby
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from gns_studio.core.compiled import kernel
+from gns_studio.core.geometry import Floats, Ints, Points, length, resample
 from gns_studio.inference.graph import Graph, Walk, Walks
-from gns_studio.ink.compiled import kernel
-from gns_studio.ink.geometry import Floats, Ints, Points, length, resample
 
 # The path is sampled more closely than the arcs, so that it can keep up with them by single steps.
 _PATH_SPACING, _ARC_SPACING = 0.7, 2.0

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.sparse.csgraph import connected_components
 
+from gns_studio.core.geometry import Bitmap, Floats, Ints, length, points_at
 from gns_studio.inference.graph import Graph
-from gns_studio.ink.geometry import Bitmap, Floats, Ints, length, points_at
 
 Singles = NDArray[np.float32]
 

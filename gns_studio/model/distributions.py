@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gns_studio.core.geometry import Floats, Points
 from gns_studio.errors import InputError
-from gns_studio.ink.geometry import Floats, Points
 
 _NEGLIGIBLE = math.log(1e-4)
 """The log weight of a component that no picture would show."""

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.spatial import KDTree
 
-from gns_studio.ink.geometry import SIZE, Floats, Points, arc_lengths, length
-from gns_studio.ink.spline import Stroke
+from gns_studio.core.geometry import Floats, Points, arc_lengths, length
+from gns_studio.core.spline import Stroke
 
 _TOUCH = 6.0
 """Curves this close, in pixels, can share ink: the pen is about 5 px wide."""
@@ -86,11 +86,11 @@ def rigid_dots(strokes: Sequence[Stroke]) -> Floats:
     return block_diag(*(np.full((size, size), 1 / size) if dot else np.eye(size) for size, dot in sizes))
 
 
-def room(curves: Points) -> Points:
+def room(curves: Points, size: int) -> Points:
     """The low and high corners that tokens stay between. A type that runs to the page's edge may go on doing so."""
-    low, high = np.minimum(curves.min(0), _MARGIN), np.maximum(curves.max(0), SIZE - 1 - _MARGIN)
+    low, high = np.minimum(curves.min(0), _MARGIN), np.maximum(curves.max(0), size - 1 - _MARGIN)
     return np.array(
-        [np.where(low < -_MARGIN, _MARGIN, low), np.where(high > SIZE - 1 + _MARGIN, SIZE - 1 - _MARGIN, high)]
+        [np.where(low < -_MARGIN, _MARGIN, low), np.where(high > size - 1 + _MARGIN, size - 1 - _MARGIN, high)]
     )
 
 

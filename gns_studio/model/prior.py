@@ -1,14 +1,14 @@
 """The interface of a type prior, and the record of a sample."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
+from gns_studio.core.geometry import Floats
+from gns_studio.core.spline import MAX_CONTROLS, Stroke
 from gns_studio.errors import InputError
-from gns_studio.ink.geometry import Floats
-from gns_studio.ink.spline import MAX_CONTROLS, Stroke
 from gns_studio.model.distributions import Bernoulli, Mixture
 
 Type: TypeAlias = tuple[Stroke, ...]
@@ -16,7 +16,7 @@ Type: TypeAlias = tuple[Stroke, ...]
 Value: TypeAlias = Floats | bool
 """What a choice came to: a point, an offset or a flag."""
 MAX_STROKES = 40
-"""Sampling stops here whatever the prior says. Omniglot's longest background drawing has 29."""
+"""Sampling stops here whatever the prior says."""
 
 
 def cooling(name: str, temperature: float) -> float:
@@ -33,8 +33,8 @@ def is_cut(strokes: Sequence[Stroke]) -> bool:
 class Choice:
     """One random choice of a prior's program."""
 
-    name: Literal["start", "end", "offset", "stop"]
-    """A stroke is a start, then an end flag before each offset; a stop flag follows it."""
+    name: str
+    """A stroke is a "start", then an "end" flag before each "offset"; a "stop" flag follows it."""
     value: Value
     distribution: Mixture | Bernoulli
     log_prob: float
@@ -76,7 +76,10 @@ def values_of(concept: Type, stop: bool = True) -> list[Value]:
 
 
 class Prior(Protocol):
-    """The least that a prior does: it samples."""
+    """The least that a prior does: it samples.
+
+    One that takes a condition, such as examples or a category, also has `conditioned(condition)`, which gives a prior.
+    """
 
     def sample(
         self, rngs: Sequence[np.random.Generator], temperature: float, given: Sequence[Value] = ()
@@ -90,6 +93,19 @@ class ScoringPrior(Prior, Protocol):
 
     def score(self, types: Sequence[Type]) -> Floats:
         """The log density of each type, in pixel units."""
+        ...
+
+
+class ModelPrior(ScoringPrior, Protocol):
+    """The prior in a model's weights file, which parsing scores by."""
+
+    domain: str
+    """Its folder in `domains`, whose `gns.build_prior` makes it again from the file."""
+    networks: Any
+    """A torch module, whose `sizes` are a dataclass."""
+
+    def scorer(self) -> Callable[[Sequence[Type]], Sequence[float]]:
+        """As `score`, for the many parses of one image. It may remember what they share."""
         ...
 
 
@@ -109,3 +125,21 @@ def replayed(prior: Prior, concept: Type) -> Trace:
     if [choice.given for choice in trace.choices] != [True] * len(values):
         raise InputError("This prior does not follow the choices that it is given. Pass `given` to its Tracer.")
     return trace
+
+
+@dataclass(frozen=True, eq=False)
+class Token:
+    strokes: tuple[Stroke, ...]
+    """In the model's frame."""
+    parse: int
+    """Which type it is a token of, counting from 0."""
+
+
+@dataclass(frozen=True, eq=False)
+class PriorSource:
+    """A prior in a form that can be sent to a worker that shares no disk."""
+
+    name: str = "gns"
+    contents: bytes | Prior | None = None
+    """Its file's, or the user's own object. None for the model's prior, or a shipped one."""
+    condition: object = None

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from gns_studio.core.geometry import Floats
 from gns_studio.errors import InputError
-from gns_studio.ink.geometry import Floats
 from gns_studio.model.prior import Trace, Type, Value, replayed_scores
 
 

@@ -8,7 +8,7 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from gns_studio.files.atomic import replacing
+from gns_studio.core.atomic import replacing
 
 # One string under one key, because safetensors writes several keys in varying order.
 _KEY = "gns_studio"

@@ -10,8 +10,8 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from scipy.linalg import block_diag
 
-from gns_studio.ink.geometry import Floats, arc_lengths
-from gns_studio.ink.spline import Stroke
+from gns_studio.core.geometry import Floats, Frame, arc_lengths
+from gns_studio.core.spline import Stroke
 from gns_studio.model import invariants
 
 _JITTER = 1e-6
@@ -56,22 +56,14 @@ class TokenScales:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Exemplar:
-    strokes: tuple[Stroke, ...]
-    """In the model's frame."""
-    parse: int
-    """Which type it is a token of, counting from 0."""
-
-
 class TokenSampler:
     """The tokens of one type: the Gaussian of `scales`, given that its joins and lines hold."""
 
-    def __init__(self, scales: TokenScales, strokes: Sequence[Stroke]) -> None:
+    def __init__(self, scales: TokenScales, strokes: Sequence[Stroke], frame: Frame) -> None:
         self._controls = np.concatenate([stroke.controls for stroke in strokes])
         self._bounds = np.cumsum([len(stroke.controls) for stroke in strokes])[:-1]
         self._basis = block_diag(*(stroke.basis for stroke in strokes))
-        self._room = invariants.room(self._basis @ self._controls)
+        self._room = invariants.room(self._basis @ self._controls, frame.size)
         rigid, held = invariants.rigid_dots(strokes), invariants.held(strokes)
         covariance = rigid @ scales.covariance(strokes) @ rigid.T
         shared = held @ covariance

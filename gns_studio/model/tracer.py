@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any
 
 import numpy as np
 
+from gns_studio.core.geometry import Floats
+from gns_studio.core.spline import MAX_CONTROLS, Stroke
 from gns_studio.errors import InputError
-from gns_studio.ink.geometry import Floats
-from gns_studio.ink.spline import MAX_CONTROLS, Stroke
-from gns_studio.model.canvas import PEN_AT_REST
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.prior import MAX_STROKES, Choice, Trace, Value, cooling
 
@@ -18,8 +17,14 @@ _FARTHEST = 100_000
 _NEXT = {("end", False): "offset", ("end", True): "stop", ("stop", False): "start", ("stop", True): "trace"}
 
 
+class Steered(tuple[Value, ...]):
+    """Given values, after which each choice to stop is made so that there are just so many strokes."""
+
+    strokes: int
+
+
 class Tracer:
-    """One character being drawn.
+    """One concept being drawn.
 
     For each stroke call `start`, then `offset` until `end` is true, then `stop`. Each call takes the next of the
     `given` values or, when there are no more, draws one.
@@ -27,6 +32,7 @@ class Tracer:
 
     def __init__(self, rng: np.random.Generator, temperature: float, given: Sequence[Value] = ()) -> None:
         self._rng, self._temperature, self._given = rng, temperature, iter(given)
+        self._wanted = given.strokes if isinstance(given, Steered) else None
         self._choices: list[Choice] = []
         self._due = "start"
         self.strokes: list[Stroke] = []
@@ -36,9 +42,19 @@ class Tracer:
         self.canvas: Floats | None = None
         """Set this to show, with each later choice, the memory that it was made from."""
 
-    @property
-    def last_end(self) -> Floats:
-        return self.strokes[-1].controls[-1] if self.strokes else PEN_AT_REST
+    def __call__(self, name: str, drawn_from: Mixture | Bernoulli, attention: Floats | None = None) -> Any:
+        """Make one named choice, and record it. The methods below are those that draw strokes."""
+        value = given = next(self._given, None)
+        if value is None:
+            value = self._forced(name)
+        if value is None:
+            value = drawn_from.sample(self._rng, cooling(name, self._temperature))
+        chosen: Any = bool(value) if isinstance(drawn_from, Bernoulli) else np.asarray(value, dtype=float)
+        log_prob = drawn_from.log_prob(chosen)
+        if isinstance(drawn_from, Mixture) and not (math.isfinite(log_prob) and np.abs(chosen).max() <= _FARTHEST):
+            raise InputError(f"The prior's {name} came to {chosen}, with a log density of {log_prob}.")
+        self._choices.append(Choice(name, chosen, drawn_from, log_prob, given is not None, self.canvas, attention))
+        return chosen
 
     def pen(self) -> list[Floats]:
         """The start, position and last offset of the stroke under way."""
@@ -46,44 +62,37 @@ class Tracer:
         return [self.controls[0], recent[-1], recent[-1] - recent[0]]
 
     def start(self, where: Mixture) -> Floats:
-        self.controls = [self._point("start", where, None)]
+        self.controls = [self._in_turn("start", where)]
         return self.controls[0]
 
     def end(self, coin: Bernoulli, attention: Floats | None = None) -> bool:
-        ended = self._flag("end", coin, len(self.controls) == MAX_CONTROLS, attention)
+        ended = self._in_turn("end", coin, attention)
         if ended:
             self.strokes.append(Stroke(np.array(self.controls)))
         return ended
 
     def offset(self, step: Mixture, attention: Floats | None = None) -> Floats:
-        offset = self._point("offset", step, attention)
+        offset = self._in_turn("offset", step, attention)
         self.controls.append(self.controls[-1] + offset)
         return offset
 
     def stop(self, coin: Bernoulli) -> bool:
-        return self._flag("stop", coin, len(self.strokes) == MAX_STROKES, None)
+        return self._in_turn("stop", coin)
 
     def trace(self) -> Trace:
         self._expect("trace")
         return Trace(tuple(self.strokes), tuple(self._choices), self._temperature)
 
-    def _point(self, name: Literal["start", "offset"], mixture: Mixture, attention: Floats | None) -> Floats:
-        self._expect(name)
-        self._due = "end"
-        given = next(self._given, None)
-        value = mixture.sample(self._rng, self._temperature) if given is None else np.asarray(given, dtype=float)
-        log_prob = mixture.log_prob(value)
-        if not math.isfinite(log_prob) or np.abs(value).max() > _FARTHEST:
-            raise InputError(f"The prior's {name} came to {value}, with a log density of {log_prob}.")
-        self._choices.append(Choice(name, value, mixture, log_prob, given is not None, self.canvas, attention))
-        return value
+    def _forced(self, name: str) -> bool | None:
+        if name == "stop" and self._wanted:
+            return len(self.strokes) >= self._wanted
+        at_limit = len(self.strokes) == MAX_STROKES if name == "stop" else len(self.controls) == MAX_CONTROLS
+        return True if at_limit and name in ("end", "stop") else None
 
-    def _flag(self, name: Literal["end", "stop"], coin: Bernoulli, forced: bool, attention: Floats | None) -> bool:
+    def _in_turn(self, name: str, drawn_from: Mixture | Bernoulli, attention: Floats | None = None) -> Any:
         self._expect(name)
-        given = next(self._given, None)
-        value = (forced or coin.sample(self._rng, cooling(name, self._temperature))) if given is None else bool(given)
-        self._due = _NEXT[name, bool(value)]
-        self._choices.append(Choice(name, value, coin, coin.log_prob(value), given is not None, self.canvas, attention))
+        value = self(name, drawn_from, attention)
+        self._due = _NEXT[name, value] if name in ("end", "stop") else "end"
         return value
 
     def _expect(self, call: str) -> None:

@@ -10,10 +10,8 @@ from torch import Tensor
 
 from gns_studio.errors import WeightsError
 from gns_studio.model import tensor_file
-from gns_studio.model.kinds import ALPHABETS, PRIORS
 
 FORMAT_VERSION = 2
-KINDS = (*PRIORS, ALPHABETS)
 _REMEDY = "Choose another weights file, or install GNS Studio again to restore the one that it ships with."
 
 Tensors: TypeAlias = dict[str, Tensor]
@@ -33,7 +31,7 @@ def read(path: Path, builders: Mapping[str, Callable[[Tensors, Header], _Built]]
         tensors, header = tensor_file.read(path)
         if "format_version" not in header:
             raise ValueError("it has no format version; a training checkpoint is not a weights file")
-        if header["format_version"] > FORMAT_VERSION or header["kind"] not in KINDS:
+        if header["format_version"] > FORMAT_VERSION:
             raise WeightsError(f"{path} was made by a newer GNS Studio. Update this one to use it.")
         if header["kind"] not in builders:
             raise WeightsError(
@@ -53,3 +51,7 @@ def digest(tensors: Tensors) -> str:
     for name in sorted(tensors):
         summed.update(name.encode() + tensors[name].numpy().tobytes())
     return summed.hexdigest()
+
+
+def save(path: Path, kind: str, tensors: Tensors, **fields: Any) -> None:
+    tensor_file.write(path, tensors, header_for(kind, tensors, **fields))

@@ -4,11 +4,10 @@ import pytest
 from click.testing import CliRunner
 from threadpoolctl import threadpool_limits
 
-from gns_studio.cli import parse_command
+from gns_studio import api
+from gns_studio.api.experiments import parsing
 from gns_studio.cli.main import main
-from gns_studio.lab.experiments import parsing
-from gns_studio.session import making
-from gns_studio.session.storage import read_session
+from gns_studio.io.sessions.storage import read_session
 from tests.support import BAR, CROSS, TEE, png
 
 
@@ -40,12 +39,12 @@ def test_an_interrupted_parse_resumes_and_its_session_has_each_character_once(fo
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(parse_command, "print_json", interrupt)
+        patch.setattr("gns_studio.cli.batches.print_json", interrupt)
         assert "Aborted" in run(*command, "--session", session).stderr
     (folder / "4.png").write_bytes(png(CROSS))
     expected = run(*command[:1], *sorted(folder.iterdir()), *command[2:]).stdout
-    parsed, parsing = [], making.parsing
-    monkeypatch.setattr(making, "parsing", lambda *given: parsed.append(given) or parsing(*given))
+    parsed, parsing = [], api.parsing.parsing
+    monkeypatch.setattr(api.parsing, "parsing", lambda *given: parsed.append(given) or parsing(*given))
     assert run(*command, "--session", session).stdout == expected and len(parsed) == 1
     items = read_session(session).items
     assert [item.name for item in items] == ["1", "2", "3", "4", "4"] and items[-1].picture == png(CROSS)

@@ -6,9 +6,10 @@ import pytest
 from PIL import Image
 
 from gns_studio import classify, load_model, parse
+from gns_studio.api.classifying import glyph_for
+from gns_studio.api.specimens import specimen_of
 from gns_studio.inference.agreement import Outline, overlap
-from gns_studio.session.classifying import glyph_of, specimen_of
-from gns_studio.session.storage import read_session
+from gns_studio.io.sessions.storage import read_session
 from tests.cli.test_commands import lines, run
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, png, stroke_text
 
@@ -57,12 +58,12 @@ def test_classify_follows_the_contract_and_keeps_its_results(classes, tmp_path):
 @pytest.mark.parametrize("flags", [(), ("--plain",)])
 def test_classes_and_exemplars_start_from_the_parses_of_the_same_posterior(classes, tmp_path, flags):
     source, session = classes / "cross" / "1.png", tmp_path / "work.h5"
-    usual, plain = (parse(source, plain=each).parses[0] for each in (False, True))
+    usual, plain = (parse(source, plain=each).result.parses[0] for each in (False, True))
     assert not usual.outline.same_program(plain.outline)
     run("classify", source, "--classes", classes, "--session", session, *flags)
     run("exemplars", source, "--session", session, *flags)
     classification, character = read_session(session).items
-    glyphs = classification.queries[0].glyph, glyph_of(0, load_model(), specimen_of(character).character)
+    glyphs = classification.queries[0].glyph, glyph_for(0, load_model(), specimen_of(character).character)
     for strokes in (character.program.strokes, *(each.strokes for each in glyphs)):
         assert Outline.of([each.curve for each in strokes]).same_program((plain if flags else usual).outline)
 
@@ -81,7 +82,7 @@ def test_the_papers_score_is_there_by_name_and_a_bad_example_is_left_out_aloud(c
         ({"a.png": png(TEE), "b.png": png(BAR), "c/notes.md": b""}, "c is empty"),
         ({"a.png": png(TEE), "a/1.png": png(BAR)}, "Two classes are named 'a'"),
         ({"\u00e9.png": png(TEE), "e\u0301.gif": png(BAR)}, "Two classes are named"),
-        ({"a.png": png(TEE), "b.png": png([])}, "'b' has no example that can be parsed"),
+        ({"a.png": png(TEE), "b.png": png([])}, "'b' has an example that cannot be parsed"),
         ({}, "cannot be read as a folder of classes"),
     ],
 )

@@ -8,14 +8,14 @@ from PIL import Image
 
 from gns_studio import parse, sample
 from gns_studio.cli.main import main
-from gns_studio.figures.picture import chain_colour
+from gns_studio.core.render import bitmap
 from gns_studio.inference.agreement import overlap
+from gns_studio.inference.mcmc.chains import run_chains
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
-from gns_studio.ink.render import bitmap
-from gns_studio.session.items import Provenance
-from gns_studio.session.storage import read_session
-from gns_studio.tasks.chains import run_chains
-from gns_studio.tasks.settings import ChainSettings
+from gns_studio.inference.mcmc.kinds import ChainSettings
+from gns_studio.io.sessions.items import Provenance
+from gns_studio.io.sessions.storage import read_session
+from gns_studio.plot.picture import chain_colour
 from tests.support import CROSS, PROGRAM, TEE, coloured, page_of, png, stroke_pixels
 
 
@@ -49,7 +49,7 @@ def test_parse_follows_the_contract(folder):
 def test_parse_with_chains_gives_the_run_of_the_window_and_its_figure(folder, model):
     image, figure = folder / "a tee.png", folder / "a $figure$.png"
     (line,) = lines(run("parse", image, "--chains", 2, "--steps", 60, "--seed", 3, "--figure", figure, "--json"))
-    result = parse(image, seed=3)
+    result = parse(image, seed=3).result
     expected = diagnosis_of(result, run_chains(model, result, ChainSettings(2, 3), 60))
     assert line["chains"]["rhat"] == expected.rhat and list(expected.rhat) == ["log_joint", "stroke_count"]
     assert line["chains"]["acceptance"] == {move.value: tally.rate for move, tally in expected.moves.items()}

@@ -16,7 +16,7 @@ from click.testing import CliRunner
 from gns_studio import paths
 from gns_studio.cli import checks, doctor
 from gns_studio.cli.checks import Check, all_checks
-from gns_studio.ink import compiled
+from gns_studio.core import compiled
 
 ROOT = Path(__file__).parents[2]
 

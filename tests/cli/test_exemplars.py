@@ -8,11 +8,11 @@ from PIL import Image
 
 import gns_studio
 from gns_studio.cli.main import main
+from gns_studio.core.render import bitmap
 from gns_studio.errors import InputError
-from gns_studio.files.datasets import DataSet, writing
-from gns_studio.files.inputs import expand
-from gns_studio.ink.render import bitmap
-from gns_studio.session.storage import read_session
+from gns_studio.io.datasets import DataSet, writing
+from gns_studio.io.inputs import expand
+from gns_studio.io.sessions.storage import read_session
 from tests.support import BAR, TEE, png
 
 
@@ -112,6 +112,6 @@ def test_labels_are_distinct_visible_folders_on_any_system(tmp_path):
 def test_options_that_cannot_work_are_refused_before_anything_is_written(inputs, tmp_path):
     assert "Add --out" in run("sample", "--exemplars", 3, status=2).stderr
     assert "the pen must be" in run("sample", "--out", tmp_path / "set", "--pen", 90, status=1).stderr
-    assert "inside an INPUT" in run("exemplars", inputs, "--out", inputs / "set", status=2).stderr
+    assert "inside an input" in run("exemplars", inputs, "--out", inputs / "set", status=1).stderr
     assert "Lower -n" in run("exemplars", inputs, "-n", 1001, "--figure", tmp_path / "f.png", status=2).stderr
     assert len(contents(tmp_path)) == 3

@@ -8,9 +8,9 @@ from click.testing import CliRunner
 from PIL import Image
 
 from gns_studio.cli.main import main
-from gns_studio.figures.export import export
-from gns_studio.figures.products import Focus, Product
-from gns_studio.session.storage import write_session
+from gns_studio.io.sessions.storage import write_session
+from gns_studio.plot.export import export
+from gns_studio.plot.products import Focus, Product
 
 
 def run(*arguments):

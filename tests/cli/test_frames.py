@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import gns_studio as gns
-from gns_studio.figures.export import export
-from gns_studio.figures.products import Product
-from gns_studio.session.storage import read_session
+from gns_studio.io.sessions.storage import read_session
+from gns_studio.plot.export import export
+from gns_studio.plot.products import Product
 from tests.cli.test_commands import lines, run
 from tests.sessions import more_items
 from tests.support import LOLLIPOP, stroke_text

@@ -7,27 +7,31 @@ import copy
 import re
 import shutil
 from dataclasses import fields, is_dataclass, replace
-from functools import partial
+from functools import partial, wraps
+from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 import torch
 from click.testing import CliRunner
 
-from gns_studio.cli import characters
+from gns_studio import api
+from gns_studio.api.workers.pool import Workers
 from gns_studio.cli.checks import Finding
 from gns_studio.cli.main import main
-from gns_studio.figures.products import Product
-from gns_studio.files.omniglot import Omniglot
-from gns_studio.lab.records import Measurement
-from gns_studio.model.gns import GNSPrior
+from gns_studio.core.records import Measurement
+from gns_studio.domains.characters.gns import GNSPrior
+from gns_studio.domains.characters.omniglot import Omniglot
+from gns_studio.domains.characters.splits import validation_alphabets
+from gns_studio.domains.priors import NamedPrior
+from gns_studio.io.sessions.items import Exemplars
+from gns_studio.io.sessions.storage import write_session
+from gns_studio.model.exemplars import tokens_of
 from gns_studio.model.weights import Model, save_model
 from gns_studio.paths import omniglot_cache
-from gns_studio.session.items import Exemplars
-from gns_studio.session.storage import write_session
-from gns_studio.tasks.exemplars import tokens_of
-from gns_studio.tasks.workers import Workers
+from gns_studio.plot.products import Product
 from tests.sessions import more_items
 from tests.support import BAR, CROSS, TEE, page_of, png, stroke_text, write_omniglot
 from tests.test_promises import commands
@@ -46,6 +50,8 @@ VALUES = {
             "--ablation",
             "--ink",
             "--drawn",
+            "--inside",
+            "--own-parts",
         ],
         "",
     ),
@@ -58,8 +64,6 @@ VALUES = {
             "--rounds",
             "--runs",
             "--episodes",
-            "--pages",
-            "--photos",
         ],
         "2",
     ),
@@ -69,7 +73,7 @@ VALUES = {
         "-n": "11",
         "--steps": "3",
         "--epochs": "3",
-        "--long-run": "9",
+        "--apart": "9",
         "--size": "30",
         "--pen": "3",
         "--exemplars": "2",
@@ -84,13 +88,19 @@ OTHERWISE = {
     ("export", "--exemplars"): "",
     ("export", "--run"): "1",
     ("evaluate parsing", "-n"): "1",
-    ("evaluate pictures", "--kind"): "photo",
+    ("sample", "--strokes"): "6",
+    ("study", "--out"): "new.csv",
     ("evaluate alphabets", "--prior"): "other.safetensors",
 }
 WAYS = {
     "parse": ["page.png --whole", "page.png --whole --chains 1 --steps 5"],
-    "sample": ["-n 1", "-n 1 --prior baseline", "-n 1 --out set --exemplars 1"],
+    "sample": [
+        "-n 12 --temperature 1",
+        "-n 12 --prior baseline --temperature 1",
+        "-n 12 --temperature 1 --out set --exemplars 1",
+    ],
     "exemplars": ["page.png --whole -n 3 --json", "page.png --whole -n 3 --out set"],
+    "study": ["strokes"],
     "classify": ["page.png --whole --classes classes"],
     "export": ["work.h5", *(f"work.h5 {each.value} out{each.suffixes[0]}" for each in Product)],
     "data": [""],
@@ -102,36 +112,24 @@ WAYS = {
         for part in ("proposal", "tokens", "matching", "embedding", "alphabets", "bpl")
     },
     "evaluate likelihood": ["-n 3", "strokes", "strokes --prior baseline"],
-    "evaluate parsing": ["", "--strokes strokes", "--ablation", "--steadiness"],
+    "evaluate parsing": ["", "strokes", "--ablation", "--steadiness"],
     "evaluate exemplars": ["", "-n 0 --compare strokes"],
     "evaluate discrimination": ["", "classes", "classes --human trials.csv"],
-    "evaluate pictures": ["", "-n 0"],
-    "evaluate sessions": ["-n 2 --runs 1", "-n 2 --runs 0"],
-    **{
-        f"evaluate {name}": [""]
-        for name in ["replication", "samples", "novelty", "alphabets", "one-shot", "chains", "speed"]
-    },
+    **{f"evaluate {name}": [""] for name in ["replication", "samples", "novelty", "alphabets", "one-shot", "chains"]},
 }
 WORK = """
-    files.download:download files.runs:official_runs files.judgements:read_judgements
-    files.comparisons:read_characters,read_comparison,write_comparison
-    lab.training.report:training_records lab.training.run:own_strokes
-    lab.fits.calibrating:calibrate,calibrate_on_strokes
-    lab.fits.proposal:fit_proposal
-    lab.experiments.ablation:evaluate_ablation,evaluate_ceiling
-    lab.fits.tokens:fit_tokens lab.fits.matching:fit_matching lab.fits.alphabets:fit_alphabets
-    lab.fits.symbolic:fit_symbolic lab.embedding:fit_embedding,load_embedding session.benchmark:evaluate_sessions
-    lab.evaluate_speed:time_engine,time_commands,time_window lab.makers:known_and_new
-    lab.evaluate_pictures:evaluate_pictures,evaluate_pages,time_photos
-    lab.experiments.parsing:evaluate_parsing,evaluate_steadiness,compare_samples
-    lab.experiments.chains:evaluate_chains
-    lab.experiments.replication:evaluate_replication lab.experiments.novelty:evaluate_novelty
-    lab.experiments.alphabets:evaluate_alphabets lab.experiments.one_shot:evaluate_official,evaluate_episodes
-    lab.experiments.samples:evaluate_samples,compare_samples,check_makers
-    lab.experiments.exemplars:evaluate_exemplars,omniglot_comparison
-    lab.experiments.discrimination:evaluate_discrimination,published_characters
-    cli.doctor:all_checks,examine figures.choice_animation:choices_animation
-    figures.animations:chain_animation,replay_animation
+    api.data:fetching api.experiments.chains:run api.experiments.replication:run api.experiments.novelty:run
+    api.experiments.alphabets:run api.experiments.one_shot:official_runs,evaluate_official,evaluate_episodes
+    api.experiments.parsing:evaluate_parsing,evaluate_steadiness,compare_samples,evaluate_ablation,evaluate_ceiling
+    api.experiments.samples:evaluate_samples,compare_samples,check_makers,known_and_new,read_characters
+    api.experiments.exemplars:evaluate_exemplars,omniglot_comparison,read_comparison,write_comparison,load_embedding
+    api.experiments.discrimination:evaluate_discrimination,published_characters,read_judgements
+    domains.characters.training.report:run domains.characters.training.calibration:calibrate,calibrate_on_strokes
+    domains.characters.training.proposal:fit_proposal domains.characters.training.tokens:fit_tokens
+    domains.characters.training.matching:fit_matching domains.characters.training.alphabets:fit_alphabets
+    domains.characters.training.symbolic:fit_symbolic domains.characters.training.embedding:fit_embedding
+    cli.doctor:all_checks,examine plot.choice_animation:choices_animation
+    plot.animations:chain_animation,replay_animation
 """
 
 
@@ -139,6 +137,8 @@ def plain(thing):
     """What tells it from others, without its address."""
     if isinstance(thing, Model | Workers):
         return getattr(thing, "model", thing).sha256
+    if isinstance(thing, NamedPrior):
+        return thing.sha256
     if isinstance(thing, Omniglot):
         return str(thing._strokes_base)
     if isinstance(thing, np.ndarray):
@@ -155,7 +155,7 @@ def study(tmp_path_factory, model, items):
     root = tmp_path_factory.mktemp("study")
     for name, alphabets in (("other", "ABCD"), ("usual", "ABC")):
         (root / name).mkdir()
-        write_omniglot(root / name, "background", ["Beta", *alphabets, *model.validation_alphabets], drawers=3)
+        write_omniglot(root / name, "background", ["Beta", *alphabets, *validation_alphabets(model)], drawers=3)
         write_omniglot(root / name, "evaluation", alphabets, drawers=3)
     for folder, suffix, written in (
         ("classes", "png", png),
@@ -198,7 +198,7 @@ def outcome(study, tmp_path, monkeypatch):
             return iter([b""])
         if name == "examine":
             return [Finding("Check", True, True, "Fine", None)]
-        if name == "download":
+        if name == "fetching":
             return iter([])
         results = {"known_and_new": (asked[-1],) * 2, "published_characters": {}}
         return results.get(name, [Measurement(name, name, 1.0, "s")])
@@ -206,13 +206,14 @@ def outcome(study, tmp_path, monkeypatch):
     for place in WORK.split():
         module, names = place.split(":")
         for name in names.split(","):
-            monkeypatch.setattr(f"gns_studio.{module}.{name}", partial(stand_in, name))
+            real = resolve_name(f"gns_studio.{module}:{name}")
+            monkeypatch.setattr(import_module(f"gns_studio.{module}"), name, wraps(real)(partial(stand_in, name)))
 
-    def here(self, model, workers=None, scheduler=None):
-        asked.append((workers, scheduler))
-        opened(self, model, 1, None)
+    def here(self, model, count=None):
+        asked.append(count)
+        opened(self, model, 1)
 
-    def briefly(parsed, model, chosen, steps):
+    def briefly(parsed, model, chosen, steps, start):
         asked.append((chosen, steps))
         return chains(parsed, model, chosen, 5)
 
@@ -220,8 +221,8 @@ def outcome(study, tmp_path, monkeypatch):
         asked.append(seed)
         return generator(seed)
 
-    opened, generator, chains = Workers.__init__, np.random.default_rng, characters._chains
-    monkeypatch.setattr(characters, "_chains", briefly)
+    opened, generator, chains = Workers.__init__, np.random.default_rng, api.chains.running
+    monkeypatch.setattr(api.chains, "running", briefly)
     monkeypatch.setattr(np.random, "default_rng", seeded)
     monkeypatch.setattr(Workers, "__init__", here)
     folder = Path(shutil.copytree(study, tmp_path / "study"))
@@ -244,7 +245,7 @@ def outcome(study, tmp_path, monkeypatch):
 
 
 FLAGS = {
-    re.sub(r" \S*(inputs|files|paths|session |weights|out$|out]).*", "", usage): flags
+    re.sub(r" \S*(inputs|files|characters|strokes|session |weights|out$|out]).*", "", usage): flags
     for usage, flags in commands(main)
 }
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from gns_studio.figures.export import export
-from gns_studio.figures.products import Product
-from gns_studio.session.storage import read_session
+from gns_studio.io.sessions.storage import read_session
+from gns_studio.plot.export import export
+from gns_studio.plot.products import Product
 from tests.cli.test_commands import lines, run
 from tests.sessions import more_items
 from tests.support import BAR, CROSS, PROGRAM, TEE, png
@@ -93,7 +93,7 @@ def test_a_command_that_adds_nothing_leaves_the_session_untouched():
 def test_adding_and_listing_make_no_objects_of_what_is_there(monkeypatch):
     run("sample", "-n", 2, "--session", "w.h5")
     with monkeypatch.context() as patch:
-        patch.setattr("gns_studio.session.rows.Rows.made", None)
+        patch.setattr("gns_studio.io.sessions.rows.Rows.made", None)
         assert run("parse", "a/scan-1.png", "--session", "w.h5").exit_code == 0
         assert "2 concepts" in run("export", "w.h5").stdout
     assert [item.name for item in read_session(Path("w.h5")).items] == ["Concepts, seed 0", "scan-1"]
@@ -117,7 +117,7 @@ def test_no_image_holds_a_note_or_a_folder(items, model, suffix):
 
 
 def test_an_experiment_records_the_hash_of_each_prior(model):
-    from tests.model.test_python_prior import EXAMPLE
+    from tests.domains.test_python_prior import EXAMPLE
 
     for folder in ("one", "two"):
         Path(folder).mkdir()

@@ -6,15 +6,16 @@ import pytest
 from scipy.stats import ttest_1samp
 
 import gns_studio as gns
-from gns_studio.files.omniglot import Omniglot
-from gns_studio.ink.spline import as_type
-from gns_studio.lab.experiments import replication
-from gns_studio.lab.statistics import clustered_mean
-from gns_studio.lab.training.trainer import TrainingSettings
-from gns_studio.model.networks import Architecture
-from gns_studio.model.priors import find_prior
+from gns_studio.api.experiments import replication
+from gns_studio.api.experiments.statistics import clustered_mean
+from gns_studio.core.spline import as_type
+from gns_studio.domains.characters.networks import Architecture
+from gns_studio.domains.characters.omniglot import Omniglot
+from gns_studio.domains.characters.splits import validation_alphabets
+from gns_studio.domains.characters.training.objectives import SIZES
+from gns_studio.domains.priors import find_prior
+from gns_studio.io.sessions.storage import read_session
 from gns_studio.paths import shipped_prior
-from gns_studio.session.storage import read_session
 from tests.cli.test_commands import lines, run
 from tests.support import CROSS, TEE, png, stroke_text, write_omniglot
 
@@ -46,12 +47,17 @@ def test_equal_groups_give_the_t_interval_of_their_means():
     assert found.interval == pytest.approx(ttest_1samp(values.mean(1), 0).confidence_interval())
 
 
+TINY = Architecture(channels=4, summary=4, hidden=8, components=4)
+
+
 def test_the_replication_never_trains_on_what_it_scores(tmp_path, monkeypatch):
     write_omniglot(tmp_path, "background", "ABC")
-    small = TrainingSettings(architecture=Architecture(channels=4, summary=4, hidden=8, components=4))
-    monkeypatch.setattr(replication, "TUNED", dict.fromkeys(replication.TUNED, small))
-    learned, scored, course = [], [], replication.Drawings
-    monkeypatch.setattr(replication, "Drawings", lambda *given: learned.append(given[1] + given[2]) or course(*given))
+    for kind in SIZES:
+        monkeypatch.setitem(SIZES, kind, TINY)
+    learned, scored, objective = [], [], replication.Drawings
+    monkeypatch.setattr(
+        replication, "Drawings", lambda *given: learned.append(given[1] + given[2]) or objective(*given)
+    )
     monkeypatch.setattr(replication, "as_type", lambda drawing: scored.append(drawing) or as_type(drawing))
     result = run("evaluate", "replication", "--data", tmp_path, "--epochs", 1, "--workers", 1, "--json")
     found = {line["measure"]: line["value"] for line in lines(result)}
@@ -63,15 +69,14 @@ def test_the_replication_never_trains_on_what_it_scores(tmp_path, monkeypatch):
 
 
 def test_a_network_trained_in_legs_is_the_one_trained_at_once(monkeypatch):
-    small = TrainingSettings(architecture=Architecture(channels=4, summary=4, hidden=8, components=4))
-    monkeypatch.setitem(replication.TUNED, "gns", small)
+    monkeypatch.setitem(SIZES, "gns", TINY)
     train = partial(replication._trained, [[gns.Drawing(TEE)], [gns.Drawing(CROSS)]], 2, 0)
     half = train(1, None, start := replication._Run(0, "gns"))
     assert half.best != train(2, None, half).best == train(2, None, start).best
 
 
 def test_an_alphabet_prior_is_fitted_evaluated_and_sampled(tmp_path, model):
-    write_omniglot(tmp_path, "background", ["Alpha", *model.validation_alphabets[:]])
+    write_omniglot(tmp_path, "background", ["Alpha", *validation_alphabets(model)[:]])
     write_omniglot(tmp_path, "evaluation", "AB")
     out = tmp_path / "mine.safetensors"
     assert run("fit", "alphabets", out, "--data", tmp_path, "--epochs", 1).exit_code == 0

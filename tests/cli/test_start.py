@@ -7,7 +7,7 @@ import tempfile
 
 import pytest
 
-from gns_studio.ink import compiled
+from gns_studio.core import compiled
 from tests.support import CROSS, PROGRAM, TEE, png
 
 
@@ -36,7 +36,7 @@ def test_no_commands_help_waits_for_a_slow_import():
 def launch(tmp_path, monkeypatch):
     """Imports a kernel afresh, calls it, and gives the notice."""
     source = tmp_path / "doubling.py"
-    source.write_text("from gns_studio.ink.compiled import kernel\n@kernel\ndef double(x): return 2 * x\n")
+    source.write_text("from gns_studio.core.compiled import kernel\n@kernel\ndef double(x): return 2 * x\n")
     monkeypatch.setattr(compiled, "cache_folders", set())
     monkeypatch.setitem(sys.modules, "gns_studio.doubling", compiled)  # numba looks for the module of a cached kernel.
 

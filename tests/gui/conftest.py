@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from gns_studio.gui.window import MainWindow
-from gns_studio.session.storage import write_session
+from gns_studio.io.sessions.storage import write_session
 
 
 @pytest.fixture(autouse=True)

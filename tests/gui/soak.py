@@ -230,7 +230,7 @@ def faults():
         with (
             patch("sys.excepthook", lambda _, error, __: keep(error)),
             patch("threading.excepthook", lambda raised: keep(raised.exc_value)),
-            patch("gns_studio.files.download.download", side_effect=DataError("There is no network.")),
+            patch("gns_studio.domains.characters.download.download", side_effect=DataError("There is no network.")),
         ):
             yield found
     finally:

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
 
-from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour
-from gns_studio.inference.mcmc.kinds import MOVES, Move, label_of, restructures
-from gns_studio.tasks.chains import run_chains
-from gns_studio.tasks.settings import MAX_STEPS, ChainSettings
+from gns_studio.inference.mcmc.chains import run_chains
+from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, Move, label_of, restructures
+from gns_studio.plot.picture import OUTCOME_COLOURS, chain_colour
+from gns_studio.settings import MAX_STEPS
 from tests.gui.support import LEFT, draw, pixels, screenshot
 from tests.support import BAR, coloured
 

@@ -3,7 +3,7 @@ import pytest
 
 from gns_studio.gui.classify.omniglot_dialog import OmniglotDialog
 from gns_studio.gui.preferences import remember
-from gns_studio.session.storage import write_session
+from gns_studio.io.sessions.storage import write_session
 from tests.gui.support import draw, drop, open_dialog, pixels, screenshot
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, coloured, png, ring
 

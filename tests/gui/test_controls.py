@@ -27,8 +27,8 @@ from gns_studio.gui.cards import Card
 from gns_studio.gui.guide import entries
 from gns_studio.gui.preferences import omniglot_folder, recall, remember
 from gns_studio.gui.widgets import obstacle_of
+from gns_studio.io.sessions.items import Character
 from gns_studio.paths import omniglot_cache, preferences_file
-from gns_studio.session.items import Character
 from tests.gui.support import LEFT, answer, choose, names
 
 FIELDS = (QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit, QSlider, QTabBar)

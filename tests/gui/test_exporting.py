@@ -8,9 +8,9 @@ from PIL import ImageQt
 from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtGui import QGuiApplication
 
-from gns_studio.figures.products import Focus, Product
-from gns_studio.figures.scene import parse_title
-from gns_studio.session.storage import write_session
+from gns_studio.io.sessions.storage import write_session
+from gns_studio.plot.products import Focus, Product
+from gns_studio.plot.scene import parse_title
 from tests.gui.support import answer, choose
 from tests.support import stroke_pixels
 

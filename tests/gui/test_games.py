@@ -7,14 +7,14 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
+from gns_studio.api.document import Document
+from gns_studio.api.games.trials import Log
 from gns_studio.gui.engine import Engine, Job, Lane
 from gns_studio.gui.lab.games.pages import AnotherPage, TuringPage
 from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.preferences import remember
 from gns_studio.gui.widgets import action
-from gns_studio.lab.games.trials import Log
-from gns_studio.session.document import Document
-from gns_studio.session.storage import read_session, write_session
+from gns_studio.io.sessions.storage import read_session, write_session
 from tests.games import write_people, write_runs
 from tests.gui.support import LEFT, choose, screenshot
 from tests.support import BAR, CROSS, LOLLIPOP, TEE

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QLineEdit
 
-from gns_studio.files import download
+from gns_studio.domains.characters import download
 from gns_studio.gui.parse.split_dialog import SplitDialog
 from gns_studio.gui.session import intake
 from tests.gui.support import LEFT, drag, drop, names, open_dialog, pixels

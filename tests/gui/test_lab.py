@@ -1,3 +1,4 @@
+import multiprocessing
 import shlex
 import subprocess
 import sys
@@ -8,36 +9,30 @@ import psutil
 import pytest
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 
-from gns_studio.cli.main import main
-from gns_studio.figures.picture import stroke_colour
+from gns_studio.api.catalogue import EXPERIMENTS
+from gns_studio.api.procedure import Control
 from gns_studio.gui.lab.settings_bar import SettingsBar
-from gns_studio.gui.lab.specs import SPECS, Place
 from gns_studio.gui.preferences import omniglot_folder
-from gns_studio.lab.catalogue import TITLES
-from gns_studio.session.items import Experiment
+from gns_studio.io.sessions.items import Experiment
+from gns_studio.plot.picture import stroke_colour
 from tests.gui.support import answer, choose, names, screenshot
+from tests.jobs import until
 from tests.sessions import make_experiment
 from tests.support import coloured
 
 
-def parsed(name, arguments):
-    command = main.commands["evaluate"].commands[name]
-    return command.make_context(name, list(arguments), click.Context(main)).params
-
-
-def test_each_page_starts_at_its_commands_defaults_and_takes_back_any_arguments(qtbot):
-    assert [spec.command for spec in SPECS] == list(TITLES)
-    for spec in SPECS:
-        qtbot.addWidget(bar := SettingsBar(spec))
-        assert parsed(spec.command, bar.arguments()) == parsed(spec.command, ())
-        assert ("model" in parsed(spec.command, ())) == spec.uses_model
-        places = [
-            word for each in spec.settings if isinstance(each, Place) for word in (each.flag, "it's a\\b") if word
-        ]
-        seed = [] if spec.command == "likelihood" else ["--seed=7"]  # Scoring files draws nothing at random.
-        typed = [*places, *seed, "--json"]
-        bar.take(["--data", "elsewhere", *typed])
-        assert parsed(spec.command, bar.arguments()) == parsed(spec.command, typed) and bar.more.text() == "--json"
+@pytest.mark.parametrize("experiment", EXPERIMENTS, ids=lambda each: each.name)
+def test_each_page_starts_at_its_commands_defaults_and_takes_back_any_arguments(qtbot, tmp_path, experiment):
+    qtbot.addWidget(bar := SettingsBar(experiment))
+    assert experiment.read(bar.arguments()) == experiment.read(())
+    (folder := tmp_path / "it's a\\b").mkdir()
+    controls = [each for each in experiment.declared if isinstance(each, Control)]
+    places = [each for each in controls if isinstance(each.option.type, click.Path)]
+    typed = [word for each in places for word in (each.flag, str(folder)) if word]
+    typed += [] if experiment.name == "likelihood" else ["--seed=7"]  # Scoring files draws nothing at random.
+    more = ["--workers", "3"] * ("workers" in experiment.options)
+    bar.take(["--data", "elsewhere", *typed, *more])
+    assert experiment.read(bar.arguments()) == experiment.read([*typed, *more]) and bar.more.text().split() == more
 
 
 def test_an_item_brings_up_its_page_and_is_drawn_copied_and_exported(qtbot, without_model, settle, items, tmp_path):
@@ -73,7 +68,7 @@ def test_an_item_brings_up_its_page_and_is_drawn_copied_and_exported(qtbot, with
 
 
 def test_a_run_is_the_command_in_another_process_which_can_fail_or_be_stopped(qtbot, window, omniglot, items):
-    lab, before = window.lab_tab, set(psutil.Process().children())
+    lab = window.lab_tab
     page = lab.experiments["likelihood"]
     window.tabs.setCurrentWidget(lab)
     window.omniglot.choose.trigger()
@@ -92,7 +87,7 @@ def test_a_run_is_the_command_in_another_process_which_can_fail_or_be_stopped(qt
     window.close()
     assert "Likelihood is still running" in answer(qtbot, window, "Wait")
     lab.cancel.trigger()
-    assert not page.running and set(psutil.Process().children()) <= before
+    assert not page.running and not multiprocessing.active_children()
 
     run(["-n", "3"])
     window.tabs.setCurrentIndex(0)
@@ -113,20 +108,15 @@ def test_a_run_is_the_command_in_another_process_which_can_fail_or_be_stopped(qt
         assert window.foreign.isVisible() == warned
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="It needs sleep")
-def test_a_run_and_its_workers_end_when_the_window_dies():
+def test_a_run_and_its_workers_end_when_the_window_dies(omniglot):
     code = (
-        "import subprocess, sys, types\n"
-        "def work(*_, obj, **__):\n"
-        "    child = subprocess.Popen(['sleep', '600'])\n"
-        "    print(child.pid, file=sys.stderr, flush=True)\n"
-        "    child.wait()\n"
-        "sys.modules['gns_studio.cli.main'] = types.SimpleNamespace(main=types.SimpleNamespace(main=work))\n"
-        "from gns_studio.cli.for_window import run\n"
-        "run(int(sys.argv[1]), [])"
+        "import sys, time\n"
+        "from gns_studio.api.background import Background\n"
+        "run = Background('evaluate chains', ['--data', sys.argv[1], '--steps', '100000', '--workers', '2'])\n"
+        "time.sleep(600)"
     )
-    with subprocess.Popen(["sleep", "600"]) as window:
-        run = subprocess.Popen([sys.executable, "-c", code, str(window.pid)], stderr=subprocess.PIPE)
-        assert psutil.pid_exists(int(run.stderr.readline()))
+    with subprocess.Popen([sys.executable, "-c", code, omniglot], stderr=subprocess.PIPE) as window:
+        runs = psutil.Process(window.pid).children
+        until(lambda: any("--process-name" in each.cmdline() for run in runs() for each in run.children()))
         window.kill()
-        run.communicate(timeout=120)  # The pipe stays open for as long as the worker lives.
+        assert b"Traceback" not in window.communicate(timeout=60)[1]  # The pipe closes when the last has gone.

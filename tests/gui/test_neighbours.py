@@ -4,11 +4,11 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from gns_studio.files.omniglot import Item, Omniglot
+from gns_studio.core.spline import as_type
+from gns_studio.domains.characters.omniglot import Item, Omniglot
 from gns_studio.gui.engine import Engine, Job, Lane
 from gns_studio.gui.imagine.neighbours import Neighbours
 from gns_studio.gui.omniglot import OmniglotSource
-from gns_studio.ink.spline import as_type
 from tests.gui.support import choose
 
 

@@ -1,6 +1,6 @@
-from gns_studio.session.items import Character
+from gns_studio.io.sessions.items import Character
+from tests.domains.test_python_prior import EXAMPLE
 from tests.gui.support import draw, drop, names
-from tests.model.test_python_prior import EXAMPLE
 from tests.support import CROSS, TEE, png
 
 

@@ -9,9 +9,9 @@ import time
 import pytest
 from PIL import ImageGrab
 
-from gns_studio.figures.picture import OUTCOME_COLOURS
+from gns_studio.io.sessions.storage import read_session
 from gns_studio.paths import recovery_folder
-from gns_studio.session.storage import read_session
+from gns_studio.plot.picture import OUTCOME_COLOURS
 from tests.support import PROGRAM, coloured, stroke_pixels
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
 from gns_studio.gui.session import files
+from gns_studio.io.sessions.storage import read_session, write_session
 from gns_studio.paths import recovery_folder
-from gns_studio.session.storage import read_session, write_session
 from tests.gui.support import answer, choose, draw, names, open_dialog, pixels
 from tests.sessions import assert_same
 from tests.support import TEE

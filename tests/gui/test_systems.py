@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 
 from gns_studio.gui import app, menus
-from gns_studio.session.items import Character
+from gns_studio.io.sessions.items import Character
 from tests.gui.support import names
 
 

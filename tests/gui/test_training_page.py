@@ -3,20 +3,23 @@
 import shlex
 from dataclasses import replace
 
-import click
 import pytest
 from PySide6.QtWidgets import QWidget
 
-from gns_studio.cli.main import main
+from gns_studio.api import running
+from gns_studio.api.catalogue import PROCEDURES
+from gns_studio.api.document import Document
+from gns_studio.core.records import Line, Measurement, Progress
+from gns_studio.domains.characters.gns import GNSPrior
+from gns_studio.domains.characters.networks import Architecture, Networks
+from gns_studio.domains.models import load_model
+from gns_studio.errors import GNSError
 from gns_studio.gui.lab.runner import Runner
 from gns_studio.gui.lab.training.form import FILE, STROKES
 from gns_studio.gui.lab.training.page import TrainingPage
 from gns_studio.gui.omniglot import OmniglotSource
-from gns_studio.lab.records import Measurement, Progress
-from gns_studio.model.gns import GNSPrior
-from gns_studio.model.networks import Architecture, Networks
-from gns_studio.model.weights import load_model, save_model
-from gns_studio.session.document import Document
+from gns_studio.io.sessions.items import Experiment
+from gns_studio.model.weights import save_model
 from tests.gui.support import answer
 
 
@@ -28,10 +31,10 @@ class Killed(BaseException):
 def waiting(monkeypatch):
     """The arguments of each runner that has been started."""
     started = {}
-    monkeypatch.setattr(Runner, "start", lambda runner, arguments: started.update({runner: arguments}))
+    monkeypatch.setattr(Runner, "start", lambda runner, command, words: started.update({runner: [command, *words]}))
     monkeypatch.setattr(Runner, "cancel", lambda runner: started.pop(runner, None))
     monkeypatch.setattr(Runner, "running", property(lambda runner: runner in started))
-    monkeypatch.setattr("gns_studio.lab.training.report._SIDE", 1)
+    monkeypatch.setattr("gns_studio.domains.characters.training.report._SIDE", 1)
     return started
 
 
@@ -48,11 +51,13 @@ def carry_out(waiting):
                 raise Killed
 
         try:
-            main.main(waiting[runner], standalone_mode=False, obj=tell)
+            for news in running.run(PROCEDURES[waiting[runner][0]], waiting[runner][1:]):
+                if not isinstance(news, Line | Experiment):
+                    tell(news)
         except Killed:
             return
-        except click.ClickException as error:
-            problem = error.format_message()
+        except GNSError as error:
+            problem = str(error)
         del waiting[runner]
         runner.ended.emit(None, problem)
 

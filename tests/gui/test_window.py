@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QAbstractSlider
 
-from gns_studio.figures.scene import agreement_text
-from gns_studio.figures.subjects import reading_of
-from gns_studio.figures.words import NO_VALUE, percent_text
 from gns_studio.gui.session import item_list
 from gns_studio.paths import SHIPPED_WEIGHTS
+from gns_studio.plot.scene import agreement_text
+from gns_studio.plot.subjects import reading_of
+from gns_studio.plot.words import NO_VALUE, percent_text
 from tests.gui.support import LEFT, draw, pixels
 from tests.support import TEE
 

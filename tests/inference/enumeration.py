@@ -1,15 +1,16 @@
 """Characters so small that every program can be listed, by rules written afresh, and weighed by the real model."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from scipy.special import softmax
 
+from gns_studio.core.render import bitmap
+from gns_studio.domains.models import load_model
 from gns_studio.inference.posterior import Posterior
 from gns_studio.inference.skeleton import skeleton_graph
-from gns_studio.ink.render import bitmap
-from gns_studio.model.weights import load_model
 from tests.support import TEE, line
 
 SMALL = {
@@ -41,7 +42,7 @@ def is_visible(program):
 
 def posterior_of(name, calibration=None):
     image, model = bitmap(SMALL[name]), load_model()
-    return Posterior(model, calibration or model.calibration, image, skeleton_graph(image))
+    return Posterior(replace(model, calibration=calibration or model.calibration), image, skeleton_graph(image))
 
 
 @cache

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from gns_studio.core.render import bitmap
+from gns_studio.core.spline import minimal_spline
 from gns_studio.inference import editing
 from gns_studio.inference.agreement import overlap
-from gns_studio.ink.render import bitmap
-from gns_studio.ink.spline import minimal_spline
 from tests.support import LOLLIPOP, line
 
 STROKES = tuple(map(minimal_spline, [line(10, 10, 50, 10), line(90, 90, 90, 60), line(50, 50, 50, 10)]))

@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from benchmarks import plain_torch
+from gns_studio.core.render import bitmap
+from gns_studio.core.spline import minimal_spline
+from gns_studio.core.spline_kernels import basis
 from gns_studio.inference.matching.bending import company
 from gns_studio.inference.matching.refit import Refit
 from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.matching.scores import SCORERS, Pair
 from gns_studio.inference.matching.shape import Shape
-from gns_studio.ink.render import bitmap
-from gns_studio.ink.spline import basis, minimal_spline
-from gns_studio.lab import plain_torch
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, line
 
 DOT = [np.array([[52.0, 52.0]])]
@@ -45,13 +46,13 @@ def test_beads_lie_evenly_on_the_curve_and_a_retraced_line_counts_once():
 
 def test_a_refit_lands_on_the_query_and_marks_what_either_lacks(model):
     query = warped(LOLLIPOP)
-    fit = Pair(glyph(LOLLIPOP), glyph(query), model.matcher).forward.shown()
+    fit = Pair(glyph(LOLLIPOP), glyph(query), model).forward.shown()
     ink = np.concatenate(query)
     before, after = (
         cdist(np.concatenate([s.curve for s in each]), ink).min(1).mean() for each in (fit.start, fit.token)
     )
     assert after < 0.8 < before and not (len(fit.spare) or len(fit.missed))
-    pair = Pair(glyph(LOLLIPOP), glyph([*LOLLIPOP, line(80, 70, 95, 70)]), model.matcher)
+    pair = Pair(glyph(LOLLIPOP), glyph([*LOLLIPOP, line(80, 70, 95, 70)]), model)
     for marks in (pair.forward.shown().missed, pair.backward.shown().spare):
         assert len(marks) and marks[:, 0].min() > 65
 
@@ -61,13 +62,13 @@ def test_every_score_prefers_the_same_character_and_takes_a_dot(model, score):
     characters = [TEE, CROSS, LOLLIPOP, BAR, DOT]
     for index, paths in enumerate(characters):
         query = glyph(warped(paths))
-        scores = SCORERS[score]([Pair(glyph(each), query, model.matcher) for each in characters])
+        scores = SCORERS[score]([Pair(glyph(each), query, model) for each in characters])
         assert np.isfinite(scores).all() and np.argmax(scores) == index
 
 
 def test_the_learned_score_ignores_size_place_order_direction_and_which_is_the_query(model):
     example, query = glyph(TEE), glyph(warped(TEE))
     moved = glyph([path[::-1] / 2 + 5 for path in TEE[::-1]])
-    pairs = [Pair(*two, model.matcher) for two in ((example, query), (query, example), (moved, query))]
+    pairs = [Pair(*two, model) for two in ((example, query), (query, example), (moved, query))]
     scores = SCORERS["learned"](pairs)
     assert scores[1] == pytest.approx(scores[0], abs=1e-4) and scores[2] == pytest.approx(scores[0], abs=0.7)

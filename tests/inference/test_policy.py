@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from gns_studio.files.examples import example_drawings
+from gns_studio.core.framing import frame_drawing
+from gns_studio.domains.characters.training.programs import Example, log_probs
 from gns_studio.inference.policy import Policy, actions_of
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.survey import survey
-from gns_studio.ink.framing import frame_drawing
-from gns_studio.lab.training.programs import Example, log_probs
+from gns_studio.io.examples import example_drawings
 from tests.inference.enumeration import SMALL, every_covering, posterior_of
 
 START = np.zeros(0, np.int64)

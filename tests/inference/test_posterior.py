@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from gns_studio import parse
+from gns_studio.core.geometry import FRAME
 from gns_studio.inference import search
-from gns_studio.inference.looks import Looks, parts_of
+from gns_studio.inference.equivalence import EquivalenceClasses, parts_of
 from gns_studio.inference.refine import hessian
-from gns_studio.model.calibration import Calibration
-from gns_studio.model.image import log_likelihood
+from gns_studio.model.joint import Calibration
+from gns_studio.model.likelihood import log_likelihood
 from tests.inference.enumeration import SMALL, every_covering, exact, is_visible, posterior_of
 
 
@@ -21,7 +22,7 @@ def test_bayes_rule_is_the_prior_with_its_volume_and_the_likelihood(model):
         volume = np.log(np.sqrt(2 * np.pi / (curvatures + 1 / 1.5**2))).sum()
         assert terms.prior == pytest.approx(model.prior.score([tuple(concept)])[0] + volume, abs=0.02)
         assert (terms.image, terms.habit) == pytest.approx(
-            (log_likelihood(posterior.strokes(program), posterior.image), 0)
+            (log_likelihood(posterior.strokes(program), posterior.image, FRAME), 0)
         )
 
 
@@ -35,11 +36,11 @@ def test_a_hidden_walk_is_outside_the_space():
 
 @pytest.mark.parametrize("name", SMALL)
 def test_weights_and_ambiguity_are_those_of_the_whole_posterior(name):
-    result = parse(~posterior_of(name).image, k=3)
-    looks, programs, parts = Looks(result.space.graph, result.space.leaders), Counter(), Counter()
+    result = parse(~posterior_of(name).image, k=3).result
+    classes, programs, parts = EquivalenceClasses(result.space.graph, result.space.leaders), Counter(), Counter()
     for program, chance in exact(name).items():
-        programs[looks.of(program)] += chance
-        parts[parts_of(looks.of(program))] += chance
+        programs[classes.of(program)] += chance
+        parts[parts_of(classes.of(program))] += chance
     for listed, chances in ((result.parses, programs), (result.parts, parts)):
         expected = [result.space.share * chance for _, chance in chances.most_common(3) if chance > 0.001]
         assert [each.weight for each in listed][: len(expected)] == pytest.approx(expected, abs=0.015)

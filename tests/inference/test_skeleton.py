@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import label
 
+from gns_studio.core.render import bitmap
 from gns_studio.errors import InputError
 from gns_studio.inference.agreement import Outline
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.snap import covering, snap
-from gns_studio.ink.render import bitmap
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, line, ring
 
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from gns_studio.core.geometry import FRAME
+from gns_studio.core.render import bitmap
+from gns_studio.core.spline import Stroke, minimal_spline
 from gns_studio.inference.agreement import Outline, overlap
 from gns_studio.inference.refine import hessian, refine
-from gns_studio.ink.render import bitmap
-from gns_studio.ink.spline import Stroke, minimal_spline
-from gns_studio.model.image import log_likelihood
+from gns_studio.model.likelihood import log_likelihood
 from tests.support import LOLLIPOP, TEE, line
 
 
@@ -30,10 +31,10 @@ def test_agreement(other, same_strokes, same_program):
 
 def test_the_hessian_predicts_what_a_nudge_costs():
     image, rng = bitmap(LOLLIPOP), np.random.default_rng(0)
-    ring, stem = refine(list(map(minimal_spline, LOLLIPOP)), image)
+    ring, stem = refine(list(map(minimal_spline, LOLLIPOP)), image, FRAME)
     nudges = rng.normal(0, 0.5, (200, *ring.controls.shape))
-    nudged = [log_likelihood([Stroke(ring.controls + nudge), stem], image) for nudge in nudges]
-    costs = log_likelihood([ring, stem], image) - np.array(nudged)
+    nudged = [log_likelihood([Stroke(ring.controls + nudge), stem], image, FRAME) for nudge in nudges]
+    costs = log_likelihood([ring, stem], image, FRAME) - np.array(nudged)
     predicted = np.array([nudge.ravel() @ hessian(ring) @ nudge.ravel() / 2 for nudge in nudges])
     assert costs.mean() == pytest.approx(predicted.mean(), rel=0.35)
     assert np.corrcoef(costs, predicted)[0, 1] > 0.7
@@ -43,7 +44,7 @@ def test_refinement_pulls_strokes_onto_the_ink():
     image = bitmap(LOLLIPOP)
     rng = np.random.default_rng(0)
     rough = [Stroke(each.controls + rng.normal(0, 1.5, each.controls.shape)) for each in map(minimal_spline, LOLLIPOP)]
-    refined = refine(rough, image)
+    refined = refine(rough, image, FRAME)
     before, after = (overlap(bitmap([stroke.curve for stroke in each]), image) for each in (rough, refined))
     assert before < 0.8 and after > 0.88
-    assert log_likelihood(refined, image) > log_likelihood(rough, image)
+    assert log_likelihood(refined, image, FRAME) > log_likelihood(rough, image, FRAME)

@@ -3,9 +3,10 @@ import safetensors.torch
 import torch
 
 from gns_studio import Drawing, parse
+from gns_studio.domains.models import load_model
 from gns_studio.errors import InputError, WeightsError
 from gns_studio.model import tensor_file
-from gns_studio.model.weights import load_model, save_model
+from gns_studio.model.weights import save_model
 from gns_studio.model.weights_file import digest
 from gns_studio.paths import SHIPPED_WEIGHTS
 from tests.support import TEE
@@ -44,7 +45,8 @@ def test_a_bad_file_is_named_with_a_remedy(tmp_path, content, words):
     ("change", "words"),
     [
         ({"format_version": 3}, "newer"),
-        ({"kind": "other"}, "newer"),
+        ({"kind": "other"}, "kind other"),
+        ({"domain": "other"}, "Update GNS Studio"),
         ({"architecture": {"hidden": 10**9}}, "too large"),
         ({"architecture": {"hidden": 8}}, "damaged"),
         ({"calibration": {"prior_temperature": 0}}, "impossible"),

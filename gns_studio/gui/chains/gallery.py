@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea
 
-from gns_studio.figures.words import percent_text, weight_text
 from gns_studio.gui.cards import Card
 from gns_studio.gui.chains.jobs import Diagnosed
 from gns_studio.gui.widgets import holding, row
+from gns_studio.plot.words import percent_text, weight_text
 
 _TIP = (
     "In bold and colour: the share of the chains' steps, after the warm-up, spent on these parts, in any order. "

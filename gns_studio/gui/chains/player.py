@@ -8,17 +8,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPixmap
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from gns_studio.figures.picture import chain_colour
-from gns_studio.figures.scene import Scene
 from gns_studio.gui.chains.step_panel import StepPanel
 from gns_studio.gui.playhead import Playhead, Timeline
 from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
 from gns_studio.inference.mcmc.kinds import restructures
+from gns_studio.inference.mcmc.run import Run
+from gns_studio.model.prior import Type
+from gns_studio.plot.picture import chain_colour
+from gns_studio.plot.scene import Scene
 
 if TYPE_CHECKING:
     from gns_studio.gui.chains.plots import Plots
-    from gns_studio.inference.mcmc.run import Run
-    from gns_studio.model.prior import Type
 
 NO_RUN = "There is no run yet."
 _STOPS = {"Every step": "Step", "Accepted moves": "Accepted Move", "Changes of structure": "Change of Structure"}
@@ -81,7 +81,7 @@ class Player(QWidget):
             self.plots.show_run(None)
         self.enable()
 
-    def show_run(self, scene: Scene, run: "Run", span: int) -> None:
+    def show_run(self, scene: Scene, run: Run, span: int) -> None:
         """A new run, after `clear`; or more of the one in view. `span` is the length that it will reach."""
         first_steps = run.length and not (self.run and self.run.length)
         self._scene, self.run, self._span = scene, run, span
@@ -96,7 +96,7 @@ class Player(QWidget):
         if first_steps and self.isVisible():
             self.playhead.play()
 
-    def state(self) -> tuple["Type", str] | None:
+    def state(self) -> tuple[Type, str] | None:
         """The strokes of the pane that shows the current parse, and what to call them."""
         if self.run is None or self._place is None:
             return None

@@ -1,6 +1,6 @@
 """A run's traces and its acceptance by move. Importing pyqtgraph is slow, so this is imported when first shown."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -8,13 +8,11 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem
 
-from gns_studio.figures.blocks import block_means, block_width, blocks_text, count_limits, moved_apart
-from gns_studio.figures.picture import OUTCOME_COLOURS, chain_colour
 from gns_studio.gui.painting import blend
 from gns_studio.inference.mcmc.kinds import MOVES, label_of
-
-if TYPE_CHECKING:
-    from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.mcmc.run import Run
+from gns_studio.plot.blocks import block_means, block_width, blocks_text, count_limits, moved_apart
+from gns_studio.plot.picture import OUTCOME_COLOURS, chain_colour
 
 _AXIS_WIDTH = 38
 _MOST_BLOCKS = 40
@@ -74,7 +72,7 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.traces[0].sigXRangeChanged.connect(self._draw_traces)
         self._use_palette()
 
-    def show_run(self, run: "Run | None", span: int = 0) -> None:
+    def show_run(self, run: Run | None, span: int = 0) -> None:
         """`span` is the length that it will reach. The user's zoom is kept while that stays the same."""
         chains, self._values = run.chains if run else 0, []
         for plot, curves in zip(self.traces, self._curves, strict=True):

@@ -3,10 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QSpinBox, QToolButton, QWidget
 
+from gns_studio import settings
 from gns_studio.gui.widgets import described, label, row
-from gns_studio.inference.mcmc.kinds import MOVES, label_of
-from gns_studio.tasks import settings
-from gns_studio.tasks.settings import ChainSettings
+from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, label_of
 
 _BETA_TIP = (
     "The power of the image likelihood. Auto is what the search uses; "

@@ -2,23 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
-from gns_studio.figures.picture import OUTCOME_COLOURS
-from gns_studio.figures.scene import Scene
-from gns_studio.figures.steps import TERMS, Side, shown_step
-from gns_studio.figures.words import NO_VALUE
 from gns_studio.gui.painting import paint_picture
 from gns_studio.gui.sheet import Sheet
 from gns_studio.gui.widgets import column, label, row
 from gns_studio.inference.mcmc.kinds import Ratio
-
-if TYPE_CHECKING:
-    from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.mcmc.run import Run
+from gns_studio.plot.picture import OUTCOME_COLOURS
+from gns_studio.plot.scene import Scene
+from gns_studio.plot.steps import TERMS, Side, shown_step
+from gns_studio.plot.words import NO_VALUE
 
 _COLUMNS, _MOST_TERMS = 3, 9
 
@@ -43,7 +40,7 @@ class StepPanel(QWidget):
         for cell in self.terms.values():
             cell.setText(NO_VALUE)
 
-    def show_step(self, scene: Scene, run: "Run", step: int, chain: int) -> None:
+    def show_step(self, scene: Scene, run: Run, step: int, chain: int) -> None:
         shown = shown_step(scene, run, step, chain)
         self.current.show_side(shown.before)
         if shown.proposal:

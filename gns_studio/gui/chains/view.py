@@ -2,28 +2,25 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QProgressBar, QWidget
 
+from gns_studio.api.document import Document, Event, Key
 from gns_studio.errors import InputError
-from gns_studio.figures.words import NO_VALUE
 from gns_studio.gui.chains import jobs
 from gns_studio.gui.chains.gallery import Gallery
 from gns_studio.gui.chains.player import NO_RUN, Player
 from gns_studio.gui.chains.settings_bar import SettingsBar
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome
-from gns_studio.gui.parse.jobs import UNPARSED_YET, ShownParses
+from gns_studio.gui.parse_jobs import UNPARSED_YET, ShownParses
 from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import ChainRun
-from gns_studio.tasks.settings import ChainSettings
-
-if TYPE_CHECKING:
-    from gns_studio.inference.mcmc.diagnostics import Diagnosis
-    from gns_studio.model.prior import Type
+from gns_studio.inference.mcmc.diagnostics import Diagnosis
+from gns_studio.inference.mcmc.kinds import ChainSettings
+from gns_studio.io.sessions.items import ChainRun
+from gns_studio.model.prior import Type
+from gns_studio.plot.words import NO_VALUE
 
 _FIGURES_TIP = (
     "R-hat compares the spread between chains with that within them: near 1 they agree. "
@@ -90,7 +87,7 @@ class ChainsView(QWidget):
         self._begun = False
         self._forget(message)
 
-    def start(self, start: "Type | None" = None) -> None:
+    def start(self, start: Type | None = None) -> None:
         """The first chain starts from these strokes, or else from any pinned parse."""
         if self._shown is None or (character := self._document.character(self._key)) is None:
             return
@@ -161,7 +158,7 @@ class ChainsView(QWidget):
         self._engine.submit(Lane.CHAINS, Job(work, self._on_record if keep else self._show_diagnosis, self._on_end))
         self._enable()
 
-    def _submit(self, chosen: ChainSettings, start: "Type") -> None:
+    def _submit(self, chosen: ChainSettings, start: Type) -> None:
         assert self._shown
         steps, done = self.settings.steps.value(), self._kept.run.length if self._kept else 0
         work = partial(jobs.run, self._shown, chosen, steps, start, self._kept)
@@ -230,7 +227,7 @@ class ChainsView(QWidget):
         enable_unless(NO_RUN * (not self._listed), self.runs)
 
 
-def _figures(diagnosis: "Diagnosis") -> str:
+def _figures(diagnosis: Diagnosis) -> str:
     def text(value: float | None, digits: int) -> str:
         return NO_VALUE if value is None else f"{value:.{digits}f}"
 

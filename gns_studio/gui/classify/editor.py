@@ -2,21 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from gns_studio.files.examples import example_drawings
-from gns_studio.gui.classify import jobs
-from gns_studio.gui.engine import Engine, Job, Lane, on_failure
-from gns_studio.ink.geometry import Floats, Points
-from gns_studio.session import classifying
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Character, Classification, Specimen, as_name
-from gns_studio.session.sketch import with_stroke
-from gns_studio.tasks.settings import MAX_EXAMPLES, Score
+from gns_studio import api
+from gns_studio.api.document import Document, Event, Key
+from gns_studio.api.sketch import with_stroke
+from gns_studio.api.specimens import is_complete, specimen_of, truth_of, unranked
+from gns_studio.core.geometry import Floats, Points
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
+from gns_studio.io.examples import example_drawings
+from gns_studio.io.sessions.items import Character, Classification, Specimen, as_name
+from gns_studio.settings import MAX_EXAMPLES, Score
 
 _EMPTY = Classification("Classes")
 
@@ -76,7 +75,7 @@ class Editor(QObject):
 
     def add_queries(self, characters: Sequence[Character]) -> None:
         labels = self.item.labels
-        new = (classifying.specimen_of(each, classifying.truth_of(each.source, labels)) for each in characters)
+        new = (specimen_of(each, truth_of(each.source, labels)) for each in characters)
         self._change("Add Queries", replace(self.item, queries=(*self.item.queries, *new)), len(self.item.queries))
 
     def remove_query(self) -> None:
@@ -99,7 +98,8 @@ class Editor(QObject):
             else:
                 self.add_classes(examples)
 
-        self._engine.enqueue(Lane.IMPORT, Job(partial(jobs.read_classes, paths), add, on_failure(self.problem.emit)))
+        work = once(lambda _: api.classifying.classes_at(paths))
+        self._engine.enqueue(Lane.IMPORT, Job(work, add, on_failure(self.problem.emit)))
 
     def add_classes(self, examples: Sequence[Specimen]) -> None:
         """They take the place of the classes that were only offered."""
@@ -123,16 +123,17 @@ class Editor(QObject):
         self._set_examples("Remove", self.item, kept, self.index)
 
     def set_score(self, score: Score) -> None:
-        self._change(
-            "Score", replace(self.item, score=score, queries=classifying.unranked(self.item.queries)), self.index
-        )
+        self._change("Score", replace(self.item, score=score, queries=unranked(self.item.queries)), self.index)
 
     def complete(self) -> None:
         self._engine.cancel(Lane.CLASSIFY)
         self.failure = ""
-        if not classifying.is_complete(self.item):
-            work = partial(jobs.complete, self.item, -1 if self.index is None else self.index)
-            self._engine.submit(Lane.CLASSIFY, Job(work, self._keep, on_failure(self._on_failure)))
+        if not is_complete(self.item):
+            item, first = self.item, -1 if self.index is None else self.index
+            job = Job(
+                lambda bench: api.classifying.completing(item, bench.model, first), self._keep, on_failure(self._fail)
+            )
+            self._engine.submit(Lane.CLASSIFY, job)
 
     def _are_new(self, labels: Sequence[str]) -> bool:
         if taken := set(labels) & set(self.item.labels):
@@ -146,9 +147,7 @@ class Editor(QObject):
         if len(examples) > MAX_EXAMPLES:
             self.problem.emit(f"The classes can have at most {MAX_EXAMPLES:,} examples in all.")
         else:
-            self._change(
-                what, replace(item, examples=tuple(examples), queries=classifying.unranked(item.queries)), index
-            )
+            self._change(what, replace(item, examples=tuple(examples), queries=unranked(item.queries)), index)
 
     def _change(self, what: str, item: Classification, index: int | None) -> None:
         """These four always go together, so that Undo brings back results that belong to one another."""
@@ -165,7 +164,7 @@ class Editor(QObject):
         self.item = item
         self._document.record(self.key, examples=item.examples, queries=item.queries, provenance=item.provenance)
 
-    def _on_failure(self, message: str) -> None:
+    def _fail(self, message: str) -> None:
         self.failure = message
         self.changed.emit()
 

@@ -4,22 +4,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QDragEnterEvent, QDragMoveEvent, QDropEvent, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from gns_studio.figures.picture import OUTCOME_COLOURS, Picture, View
-from gns_studio.figures.words import counted, percent_text
 from gns_studio.gui.grid import Strip
 from gns_studio.gui.painting import blend, paint_ink, paint_sheet
 from gns_studio.gui.session.intake import is_session
 from gns_studio.gui.widgets import plain_tip, quiet
-from gns_studio.session.items import Classification, Specimen
-
-if TYPE_CHECKING:
-    from gns_studio.inference.matching.results import Match
+from gns_studio.inference.matching.results import Match
+from gns_studio.io.sessions.items import Classification, Specimen
+from gns_studio.plot.picture import OUTCOME_COLOURS, Picture, View
+from gns_studio.plot.words import counted, percent_text
 
 _ROW, _QUERY = 58, 72
 _RIGHT, _WRONG = QColor(OUTCOME_COLOURS["accepted"]), QColor(OUTCOME_COLOURS["rejected"])

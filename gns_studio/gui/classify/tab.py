@@ -1,34 +1,31 @@
 """The Classify tab: classes, a query, its ranking, and why."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QWidget
 
-from gns_studio.figures.products import Focus, Product
-from gns_studio.figures.words import percent_text
+from gns_studio import api
+from gns_studio.api.document import Document, Key
+from gns_studio.api.specimens import without_results
+from gns_studio.core.geometry import FRAME
 from gns_studio.gui import dialogs
 from gns_studio.gui.canvas import Canvas
-from gns_studio.gui.classify import jobs
 from gns_studio.gui.classify.editor import Editor
 from gns_studio.gui.classify.lists import ClassList, QueryStrip, thumbnail
 from gns_studio.gui.classify.omniglot_dialog import OmniglotDialog
 from gns_studio.gui.classify.why import Why
-from gns_studio.gui.engine import Engine, Job, Lane, on_failure
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.omniglot import (
     OmniglotSource,
 )
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
-from gns_studio.ink.geometry import SIZE
-from gns_studio.session import classifying
-from gns_studio.session.document import Document, Key
-from gns_studio.session.items import Classification, Specimen
-from gns_studio.tasks.settings import Score
-
-if TYPE_CHECKING:
-    from gns_studio.gui.classify.jobs import Maker
+from gns_studio.io.sessions.items import Classification, Specimen
+from gns_studio.plot.products import Focus, Product
+from gns_studio.plot.words import percent_text
+from gns_studio.settings import Score
 
 _SCORES = {
     Score.LEARNED: "Learned score",
@@ -105,7 +102,7 @@ class ClassifyTab(QWidget):
 
     def make_again(self) -> None:
         """With the weights that are loaded now."""
-        self.editor.start(classifying.without_results(self.editor.item))
+        self.editor.start(without_results(self.editor.item))
 
     def _lay_out(self) -> None:
         add = described(QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup), "Add classes")
@@ -134,7 +131,9 @@ class ClassifyTab(QWidget):
         if editor.drawn and editor.drawn.character.drawing:
             self.canvas.show_ink(editor.drawn.character.drawing.paths)
         elif query:
-            self.canvas.show_ink([SIZE * path for path in thumbnail(query).strokes], "Draw here to start a new query.")
+            self.canvas.show_ink(
+                [FRAME.size * path for path in thumbnail(query).strokes], "Draw here to start a new query."
+            )
         else:
             self.canvas.show_ink((), "Draw a character here to classify it, or drop some")
         listed = (item.examples, query and query.ranking)
@@ -187,17 +186,19 @@ class ClassifyTab(QWidget):
         self.editor.remove(self.classes.members[self.classes.chosen][:count])
 
     def _offer_omniglot(self) -> None:
-        def ask(choices: dict[str, "Maker"]) -> None:
+        def ask(choices: dict[str, Callable[[int], Classification]]) -> None:
             def load() -> None:
-                work = partial(jobs.make, choices[dialog.choices.currentItem().text()], dialog.examples.value())
+                make = partial(choices[dialog.choices.currentItem().text()], dialog.examples.value())
+                work = once(lambda _: make())
                 self._engine.enqueue(Lane.IMPORT, Job(work, self.editor.start, on_failure(self.problem.emit)))
 
             dialog = OmniglotDialog(self, list(choices))
             dialog.accepted.connect(load)
             dialog.open()
 
-        work = partial(jobs.omniglot_choices, omniglot_folder())
-        self._engine.enqueue(Lane.IMPORT, Job(work, ask, on_failure(self.problem.emit)))
+        root = omniglot_folder()
+        job = Job(lambda _: api.data.classifications_in(root), ask, on_failure(self.problem.emit))
+        self._engine.enqueue(Lane.IMPORT, job)
 
 
 def _tally(item: Classification) -> str:

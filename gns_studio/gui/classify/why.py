@@ -1,18 +1,14 @@
 """A class's program bending onto the query, stroke by stroke, and where it fails to fit."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 
-from gns_studio.figures.bending import MISFIT_COLOUR, MISFIT_SIZE, Bending
 from gns_studio.gui.painting import on_screen, paint_picture
 from gns_studio.gui.playhead import Playhead, Timeline
 from gns_studio.gui.sheet import Sheet
-
-if TYPE_CHECKING:
-    from gns_studio.inference.matching.results import Fit, Glyph
+from gns_studio.inference.matching.results import Fit, Glyph
+from gns_studio.plot.bending import MISFIT_COLOUR, MISFIT_SIZE, Bending
 
 _STROKES_A_SECOND, _STEP = 1.4, 0.1
 
@@ -24,7 +20,7 @@ class Why(Sheet):
         self.playhead = Playhead(self)
         self.playhead.changed.connect(self.update)
 
-    def show_fit(self, label: str, query: "Glyph", fit: "Fit") -> None:
+    def show_fit(self, label: str, query: Glyph, fit: Fit) -> None:
         """Show it bent, unless it is in view already."""
         if self.bending and self.bending.fit is fit:
             return

@@ -1,31 +1,29 @@
 """The example characters that new concepts are to follow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QInputDialog, QWidget
 
-from gns_studio.figures.scene import in_frame
+from gns_studio import api
+from gns_studio.api.document import Document, Event
+from gns_studio.api.sketch import with_stroke
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import FRAME, Floats, Points
+from gns_studio.errors import InputError
 from gns_studio.gui.canvas import Canvas
-from gns_studio.gui.engine import Engine, Job, Lane, on_failure
+from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.grid import Grid
-from gns_studio.gui.imagine import jobs
 from gns_studio.gui.omniglot import (
     OmniglotSource,
 )
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import action, button, column, enable_unless, label, row
-from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Floats, Points
-from gns_studio.session.document import Document, Event
-from gns_studio.session.items import Character
-from gns_studio.session.sketch import with_stroke
-from gns_studio.tasks.settings import MAX_LIKE
-
-if TYPE_CHECKING:
-    from gns_studio.model.prior import Type
+from gns_studio.io.sessions.items import Character
+from gns_studio.model.prior import Type
+from gns_studio.plot.scene import in_frame
+from gns_studio.settings import MAX_LIKE
 
 _SIDE, _COLUMNS = 150, 5
 _INVITATION = "Draw a character and press Add, or drop files"
@@ -66,11 +64,11 @@ class Examples(QWidget):
         self._show_drawing(None)
         self.show_examples(())
 
-    def show_examples(self, like: tuple["Type", ...], offered: bool = False) -> None:
+    def show_examples(self, like: tuple[Type, ...], offered: bool = False) -> None:
         """Without a signal."""
         self.like, self.offered = like, offered
         names = [f"Example {number + 1}" for number in range(len(like))]
-        self.grid.show_cells(names, lambda index: in_frame([stroke.curve for stroke in like[index]]), -1)
+        self.grid.show_cells(names, lambda index: in_frame([stroke.curve for stroke in like[index]], FRAME), -1)
         self._count.setText(f"Examples: {len(like)} of {MAX_LIKE}")
         self._enable()
 
@@ -86,14 +84,14 @@ class Examples(QWidget):
                 self._document.add("Add", taken, show=False)
             self._read(taken, lambda like: self._set((*(() if self.offered else self.like), *like)[:MAX_LIKE]))
 
-    def _read(self, characters: Sequence[Character], then: Callable[[tuple["Type", ...]], None]) -> None:
-        def on_record(record: "tuple[Type, ...] | str") -> None:
+    def _read(self, characters: Sequence[Character], then: Callable[[tuple[Type, ...]], None]) -> None:
+        def on_record(record: tuple[Type, ...] | str) -> None:
             self.problem.emit(record) if isinstance(record, str) else then(record)
 
-        job = Job(partial(jobs.examples, characters), on_record, on_failure(self.problem.emit))
+        job = Job(partial(_examples, characters), on_record, on_failure(self.problem.emit))
         self._engine.enqueue(Lane.EXAMPLES, job)
 
-    def _set(self, like: tuple["Type", ...], offered: bool = False) -> None:
+    def _set(self, like: tuple[Type, ...], offered: bool = False) -> None:
         self.show_examples(like, offered)
         self.edited.emit()
 
@@ -118,7 +116,8 @@ class Examples(QWidget):
         self._show_drawing(None) if self._drawing else self._set(())
 
     def _pick(self) -> None:
-        def ask(alphabets: dict[str, Callable[[], list[Character]]]) -> None:
+        def ask(found: list["api.data.Alphabet"]) -> None:
+            alphabets = {each.title: each.examples for each in found}
             dialog = QInputDialog(self)
             dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             dialog.setOption(QInputDialog.InputDialogOption.UseListViewForComboBoxItems)
@@ -130,8 +129,9 @@ class Examples(QWidget):
             dialog.resize(380, 480)
             dialog.open()
 
-        work = partial(jobs.omniglot_alphabets, omniglot_folder())
-        self._engine.enqueue(Lane.IMPORT, Job(work, ask, on_failure(self.problem.emit)))
+        root, splits = omniglot_folder(), ("evaluation", "background")
+        job = Job(lambda _: api.data.alphabets_in(root, splits), ask, on_failure(self.problem.emit))
+        self._engine.enqueue(Lane.IMPORT, job)
 
     def _enable(self) -> None:
         enable_unless("Draw a character on the Alphabet page first." * (self._drawing is None), self.add)
@@ -142,3 +142,17 @@ class Examples(QWidget):
         if event.reset:
             self._engine.cancel(Lane.EXAMPLES)
             self._show_drawing(None)
+
+
+def _examples(
+    characters: Sequence[Character], bench: Workbench
+) -> Generator[tuple[Type, ...] | str | None, None, None]:
+    """A sentence for each that cannot be parsed, and then the others."""
+    found = []
+    for character in characters:
+        try:
+            found.append(api.sampling.example_of(character, bench.model))
+            yield None
+        except InputError as error:
+            yield f"{character.source or character.name}: {error}"
+    yield tuple(found) or None

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QLabel, QSizePolicy
 
+from gns_studio.api.document import Document, Key
+from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.gui.engine import Engine, Lane
 from gns_studio.gui.imagine.shelf import Shelf
 from gns_studio.gui.widgets import label, plain_tip, quiet, row
-from gns_studio.model.kinds import PRIORS
-from gns_studio.session.document import Document, Key
-from gns_studio.session.items import Samples
+from gns_studio.io.sessions.items import Samples
 
 _HINT = "Each prior's samples will appear here, side by side. Next Seed draws more."
 _MOST = len(PRIORS) + 1

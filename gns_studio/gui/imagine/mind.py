@@ -1,22 +1,18 @@
 """What the prior has in mind at one choice: the line of its program, its odds, its memory and its attention."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFontDatabase, QImage, QPainter, QPalette
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from gns_studio.figures.choices import FACTS, facts, headline, program
-from gns_studio.figures.picture import View
-from gns_studio.figures.words import NO_VALUE
+from gns_studio.core.geometry import Points
 from gns_studio.gui.imagine.surprises import SURPRISE_TIP
 from gns_studio.gui.painting import DENSITY, blend, on_screen, paint_line, tinted
 from gns_studio.gui.sheet import Sheet
 from gns_studio.gui.widgets import column, label, row, value_row
-from gns_studio.ink.geometry import Points
-
-if TYPE_CHECKING:
-    from gns_studio.figures.story import Story
+from gns_studio.plot.choices import FACTS, facts, headline, program
+from gns_studio.plot.picture import View
+from gns_studio.plot.story import Story
+from gns_studio.plot.words import NO_VALUE
 
 # In the order of `FACTS`.
 _TIPS = (
@@ -55,7 +51,7 @@ class MindPanel(QWidget):
         self.memory.show_message("")
         self.attention.show_message("")
 
-    def show_step(self, story: "Story", step: int) -> None:
+    def show_step(self, story: Story, step: int) -> None:
         choice = story.trace.choices[step]
         self.program.light(choice.name, story)
         self.headline.setText(headline(story, step))
@@ -73,7 +69,7 @@ class MindPanel(QWidget):
             self.attention.show_message(words)
         else:
             weights = tinted(0.85 * choice.attention / choice.attention.max(), DENSITY)
-            self.attention.show_map(weights, View().scaled(story.so_far(step)))
+            self.attention.show_map(weights, View.of(story.frame).scaled(story.so_far(step)))
 
 
 class _ProgramText(Sheet):
@@ -90,7 +86,7 @@ class _ProgramText(Sheet):
         self.setMinimumWidth(max(self.fontMetrics().horizontalAdvance(text) for _, text in self.lines) + 28)
         self.setFixedHeight(len(self.lines) * self._line + 16)
 
-    def light(self, name: str, story: "Story | None" = None) -> None:
+    def light(self, name: str, story: Story | None = None) -> None:
         self.lit, self.lines = name, program(story)
         self.show_message(None)
 

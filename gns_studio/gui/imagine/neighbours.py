@@ -4,14 +4,15 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QHideEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
+from gns_studio import api
+from gns_studio.core.geometry import FRAME
+from gns_studio.core.records import Progress
 from gns_studio.errors import DataError
-from gns_studio.figures.scene import in_frame
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.grid import Strip
 from gns_studio.gui.omniglot import (
@@ -22,11 +23,8 @@ from gns_studio.gui.omniglot import (
 from gns_studio.gui.painting import blend
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import column, described, holding, label, plain_tip, row
-from gns_studio.lab.records import Progress
-
-if TYPE_CHECKING:
-    from gns_studio.lab.neighbours import Nearest, Search
-    from gns_studio.model.prior import Type
+from gns_studio.model.prior import Type
+from gns_studio.plot.scene import in_frame
 
 _SIDE, _COUNT = 88, 8
 _TIP = (
@@ -47,9 +45,7 @@ class Neighbours(QWidget):
         super().__init__()
         self._engine = engine
         self._concept: Type | None = None
-        self._searches: dict[tuple[Path, tuple[str, ...]], Search] = {}
-        """The latest only. Only the worker touches it."""
-        self.shown: Nearest | None = None
+        self.shown: api.neighbours.Nearest | None = None
         self.strip, self.title, self.verdict, self.note = _Named(), label(tip=_TIP, bold=True), label(tip=_TIP), label()
         for words in (self.verdict, self.note):
             words.setWordWrap(True)
@@ -68,7 +64,7 @@ class Neighbours(QWidget):
         omniglot.changed.connect(self._search)
         self.show_concept(None)
 
-    def show_concept(self, strokes: "Type | None") -> None:
+    def show_concept(self, strokes: Type | None) -> None:
         if strokes is not self._concept or strokes is None:
             self._concept, self.shown = strokes, None
             self._search()
@@ -100,26 +96,13 @@ class Neighbours(QWidget):
 
     def _work(
         self, root: Path, concept: "Type", bench: Workbench
-    ) -> Generator["Progress | Nearest | _Missing | None", None, None]:
-        from gns_studio.files.omniglot import Item, Omniglot
-        from gns_studio.lab.neighbours import Search
-
-        key = root, tuple(bench.model.validation_alphabets)
+    ) -> Generator["Progress | api.neighbours.Nearest | _Missing | None", None, None]:
         try:
-            if key not in self._searches:
-                data = Omniglot(root, "background")
-                yield None
-                data.has_strokes(Item("", 1, 1))  # This opens the other archive, in a step of its own.
-                yield None
-                self._searches = {key: Search(data, bench.model)}
-                yield None
-            yield from self._searches[key].prepare()
-            yield self._searches[key].around(concept, _COUNT)
+            yield from api.neighbours.nearest(root, bench.model, concept, _COUNT)
         except DataError as error:
-            self._searches = {}
             yield _Missing(str(error))
 
-    def _on_record(self, record: "Progress | Nearest | _Missing") -> None:
+    def _on_record(self, record: "Progress | api.neighbours.Nearest | _Missing") -> None:
         if isinstance(record, _Missing):
             self.offer.say(record.message)
             self._say("", self.offer)
@@ -146,14 +129,14 @@ class _Named(Strip):
     """Each drawing over the name of its character."""
 
     def __init__(self) -> None:
-        super().__init__("Nearest training drawings", _SIDE)
+        super().__init__("api.neighbours.Nearest training drawings", _SIDE)
         self._captions: Sequence[str] = ()
         self.setSelectionMode(Strip.SelectionMode.NoSelection)
         font = self.font()
         font.setPointSizeF(0.85 * font.pointSizeF())
         self.setFont(font)
 
-    def show_nearest(self, nearest: "Nearest | None") -> None:
+    def show_nearest(self, nearest: "api.neighbours.Nearest | None") -> None:
         if nearest is None:
             self.clear()
             return
@@ -162,7 +145,7 @@ class _Named(Strip):
             f"{item.alphabet.replace('_', ' ')} {item.character}, drawer {item.drawer}: distance {distance:.2f}"
             for item, distance in zip(nearest.items, nearest.distances, strict=True)
         ]
-        self.show_cells(names, lambda index: in_frame([each.curve for each in nearest.types[index]]), -1)
+        self.show_cells(names, lambda index: in_frame([each.curve for each in nearest.types[index]], FRAME), -1)
         for index, name in enumerate(names):
             self.item(index).setToolTip(plain_tip(name))
 

@@ -1,21 +1,17 @@
 """Choose the prior that Imagine draws from."""
 
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
+from gns_studio import api
+from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.gui import dialogs
-from gns_studio.gui.engine import Engine, Job, Lane, on_failure
-from gns_studio.gui.imagine import jobs
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.widgets import action, described, quiet
-from gns_studio.model.kinds import PRIORS
-
-if TYPE_CHECKING:
-    from gns_studio.model.prior import Type
-    from gns_studio.tasks.recipes import Recipe
+from gns_studio.model.prior import PriorSource, Type
 
 TIP = (
     "GNS remembers earlier strokes on a canvas, the H-LSTM in an LSTM over strokes, and the Baseline in one LSTM over "
@@ -31,7 +27,7 @@ class PriorBox(QComboBox):
     def __init__(self, engine: Engine) -> None:
         super().__init__()
         self._engine = engine
-        self._files: dict[str, Recipe] = {}
+        self._files: dict[str, PriorSource] = {}
         described(self, "Prior", TIP)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         for name, title in PRIORS.items():
@@ -39,12 +35,13 @@ class PriorBox(QComboBox):
         self.open = action(self, "&Open Prior…", self._choose_file, tip=_OPEN_TIP)
         self.currentIndexChanged.connect(lambda: self.chosen.emit())
 
-    def source(self, name: str | None = None, like: tuple["Type", ...] = ()) -> jobs.Source:
+    def source(self, name: str | None = None, like: tuple[Type, ...] = ()) -> PriorSource:
         """By default, the one that is chosen."""
         name = name or self.currentData()
-        return jobs.Source(name, like, self._files.get(name))
+        source = self._files.get(name) or PriorSource(name)
+        return replace(source, condition=like) if like else source
 
-    def compared(self) -> list[jobs.Source]:
+    def compared(self) -> list[PriorSource]:
         """The shipped ones, and the user's latest."""
         return [self.source(name) for name in (*PRIORS, *list(self._files)[-1:])]
 
@@ -56,13 +53,14 @@ class PriorBox(QComboBox):
             self.setCurrentIndex(self.findData(name))
 
     def use(self, path: Path) -> None:
-        def keep(recipe: "Recipe") -> None:
-            self._files.pop(recipe.name, None)
-            self._files[recipe.name] = recipe
-            self.show_prior(recipe.name)
+        def keep(source: PriorSource) -> None:
+            self._files.pop(source.name, None)
+            self._files[source.name] = source
+            self.show_prior(source.name)
             self.chosen.emit()
 
-        self._engine.enqueue(Lane.EXAMPLES, Job(partial(jobs.open_prior, path), keep, on_failure(self.problem.emit)))
+        work = once(lambda bench: api.sampling.opened_prior(path.absolute(), bench.model))
+        self._engine.enqueue(Lane.EXAMPLES, Job(work, keep, on_failure(self.problem.emit)))
 
     def _choose_file(self) -> None:
         dialogs.choose_file(self, "Open Prior", ["Weights and Python (*.safetensors *.py)", "All files (*)"], self.use)

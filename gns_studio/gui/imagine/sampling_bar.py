@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDoubleSpinBox, QSlider, QSpinBox, QWidget
 
+from gns_studio import settings
 from gns_studio.gui.imagine.prior_box import TIP, PriorBox
 from gns_studio.gui.widgets import (
     action,
@@ -19,8 +20,7 @@ from gns_studio.gui.widgets import (
     quiet,
     row,
 )
-from gns_studio.session.items import Samples
-from gns_studio.tasks import settings
+from gns_studio.io.sessions.items import Samples
 
 _TEMPERATURE_TIP = "Low gives tidy, typical characters; 1 is the prior as it was learned; higher is wilder"
 _SEED_TIP = "The same seed and temperature always give the same characters"

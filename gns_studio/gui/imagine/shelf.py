@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Generator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
+from gns_studio.api.document import Document, Event, Key
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.grid import Grid
 from gns_studio.gui.widgets import column, label
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import SampleKind, Samples
-
-if TYPE_CHECKING:
-    from gns_studio.figures.story import Story
+from gns_studio.io.sessions.items import SampleKind, Samples
+from gns_studio.plot.story import Story
 
 
 def _made(item: Samples) -> tuple[object, ...]:
@@ -43,7 +40,7 @@ class Shelf(QWidget):
         document.watch(self._on_event)
 
     @property
-    def chosen(self) -> "Story | None":
+    def chosen(self) -> Story | None:
         return self.stories[self.grid.currentRow()] if self.grid.currentRow() >= 0 else None
 
     @property
@@ -127,8 +124,10 @@ class Shelf(QWidget):
         self.note.setVisible(self.item is None)
         self.stories = []
         if items := self._columns():
-            from gns_studio.figures.story import Story  # Slow, but whatever made or read the samples has done it.
-
-            self.stories = [Story(each.traces[n], each.own) for n in range(len(items[0].traces)) for each in items]
+            self.stories = [
+                Story(each.traces[n], each.provenance.frame, each.own)
+                for n in range(len(items[0].traces))
+                for each in items
+            ]
         names = [f"{self.noun} {number + 1}" for number in range(len(self.stories))]
         self.grid.show_cells(names, lambda index: self.stories[index].thumbnail())

@@ -1,12 +1,9 @@
 """The large picture of one choice: the character so far, the distribution and the value drawn."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
-from gns_studio.figures.picture import Picture, stroke_colour
 from gns_studio.gui.painting import (
     DENSITY,
     blend,
@@ -18,9 +15,8 @@ from gns_studio.gui.painting import (
     tinted,
 )
 from gns_studio.gui.sheet import Sheet
-
-if TYPE_CHECKING:
-    from gns_studio.figures.story import Story
+from gns_studio.plot.picture import Picture, stroke_colour
+from gns_studio.plot.story import Story
 
 _HINT = "Click to steer: the next stroke starts there"
 
@@ -39,7 +35,7 @@ class Stage(Sheet):
         """Clear of the hint beneath it."""
         return square_in(QRectF(self.rect()).adjusted(0, 0, 0, -self.fontMetrics().height()))
 
-    def show_step(self, story: "Story", step: int) -> None:
+    def show_step(self, story: Story, step: int) -> None:
         self._story, self._step = story, step
         density = story.density(step)
         # The square root lets the lesser modes show beside a sharp peak.
@@ -54,7 +50,7 @@ class Stage(Sheet):
         assert self._story
         story, step, square, palette = self._story, self._step, self.square, self.palette()
         view, choice = story.view, story.trace.choices[step]
-        paint_frame(painter, square, view, palette)
+        paint_frame(painter, square, view, story.frame, palette)
         paint_picture(painter, square, Picture((), view.scaled(story.curves)), palette)
         if self._density:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)

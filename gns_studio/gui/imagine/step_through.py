@@ -1,7 +1,5 @@
 """One trace of the prior, choice by choice."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
@@ -10,9 +8,7 @@ from gns_studio.gui.imagine.stage import Stage
 from gns_studio.gui.imagine.surprises import SurpriseStrip
 from gns_studio.gui.playhead import Playhead, Timeline
 from gns_studio.gui.widgets import column, row
-
-if TYPE_CHECKING:
-    from gns_studio.figures.story import Story
+from gns_studio.plot.story import Story
 
 _CHOICES_A_SECOND = 3.0
 
@@ -31,7 +27,7 @@ class StepThrough(QWidget):
     def step(self) -> int:
         return round(self.playhead.position)
 
-    def show_story(self, story: "Story", title: str, step: int) -> None:
+    def show_story(self, story: Story, title: str, step: int) -> None:
         self.story, count = story, len(story.trace.choices)
 
         def caption(position: float) -> str:

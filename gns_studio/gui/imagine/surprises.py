@@ -1,16 +1,12 @@
 """A bar for each choice of a trace, as tall as it was surprising."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
-from gns_studio.figures.picture import stroke_colour
 from gns_studio.gui.painting import blend
 from gns_studio.gui.sheet import Sheet
-
-if TYPE_CHECKING:
-    from gns_studio.figures.story import Story
+from gns_studio.plot.picture import stroke_colour
+from gns_studio.plot.story import Story
 
 SURPRISE_TIP = (
     "How much less likely a value was than the model expected its own to be, in nats: "
@@ -29,7 +25,7 @@ class SurpriseStrip(Sheet):
         self.setToolTip(f"{SURPRISE_TIP}. Click a bar to go to its choice.")
         self._story: Story | None = None
 
-    def show_step(self, story: "Story", step: int) -> None:
+    def show_step(self, story: Story, step: int) -> None:
         self._story, self._step = story, step
         self.show_message(None)
 

@@ -2,17 +2,19 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from gns_studio.figures.products import Focus, Product
-from gns_studio.figures.words import nats_text, strokes_text
-from gns_studio.files.examples import example_drawings
+from gns_studio import api, settings
+from gns_studio.api.document import Document, Event, Key
+from gns_studio.api.orders import Branch, Order, sample_name
+from gns_studio.api.sketch import with_stroke
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Floats, Points
+from gns_studio.domains.characters.priors.names import ALPHABETS, PRIORS
 from gns_studio.gui.canvas import Canvas
-from gns_studio.gui.engine import Engine, Lane
-from gns_studio.gui.imagine import jobs
+from gns_studio.gui.engine import Engine, Lane, once
 from gns_studio.gui.imagine.alphabet import Examples
 from gns_studio.gui.imagine.comparison import Comparison
 from gns_studio.gui.imagine.neighbours import Neighbours
@@ -25,17 +27,11 @@ from gns_studio.gui.omniglot import (
     OmniglotSource,
 )
 from gns_studio.gui.widgets import Tabs, action, button, column, enable_unless, holding, label, row
-from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Floats, Points
-from gns_studio.model.kinds import ALPHABETS, PRIORS
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.imagining import sample_name
-from gns_studio.session.items import Character, Samples
-from gns_studio.session.sketch import with_stroke
-from gns_studio.tasks import settings
-
-if TYPE_CHECKING:
-    from gns_studio.model.prior import Type
+from gns_studio.io.examples import example_drawings
+from gns_studio.io.sessions.items import Character, Samples
+from gns_studio.model.prior import Type
+from gns_studio.plot.products import Focus, Product
+from gns_studio.plot.words import nats_text, strokes_text
 
 _ORDER_TIP = "Colour and number the strokes in the grids, or show plain ink"
 _BRANCH_TIP = "Keep the choices before this one, and draw the rest again in several ways"
@@ -150,11 +146,17 @@ class ImagineTab(QWidget):
         """With the weights that are loaded now."""
         self._refill(revise=False)
 
-    def score(self, character: "Drawing | Type", name: str) -> None:
+    def score(self, character: Drawing | Type, name: str) -> None:
         """Replay it as if the prior had drawn it, and stop at the choice that surprises it most."""
         self.scored.clear("Scoring…")
         self.pages.setCurrentWidget(self.scored)
-        self.scored.fill(partial(jobs.score, name, character, self.prior.source()), revise=False)
+        if not isinstance(character, Drawing):
+            character = Drawing([stroke.curve for stroke in character], in_frame=True)
+        self._score_choices(name, character)
+
+    def _score_choices(self, name: str, drawing: Drawing) -> None:
+        source = self.prior.source()
+        self.scored.fill(once(lambda bench: [api.sampling.scored(name, drawing, source, bench.model)]), revise=False)
 
     def _lay_out(self) -> None:
         invitation = row(label("Draw the first strokes", bold=True), 1, button(self.clear))
@@ -243,43 +245,43 @@ class ImagineTab(QWidget):
         self._show_chosen()
         self.playhead.play()
 
-    def _fill(self, shelf: Shelf, orders: list[jobs.Order], revise: bool, asked: bool = True) -> None:
+    def _fill(self, shelf: Shelf, orders: list[Order], revise: bool, asked: bool = True) -> None:
         usual, opening = settings.CONCEPTS if shelf is self.concepts else _FEW, orders[0].opening
         count = len(opening.traces) if isinstance(opening, Samples) else usual
-        work = partial(jobs.imagine, orders, shelf.kind, count, self.temperature.value(), self.seed.value())
-        shelf.fill(work, revise, asked)
+        chosen = (shelf.kind, count, self.temperature.value(), self.seed.value())
+        shelf.fill(lambda bench: api.sampling.imagining(orders, *chosen, bench.model), revise, asked)
 
     def _refill(self, revise: bool, asked: bool = True, shelf: Shelf | None = None) -> None:
         """By default the grid in front, with the settings as they now are."""
         shelf = shelf or self.shelf
         item, seed, source = shelf.item, self.seed.value(), self.prior.source()
         if shelf is self.concepts:
-            self._fill(shelf, [jobs.Order(sample_name(source.name, seed), source, item)], revise, asked)
+            self._fill(shelf, [Order(sample_name(source.name, seed), source, item)], revise, asked)
         elif shelf is self.compared:
             orders = [
-                jobs.Order(f"{PRIORS.get(each.name, each.name)} compared, seed {seed}", each)
+                Order(f"{PRIORS.get(each.name, each.name)} compared, seed {seed}", each)
                 for each in self.prior.compared()
             ]
             self._fill(shelf, orders, revise, asked)
         elif shelf is self.alphabet and (like := self.examples.like):
             self._fill(
-                shelf, [jobs.Order(sample_name(ALPHABETS, seed, True), jobs.Source(ALPHABETS, like))], revise, asked
+                shelf, [Order(sample_name(ALPHABETS, seed, True), self.prior.source(ALPHABETS, like))], revise, asked
             )
         elif shelf is self.completions and self.opening.paths:
-            self._fill(shelf, [jobs.Order("Completions", source, self.opening)], revise)
+            self._fill(shelf, [Order("Completions", source, self.opening)], revise)
         elif shelf is self.futures and item:
-            self._fill(shelf, [jobs.Order(item.name, self.prior.source(item.prior, item.like), item)], revise)
+            self._fill(shelf, [Order(item.name, self.prior.source(item.prior, item.like), item)], revise)
         elif shelf is self.scored and item:
-            shelf.fill(partial(jobs.score_framed, item.name, Drawing(item.own), source), revise=False)
+            self._score_choices(item.name, Drawing(item.own, in_frame=True))
 
     def _branch_here(self, start: Points | None = None) -> None:
         if self.steps.story and (item := self.shelf.item):
-            branch = jobs.Branch(self.steps.story, self.steps.step, start)
+            branch = Branch(self.steps.story.trace, self.steps.story.own, self.steps.step, start)
             how = f"from choice {self.steps.step + 1}" if start is None else "steered"
             name = f"Futures of {self.title.text()}, {how}"
             self.futures.clear("Drawing…")
             self.pages.setCurrentWidget(self.futures)
-            self._fill(self.futures, [jobs.Order(name, self.prior.source(item.prior, item.like), branch)], revise=False)
+            self._fill(self.futures, [Order(name, self.prior.source(item.prior, item.like), branch)], revise=False)
 
     def _finish(self, path: Points, times: Floats) -> None:
         self._show_opening(with_stroke(self.opening, path, times))

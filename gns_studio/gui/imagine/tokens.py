@@ -4,14 +4,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from gns_studio.figures.scene import in_frame
-from gns_studio.gui import exemplars
-from gns_studio.gui.engine import Engine, Job, Lane, on_failure
+from gns_studio import api
+from gns_studio.api.document import Document, Key
+from gns_studio.core.geometry import FRAME
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.grid import Strip
+from gns_studio.gui.variability import Variability
 from gns_studio.gui.widgets import column, label, plain_tip, row
-from gns_studio.session.document import Document, Key
-from gns_studio.session.items import Exemplars, Samples
-from gns_studio.tasks.settings import EXEMPLARS
+from gns_studio.io.sessions.items import Exemplars, Samples
+from gns_studio.plot.scene import in_frame
+from gns_studio.settings import EXEMPLARS
 
 _SIDE = 62
 _TITLE = "The same type, drawn again"
@@ -25,7 +27,7 @@ class Tokens(QWidget):
         self._document, self._engine = document, engine
         self._place: tuple[Key, int] | None = None
         self.shown: Exemplars | None = None
-        self.strip, self.variability = Strip("Tokens", _SIDE), exemplars.Variability()
+        self.strip, self.variability = Strip("Tokens", _SIDE), Variability()
         self.strip.setSelectionMode(Strip.SelectionMode.NoSelection)
         self._title = label(_TITLE)
         self.variability.setFixedWidth(220)
@@ -45,10 +47,8 @@ class Tokens(QWidget):
 
     def _draw(self, asked: bool) -> None:
         if self._place and isinstance(item := self._document.get(self._place[0]), Samples):
-            (key, index), seed = self._place, item.provenance.seed
-            work = partial(
-                exemplars.draw, [item.traces[index].strokes], [1.0], index, EXEMPLARS, self.variability.value, seed
-            )
+            (key, index), chosen = self._place, (EXEMPLARS, self.variability.value, item.provenance.seed)
+            work = once(lambda bench: api.exemplars.tokens(item, index, *chosen, bench.model))
 
             def keep(drawn: Exemplars) -> None:
                 self._show(drawn)
@@ -58,11 +58,13 @@ class Tokens(QWidget):
             self._engine.submit(Lane.TOKENS, Job(work, keep, on_failure(self._on_failure)))
 
     def _show(self, drawn: Exemplars | None) -> None:
-        self.shown, tokens = drawn, drawn.tokens if drawn else ()
+        self.shown, tokens, frame = drawn, drawn.tokens if drawn else (), drawn.provenance.frame if drawn else FRAME
         self._title.setText(_TITLE)
         self._title.setToolTip("Other ways in which the same concept might come out of a hand")
         names = [f"Token {number + 1}" for number in range(len(tokens))]
-        self.strip.show_cells(names, lambda index: in_frame([stroke.curve for stroke in tokens[index].strokes]), -1)
+        self.strip.show_cells(
+            names, lambda index: in_frame([stroke.curve for stroke in tokens[index].strokes], frame), -1
+        )
 
     def _on_failure(self, message: str) -> None:
         self._title.setText("No tokens")

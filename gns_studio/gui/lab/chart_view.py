@@ -8,10 +8,11 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QPalette, QPixmap, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QScrollArea
 
+from gns_studio import plot
+from gns_studio.core.records import Chart
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.painting import blend
 from gns_studio.gui.widgets import label
-from gns_studio.lab.records import Chart
 
 _SETTLE_MS = 60
 _SMALLEST = (560, 300)
@@ -52,7 +53,7 @@ class ChartView(QScrollArea):
             self._timer.start()
         return super().event(event)
 
-    def _look(self) -> dict[str, Any]:
+    def _style(self) -> dict[str, Any]:
         """There is always room for a scroll bar, so that its coming does not call for another drawing."""
         room, palette = self.maximumViewportSize(), self.palette()
         return {
@@ -64,15 +65,15 @@ class ChartView(QScrollArea):
 
     def _draw(self) -> None:
         """One drawing at a time, and then another if anything has changed meanwhile."""
-        chart, look = self._chart, self._look()
-        if chart is None or self._drawing or not self.isVisible() or self._asked == (chart, look):
+        chart, style = self._chart, self._style()
+        if chart is None or self._drawing or not self.isVisible() or self._asked == (chart, style):
             return
 
         def show(png: bytes) -> None:
             if chart is self._chart:
                 pixmap = QPixmap()
                 pixmap.loadFromData(png)
-                pixmap.setDevicePixelRatio(look["density"])
+                pixmap.setDevicePixelRatio(style["density"])
                 self.picture.setPixmap(pixmap)
 
         def on_end(outcome: Outcome, message: str) -> None:
@@ -81,13 +82,11 @@ class ChartView(QScrollArea):
                 self.picture.setText(message)
             self._timer.start()
 
-        self._drawing, self._asked = True, (chart, look)
-        self._engine.enqueue(Lane.EXPORT, Job(partial(_png, chart, look), show, on_end))
+        self._drawing, self._asked = True, (chart, style)
+        self._engine.enqueue(Lane.EXPORT, Job(partial(_png, chart, style), show, on_end))
 
 
-def _png(chart: Chart, look: dict[str, Any], bench: Workbench) -> Generator[bytes | None, None, None]:
-    from gns_studio.figures.charts import Look, chart_on_screen
-
+def _png(chart: Chart, style: dict[str, Any], bench: Workbench) -> Generator[bytes | None, None, None]:
     yield None
-    for chunk in chart_on_screen(chart, Look(**look)):
+    for chunk in plot.charts.chart_on_screen(chart, plot.charts.Style(**style)):
         yield chunk or None

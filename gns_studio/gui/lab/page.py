@@ -9,25 +9,25 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
+from gns_studio.api.document import Document, Event, Key
+from gns_studio.api.procedure import Procedure
+from gns_studio.core.records import Measurement, Progress
 from gns_studio.errors import InputError
 from gns_studio.gui.banner import Banner
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.results_view import ResultsView
 from gns_studio.gui.lab.runner import Runner, typed
 from gns_studio.gui.lab.settings_bar import SettingsBar
-from gns_studio.gui.lab.specs import Spec
 from gns_studio.gui.omniglot import (
     without_command,
 )
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import button, column, described, enable_unless, holding, label, row
-from gns_studio.lab.catalogue import title_of
-from gns_studio.lab.records import Measurement, Progress
+from gns_studio.io.sessions.items import Experiment
 from gns_studio.paths import omniglot_cache
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Experiment
 
 _TICKS = 1000
+_INVITATION = "Press Run to measure this. It takes some minutes."
 
 
 class Commands(NamedTuple):
@@ -44,16 +44,15 @@ class ExperimentPage(QWidget):
     state_changed = Signal()
     """A run has begun, moved on or ended, or other results are shown."""
 
-    def __init__(self, document: Document, engine: Engine, spec: Spec, commands: Commands) -> None:
+    def __init__(self, document: Document, engine: Engine, spec: Procedure, commands: Commands) -> None:
         super().__init__()
-        self._document, self.spec, self.page = document, spec, spec.command
+        self._document, self.spec, self.page = document, spec, spec.name
         self.key: Key | None = None
         self._weights: Path | None = None
         self._started: tuple[str, ...] = ()
         self._so_far: list[Measurement] = []
         self.runner, self.settings, self.problem = Runner(self), SettingsBar(spec), Banner()
-        self._invitation = f"Press Run to measure this.\n{spec.wait}"
-        self.results = ResultsView(engine, self._invitation, commands.export)
+        self.results = ResultsView(engine, _INVITATION, commands.export)
         self.command = described(QLineEdit(readOnly=True), "Command", "This does the same in a terminal")
         self.command.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.stage, self.progress = label(), described(QProgressBar(), "Progress of this stage")
@@ -93,7 +92,7 @@ class ExperimentPage(QWidget):
 
     def show_command(self) -> None:
         try:
-            self.command.setText(typed(self._arguments(omitting=omniglot_cache())))
+            self.command.setText(typed(["evaluate", self.page, *self._arguments(omitting=omniglot_cache())]))
         except InputError as error:
             self.command.setText(str(error))
         self.command.setCursorPosition(0)
@@ -110,10 +109,10 @@ class ExperimentPage(QWidget):
             self.problem.say(str(error))
             return
         self.problem.say()
-        self._so_far, self._started = [], tuple(arguments[2:])
+        self._so_far, self._started = [], tuple(arguments)
         self.stage.setText("Starting")
         self.progress.setRange(0, 0)
-        self.runner.start(arguments)
+        self.runner.start(self.spec.command, arguments)
         self._show_state()
 
     def stop(self) -> None:
@@ -123,10 +122,9 @@ class ExperimentPage(QWidget):
 
     def _arguments(self, omitting: Path | None = None) -> list[str]:
         """The window's data and weights come first, so that More options can name others."""
-        root, idle = omniglot_folder(), self.settings.idle()
-        own = {"--data": root != omitting and root, "--model": self.spec.uses_model and self._weights}
-        given = (word for flag, path in own.items() if path and flag not in idle for word in (flag, str(path)))
-        return ["evaluate", self.page, *given, *self.settings.arguments()]
+        root = omniglot_folder()
+        own = {"--data": root != omitting and root, "--model": "model" in self.spec.options and self._weights}
+        return self.settings.arguments([(flag, str(path)) for flag, path in own.items() if path])
 
     def _on_progress(self, progress: Progress) -> None:
         self.stage.setText(progress.stage)
@@ -140,15 +138,14 @@ class ExperimentPage(QWidget):
             self.results.show_results(self._so_far, finished=False)
 
     def _on_end(self, item: Experiment | None, problem: str) -> None:
-        problem = without_command(problem)
-        self.problem.say(problem or "The command ran no experiment. For its --help, use a terminal." * (item is None))
+        self.problem.say(without_command(problem))
         self._show_state()
         if item is None:
             self._show(self.key)
             return
         taken = {each.name for each in self._document.items.values()}
         name = next(each for n in count(1) if (each := item.name + f" {n}" * (n > 1)) not in taken)
-        (key,) = self._document.add(f"Run {title_of(self.page)}", [replace(item, name=name)], show=self.isVisible())
+        (key,) = self._document.add(f"Run {item.name}", [replace(item, name=name)], show=self.isVisible())
         if key != self.key:
             self._show(key)
 
@@ -156,9 +153,7 @@ class ExperimentPage(QWidget):
         running = self.runner.running
         enable_unless("Cancel the run to change its settings." * running, self.settings)
         self._under_way.setVisible(running)
-        self.results.empty.setText(
-            f"It is running, and you can work elsewhere meanwhile.\n{self.spec.wait}" if running else self._invitation
-        )
+        self.results.empty.setText("It is running, and you can work elsewhere meanwhile." if running else _INVITATION)
         self.state_changed.emit()
 
     def _on_event(self, event: Event) -> None:
@@ -188,10 +183,12 @@ class ExperimentPage(QWidget):
 
 
 class OtherPage(ExperimentPage):
-    """The results of commands that have no page, such as `evaluate speed`."""
+    """The results of commands that have no page, such as the benchmarks."""
 
     def __init__(self, document: Document, engine: Engine, known: set[str], commands: Commands) -> None:
-        super().__init__(document, engine, Spec("", "These results were measured on the command line.", ()), commands)
+        super().__init__(
+            document, engine, Procedure("other", "", "", (), question="These were measured elsewhere."), commands
+        )
         self._known = known
         self.controls.hide()
         self.results.empty.clear()

@@ -7,12 +7,12 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTabBar, QTableView, QWidget
 
-from gns_studio.figures.products import Product
-from gns_studio.figures.words import interval_text, value_text
+from gns_studio.core.records import Chart, Measurement, Result, Table
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.chart_view import ChartView
 from gns_studio.gui.widgets import button, column, described, label, plain_tip, quiet, row
-from gns_studio.lab.records import Chart, Measurement, Result, Table
+from gns_studio.plot.products import Product
+from gns_studio.plot.words import interval_text, value_text
 
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()

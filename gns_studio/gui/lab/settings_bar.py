@@ -4,16 +4,19 @@ import os
 import shlex
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import cast
 
+import click
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu, QSpinBox, QToolButton, QWidget
 
+from gns_studio.api.procedure import Control, Procedure
+from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.errors import InputError
 from gns_studio.gui import dialogs
-from gns_studio.gui.lab.specs import Count, Place, Priors, Spec
 from gns_studio.gui.widgets import action, described, label, plain_tip, row
-from gns_studio.model.kinds import PRIORS
 
 _OF_THE_WINDOW = ("--data", "--model")
 _NAME_WIDTH = 120
@@ -22,10 +25,10 @@ _NAME_WIDTH = 120
 class _Count(QSpinBox):
     changed = Signal()
 
-    def __init__(self, setting: Count) -> None:
+    def __init__(self, setting: Control) -> None:
         super().__init__()
-        self.setting = setting
-        self.setRange(setting.least, min(setting.most, 2**31 - 1))
+        self._default, bounds = cast(int, setting.option.default), cast(click.IntRange, setting.option.type)
+        self.setRange(bounds.min or 0, bounds.max or 2**31 - 1)
         self.setMaximumWidth(self.fontMetrics().horizontalAdvance("0" * 11))
         self.valueChanged.connect(self.changed)
 
@@ -33,8 +36,8 @@ class _Count(QSpinBox):
         return [str(self.value())]
 
     def take(self, values: Sequence[str]) -> bool:
-        word = values[-1] if values else str(self.setting.default)
-        self.setValue(min(int(word[:12]), self.maximum()) if word.isdecimal() else self.setting.default)
+        word = values[-1] if values else str(self._default)
+        self.setValue(min(int(word[:12]), self.maximum()) if word.isdecimal() else self._default)
         return self.values() == [word]
 
 
@@ -54,11 +57,11 @@ class _Chooser(QToolButton):
 
 
 class _Priors(_Chooser):
-    def __init__(self, setting: Priors) -> None:
+    def __init__(self, setting: Control) -> None:
         super().__init__()
-        self.setting = setting
+        self._default = cast(Sequence[str], setting.option.default)
         self._chosen: list[str] = []
-        self._known = list(setting.offered)
+        self._known = list(PRIORS)
         filters = ["Priors (*.safetensors *.py)"]
         self._add = action(self, "Add a File…", partial(dialogs.choose_file, self, "Prior", filters, self._toggle))
         self.choices.aboutToShow.connect(self._list)
@@ -67,7 +70,7 @@ class _Priors(_Chooser):
         return [each for each in self._known if each in self._chosen]
 
     def take(self, values: Sequence[str]) -> bool:
-        self._chosen = list(dict.fromkeys(values or self.setting.default))
+        self._chosen = list(dict.fromkeys(values or self._default))
         self._known += [each for each in self._chosen if each not in self._known]
         self.say(_prior_name(self._chosen[0]) if len(self._chosen) == 1 else f"{len(self._chosen)} chosen")
         return True
@@ -88,11 +91,11 @@ class _Priors(_Chooser):
 
 
 class _Place(_Chooser):
-    def __init__(self, setting: Place) -> None:
+    def __init__(self, setting: Control) -> None:
         super().__init__()
         self.setting = setting
         self._paths: list[str] = []
-        self.choices.addAction(setting.default, partial(self.take, ()))
+        self.choices.addAction(setting.without, partial(self.take, ()))
         self.choices.addAction("Choose a File…" if setting.filters else "Choose a Folder…", self._choose)
 
     def values(self) -> list[str]:
@@ -100,8 +103,8 @@ class _Place(_Chooser):
 
     def take(self, values: Sequence[str]) -> bool:
         self._paths = list(values)
-        self.setToolTip(plain_tip("\n".join([self.setting.tip, *values])))
-        self.say(", ".join(Path(each).name or each for each in values) or self.setting.default)
+        self.setToolTip(plain_tip("\n".join([_tip(self.setting), *values])))
+        self.say(", ".join(Path(each).name or each for each in values) or self.setting.without)
         return True
 
     def _choose(self) -> None:
@@ -117,47 +120,37 @@ class _Place(_Chooser):
 class SettingsBar(QWidget):
     changed = Signal()
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Procedure) -> None:
         super().__init__()
-        self._command = spec.command
+        self._spec = spec
         self.controls: dict[str, _Count | _Priors | _Place] = {}
-        tip = f"Any other options of the command. `gns-studio evaluate {spec.command} --help` lists them."
+        tip = f"Any other options of the command. `gns-studio {spec.command} --help` lists them."
         self.more = described(QLineEdit(placeholderText="More options"), "More options", tip)
         self.more.textChanged.connect(self.changed)
         layout = row()
-        for each in spec.settings:
-            made = (
-                _Count(each) if isinstance(each, Count) else _Priors(each) if isinstance(each, Priors) else _Place(each)
-            )
+        for each in (each for each in spec.declared if isinstance(each, Control)):
+            is_count = isinstance(each.option.type, click.IntRange)
+            made = _Count(each) if is_count else _Priors(each) if each.flag == "--prior" else _Place(each)
             self.controls[each.flag] = made
             made.changed.connect(self.changed)
-            layout.addWidget(label(each.label, each.tip))
-            layout.addWidget(described(made, each.label, each.tip))
+            layout.addWidget(label(each.label, _tip(each)))
+            layout.addWidget(described(made, each.label, _tip(each)))
             layout.addSpacing(6)
         layout.addWidget(self.more, 1)
         self.setLayout(layout)
         self.take(())
 
-    def arguments(self) -> list[str]:
-        """A backslash is no escape, because paths on Windows are full of them."""
+    def arguments(self, first: Sequence[tuple[str, str]] = ()) -> list[str]:
+        """After the `first` flags and values, and without any that the others leave no use for."""
         typed = shlex.shlex(self.more.text(), posix=True)
-        typed.whitespace_split, typed.commenters, typed.escape = True, "", ""
+        typed.whitespace_split, typed.commenters, typed.escape = True, "", ""  # Paths on Windows have backslashes.
         try:
             more = [os.path.expanduser(word) for word in typed]  # noqa: PTH111 (most words are not paths)
         except ValueError as error:
             raise InputError("A quotation mark under More options is not closed.") from error
-        pairs = ((flag, value) for flag, control in self.controls.items() for value in control.values())
-        return [word for pair in pairs if pair[0] not in self.idle() for word in pair if word] + more
-
-    def idle(self) -> set[str]:
-        """The options that these settings leave no use for, and that the command would refuse."""
-        chosen = {flag: control.values() for flag, control in self.controls.items()}
-        is_likelihood, files = self._command == "likelihood", chosen.get("")
-        no_gns = (
-            is_likelihood and "gns" not in (chosen["--prior"] or ["gns"]) and "--validation" not in self.more.text()
-        )
-        idle = {"--data": files or chosen.get("-n") == ["0"], "--seed": is_likelihood and files, "--model": no_gns}
-        return {flag for flag, unused in idle.items() if unused}
+        pairs = [*first, *((flag, value) for flag, control in self.controls.items() for value in control.values())]
+        unused = self._spec.unused_flags([*filter(None, chain(*pairs)), *more])
+        return [word for pair in pairs if pair[0] not in unused for word in pair if word] + more
 
     def take(self, arguments: Sequence[str]) -> None:
         """Show a run's settings. Those that no control can hold go under More options."""
@@ -176,6 +169,10 @@ class SettingsBar(QWidget):
             if not control.take(found[flag]):
                 more += [flag, found[flag][-1]]
         self.more.setText(shlex.join(more))
+
+
+def _tip(setting: Control) -> str:
+    return getattr(setting.option, "help", None) or "A folder of your own"
 
 
 def _prior_name(prior: str) -> str:

@@ -9,14 +9,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from gns_studio.figures.products import Focus, Product
+from gns_studio.api.catalogue import EXPERIMENTS
+from gns_studio.api.document import Document, Event, Key
 from gns_studio.gui import dialogs
 from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.games.pages import AnotherPage, TuringPage
 from gns_studio.gui.lab.page import Commands, ExperimentPage, OtherPage
 from gns_studio.gui.lab.page_list import PageList
-from gns_studio.gui.lab.specs import SPECS
 from gns_studio.gui.lab.training.page import TrainingPage
 from gns_studio.gui.omniglot import (
     Offer,
@@ -24,9 +24,8 @@ from gns_studio.gui.omniglot import (
 )
 from gns_studio.gui.playhead import Playhead
 from gns_studio.gui.widgets import action, column, enable_unless, quiet, row
-from gns_studio.lab.catalogue import title_of
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Experiment
+from gns_studio.io.sessions.items import Experiment
+from gns_studio.plot.products import Focus, Product
 
 _Page: TypeAlias = ExperimentPage | TuringPage | AnotherPage | TrainingPage
 
@@ -46,10 +45,10 @@ class LabTab(QWidget):
         tip = "Write this figure as PNG, SVG or PDF, or this table as CSV"
         self.export = action(self, "E&xport Result…", partial(self._on_page, self._export), tip=tip, short="Export…")
         self.commands = commands = Commands(self.run, self.cancel, self.copy, self.export)
-        self.experiments = {spec.command: ExperimentPage(document, engine, spec, commands) for spec in SPECS}
+        self.experiments = {spec.name: ExperimentPage(document, engine, spec, commands) for spec in EXPERIMENTS}
         self.turing, self.another = TuringPage(document, engine, omniglot), AnotherPage(document, engine, omniglot)
         self.training = TrainingPage(document, omniglot)
-        self.titles: dict[_Page, str] = {page: title_of(name) for name, page in self.experiments.items()}
+        self.titles: dict[_Page, str] = {page: name.capitalize() for name, page in self.experiments.items()}
         self.titles |= {self.turing: "Human or machine?", self.another: "Where is another?", self.training: "Training"}
         self.other = OtherPage(document, engine, {page.page for page in self.titles}, commands)
         self._pages: list[_Page] = [*self.titles, self.other]

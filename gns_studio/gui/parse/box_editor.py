@@ -6,12 +6,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPen, QWheelEvent
 
-from gns_studio.figures.picture import stroke_colour
+from gns_studio.core.adjustment import Box, Preview
+from gns_studio.core.geometry import Floats, Points, Transform
 from gns_studio.gui.painting import paint_line
-from gns_studio.gui.parse.jobs import Preview
 from gns_studio.gui.sheet import Sheet
-from gns_studio.ink.adjustment import Box
-from gns_studio.ink.geometry import Floats, Points, Transform
+from gns_studio.plot.picture import stroke_colour
 
 _MARGIN, _GRIP, _SMALLEST = 10, 6, 6
 """In pixels of the screen."""

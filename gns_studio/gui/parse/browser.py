@@ -1,18 +1,17 @@
 """Browse Omniglot by alphabet, character and drawer."""
 
-from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPixmap, QShowEvent
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QStackedWidget
 
+from gns_studio import api
+from gns_studio.api.document import Document
 from gns_studio.errors import DataError
-from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure
 from gns_studio.gui.omniglot import (
     Offer,
     OmniglotSource,
@@ -20,24 +19,17 @@ from gns_studio.gui.omniglot import (
 )
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import button, column, described, holding, label, quiet, row
-from gns_studio.session.document import Document
-from gns_studio.session.items import Character, as_name
-
-if TYPE_CHECKING:
-    from gns_studio.files.omniglot import Item, Omniglot
+from gns_studio.io.sessions.items import Character
 
 _SPLITS = ("background", "evaluation")
 _CELL = 52
-
-_Alphabet: TypeAlias = tuple[str, "Omniglot", list[list["Item"]]]
-"""Its split, its data, and the drawings of each character."""
 
 
 class Browser(QStackedWidget):
     def __init__(self, document: Document, engine: Engine, omniglot: OmniglotSource) -> None:
         super().__init__()
         self._document, self._engine = document, engine
-        self._alphabets: list[_Alphabet] = []
+        self._alphabets: list[api.data.Alphabet] = []
         self.alphabet = described(QComboBox(maxVisibleItems=25), "Alphabet")
         self.alphabet.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.characters, self.drawers = _grid("Characters"), _grid("Drawers")
@@ -64,11 +56,11 @@ class Browser(QStackedWidget):
             self._open()
 
     def _open(self) -> None:
-        def show(alphabets: list[_Alphabet]) -> None:
+        def show(alphabets: list["api.data.Alphabet"]) -> None:
             self._alphabets = alphabets
             with quiet(self.alphabet):
                 self.alphabet.clear()
-                self.alphabet.addItems([f"{_spaced(items[0][0].alphabet)} ({split})" for split, _, items in alphabets])
+                self.alphabet.addItems([each.title for each in alphabets])
             self._show_characters()
             self.setCurrentIndex(1)
 
@@ -81,19 +73,21 @@ class Browser(QStackedWidget):
         self.setCurrentIndex(0)
         self.note.setHidden(missing := self.offer.check(not has_images(root)))
         if self.isVisible() and not missing:
-            self._engine.submit(Lane.BROWSE, Job(partial(_read, root), show, on_failure(refuse)))
+            self._engine.submit(
+                Lane.BROWSE, Job(lambda _: api.data.alphabets_in(root, _SPLITS), show, on_failure(refuse))
+            )
 
     def _show_characters(self) -> None:
-        characters = self._alphabets[self.alphabet.currentIndex()][2]
+        characters = self._alphabets[self.alphabet.currentIndex()].characters
         self._fill(self.characters, [(drawings[0], f"Character {drawings[0].character}") for drawings in characters])
         self._show_drawers()
 
     def _show_drawers(self) -> None:
-        drawings = self._alphabets[self.alphabet.currentIndex()][2][self.characters.currentRow()]
+        drawings = self._alphabets[self.alphabet.currentIndex()].characters[self.characters.currentRow()]
         self._fill(self.drawers, [(item, f"Drawer {item.drawer}") for item in drawings], self.drawers.currentRow())
 
-    def _fill(self, grid: QListWidget, cells: Sequence[tuple["Item", str]], chosen: int = 0) -> None:
-        data = self._alphabets[self.alphabet.currentIndex()][1]
+    def _fill(self, grid: QListWidget, cells: Sequence[tuple[Any, str]], chosen: int = 0) -> None:
+        data = self._alphabets[self.alphabet.currentIndex()].data
         with quiet(grid):
             grid.clear()
             for item, name in cells:
@@ -107,22 +101,18 @@ class Browser(QStackedWidget):
             grid.setCurrentRow(min(max(chosen, 0), len(cells) - 1))
 
     def _parse(self) -> None:
-        split, data, characters = self._alphabets[self.alphabet.currentIndex()]
-        item = characters[self.characters.currentRow()][self.drawers.currentRow()]
-        source = f"Omniglot ({split}): {item.alphabet}, character {item.character}, drawer {item.drawer}"
+        alphabet = self._alphabets[self.alphabet.currentIndex()]
+        item = alphabet.characters[self.characters.currentRow()][self.drawers.currentRow()]
         self.problem.hide()
         for key, other in self._document.items.items():
-            if isinstance(other, Character) and other.source == source:
+            if isinstance(other, Character) and other.source == alphabet.source(item):
                 self._document.show(key)
                 return
         try:
-            picture, drawing = data.png(item), data.drawing(item) if data.has_strokes(item) else None
+            self._document.add("Add", [alphabet.character(item, strokes=True)])
         except DataError as error:
             self.problem.setText(str(error))
             self.problem.show()
-            return
-        name = as_name(f"{_spaced(item.alphabet)} {item.character}, drawer {item.drawer}")
-        self._document.add("Add", [Character(name, source=source, picture=picture, drawing=drawing)])
 
 
 def _grid(name: str) -> QListWidget:
@@ -134,27 +124,3 @@ def _grid(name: str) -> QListWidget:
     grid.setIconSize(QSize(_CELL - 4, _CELL - 4))
     grid.setGridSize(QSize(_CELL, _CELL))
     return grid
-
-
-def _spaced(alphabet: str) -> str:
-    return alphabet.replace("_", " ")
-
-
-def _read(root: Path, bench: Workbench) -> Generator[list[_Alphabet] | None, None, None]:
-    from gns_studio.files.omniglot import Omniglot, has_split
-
-    alphabets: list[_Alphabet] = []
-    for split in _SPLITS:
-        if not has_split(root, split):
-            continue
-        data = Omniglot(root, split)
-        yield None
-        found: dict[str, dict[int, list[Item]]] = defaultdict(lambda: defaultdict(list))
-        for item in data.items():
-            found[item.alphabet][item.character].append(item)
-        data.has_strokes(item)  # This reads the archive of strokes, which the first click would wait for.
-        alphabets += [(split, data, list(characters.values())) for characters in found.values()]
-        yield None
-    if not alphabets:
-        raise DataError(f"Omniglot is no longer in {root}.")
-    yield alphabets

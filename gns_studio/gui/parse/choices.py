@@ -2,23 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QFrame, QScrollArea
 
-from gns_studio.figures.picture import Picture
-from gns_studio.figures.scene import Scene, parse_title
-from gns_studio.figures.words import percent_text, strokes_text
 from gns_studio.gui.cards import Card
-from gns_studio.gui.parse.jobs import UNPARSED_YET, ShownParses
+from gns_studio.gui.parse_jobs import UNPARSED_YET, ShownParses
 from gns_studio.gui.widgets import action, button, column, described, enable_unless, holding, label, rename, row
-from gns_studio.session.items import Character, Pinned
-from gns_studio.tasks.settings import PARSES
-
-if TYPE_CHECKING:
-    from gns_studio.inference.parse import AnyTerms, Parse, Program
-    from gns_studio.model.prior import Type
+from gns_studio.inference.parse import AnyTerms, Parse, Program
+from gns_studio.io.sessions.items import Character, Pinned
+from gns_studio.model.prior import Type
+from gns_studio.plot.picture import Picture
+from gns_studio.plot.scene import Scene, parse_title
+from gns_studio.plot.words import percent_text, strokes_text
+from gns_studio.settings import PARSES
 
 _PARTS_TIP = (
     "The chance that the character was drawn with these parts, in any order. The card shows their likeliest order. "
@@ -33,11 +30,11 @@ _OTHER_TIP = "The weight that these cards leave for all other ways"
 class Choice:
     title: str
     picture: Picture
-    strokes: "Type" = ()
+    strokes: Type = ()
     """In the model's frame; none until the character has been framed."""
-    program: "Program | None" = None
+    program: Program | None = None
     """None for the strokes that were really drawn."""
-    terms: "AnyTerms | None" = None
+    terms: AnyTerms | None = None
     orders: float = 0.0
     """The nats that its card gains by standing for the other orders of its parts."""
     place: tuple[int, int] | tuple[None, None] = (None, None)
@@ -82,10 +79,10 @@ class Choices(QScrollArea):
     def best(self) -> Choice | None:
         return self._choices.get(self.parses[0])
 
-    def having(self, strokes: "Type") -> Choice | None:
+    def having(self, strokes: Type) -> Choice | None:
         """The card with these very strokes, and the chosen one before any other."""
 
-        def points(program: "Type") -> list[bytes]:
+        def points(program: Type) -> list[bytes]:
             return [stroke.controls.tobytes() for stroke in program]
 
         choices = filter(None, (self.chosen, *self._choices.values()))
@@ -172,7 +169,7 @@ class Choices(QScrollArea):
             self._choices[self.pinned] = Choice("Pinned parse", picture, strokes, pinned.program, pinned.terms)
         (self.pinned if pinned else self.parses[0]).setChecked(True)
 
-    def _show_drawn(self, picture: Picture, strokes: "Type" = (), parse: "Parse | None" = None) -> None:
+    def _show_drawn(self, picture: Picture, strokes: Type = (), parse: Parse | None = None) -> None:
         note = strokes_text(len(picture.strokes))
         self.drawn.show_picture(picture, percent_text(parse.weight) if parse else note, [parse.weight] if parse else [])
         title = "Your strokes" if self.drawn.text() == "Yours" else "Drawn strokes"

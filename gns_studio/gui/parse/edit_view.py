@@ -3,25 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from gns_studio.gui.engine import Engine, Job, Lane, Outcome
-from gns_studio.gui.parse import jobs
+from gns_studio import api
+from gns_studio.api.document import Document, Key
+from gns_studio.core.geometry import Points
+from gns_studio.gui import parse_jobs as jobs
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome, once
 from gns_studio.gui.parse.stroke_editor import StrokeEditor
 from gns_studio.gui.parse.term_table import TermTable, rows_of
 from gns_studio.gui.playhead import Playhead
 from gns_studio.gui.widgets import action, button, column, enable_unless, label, row
 from gns_studio.inference import editing
-from gns_studio.ink.geometry import Points
-from gns_studio.session.document import Document, Key
-from gns_studio.session.items import HandEdit
-
-if TYPE_CHECKING:
-    from gns_studio.model.calibration import Terms
+from gns_studio.io.sessions.items import HandEdit
+from gns_studio.model.joint import Terms
 
 _HEADINGS = {
     "before": "The terms before any edit",
@@ -128,7 +126,8 @@ class EditView(QWidget):
         """One at a time: if each move of a drag cancelled the last, no score would arrive until it ended."""
         if self.edit and self._shown and self.isVisible() and self._scoring is None:
             self._scoring = self.edit
-            work = partial(jobs.score_edit, self._shown, self.edit)
+            parsed, both = self._shown.parsed, (self.edit.original, self.edit.strokes)
+            work = once(lambda bench: [api.parsing.pin(parsed, "", each, bench.model).terms for each in both])
             self._engine.submit(Lane.EDIT, Job(work, self._show_terms, self._on_scored))
 
     def _on_scored(self, outcome: Outcome, message: str) -> None:
@@ -139,7 +138,7 @@ class EditView(QWidget):
         if outcome is not Outcome.CANCELLED and scored is not self.edit:
             self._score()
 
-    def _show_terms(self, terms: Sequence["Terms | None"]) -> None:
+    def _show_terms(self, terms: Sequence[Terms | None]) -> None:
         before, now = map(rows_of, terms)
         self.terms.show_column(0, before)
         self.terms.show_column(1, now)

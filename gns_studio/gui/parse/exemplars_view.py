@@ -5,17 +5,18 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from gns_studio.figures.picture import Picture
-from gns_studio.figures.products import MAX_CELLS
-from gns_studio.figures.scene import in_frame, parse_title
-from gns_studio.gui import exemplars
-from gns_studio.gui.engine import Engine, Job, Lane, on_failure
+from gns_studio import api
+from gns_studio.api.document import Document, Event, Key
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.grid import Grid
 from gns_studio.gui.parse.replay import Replay
+from gns_studio.gui.variability import Variability
 from gns_studio.gui.widgets import action, button, column, described, label, next_seed, quiet, row
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Exemplars
-from gns_studio.tasks.settings import EXEMPLARS, MAX_SEED
+from gns_studio.io.sessions.items import Exemplars
+from gns_studio.plot.picture import Picture
+from gns_studio.plot.products import MAX_CELLS
+from gns_studio.plot.scene import in_frame, parse_title
+from gns_studio.settings import EXEMPLARS, MAX_SEED
 
 
 class ExemplarsView(QWidget):
@@ -27,7 +28,7 @@ class ExemplarsView(QWidget):
         self.grid, self.replay = Grid("Exemplars"), Replay("Replay of the chosen exemplar")
         self.grid.show_order(False)
         self.playhead = self.replay.playhead
-        self.variability = exemplars.Variability()
+        self.variability = Variability()
         self.count = described(QSpinBox(minimum=1, maximum=MAX_CELLS, value=EXEMPLARS), "Count", "How many to draw")
         self.seed = described(QSpinBox(maximum=MAX_SEED), "Seed", "The same seed always gives the same exemplars")
         self.seed.setWrapping(True)
@@ -82,10 +83,8 @@ class ExemplarsView(QWidget):
         key, character = self._key, self._document.character(self._key)
         if key is None or character is None or character.parsed is None:
             return
-        parses, pinned = character.parsed.result.parses, character.pinned
-        types = [pinned.program.strokes] if pinned else [parse.strokes for parse in parses]
-        weights = [1.0] if pinned else [parse.weight for parse in parses]
-        work = partial(exemplars.draw, types, weights, 0, self.count.value(), self.variability.value, self.seed.value())
+        chosen, pinned = (self.count.value(), self.variability.value, self.seed.value()), character.pinned
+        work = once(lambda bench: api.exemplars.tokens(character, 0, *chosen, bench.model))
 
         def keep(drawn: Exemplars) -> None:
             if (now := self._document.character(key)) and (now.parsed, now.pinned) == (character.parsed, pinned):
@@ -95,7 +94,9 @@ class ExemplarsView(QWidget):
 
     def _picture(self, index: int, lanes: bool = False) -> Picture:
         assert self.shown
-        return in_frame([stroke.curve for stroke in self.shown.tokens[index].strokes], lanes)
+        return in_frame(
+            [stroke.curve for stroke in self.shown.tokens[index].strokes], self.shown.provenance.frame, lanes
+        )
 
     def _show_chosen(self) -> None:
         character, index = self._document.character(self._key), self.grid.currentRow()

@@ -7,16 +7,16 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
+from gns_studio import api
+from gns_studio.api.document import Document, Key
+from gns_studio.api.pages import UNPARSED, split
+from gns_studio.core.adjustment import Adjustment, Box, Preview
 from gns_studio.gui import dialogs
-from gns_studio.gui.engine import Engine, Job, Lane, on_failure
-from gns_studio.gui.parse import jobs
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.parse.box_editor import BoxEditor
 from gns_studio.gui.parse.split_dialog import SplitDialog
 from gns_studio.gui.widgets import action, button, check_box, column, described, enable_unless, label, quiet, row
-from gns_studio.ink.adjustment import Adjustment, Box
-from gns_studio.session.document import Document, Key
-from gns_studio.session.items import Character
-from gns_studio.session.making import UNPARSED, split
+from gns_studio.io.sessions.items import Character
 
 _THRESHOLD_TIP = "How far from the paper's tone to the ink's a pixel must be to count as ink"
 _RESET_TIP = "Guess the threshold and polarity again. If they are guesses already, drop the crop"
@@ -31,7 +31,7 @@ class PicturePane(QWidget):
         self._document, self._engine = document, engine
         self._key: Key | None = None
         self._picture: bytes | None = None
-        self._preview: jobs.Preview | None = None
+        self._preview: Preview | None = None
         self._used = Adjustment()
         self.editor = BoxEditor("The picture", many=False)
         self.editor.setToolTip("Drag to crop, and scroll to zoom")
@@ -65,7 +65,9 @@ class PicturePane(QWidget):
         if picture is not self._picture:
             self._picture, self._preview = picture, None
             self.editor.show_message("Reading…")
-            job = Job(partial(jobs.preview, picture), self._show_preview, on_failure(self.editor.show_message))
+            job = Job(
+                once(lambda _: api.framing.preview(picture)), self._show_preview, on_failure(self.editor.show_message)
+            )
             self._engine.submit(Lane.PREVIEW, job)
         elif moved:
             self.editor.look_at(character.adjustment.crop)
@@ -87,14 +89,14 @@ class PicturePane(QWidget):
             dialog.open()
 
         if page and page.picture is not None:
-            job = Job(partial(jobs.find_boxes, page), ask, on_failure(partial(dialogs.tell, self)))
+            job = Job(once(lambda _: api.framing.boxes_on(page)), ask, on_failure(partial(dialogs.tell, self)))
             self._engine.submit(Lane.SPLIT, job)
 
     def _split(self, key: Key, characters: list[Character]) -> None:
         self._document.add("Split", characters, instead_of={key} & self._document.items.keys())
         self.split_up.emit()
 
-    def _show_preview(self, preview: jobs.Preview) -> None:
+    def _show_preview(self, preview: Preview) -> None:
         character, self._preview = self._document.character(self._key), preview
         self.editor.show_preview(preview, character.adjustment.crop if character else None)
 

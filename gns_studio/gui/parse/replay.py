@@ -3,10 +3,10 @@
 import numpy as np
 from PySide6.QtGui import QPainter
 
-from gns_studio.figures.picture import PEN_PACE, Picture
 from gns_studio.gui.painting import paint_picture
 from gns_studio.gui.playhead import Playhead, Timeline
 from gns_studio.gui.sheet import Sheet
+from gns_studio.plot.picture import PEN_PACE, Picture
 
 _STEP = 0.08
 

@@ -1,19 +1,15 @@
 """What the model sees, and why the chosen parse has its weight."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
-from gns_studio.figures.words import NO_VALUE
+from gns_studio.core.geometry import FRAME, Bitmap
 from gns_studio.gui.parse.choices import Choice
 from gns_studio.gui.parse.term_table import TermTable, rows_of
 from gns_studio.gui.widgets import column, described, label, row, value_row
-from gns_studio.ink.geometry import SIZE, Bitmap
-
-if TYPE_CHECKING:
-    from gns_studio.inference.parse import ParseResult
+from gns_studio.inference.parse import ParseResult
+from gns_studio.plot.words import NO_VALUE
 
 _HEADINGS = {"nats": "The chosen card's terms", "vs best": "The chosen card's terms, less those of the likeliest card"}
 _FIGURES = {
@@ -27,7 +23,7 @@ class ScorePanel(QWidget):
         super().__init__()
         tip = "The character, centred, scaled and inked with the model's pen: 105 by 105 pixels"
         self._image = described(QLabel(), "What the model sees", tip)
-        self._image.setFixedSize(SIZE + 2, SIZE + 2)
+        self._image.setFixedSize(FRAME.size + 2, FRAME.size + 2)
         self._image.setFrameShape(QFrame.Shape.StyledPanel)
         figures = QGridLayout()
         self.figures = [value_row(figures, name, tip)[0] for name, tip in _FIGURES.items()]
@@ -39,10 +35,10 @@ class ScorePanel(QWidget):
         if image is None:
             self._image.clear()
         else:
-            grey = np.where(image, 0, 255).astype(np.uint8).tobytes()
-            self._image.setPixmap(QPixmap(QImage(grey, SIZE, SIZE, SIZE, QImage.Format.Format_Grayscale8).copy()))
+            grey, side = np.where(image, 0, 255).astype(np.uint8).tobytes(), len(image)
+            self._image.setPixmap(QPixmap(QImage(grey, side, side, side, QImage.Format.Format_Grayscale8).copy()))
 
-    def show_scores(self, choice: Choice | None, best: Choice | None, result: "ParseResult | None") -> None:
+    def show_scores(self, choice: Choice | None, best: Choice | None, result: ParseResult | None) -> None:
         figures = (
             f"{choice.program.fit:.2f}" if choice and choice.program else NO_VALUE,
             f"{result.ambiguity:.1f} bits" if result else NO_VALUE,

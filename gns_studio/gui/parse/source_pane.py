@@ -8,18 +8,18 @@ from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
-from gns_studio.files.examples import example_drawings
+from gns_studio.api.document import Document, Key
+from gns_studio.api.pages import UNPARSED
+from gns_studio.api.sketch import centring, on_page, with_stroke
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Floats, Points, Transform
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.icons import drawing_icon
 from gns_studio.gui.parse.picture_pane import PicturePane
 from gns_studio.gui.widgets import action, button, column, holding, label, row
-from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Floats, Points, Transform
-from gns_studio.session.document import Document, Key
-from gns_studio.session.items import Character
-from gns_studio.session.making import UNPARSED
-from gns_studio.session.sketch import centring, on_page, with_stroke
+from gns_studio.io.examples import example_drawings
+from gns_studio.io.sessions.items import Character
 
 _INVITATION = "Draw a character here, or drop images, strokes or a folder"
 _EXAMPLE = "This is an example. Draw or drop your own here."

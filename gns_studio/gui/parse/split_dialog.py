@@ -6,12 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractItemDelegate, QDialog, QDialogButtonBox, QTableWidget, QTableWidgetItem, QWidget
 
+from gns_studio.api import pages
+from gns_studio.core.adjustment import Box, Preview
 from gns_studio.gui.parse.box_editor import BoxEditor
-from gns_studio.gui.parse.jobs import Preview
 from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
-from gns_studio.ink.adjustment import Box
-from gns_studio.session import making
-from gns_studio.session.items import Character
+from gns_studio.io.sessions.items import Character
 
 _HELP = "Each box becomes a character. Drag a box or its edges, drag on bare paper to add one, and scroll to zoom."
 
@@ -52,13 +51,13 @@ class SplitDialog(QDialog):
     def characters(self) -> list[Character]:
         self.names.setCurrentCell(-1, -1)  # This takes in a name that is still being typed.
         names = [self.names.model().index(index, 0).data() for index in range(self.names.rowCount())]
-        return making.split(self._page, self.editor.boxes, names)
+        return pages.split(self._page, self.editor.boxes, names)
 
     def _list_boxes(self) -> None:
         count, selected = len(self.editor.boxes), self.editor.selected
         for index in range(self.names.rowCount(), count):
             self.names.insertRow(index)
-            self.names.setItem(index, 0, QTableWidgetItem(making.box_name(self._page, index)))
+            self.names.setItem(index, 0, QTableWidgetItem(pages.box_name(self._page, index)))
         self.names.setCurrentCell(selected, 0)
         self.confirm.setText(f"Add {count} Character{'s' * (count != 1)}")
         enable_unless("There are no boxes. Drag on the paper to add one." * (count == 0), self.confirm, self.remove)
@@ -76,7 +75,7 @@ class SplitDialog(QDialog):
     def _join(self) -> None:
         self.names.setRowCount(1)
         self.names.setItem(0, 0, QTableWidgetItem(self._page.name))
-        self.editor.show_boxes([making.joined(self.editor.boxes)])
+        self.editor.show_boxes([pages.joined(self.editor.boxes)])
         self._list_boxes()
 
     def _remove(self) -> None:

@@ -1,19 +1,15 @@
 """A parse with handles: click a stroke to select it, and drag its control points."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
-from gns_studio.figures.picture import Picture, View, stroke_colour
-from gns_studio.figures.scene import Scene
+from gns_studio.core.geometry import Points
 from gns_studio.gui.painting import blend, on_screen, paint_controls, paint_picture
 from gns_studio.gui.sheet import Sheet
-from gns_studio.ink.geometry import Points
-
-if TYPE_CHECKING:
-    from gns_studio.model.prior import Type
+from gns_studio.model.prior import Type
+from gns_studio.plot.picture import Picture, View, stroke_colour
+from gns_studio.plot.scene import Scene
 
 _GRAB = 7
 """How near to a handle a press takes it, in screen pixels."""
@@ -40,7 +36,7 @@ class StrokeEditor(Sheet):
         """The marked row of the selected stroke's curve."""
         return round(self._share * (len(self.strokes[self.selected].curve) - 1))
 
-    def show_strokes(self, scene: Scene, strokes: "Type", selected: int) -> None:
+    def show_strokes(self, scene: Scene, strokes: Type, selected: int) -> None:
         if selected != self.selected:
             self._share = 0.5
         self.strokes, self.selected = strokes, selected

@@ -2,38 +2,39 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
-from gns_studio.figures.products import Focus, Product
-from gns_studio.figures.scene import agreement_text
+from gns_studio import api
+from gns_studio.api.document import Document, Event, Key
+from gns_studio.api.pages import UNPARSED
+from gns_studio.core.adjustment import Adjustment
+from gns_studio.core.framing import Framed
+from gns_studio.gui import parse_jobs as jobs
 from gns_studio.gui.chains.view import ChainsView
-from gns_studio.gui.engine import Engine, Job, Lane, on_failure
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.omniglot import (
     OmniglotSource,
 )
-from gns_studio.gui.parse import jobs
 from gns_studio.gui.parse.browser import Browser
 from gns_studio.gui.parse.choices import Choice, Choices
 from gns_studio.gui.parse.edit_view import EditView
 from gns_studio.gui.parse.exemplars_view import ExemplarsView
-from gns_studio.gui.parse.jobs import UNPARSED_YET
 from gns_studio.gui.parse.replay import Replay
 from gns_studio.gui.parse.score_panel import ScorePanel
 from gns_studio.gui.parse.source_pane import SourcePane
 from gns_studio.gui.parse.table_view import TableView
+from gns_studio.gui.parse_jobs import UNPARSED_YET
 from gns_studio.gui.playhead import Playhead
 from gns_studio.gui.session.side_panel import SidePanel
 from gns_studio.gui.widgets import Tabs, action, button, check_box, column, enable_unless, holding, rename, row
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Character, HandEdit, Parsed, Pinned
-from gns_studio.session.making import UNPARSED
-
-if TYPE_CHECKING:
-    from gns_studio.model.prior import Type
+from gns_studio.io.sessions.items import Character, HandEdit, Parsed, Pinned
+from gns_studio.model.prior import Type
+from gns_studio.plot.products import Focus, Product
+from gns_studio.plot.scene import agreement_text
 
 _POOR_FIT = 0.7
 _PLAIN_TIP = "Weigh parses by Bayes' rule alone, in every view: no habit, and no calibration to people"
@@ -189,12 +190,12 @@ class ParseTab(QWidget):
         for view in (self.replay, self.chains, self.exemplars, self.edit):
             view.clear(message)
 
-    def _on_record(self, record: jobs.Seen | jobs.ShownParses | jobs.Refused) -> None:
+    def _on_record(self, record: Framed | jobs.ShownParses | jobs.Refused) -> None:
         assert self.character and self.key is not None
-        if isinstance(record, jobs.Seen):
+        if isinstance(record, Framed):
             if not self.character.parsed:
                 self.scores.show_image(record.image)
-                self.source.picture.show_used(record.used)
+                self.source.picture.show_used(record.used or Adjustment())
         elif isinstance(record, jobs.Refused):
             self._on_refused(record)
         else:
@@ -274,7 +275,7 @@ class ParseTab(QWidget):
             return self.cards.having(self.edit.edit.strokes)
         return self.cards.chosen
 
-    def _strokes_in_view(self) -> tuple["Type", str]:
+    def _strokes_in_view(self) -> tuple[Type, str]:
         view, choice = self.views.currentWidget(), self.cards.chosen
         if view is self.edit and self.edit.edit:
             return self.edit.edit.strokes, self.edit.title.text()
@@ -308,10 +309,14 @@ class ParseTab(QWidget):
         elif parse := next((each for each in self.shown.pictures if each.strokes is strokes), None):
             keep(Pinned(origin, parse, parse.terms, parsed.provenance))
         else:
-            job = Job(partial(jobs.pin, parsed, origin, strokes), keep, on_failure(self.status.emit))
+            job = Job(
+                once(lambda bench: api.parsing.pin(parsed, origin, strokes, bench.model)),
+                keep,
+                on_failure(self.status.emit),
+            )
             self._engine.submit(Lane.PIN, job)
 
-    def _start_chains(self, strokes: "Type") -> None:
+    def _start_chains(self, strokes: Type) -> None:
         self.chains.start(strokes)
         self.views.setCurrentWidget(self.chains)
 

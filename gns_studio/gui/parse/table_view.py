@@ -7,12 +7,12 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from gns_studio.figures.words import nats_text
-from gns_studio.files.names import natural_order
+from gns_studio.api.document import Document, Event, Key
 from gns_studio.gui.session.item_list import ItemList
 from gns_studio.gui.widgets import action, plain_tip, quiet, select_rows
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.table import Row, row_of
+from gns_studio.io.names import natural_order
+from gns_studio.plot.summary import Row, row_of
+from gns_studio.plot.words import nats_text
 
 _Role = Qt.ItemDataRole
 _Index: TypeAlias = QModelIndex | QPersistentModelIndex

@@ -1,16 +1,12 @@
 """The terms of a parse's log weight, side by side."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
-from gns_studio.figures.words import JOINT, NO_VALUE, adding_up, change_text, nats_text
 from gns_studio.gui.widgets import label, value_row
-from gns_studio.model.calibration import Terms
-
-if TYPE_CHECKING:
-    from gns_studio.inference.parse import AnyTerms
+from gns_studio.inference.parse import AnyTerms
+from gns_studio.model.joint import Terms
+from gns_studio.plot.words import JOINT, NO_VALUE, adding_up, change_text, nats_text
 
 _JOINT = {"joint": ("Log joint", "The sum of the terms above. The search, the chains and an edit all go by this")}
 _POOLING = {
@@ -53,7 +49,7 @@ class TermTable(QGridLayout):
                     widget.setHidden(name not in (rows or _BLANK))
 
 
-def rows_of(terms: "AnyTerms | None", orders: float = 0.0) -> dict[str, float]:
+def rows_of(terms: AnyTerms | None, orders: float = 0.0) -> dict[str, float]:
     """Rounded so that they add up as they are written. `orders` is the gain from the other orders of its parts."""
     if terms is None:
         return {}

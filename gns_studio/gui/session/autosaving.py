@@ -4,21 +4,18 @@ import time
 from concurrent.futures import Future
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from gns_studio import api
+from gns_studio.api.document import Document
 from gns_studio.gui import dialogs
 from gns_studio.gui.dialogs import Role
 from gns_studio.gui.session.files import Files
 from gns_studio.gui.widgets import action
+from gns_studio.io.sessions.recovery import Autosave
 from gns_studio.paths import recovery_folder
-from gns_studio.session.document import Document
-from gns_studio.session.recovery import Autosave
-
-if TYPE_CHECKING:
-    from gns_studio.session.storage import Stored
 
 _SECONDS = 3.0
 _REST = 10
@@ -81,7 +78,7 @@ class Autosaving(QObject):
         if not self.offer():
             dialogs.tell(self._window, "There is no unsaved work from an earlier window.")
 
-    def _adopt(self, found: Autosave, stored: "Stored") -> None:
+    def _adopt(self, found: Autosave, stored: "api.sessions.Stored") -> None:
         """The copy becomes this window's own, so it lasts until the work is saved."""
         origin = found.origin
         if found.claim():  # Unless another window has recovered it meanwhile.

@@ -1,18 +1,18 @@
 """Parse the session's waiting characters, whenever the engine has nothing more urgent to do, and on spare cores."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from gns_studio.gui.engine import Engine, Job, Lane, Outcome
-from gns_studio.gui.parse import jobs
-from gns_studio.gui.session.crew import Crew
+from gns_studio import api
+from gns_studio.api.document import Document, Event, Key
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
+from gns_studio.gui.session.spare_cores import SpareCores
 from gns_studio.gui.widgets import action, button, described, enable_unless, label, row
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Character, Parsed
-from gns_studio.tasks.workers.running import Parcel
+from gns_studio.io.sessions.items import Character, Parsed
 
 
 class Batch(QWidget):
@@ -23,11 +23,11 @@ class Batch(QWidget):
     def __init__(self, document: Document, engine: Engine) -> None:
         super().__init__()
         self._document, self._engine = document, engine
-        self._waiting: dict[Key, None] = {}
+        self._waiting: dict[Key, Character] = {}
         self._working: Key | None = None
         self._ready = False
         self._done = 0
-        self.crew = Crew(self, self._keep, self._advance)
+        self.spare = SpareCores(self, self._keep)
         self.pause = action(
             self, "Pause &Batch", self._advance, tip="Stop or resume the parsing of waiting characters", short="Pause"
         )
@@ -40,16 +40,16 @@ class Batch(QWidget):
         self.hide()
         document.watch(self._on_event)
 
-    def start(self, load: Parcel) -> None:
-        """There is a model, which `load` gives to a worker process."""
-        self.crew.use(load)
+    def start(self, model: "api.Model") -> None:
+        self.spare.stop()
+        self.spare.model = model
         self._ready = True
         self._advance()
 
     def _on_event(self, event: Event) -> None:
         for key in (*event.removed, *event.added, *event.changed):
             if (character := self._document.character(key)) and character.waiting:
-                self._waiting[key] = None
+                self._waiting[key] = character
             elif key in self._waiting:
                 del self._waiting[key]
                 self._done += character is not None
@@ -64,13 +64,13 @@ class Batch(QWidget):
                 self.status.emit(self._outcome())
             self._done = 0
         if key is None or self.pause.isChecked():
-            self.crew.stop()
+            self.spare.stop()
         elif self._ready:
-            if self._working is None and (first := next(self._untaken(), None)):
-                work, keep = partial(jobs.parse_quietly, first[1]), partial(self._keep, *first)
-                self._engine.submit(Lane.BATCH, Job(work, keep, partial(self._on_end, *first)))
-                self._working = first[0]
-            self.crew.offer(len(self._waiting), self._untaken())
+            if self._working is None:
+                work, keep = partial(_parse, self._waiting[key]), partial(self._keep, key, self._waiting[key])
+                self._engine.submit(Lane.BATCH, Job(work, keep, partial(self._on_end, key, self._waiting[key])))
+                self._working = key
+            self.spare.start(self._waiting)
         enable_unless("No characters are waiting." * (key is None and not self.pause.isChecked()), self.pause)
         self.setVisible(key is not None and len(self._waiting) + self._done > 1)
         self.count.setText(f"{len(self._waiting):,} to parse")
@@ -82,20 +82,17 @@ class Batch(QWidget):
         parsed, failed = sum(bool(each.parsed) for each in characters), sum(bool(each.error) for each in characters)
         return f"{parsed:,} of {len(characters):,} parsed." + " The table says why the others failed." * bool(failed)
 
-    def _untaken(self) -> Iterator[tuple[Key, Character]]:
-        for key in self._waiting:
-            if key not in (self._document.current, self._working) and key not in self.crew.working:
-                character = self._document.character(key)
-                assert character
-                yield key, character
-
-    def _keep(self, key: Key, character: Character, found: Parsed | jobs.Refused) -> None:
+    def _keep(self, key: Key, character: Character, found: dict[str, Any]) -> None:
         if (now := self._document.character(key)) and now.waiting and now.same_input(character):
-            self._document.record(key, **{"parsed": found} if isinstance(found, Parsed) else {"error": found.message})
+            self._document.record(key, **found)
 
     def _on_end(self, key: Key, character: Character, outcome: Outcome, message: str) -> None:
         self._working = None
-        if outcome is Outcome.FAILED:  # A fault of ours on one character must not stop the others.
-            self._keep(key, character, jobs.Refused(message))
+        if outcome is Outcome.FAILED:
+            self._keep(key, character, {"error": message})
         if outcome is not Outcome.CANCELLED:
             self._advance()
+
+
+def _parse(character: Character, bench: Workbench) -> Generator[dict[str, Parsed] | None, None, None]:
+    yield {"parsed": (yield from api.parsing.parsing(api.framing.framed(character, bench.model.frame), bench.model))}

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gns_studio.ink.geometry import Points
-from gns_studio.lab.records import HeatMap, Intervals, Plot, Sheet
-from gns_studio.session.items import Experiment
+from gns_studio.core.geometry import Points
+from gns_studio.core.records import HeatMap, Intervals, Plot, Sheet
+from gns_studio.io.sessions.items import Experiment
 
 _AXES = [(0, 0), (0, 12), (12, 12)]
 _LINES: dict[type | None, list[list[tuple[int, int]]]] = {

@@ -9,18 +9,18 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from gns_studio.figures.export import export, png_bytes
-from gns_studio.figures.products import Focus, Product
-from gns_studio.figures.words import counted
-from gns_studio.files.outputs import NameTaken
+from gns_studio.api.document import Document
 from gns_studio.gui import dialogs
 from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench, on_failure
 from gns_studio.gui.session.files import Files
 from gns_studio.gui.widgets import action, enable_unless
-from gns_studio.session.document import Document
-from gns_studio.session.items import Character, Item
-from gns_studio.session.sources import files_of
+from gns_studio.io.outputs import NameTaken
+from gns_studio.io.sessions.items import Character, Item
+from gns_studio.io.sessions.sources import files_of
+from gns_studio.plot.export import export, png_bytes
+from gns_studio.plot.products import Focus, Product
+from gns_studio.plot.words import counted
 
 _MENU = (
     (Product.PARSE, Product.PARSES, Product.TRACES, Product.GRID, Product.EXEMPLARS, Product.RANKING, Product.CHARTS),

@@ -4,26 +4,25 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
+from gns_studio import api
+from gns_studio.api.document import Document
+from gns_studio.core.atomic import Stamp
+from gns_studio.core.spline import Stroke
 from gns_studio.errors import ChangedOnDisk
-from gns_studio.files.atomic import Stamp
 from gns_studio.gui import dialogs
 from gns_studio.gui.background import Background
 from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.preferences import recall, remember
 from gns_studio.gui.widgets import action, enable_unless
-from gns_studio.session.document import Document
-from gns_studio.session.items import SESSION_SUFFIXES, Item
-from gns_studio.session.recovery import Origin
-
-if TYPE_CHECKING:
-    from gns_studio.session.storage import Stored
+from gns_studio.io.sessions.items import SESSION_SUFFIXES, Item
+from gns_studio.io.sessions.recovery import Origin
 
 UNTITLED = "Untitled"
 _RECENT = 10
@@ -79,14 +78,14 @@ class Files(QObject):
         """The file is read before any question is asked, so a bad one costs nothing."""
         path = path.absolute()
 
-        def adopt(stored: "Stored", before: Origin | None) -> None:
+        def adopt(stored: "api.sessions.Stored", before: Origin | None) -> None:
             if self.origin is before or not (self.origin and self.origin.path.resolve() == path.resolve()):
                 self.adopt(stored, Origin(path, stored.stamp))  # Unless the answer was to save over this very file.
             then()
 
         self.read(path, lambda stored: self.confirm(partial(adopt, stored, self.origin)))
 
-    def read(self, path: Path, then: Callable[["Stored"], object]) -> None:
+    def read(self, path: Path, then: Callable[["api.sessions.Stored"], object]) -> None:
         def on_end(outcome: Outcome, message: str) -> None:
             self.status.emit("")
             if outcome is Outcome.FAILED:
@@ -95,7 +94,7 @@ class Files(QObject):
         self._engine.submit(Lane.OPEN, Job(partial(_read, path), then, on_end))
         self.status.emit(f"Opening {path.name}…")
 
-    def adopt(self, stored: "Stored", origin: Origin | None, unsaved: bool = False) -> None:
+    def adopt(self, stored: "api.sessions.Stored", origin: Origin | None, unsaved: bool = False) -> None:
         self._become(origin, self._document.revision - unsaved)
         self._document.reset(stored.items, stored.shown)
 
@@ -166,19 +165,11 @@ def _recent() -> list[str]:
     return recall("recent", [])
 
 
-def _read(path: Path, bench: Workbench) -> Generator["Stored", None, None]:
-    import numpy as np
-
-    from gns_studio.figures.story import Story  # noqa: F401  # The window shows a session without waiting for it.
-    from gns_studio.ink.spline import Stroke
-    from gns_studio.session.storage import read_session
-
-    stored = read_session(path)
-    _ = Stroke(np.eye(2)).curve  # Nor for this kernel.
+def _read(path: Path, bench: Workbench) -> Generator["api.sessions.Stored", None, None]:
+    stored = api.sessions.read_session(path)
+    _ = Stroke(np.eye(2)).curve  # So that the window's thread does not wait for this kernel.
     yield stored
 
 
 def _write(path: Path, items: tuple[Item, ...], shown: int, replaces: Stamp | None) -> Stamp:
-    from gns_studio.session.storage import write_session
-
-    return write_session(path, items, shown, replaces)
+    return api.sessions.write_session(path, items, shown, replaces)

@@ -2,24 +2,21 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from PySide6.QtCore import QBuffer, QMimeData, QObject, Qt, Signal
 from PySide6.QtGui import QDropEvent, QGuiApplication, QImage, QKeySequence
 from PySide6.QtWidgets import QWidget
 
+from gns_studio import api
+from gns_studio.api.document import Document, Event
 from gns_studio.gui import dialogs
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.session.files import Files
 from gns_studio.gui.widgets import action
-from gns_studio.session.document import Document, Event
-from gns_studio.session.items import SESSION_SUFFIXES, Character
-from gns_studio.session.making import character_of
-
-if TYPE_CHECKING:
-    from gns_studio.files.inputs import Input
+from gns_studio.io.inputs import INPUT_SUFFIXES
+from gns_studio.io.sessions.items import SESSION_SUFFIXES, Character
 
 MAX_CHARACTERS, MAX_PICTURE_BYTES = 20_000, 2 * 10**9
 """Taken in at once. A session keeps its pictures in memory."""
@@ -29,7 +26,8 @@ _TOO_MANY = (
 )
 _REPORT_EVERY = 100
 
-_Reader: TypeAlias = Callable[[], Iterable["Input"]]
+
+_Reader: TypeAlias = Callable[[], Iterable[Character]]
 
 
 class Intake(QObject):
@@ -59,7 +57,7 @@ class Intake(QObject):
         elif sessions:
             self._files.open(sessions[0], partial(self.take, others))
         elif others:
-            self._read(partial(_files, others))
+            self._read(lambda: api.reading.characters_in(others))
 
     def consider(self, event: QDropEvent) -> None:
         """Always as a copy: told of a move, a file manager would delete the file."""
@@ -75,25 +73,26 @@ class Intake(QObject):
         if paths := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]:
             self.take(paths)
         elif svg := bytes(data.data("image/svg+xml").data()):
-            self._read(partial(_text, svg.decode(errors="replace")))
+            self._paste(svg.decode(errors="replace"))
         elif data.hasImage():
-            self._read(partial(_image, QImage(data.imageData())))
+            self._read(partial(_pasted_image, QImage(data.imageData())))
         elif data.hasUrls():
             self.problem.emit("This is a link. Save what it points to as a file, and open that.")
         elif data.text().strip():
-            self._read(partial(_text, data.text()))
+            self._paste(data.text())
         else:
             self.problem.emit("There is no file, image or text to paste.")
 
     def _choose_files(self) -> None:
-        from gns_studio.files.inputs import SUFFIXES
-
         filters = [
-            dialogs.name_filter("Sessions, images and strokes", (*SESSION_SUFFIXES, *SUFFIXES)),
+            dialogs.name_filter("Sessions, images and strokes", (*SESSION_SUFFIXES, *INPUT_SUFFIXES)),
             dialogs.name_filter("Sessions", SESSION_SUFFIXES),
             "All files (*)",
         ]
         dialogs.choose_files(self._window, "Open", filters, self.take)
+
+    def _paste(self, text: str) -> None:
+        self._read(lambda: api.reading.pasted(text))
 
     def _read(self, reader: _Reader) -> None:
         self._engine.enqueue(Lane.IMPORT, Job(partial(_characters, reader), self._on_record, self._on_end))
@@ -132,26 +131,12 @@ def _characters(reader: _Reader, bench: Workbench) -> Generator[int | tuple[list
         if len(found) == MAX_CHARACTERS or size > MAX_PICTURE_BYTES:
             yield found, False
             return
-        found.append(character_of(given))
+        found.append(given)
         yield None if len(found) % _REPORT_EVERY else len(found)
     yield found, True
 
 
-def _files(paths: Sequence[Path]) -> Iterable["Input"]:
-    from gns_studio.files.inputs import expand, read_file
-
-    return chain.from_iterable(map(read_file, expand(paths)))
-
-
-def _text(text: str) -> Iterable["Input"]:
-    from gns_studio.files.inputs import read_pasted
-
-    return read_pasted(text)
-
-
-def _image(image: QImage) -> Iterable["Input"]:
-    from gns_studio.files.inputs import PASTED, Input
-
+def _pasted_image(image: QImage) -> Iterable[Character]:
     buffer = QBuffer()
     image.save(buffer, "PNG")  # type: ignore[call-overload]
-    return [Input(PASTED, PASTED, picture=bytes(buffer.data().data()))]
+    return api.reading.pasted(bytes(buffer.data().data()))

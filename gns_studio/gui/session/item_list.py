@@ -16,16 +16,16 @@ from PySide6.QtWidgets import (
     QToolTip,
 )
 
-from gns_studio.figures.picture import OUTCOME_COLOURS, View
-from gns_studio.figures.words import counted, strokes_text
+from gns_studio.api.document import Document, Event, Key
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Points
+from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.gui.painting import blend, paint_line, paint_sheet, tinted
 from gns_studio.gui.session.emblems import emblem
 from gns_studio.gui.widgets import plain_tip, quiet, select_rows
-from gns_studio.ink.drawing import Drawing
-from gns_studio.ink.geometry import Points
-from gns_studio.model.kinds import PRIORS
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Character, Classification, Experiment, Item, Parsed, Samples
+from gns_studio.io.sessions.items import Character, Classification, Experiment, Item, Parsed, Samples
+from gns_studio.plot.picture import OUTCOME_COLOURS, View
+from gns_studio.plot.words import counted, strokes_text
 
 _ROW, _THUMBNAIL = 46, 40
 _SIDE = 2 * _THUMBNAIL

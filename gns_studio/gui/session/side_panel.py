@@ -4,11 +4,11 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
+from gns_studio.api.document import Document, Event, Key
+from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.gui.session.item_list import ItemList
 from gns_studio.gui.widgets import action, column, described, enable_unless, label, plain_tip, quiet, rename
-from gns_studio.model.kinds import PRIORS
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import MAX_NAME, Classification, Experiment, Item, Provenance, Samples, as_name
+from gns_studio.io.sessions.items import MAX_NAME, Classification, Experiment, Item, Provenance, Samples, as_name
 
 WIDTH, _NARROWEST = 176, 140
 
@@ -24,8 +24,8 @@ class SidePanel(QWidget):
         self.name = described(QLineEdit(maxLength=MAX_NAME, placeholderText="Name"), "Name")
         self.notes = described(QPlainTextEdit(placeholderText="Notes", tabChangesFocus=True), "Notes")
         self.notes.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 10)
-        self.making = label()
-        self.making.setMinimumWidth(1)
+        self.provenance = label()
+        self.provenance.setMinimumWidth(1)
         keys = QKeySequence.StandardKey
         self.undo = action(self, "&Undo", document.undo, keys.Undo)
         self.redo = action(self, "&Redo", document.redo, keys.Redo)
@@ -34,7 +34,7 @@ class SidePanel(QWidget):
         self.delete = action(self, "&Delete", self._delete, keys.Delete, "Delete the selected items")
         self.commands = [self.rename, self.annotate, self.delete]
         self.setMinimumWidth(_NARROWEST)
-        self.setLayout(column(self.heading, (self.items, 1), self.name, self.notes, self.making))
+        self.setLayout(column(self.heading, (self.items, 1), self.name, self.notes, self.provenance))
         self.layout().setContentsMargins(9, 6, 0, 9)  # type: ignore[union-attr]
 
         self.items.itemDoubleClicked.connect(self._rename)
@@ -91,15 +91,15 @@ class SidePanel(QWidget):
                 self.notes.setPlainText(notes)
         enable_unless("No item of the session is chosen." * (item is None), self.name, self.notes, *self.commands)
         made = item.provenances[0] if item and item.provenances else None
-        self.making.setText(f"Seed {made.seed}{_weights(made, 6)}" if made else "")
-        self.making.setToolTip(plain_tip("\n\n".join(_making(item))) if item else "")
+        self.provenance.setText(f"Seed {made.seed}{_weights(made, 6)}" if made else "")
+        self.provenance.setToolTip(plain_tip("\n\n".join(_provenance(item))) if item else "")
 
 
 def _weights(made: Provenance, digits: int) -> str:
     return f", weights {made.weights[:digits]}" if made.weights else ""
 
 
-def _making(item: Item) -> list[str]:
+def _provenance(item: Item) -> list[str]:
     def line(what: str, made: Provenance) -> str:
         return f"{what}. Seed {made.seed}, GNS Studio {made.version}{_weights(made, 16)}."
 

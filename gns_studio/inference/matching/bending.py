@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from gns_studio.ink.compiled import summing_kernel
-from gns_studio.ink.geometry import Floats, Ints, Points
+from gns_studio.core.compiled import summing_kernel
+from gns_studio.core.geometry import Floats, Ints, Points
 
 X, Y, ALONG_X, ALONG_Y, LENGTH = range(5)
 _LINE = 2.5
@@ -54,8 +54,8 @@ def bend(
         for i in range(count):
             mass, x, y, row, share = 0.0, 0.0, 0.0, near[i], 1 / row_sums[i]
             for j in range(others):
-                tie = row[j] * lengths[j] * (share + column_shares[j])
-                mass, x, y = mass + tie, x + tie * xs[j], y + tie * ys[j]
+                match = row[j] * lengths[j] * (share + column_shares[j])
+                mass, x, y = mass + match, x + match * xs[j], y + match * ys[j]
             scale, first = pull * beads[LENGTH, i] / sigma**2, firsts[i]
             for a in range(min(weights.shape[1], len(controls) - first)):
                 moments[first + a, 0] += scale * weights[i, a] * (x - mass * own[X, i])

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from gns_studio.core.geometry import Floats, Points
 from gns_studio.inference.matching.bending import ALONG_X, LENGTH, affinities, surroundings
 from gns_studio.inference.matching.refit import ALIGNMENT, SIGMA, Refit
-from gns_studio.inference.matching.shape import Shape
-from gns_studio.ink.geometry import CENTRE, Floats, Points
+from gns_studio.inference.matching.shape import MIDDLE, Shape
 from gns_studio.model.matcher import Evidence
 
 _SIGMAS = np.array([2.0, 4.0, 9.0])
@@ -29,7 +29,7 @@ class Described(NamedTuple):
 def describe(refit: Refit) -> Described:
     source, target, beads = refit.source, refit.target, refit.beads
     # The affine part of the movement tells of the whole, and the rest of each bead.
-    places, moved = np.vstack([np.ones(beads.shape[1]), source.beads[:2] - CENTRE]), (beads - source.beads)[:2].T
+    places, moved = np.vstack([np.ones(beads.shape[1]), source.beads[:2] - MIDDLE]), (beads - source.beads)[:2].T
     affine = np.linalg.solve(places @ places.T + _RIDGE, places @ moved)
     strain = (
         np.log(_speeds(source, refit.token) / _speeds(source, source.controls)).clip(-2, 2),

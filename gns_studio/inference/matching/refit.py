@@ -5,10 +5,10 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from gns_studio.core.geometry import Floats, Points
 from gns_studio.inference.matching.bending import LENGTH, bend, company
 from gns_studio.inference.matching.results import Fit
 from gns_studio.inference.matching.shape import Shape
-from gns_studio.ink.geometry import Floats, Points
 from gns_studio.model.matcher import Matcher
 
 ROUNDS = 16

@@ -1,9 +1,9 @@
 """What classification takes and gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from gns_studio.ink.geometry import Bitmap, Points
-from gns_studio.ink.spline import Stroke
+from gns_studio.core.geometry import Bitmap, Points
+from gns_studio.core.spline import Stroke
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Match:
     """The chance that this is the query's class, given that one of them is."""
     example: int
     """The class's example that fits best, counted over the examples of all the classes."""
-    fit: Fit | None = None
+    fit: Fit | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,16 +8,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
-from scipy.ndimage import distance_transform_edt
+from scipy.spatial import KDTree
 
+from gns_studio.core.geometry import Bitmap, Frame
+from gns_studio.core.render import blur_taps, image_log_likelihood, stack
+from gns_studio.core.spline import Stroke
 from gns_studio.inference.matching.evidence import describe, gathered
 from gns_studio.inference.matching.refit import Refit
 from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.matching.shape import Shape
-from gns_studio.ink.geometry import SIZE, Bitmap
-from gns_studio.ink.render import blur_taps, image_log_likelihood, stack
-from gns_studio.ink.spline import Stroke
-from gns_studio.model.matcher import Matcher
+from gns_studio.model.weights import Model
 
 _BLURS = tuple(map(blur_taps, (0.5, 0.8, 1.2, 1.8, 2.7, 4.0, 6.0)))
 _EPSILONS = (1e-4, 4e-4, 0.0015, 0.005, 0.015, 0.04, 0.1)
@@ -26,8 +26,8 @@ _EPSILONS = (1e-4, 4e-4, 0.0015, 0.005, 0.015, 0.04, 0.1)
 class _Ready:
     """What is worked out once for a glyph. It must not refer to the glyph, or neither would ever be freed."""
 
-    def __init__(self, glyph: Glyph) -> None:
-        self._image, self._strokes, self._log_prior = glyph.image, glyph.strokes, glyph.log_prior
+    def __init__(self, glyph: Glyph, frame: Frame) -> None:
+        self._image, self._strokes, self._log_prior, self._frame = glyph.image, glyph.strokes, glyph.log_prior, frame
 
     @cached_property
     def shape(self) -> Shape:
@@ -36,45 +36,41 @@ class _Ready:
     @cached_property
     def log_marginal(self) -> float:
         """log P(image), from its one parse."""
-        return self._log_prior + _best_log_likelihood(self._strokes, self._image)
+        return self._log_prior + _best_log_likelihood(self._strokes, self._image, self._frame)
 
     @cached_property
-    def centred(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rows and columns of its ink about their mean, on a page of twice the size; and distances from them."""
-        pixels = np.array(np.nonzero(self._image))
-        pixels += SIZE - pixels.mean(1, keepdims=True).round().astype(int)
-        paper = np.ones((2 * SIZE, 2 * SIZE), bool)
-        paper[*pixels] = False
-        return pixels, distance_transform_edt(paper).astype(np.float32)
+    def centred(self) -> KDTree:
+        """Its ink's pixels about their mean, which is not rounded to a pixel."""
+        pixels = np.argwhere(self._image)
+        return KDTree(pixels - pixels.mean(0))
 
 
 _READY: WeakKeyDictionary[Glyph, _Ready] = WeakKeyDictionary()
-
-
-def _ready(glyph: Glyph) -> _Ready:
-    return _READY.get(glyph) or _READY.setdefault(glyph, _Ready(glyph))
 
 
 @dataclass(frozen=True, eq=False)
 class Pair:
     example: Glyph
     query: Glyph
-    matcher: Matcher
+    model: Model
+
+    def ready(self, glyph: Glyph) -> _Ready:
+        return _READY.get(glyph) or _READY.setdefault(glyph, _Ready(glyph, self.model.frame))
 
     @cached_property
     def forward(self) -> Refit:
         """The example bent onto the query."""
-        return Refit.of(_ready(self.example).shape, _ready(self.query).shape, self.matcher)
+        return Refit.of(self.ready(self.example).shape, self.ready(self.query).shape, self.model.matcher)
 
     @cached_property
     def backward(self) -> Refit:
-        return Refit.of(_ready(self.query).shape, _ready(self.example).shape, self.matcher)
+        return Refit.of(self.ready(self.query).shape, self.ready(self.example).shape, self.model.matcher)
 
 
 def learned(pairs: Sequence[Pair]) -> list[float]:
     evidence = gathered([describe(refit) for pair in pairs for refit in (pair.forward, pair.backward)])
     with torch.inference_mode():
-        return pairs[0].matcher.judge(evidence).tolist()
+        return pairs[0].model.matcher.judge(evidence).tolist()
 
 
 def beads(pairs: Sequence[Pair]) -> list[float]:
@@ -84,9 +80,9 @@ def beads(pairs: Sequence[Pair]) -> list[float]:
 def two_way(pairs: Sequence[Pair]) -> list[float]:
     """Feinman and Lake's log P(query | class) + log P(class | query) - log P(class)."""
     return [
-        _log_predictive(pair.forward, pair.query.image, pair.matcher)
-        + _log_predictive(pair.backward, pair.example.image, pair.matcher)
-        - _ready(pair.example).log_marginal
+        _log_predictive(pair.forward, pair.query.image, pair.model)
+        + _log_predictive(pair.backward, pair.example.image, pair.model)
+        - pair.ready(pair.example).log_marginal
         for pair in pairs
     ]
 
@@ -94,10 +90,8 @@ def two_way(pairs: Sequence[Pair]) -> list[float]:
 def hausdorff(pairs: Sequence[Pair]) -> list[float]:
     """Minus the modified Hausdorff distance of Dubuisson and Jain, between the centred images."""
 
-    def distance(first: Glyph, second: Glyph) -> float:
-        return float(_ready(second).centred[1][*_ready(first).centred[0]].mean())
-
-    return [-max(distance(pair.example, pair.query), distance(pair.query, pair.example)) for pair in pairs]
+    trees = ((pair.ready(pair.example).centred, pair.ready(pair.query).centred) for pair in pairs)
+    return [-float(max(one.query(other.data)[0].mean(), other.query(one.data)[0].mean())) for one, other in trees]
 
 
 SCORERS: dict[str, Callable[[Sequence[Pair]], list[float]]] = {
@@ -108,18 +102,19 @@ SCORERS: dict[str, Callable[[Sequence[Pair]], list[float]]] = {
 }
 
 
-def _log_predictive(refit: Refit, image: Bitmap, matcher: Matcher) -> float:
+def _log_predictive(refit: Refit, image: Bitmap, model: Model) -> float:
     """log P(image | token) + log P(token | type)."""
     token = refit.source.strokes_of(refit.target.to_frame(refit.token))
-    peak = np.linalg.slogdet(refit.source.precision(matcher.scales) / (2 * math.pi)).logabsdet  # For x and y.
-    return _best_log_likelihood(token, image) + float(peak) - refit.cost
+    # The peak of the density, for x and y together.
+    peak = np.linalg.slogdet(refit.source.precision(model.matcher.scales) / (2 * math.pi)).logabsdet
+    return _best_log_likelihood(token, image, model.frame) + float(peak) - refit.cost
 
 
-def _best_log_likelihood(strokes: Sequence[Stroke], image: Bitmap) -> float:
+def _best_log_likelihood(strokes: Sequence[Stroke], image: Bitmap, frame: Frame) -> float:
     """With the blur and the flip rate that suit it best, each found by climbing its ladder."""
     points, bounds = stack([stroke.curve for stroke in strokes])
-    blur, _ = _climb(lambda rung: image_log_likelihood(points, bounds, image, _BLURS[rung], _EPSILONS[3]))
-    return _climb(lambda rung: image_log_likelihood(points, bounds, image, _BLURS[blur], _EPSILONS[rung]))[1]
+    blur, _ = _climb(lambda rung: image_log_likelihood(points, bounds, image, frame.pen, _BLURS[rung], _EPSILONS[3]))
+    return _climb(lambda rung: image_log_likelihood(points, bounds, image, frame.pen, _BLURS[blur], _EPSILONS[rung]))[1]
 
 
 def _climb(height: Callable[[int], float]) -> tuple[int, float]:

@@ -9,12 +9,15 @@ from scipy.linalg import inv
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
+from gns_studio.core.geometry import Floats, Ints, Points, Transform, arc_lengths, resample
+from gns_studio.core.spline import Stroke
+from gns_studio.core.spline_kernels import basis
 from gns_studio.inference.matching.bending import ALONG_X, ALONG_Y, LENGTH, place
-from gns_studio.ink.geometry import CENTRE, Floats, Ints, Points, Transform, arc_lengths, resample
-from gns_studio.ink.spline import Stroke, basis
 from gns_studio.model.tokens import TokenScales
 
 SPACING = 3.0
+MIDDLE = 52.0
+"""Where every shape is centred, whatever its frame."""
 _RADIUS, _LEAST_RADIUS = 24.0, 4.0
 """The ink's root mean square distance from its centre: as it is made, and the least that it is taken to have had."""
 _BAND = 5
@@ -100,7 +103,7 @@ class Shape:
 
 def _standardising(ink: Points) -> Transform:
     scale = _RADIUS / max(float(np.sqrt(ink.var(0).sum())), _LEAST_RADIUS)
-    x, y = (CENTRE - scale * ink.mean(0)).tolist()
+    x, y = (MIDDLE - scale * ink.mean(0)).tolist()
     return Transform(scale, (x, y))
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gns_studio.inference.looks import Looks, parts_of
+from gns_studio.core.geometry import Ints
+from gns_studio.inference.equivalence import EquivalenceClasses, parts_of
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.inference.mcmc.visits import Visited, Visits, variation
 from gns_studio.inference.parse import ParseResult
-from gns_studio.ink.geometry import Ints
 
 GOOD_RHAT = 1.1
 APART, DIFFER = 0.9, 0.3
@@ -69,10 +69,10 @@ def diagnosis_of(result: ParseResult, run: Run) -> Diagnosis:
     tallies = {move: Tally(*row) for move, row in zip(run.moves, run.outcomes().tolist(), strict=True)}
     if (space := result.space) is None or run.is_earlier:
         return Diagnosis(rhat, ess, None, False, "An earlier GNS Studio left this run unfinished.", tallies, (), ())
-    looks = Looks(space.graph, space.leaders)
+    classes = EquivalenceClasses(space.graph, space.leaders)
     visits = (
-        Visits(run, first, looks, tuple, [(each, each.weight) for each in result.parses]),
-        Visits(run, first, looks, parts_of, [(each.orders[0], each.weight) for each in result.parts]),
+        Visits(run, first, classes, tuple, [(each, each.weight) for each in result.parses]),
+        Visits(run, first, classes, parts_of, [(each.orders[0], each.weight) for each in result.parts]),
     )
     disagreement = max((gap for each in visits if (gap := each.disagreement()) is not None), default=None)
     programs, parts = (each.entries(space.share) for each in visits)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gns_studio.core.geometry import Floats
 from gns_studio.inference.graph import Graph, Walks
 from gns_studio.inference.mcmc.kinds import Move
 from gns_studio.inference.policy import actions_of
 from gns_studio.inference.posterior import Posterior
-from gns_studio.ink.geometry import Floats
 
 _SHARES = {Move.REGROW: 14, Move.SPLIT: 1, Move.MERGE: 1, Move.REVERSE: 2, Move.REORDER: 2}
 """How often each move is tried. A move and its inverse have equal shares, which so cancel in the ratio."""

@@ -2,18 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gns_studio.core.geometry import Floats, Ints
+from gns_studio.core.spline import Stroke
 from gns_studio.inference.graph import Walk
-from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, EARLIER_RATIO, MOVES, Ratio
-from gns_studio.ink.geometry import Floats, Ints
-from gns_studio.ink.spline import Stroke
-
-if TYPE_CHECKING:  # These bring torch, which a saved run can do without.
-    from gns_studio.inference.mcmc.steps import State, Step
+from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, EARLIER_RATIO, MOVES, Ratio, State, Step
 
 
 def step_type(terms: int) -> np.dtype[np.void]:
@@ -146,7 +142,7 @@ class Run:
 class Recorder:
     """It only appends, so a `Run` that it has handed out never changes, and another thread may read it."""
 
-    def __init__(self, fit: Callable[[Walk], Stroke], states: Sequence["State"], earlier: Run | None = None) -> None:
+    def __init__(self, fit: Callable[[Walk], Stroke], states: Sequence[State], earlier: Run | None = None) -> None:
         """`states` are where the chains start, or where those of `earlier` stand. `fit` gives a walk's stroke."""
         self._fit = fit
         self._steps = _Column(earlier.steps if earlier else np.empty((0, len(states)), STEP))
@@ -160,7 +156,7 @@ class Recorder:
         else:
             self._standing = earlier.steps[-1][["state", "log_joint"]].tolist()
 
-    def add(self, steps: Sequence["Step"]) -> None:
+    def add(self, steps: Sequence[Step]) -> None:
         """One step of each chain."""
         rows = [
             self._row(chain, MOVES.index(step.move), step.proposal, step.ratio, step.accepted)
@@ -174,7 +170,7 @@ class Recorder:
         return Run(steps, members, strokes, controls, tuple(self._walks))
 
     def _row(
-        self, chain: int, move: int, proposal: "State | None", ratio: Ratio | None, accepted: bool
+        self, chain: int, move: int, proposal: State | None, ratio: Ratio | None, accepted: bool
     ) -> tuple[object, ...]:
         first, walks = self._members.size, proposal.program if proposal else ()
         self._members.extend(list(map(self._stroke, walks)))

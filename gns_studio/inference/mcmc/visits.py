@@ -7,12 +7,12 @@ from itertools import combinations
 
 import numpy as np
 
+from gns_studio.core.geometry import Floats
+from gns_studio.core.spline import Stroke
+from gns_studio.inference.equivalence import EquivalenceClasses, Signature
 from gns_studio.inference.graph import Walks
-from gns_studio.inference.looks import Look, Looks
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.inference.parse import Parse
-from gns_studio.ink.geometry import Floats
-from gns_studio.ink.spline import Stroke
 
 _FAVOURED = 0.2
 """The share of one chain's steps above which an entry that is not listed is compared too."""
@@ -32,50 +32,61 @@ class Visited:
 
 
 class Visits:
-    """Of the steps from `first` on, pooled by what `by` makes of their looks."""
+    """Of the steps from `first` on, pooled by what `by` makes of their signatures."""
 
     def __init__(
-        self, run: Run, first: int, looks: Looks, by: Callable[[Look], Look], listed: Sequence[tuple[Parse, float]]
+        self,
+        run: Run,
+        first: int,
+        classes: EquivalenceClasses,
+        by: Callable[[Signature], Signature],
+        listed: Sequence[tuple[Parse, float]],
     ) -> None:
         """`listed` has each of the search's entries, as a parse and a weight."""
 
-        def look(walks: Walks) -> Look:
-            return by(looks.of(walks))
+        def signature(walks: Walks) -> Signature:
+            return by(classes.of(walks))
 
-        self._run, self._listed = run, [(look(parse.walks), parse, weight) for parse, weight in listed]
-        self._shares: dict[Look, Floats] = defaultdict(lambda: np.zeros(run.chains))
-        self._best: dict[Look, tuple[float, int, int]] = {}
+        self._run, self._listed = run, [(signature(parse.walks), parse, weight) for parse, weight in listed]
+        self._shares: dict[Signature, Floats] = defaultdict(lambda: np.zeros(run.chains))
+        self._best: dict[Signature, tuple[float, int, int]] = {}
         walks = run.strokes["walk"][run.members].tolist()
         for chain in range(run.chains):
             steps, stays = np.unique(run.steps["state"][first:, chain], return_counts=True)
             rows = run.steps[steps, chain][["first", "count", "log_joint"]].tolist()
             for step, share, (start, count, log_joint) in zip(steps.tolist(), stays / stays.sum(), rows, strict=True):
-                own = look(tuple([run.walks[walk] for walk in walks[start : start + count]]))
+                own = signature(tuple([run.walks[walk] for walk in walks[start : start + count]]))
                 self._shares[own][chain] += share
                 self._best[own] = max(self._best.get(own, (-np.inf, 0, 0)), (log_joint, step, chain))
 
     def entries(self, inside: float) -> tuple[Visited, ...]:
         """Those listed, in their order; and then any others that had more visits than the best of them."""
-        means = {look: inside * float(shares.mean()) for look, shares in self._shares.items()}
+        means = {signature: inside * float(shares.mean()) for signature, shares in self._shares.items()}
         listed = [
-            Visited(parse.strokes, means.get(look, 0.0), weight, self._best[look][1:] if look in self._best else None)
-            for look, parse, weight in self._listed
+            Visited(
+                parse.strokes,
+                means.get(signature, 0.0),
+                weight,
+                self._best[signature][1:] if signature in self._best else None,
+            )
+            for signature, parse, weight in self._listed
         ]
-        others = [look for look in self._best if means[look] > max(each.share for each in listed)]
+        others = [signature for signature in self._best if means[signature] > max(each.share for each in listed)]
         places = {
-            look: self._best[look][1:] for look in sorted(others, key=means.__getitem__, reverse=True)[: len(listed)]
+            signature: self._best[signature][1:]
+            for signature in sorted(others, key=means.__getitem__, reverse=True)[: len(listed)]
         }
         missed = (
-            Visited(tuple(map(self._run.stroke, self._run.state(*at))), means[look], None, at)
-            for look, at in places.items()
+            Visited(tuple(map(self._run.stroke, self._run.state(*at))), means[signature], None, at)
+            for signature, at in places.items()
         )
         return (*listed, *missed)
 
     def disagreement(self) -> float | None:
         """The most that two chains differ, in total variation over the listed entries and any that one favours."""
-        favoured = (look for look, shares in self._shares.items() if shares.max() > _FAVOURED)
+        favoured = (signature for signature, shares in self._shares.items() if shares.max() > _FAVOURED)
         table = np.array(
-            [self._shares[look] for look in dict.fromkeys([*(each[0] for each in self._listed), *favoured])]
+            [self._shares[signature] for signature in dict.fromkeys([*(each[0] for each in self._listed), *favoured])]
         )
         return max((variation(one, other) for one, other in combinations(table.T, 2)), default=None)
 

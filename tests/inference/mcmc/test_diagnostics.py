@@ -5,10 +5,9 @@ import pytest
 
 from gns_studio import parse
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
-from gns_studio.inference.mcmc.kinds import Move, Ratio
+from gns_studio.inference.mcmc.kinds import Move, Ratio, State, Step
 from gns_studio.inference.mcmc.run import Recorder
-from gns_studio.inference.mcmc.steps import State, Step
-from gns_studio.model.calibration import Terms
+from gns_studio.model.joint import Terms
 from tests.inference.enumeration import posterior_of
 
 BAR_AND_STEM, HOOK_AND_ARM, THREE = ((1, 2), (4,)), ((1, 4), (2,)), ((1,), (2,), (4,))
@@ -21,7 +20,7 @@ def tee():
     middle = np.bincount(nodes).argmax()
     outwards = sorted(np.flatnonzero(nodes == middle).tolist(), key=lambda arc: posterior.graph.arc(arc)[-1] @ (1, 9))
     arcs = {2 * index + back: arc ^ back for index, arc in enumerate(outwards) for back in (0, 1)}
-    return posterior, parse(~posterior.image), arcs
+    return posterior, parse(~posterior.image).result, arcs
 
 
 def diagnosis(*chains, length=500):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from gns_studio.inference.mcmc import moves, steps
-from gns_studio.inference.mcmc.kinds import MOVES, Move
+from gns_studio.inference.mcmc.kinds import MOVES, Move, State
 from gns_studio.inference.mcmc.moves import Proposal, propose
-from gns_studio.inference.mcmc.steps import State, mh_step, take_steps
-from gns_studio.model.calibration import Calibration
+from gns_studio.inference.mcmc.steps import take_steps
+from gns_studio.model.joint import Calibration
 from tests.inference.enumeration import SMALL, exact, posterior_of
 
 STEPS, TOLERANCE = 3000, 0.05
@@ -45,10 +45,11 @@ def test_long_chains_match_the_posterior_found_by_enumeration(name, equal_shares
 
 
 def test_they_do_not_if_the_proposals_odds_are_dropped(equal_shares, monkeypatch):
-    def careless(state, move, proposal, terms, rng):
-        return mh_step(state, move, Proposal(proposal.program), terms, rng)
+    def careless(*arguments):
+        proposal = propose(*arguments)
+        return proposal and Proposal(proposal.program)
 
-    monkeypatch.setattr(steps, "mh_step", careless)
+    monkeypatch.setattr(steps, "propose", careless)
     assert widest_gap("dotted equals") > 2 * TOLERANCE
 
 

@@ -7,16 +7,16 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from gns_studio.figures.picture import OUTCOME_COLOURS
+from gns_studio.core.geometry import FRAME, Bitmap
 from gns_studio.gui.painting import blend, paint_sheet, tinted
-from gns_studio.ink.geometry import SIZE, Bitmap
+from gns_studio.plot.picture import OUTCOME_COLOURS
 
 COLUMNS = 5
 """Of many options, and of many given characters."""
 _ROWS, _WIDTH = 4, 7
 """In cells, what every layout fits in. A character is then the same size in all the tasks."""
 _GAP, _PAD = 14, 4
-_LARGEST = 1.5 * SIZE
+_LARGEST = 1.5 * FRAME.size
 
 
 class Board(QWidget):

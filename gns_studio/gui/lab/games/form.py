@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
+from gns_studio import settings
+from gns_studio.api.games.trials import MAX_TRIALS, TASKS, TURING, Setup
 from gns_studio.gui.widgets import described, row
-from gns_studio.lab.games.trials import MAX_TRIALS, TASKS, TURING, Setup
-from gns_studio.session.items import MAX_NAME
-from gns_studio.tasks import settings
+from gns_studio.io.sessions.items import MAX_NAME
 
 _TIPS = {
     "exemplars": "Nine new drawings of one character",

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QWidget
 
+from gns_studio.api.games.trials import ANOTHER
 from gns_studio.gui.lab.games.form import Form
 from gns_studio.gui.lab.games.words import CONTROLS, INTRODUCTIONS, TIMING
 from gns_studio.gui.omniglot import (
@@ -13,7 +14,6 @@ from gns_studio.gui.omniglot import (
     OmniglotSource,
 )
 from gns_studio.gui.widgets import button, column, described, enable_unless, label, row
-from gns_studio.lab.games.trials import ANOTHER
 
 
 def paragraph(text: str) -> QLabel:

@@ -10,6 +10,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from gns_studio import api
+from gns_studio.api.document import Document, Event, Key
+from gns_studio.api.games.trials import ANOTHER, TITLES, TURING, Log, Response, Setup, Trial
 from gns_studio.errors import InputError
 from gns_studio.gui import dialogs
 from gns_studio.gui.banner import Banner
@@ -23,9 +26,7 @@ from gns_studio.gui.omniglot import (
 )
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import action, button, column, enable_unless, holding, label, row
-from gns_studio.lab.games.trials import ANOTHER, TITLES, TURING, Log, Response, Setup, Trial
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Experiment, Provenance, as_name
+from gns_studio.io.sessions.items import Experiment, Provenance, as_name
 
 
 @dataclass(eq=False)
@@ -163,13 +164,11 @@ class GamePage(QWidget):
             self._leave()
 
     def _keep(self, trial: Trial, response: Response) -> None:
-        from gns_studio.lab.games.scores import results_of
-
         game = self._game
         assert game and game.made
         game.coming.popleft()
         game.seen, setup = False, game.setup
-        results = results_of(self.page, self._log().after(setup, trial, response))
+        results = api.games.scores.results_of(self.page, self._log().after(setup, trial, response))
         if self.key is not None:
             self._document.record(self.key, results=results)
             return
@@ -245,12 +244,10 @@ class AnotherPage(GamePage):
 def _trials(
     root: Path, setup: Setup, first: int, earlier: Provenance | None, bench: Workbench
 ) -> Generator[Provenance | Trial | None, None, None]:
-    import gns_studio.lab.games.scores  # noqa: F401  Or else the first answer would wait for it.
-    from gns_studio.lab.games.another import another_trials
-    from gns_studio.lab.games.turing import turing_trials
-
+    _ = api.games.scores  # Or else the first answer would wait for its import.
     made = Provenance.of(bench.model, setup.seed)
     if earlier and not earlier.same_model(made):
         raise InputError(f"This game began with other weights ({earlier.weights[:6]}). Open those to continue it.")
     yield made
-    yield from (turing_trials if setup.game == TURING else another_trials)(bench.model, root, setup, first)
+    trials = api.games.turing.turing_trials if setup.game == TURING else api.games.another.another_trials
+    yield from trials(bench.model, root, setup, first)

@@ -7,9 +7,9 @@ from datetime import datetime
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPaintEvent
 
+from gns_studio.api.games.trials import Response, Trial
 from gns_studio.gui.lab.games.board import COLUMNS, Board
 from gns_studio.gui.lab.games.words import QUESTIONS
-from gns_studio.lab.games.trials import Response, Trial
 
 BLANK_MS = 500
 """Before every trial. It also keeps a double click from answering two."""

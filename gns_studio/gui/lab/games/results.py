@@ -5,17 +5,17 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 
-from gns_studio.figures.export import export
-from gns_studio.figures.products import Product
+from gns_studio.api.games.trials import Log
+from gns_studio.core.records import Intervals
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.lab.chart_view import ChartView
 from gns_studio.gui.lab.games.lobby import paragraph
 from gns_studio.gui.lab.games.review import Review
 from gns_studio.gui.lab.games.words import CAVEATS, verdict
 from gns_studio.gui.widgets import Tabs, column, holding
-from gns_studio.lab.games.trials import Log
-from gns_studio.lab.records import Intervals
-from gns_studio.session.items import Experiment
+from gns_studio.io.sessions.items import Experiment
+from gns_studio.plot.export import export
+from gns_studio.plot.products import Product
 
 
 class Results(Tabs):

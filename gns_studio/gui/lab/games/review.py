@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 
+from gns_studio.api.games.trials import SIDES, TASKS, Log, Row
 from gns_studio.gui.lab.games.board import Board
 from gns_studio.gui.widgets import column, described, label, quiet, row
-from gns_studio.lab.games.trials import SIDES, TASKS, Log, Row
 
 
 class Review(QWidget):

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from gns_studio.lab.games.trials import ANOTHER, EPISODES, OFFICIAL, TURING
-from gns_studio.lab.records import Measurement
+from gns_studio.api.games.trials import ANOTHER, EPISODES, OFFICIAL, TURING
+from gns_studio.core.records import Measurement
 
 INTRODUCTIONS = {
     TURING: (

@@ -4,11 +4,11 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt
 
-from gns_studio.figures.picture import stroke_colour
+from gns_studio.core.records import Plot
 from gns_studio.gui.painting import blend
 from gns_studio.gui.widgets import described
-from gns_studio.lab.records import Plot
-from gns_studio.lab.training.checkpoints import loss_plot
+from gns_studio.model.training.checkpoints import loss_plot
+from gns_studio.plot.picture import stroke_colour
 
 _TIP = (
     "Lower is better. The training loss is of warped drawings, with dropout, so it may lie above the validation loss. "

@@ -11,6 +11,8 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QLineEdit, QSpinBox, QWidget
 
+from gns_studio import settings
+from gns_studio.domains.characters.priors.names import NETWORKS, PRIORS
 from gns_studio.gui import dialogs
 from gns_studio.gui.omniglot import (
     BACKGROUND,
@@ -18,9 +20,7 @@ from gns_studio.gui.omniglot import (
 )
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import action, button, described, enable_unless, label, quiet, row
-from gns_studio.lab.training.checkpoints import MAX_EPOCHS, checkpoint_path, kind_in
-from gns_studio.model.kinds import NETWORKS, PRIORS
-from gns_studio.tasks import settings
+from gns_studio.model.training.checkpoints import MAX_EPOCHS, checkpoint_path, kind_in
 
 OMNIGLOT, STROKES = range(2)
 SCRATCH, SHIPPED, FILE = range(3)

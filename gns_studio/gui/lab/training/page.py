@@ -10,6 +10,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QFontDatabase, QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
+from gns_studio.api.document import Document, Event, Key
+from gns_studio.core.records import Plot, Result, Sheet
 from gns_studio.gui import dialogs
 from gns_studio.gui.banner import Banner
 from gns_studio.gui.dialogs import Role
@@ -25,8 +27,8 @@ from gns_studio.gui.omniglot import (
 )
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, rename, row
-from gns_studio.lab.records import Plot, Result, Sheet
-from gns_studio.lab.training.checkpoints import (
+from gns_studio.io.sessions.items import Experiment
+from gns_studio.model.training.checkpoints import (
     FEWEST_TO_CALIBRATE,
     HELD_OUT,
     checkpoint_path,
@@ -34,8 +36,6 @@ from gns_studio.lab.training.checkpoints import (
     loss_plot,
     losses_so_far,
 )
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Experiment
 
 if TYPE_CHECKING:
     from gns_studio.gui.lab.training.curves import Curves

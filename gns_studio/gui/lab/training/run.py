@@ -7,15 +7,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from gns_studio.api.document import Document, Event, Key
+from gns_studio.core.records import Measurement, Plot, Progress, Result
 from gns_studio.gui.lab.runner import Runner
 from gns_studio.gui.lab.training.form import options_in
 from gns_studio.gui.lab.training.words import PROBLEM
 from gns_studio.gui.preferences import recall, remember
-from gns_studio.lab.records import Measurement, Plot, Progress, Result
-from gns_studio.lab.training.checkpoints import SKIPPED
-from gns_studio.model.calibration import Calibration
-from gns_studio.session.document import Document, Event, Key
-from gns_studio.session.items import Experiment, Provenance, as_name
+from gns_studio.io.sessions.items import Experiment, Provenance, as_name
+from gns_studio.model.joint import Calibration
+from gns_studio.model.training.checkpoints import SKIPPED
 
 PAGE = "training"
 
@@ -53,7 +53,7 @@ class Run(QObject):
         for stale in (PROBLEM, SKIPPED, "skipped") if command == "train" else ():
             self._results.pop(stale, None)
         self._begun = command != "train"
-        self.runner.start([command, *arguments])
+        self.runner.start(command, arguments)
         self.changed.emit()
 
     def stop(self) -> None:

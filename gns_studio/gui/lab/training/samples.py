@@ -5,9 +5,9 @@ import math
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
+from gns_studio.core import records
 from gns_studio.gui.painting import blend, tinted
 from gns_studio.gui.sheet import Sheet
-from gns_studio.lab import records
 
 _NONE_YET = "Samples appear here after each epoch."
 

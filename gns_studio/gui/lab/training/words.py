@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gns_studio.lab.records import Measurement, Result, Table
-from gns_studio.lab.training.checkpoints import HELD_OUT
+from gns_studio.core.records import Measurement, Result, Table
+from gns_studio.model.training.checkpoints import HELD_OUT
 
 PROBLEM = "problem"
 """The measure whose label says why a run failed."""

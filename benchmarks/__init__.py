@@ -1,0 +1,1 @@
+"""How fast GNS Studio is, and how well it reads pictures. Run `python -m benchmarks --help` in a checkout."""

@@ -1,0 +1,154 @@
+"""Draw in the real window and time it, for `python -m benchmarks speed`.
+
+Standard input is one JSON object, {"drawings", "long_run"}. Standard output is JSON lines, each of which
+gives lists of readings by name: one line for the launch, one for each drawing, and one for the long run of chains.
+"""
+
+import json
+import math
+import sys
+import time
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+import psutil
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication
+
+from gns_studio.core.geometry import FRAME
+from gns_studio.gui.app import open_window, start_qt
+from gns_studio.gui.window import MainWindow
+from gns_studio.settings import CHAINS
+
+_FRAME_MS = 16
+_EVERY = 10
+"""Every so many drawings, concepts are sampled and chains are run too, so that the gaps cover all kinds of work."""
+_SHORT_RUN, _SCRUBS = 200, 100
+_PASSES = 3
+"""Of the event loop, until all is painted: a plot asks for its repaint in one, and gets it in the next."""
+
+Readings: TypeAlias = dict[str, list[float]]
+
+
+class Probe(QObject):
+    """Notes when things are painted. After the launch it keeps the canvas repainting at 60 Hz, as a moving pen does."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__()
+        self._window, self._tab = window, window.parse_tab
+        self._frames: list[float] = []
+        self._parses_painted: list[float] = []
+        self._steps_painted: list[float] = []
+        self._tab.source.canvas.installEventFilter(self)
+        self._tab.cards.parses[0].installEventFilter(self)
+        self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tab.source.canvas.update)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Paint:
+            if watched is self._tab.source.canvas:
+                self._frames.append(time.time())
+            elif watched is not self._tab.cards.parses[0]:
+                if (run := self._tab.chains.player.run) and run.length and not self._steps_painted:
+                    QTimer.singleShot(0, lambda: self._steps_painted.append(time.time()))
+            elif self._tab.shown:
+                # A timer fires once this frame has been painted to its end and sent to the screen.
+                QTimer.singleShot(0, lambda: self._parses_painted.append(time.time()))
+        return False
+
+    def launch(self) -> Readings:
+        self._wait(self._settled)
+        self._timer.start()
+        return {"visible": self._frames[:1], "ready": self._parses_painted[:1] or [time.time()]}
+
+    def draw(self, paths: list[list[list[float]]], imagine: bool) -> Readings:
+        self._tab.new.trigger()
+        page = self._tab.source.canvas.page
+        for path in paths:
+            points = [
+                page.topLeft() + QPointF(x, y) * page.width() / FRAME.size for x, y in np.clip(path, 1, FRAME.size - 1)
+            ]
+            self._mouse(QEvent.Type.MouseButtonPress, points[0])
+            for point in points[1:]:
+                self._mouse(QEvent.Type.MouseMove, point)
+            lifted = time.time()
+            self._mouse(QEvent.Type.MouseButtonRelease, points[-1])
+        if imagine:
+            self._window.imagine_tab.seed.stepUp()
+        self._frames, self._parses_painted = [lifted], []
+        self._wait(self._settled)
+        return {
+            "parses": [painted - lifted for painted in self._parses_painted[:1]],
+            "frame_gaps": np.diff(self._frames).tolist(),
+            "memory": _memory(),
+        }
+
+    def run_chains(self, steps: int, scrubs: int = 0) -> Readings:
+        """Open the Chains view on the drawing that was parsed last, and then drag the slider about."""
+        view, slider, redraws = self._tab.chains, self._window.transport.slider, []
+        if self._tab.shown is None:
+            return {}
+        view.settings.steps.setValue(steps)
+        asked = time.time()
+        self._frames, self._steps_painted = [asked], []
+        self._tab.views.setCurrentWidget(view)
+        view.player.add_plots().viewport().installEventFilter(self)
+        self._wait(lambda: not self._window.engine.busy and bool(self._steps_painted or view.player.run is None))
+        gaps, pace = np.diff(self._frames).tolist(), CHAINS * steps / (time.time() - asked)
+        for step in np.random.default_rng(0).integers(steps + 1, size=scrubs).tolist():
+            start = time.perf_counter()
+            slider.setSliderPosition(step)
+            for _ in range(_PASSES):
+                QApplication.processEvents()
+            redraws.append(time.perf_counter() - start)
+        self._tab.views.setCurrentIndex(0)
+        QApplication.processEvents()
+        first = [painted - asked for painted in self._steps_painted[:1]]
+        return {"first_steps": first, "chain_frame_gaps": gaps, "pace": [pace], "scrub": redraws, "memory": _memory()}
+
+    def _settled(self) -> bool:
+        painted = self._tab.shown is None or bool(self._parses_painted)
+        return bool(self._frames) and painted and not self._window.engine.busy
+
+    def _wait(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            if not self._window.isVisible():
+                sys.exit("The window was closed.")
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
+    def _mouse(self, kind: QEvent.Type, point: QPointF) -> None:
+        left, none = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
+        button = none if kind == QEvent.Type.MouseMove else left
+        held = none if kind == QEvent.Type.MouseButtonRelease else left
+        QApplication.sendEvent(
+            self._tab.source.canvas, QMouseEvent(kind, point, point, button, held, Qt.KeyboardModifier.NoModifier)
+        )
+
+
+def _memory() -> list[float]:
+    return [psutil.Process().memory_info().rss]
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    start_qt()
+    window = open_window(None)
+    try:
+        window.resize(1280, 720)  # On a smaller screen the plots would be scrolled out of view, and never painted.
+        probe = Probe(window)
+        print(json.dumps(probe.launch()), flush=True)
+        for index, paths in enumerate(request["drawings"]):
+            readings = probe.draw(paths, imagine=index % _EVERY == 0)
+            if index % _EVERY == 0:
+                readings |= probe.run_chains(_SHORT_RUN)
+            print(json.dumps(readings), flush=True)
+        probe.draw(request["drawings"][0], imagine=False)
+        print(json.dumps(probe.run_chains(math.ceil(request["long_run"] / CHAINS), _SCRUBS)), flush=True)
+    finally:
+        window.shut_down(keep_unsaved=False)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,154 @@
+"""One-shot classification: the official runs, and random episodes within alphabets."""
+
+import time
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from gns_studio.api.experiments.statistics import bootstrapped, calibration_error, median, rate
+from gns_studio.api.workers.jobs import Failed
+from gns_studio.api.workers.pool import Workers
+from gns_studio.core.geometry import Floats
+from gns_studio.core.records import Intervals, Measurement, Progress, Record
+from gns_studio.domains.characters.episodes import Episode, random_episodes
+from gns_studio.domains.characters.official_runs import Run, official_runs
+from gns_studio.domains.characters.omniglot import Item, Omniglot
+from gns_studio.domains.characters.splits import held_out
+from gns_studio.errors import DataError, OptionError
+from gns_studio.inference.matching.ranking import ranked
+from gns_studio.inference.matching.scores import SCORERS, Pair
+from gns_studio.inference.parsing import best_glyph
+from gns_studio.io.pictures.decoding import decode_image
+from gns_studio.io.pictures.framing import frame_picture
+from gns_studio.model.matcher import Odds
+from gns_studio.model.weights import Model
+from gns_studio.settings import Score
+
+PUBLISHED = {
+    "gns": ("GNS, with its two-way score", 5.7),
+    "people": ("people", 4.5),
+    "bpl": ("BPL", 3.3),
+    "hausdorff": ("modified Hausdorff distance", 38.8),
+}
+"""Errors on the official trials, in percent: Feinman and Lake's, and those of Lake, Salakhutdinov and Tenenbaum."""
+_NAMES = {
+    Score.LEARNED: "learned score (ours; not the paper's)",
+    Score.BEADS: "bead energy alone",
+    Score.TWO_WAY: "two-way score (the paper's)",
+    Score.HAUSDORFF: "modified Hausdorff distance",
+}
+_ERROR_AXIS = "Error (%), with its 95% interval"
+
+_Scores = dict[Score, Floats]
+"""Each is indexed [episode, query, class], with the right classes on the diagonal."""
+
+
+def run(workers: Workers, data: Path, episodes: int, score: list[str], validation: bool, seed: int) -> Iterator[Record]:
+    if validation and not episodes:
+        raise OptionError("--validation leaves the official trials out, so it needs --episodes above 0.")
+    scores, runs = list(map(Score, dict.fromkeys(score) or Score)), [] if validation else official_runs(data)
+    drawings = held_out(data, workers.model, validation, strokes=False) if episodes else None
+    if runs:
+        yield from evaluate_official(workers, runs, scores, seed)
+    if drawings:
+        yield from evaluate_episodes(workers, *drawings, episodes, scores, seed)
+
+
+def evaluate_official(workers: Workers, runs: Sequence[Run], scores: Sequence[Score], seed: int) -> Iterator[Record]:
+    start = time.perf_counter()
+    episodes = [
+        Episode([run.examples[label] for _, label in run.queries.values()], [png for png, _ in run.queries.values()])
+        for run in runs
+    ]
+    found, query_seconds = yield from _scored(workers, episodes, scores, seed, "Official runs")
+    seconds = None if workers.resumed else time.perf_counter() - start
+    yield Measurement("official_trials", "Official trials", sum(len(run.queries) for run in runs))
+    rows = []
+    for score in scores:
+        wrong = _wrong(found[score]).ravel().tolist()
+        yield (row := rate(f"official_error_{score.name.lower()}", f"  Error, {_NAMES[score]}", wrong))
+        rows.append(replace(row, label=f"Here: {_NAMES[score]}"))
+    for name, (who, error) in PUBLISHED.items():
+        yield (row := Measurement(f"published_error_{name}", f"  Published error, {who}", error, "%"))
+        rows.append(replace(row, label=f"Published: {who}"))
+    yield Intervals("Errors on the official trials", _ERROR_AXIS, tuple(rows), 0.0)
+    yield Measurement("official_seconds", "  Time for all of them, parsing included, unless resumed", seconds, "s")
+    label = f"  One query parsed and compared with all the classes by {scores[0].value}, median"
+    yield median("query_seconds", label, query_seconds, "s")
+
+
+def evaluate_episodes(
+    workers: Workers, data: Omniglot, items: Sequence[Item], count: int, scores: Sequence[Score], seed: int
+) -> Iterator[Record]:
+    """Intervals resample whole episodes, whose trials share their classes."""
+    drawn = random_episodes(items, count, np.random.default_rng(seed))
+    episodes = [Episode(*(list(map(data.png, part)) for part in episode)) for episode in drawn]
+    found, _ = yield from _scored(workers, episodes, scores, seed, "Random episodes")
+    errors = {score: 100 * _wrong(own).mean(1) for score, own in found.items()}
+    ways = len(drawn[0].queries)
+    yield Measurement("episode_trials", f"Random {ways}-way trials, in {count} episodes", count * ways)
+    rows = []
+    for score in scores:
+        interval = bootstrapped(np.mean, [errors[score]], 0)
+        name, label = f"episode_error_{score.name.lower()}", f"  Error, {_NAMES[score]}"
+        yield (row := Measurement(name, label, float(errors[score].mean()), "%", interval))
+        rows.append(replace(row, label=_NAMES[score][0].upper() + _NAMES[score][1:]))
+    yield Intervals("Errors on random episodes", _ERROR_AXIS, tuple(rows), 0.0)
+    if {Score.LEARNED, Score.BEADS} <= errors.keys() and errors[Score.BEADS].any():
+        both = errors[Score.LEARNED], errors[Score.BEADS]
+        label = "  Errors of the bead energy that the learned score saves"
+        yield Measurement("episode_errors_saved", label, _saved(*both), "%", bootstrapped(_saved, both, 0))
+    yield from _calibration(found[scores[0]], scores[0], workers.model.matcher.odds[scores[0].value])
+
+
+def _scored(
+    workers: Workers, episodes: Sequence[Episode[bytes]], scores: Sequence[Score], seed: int, stage: str
+) -> Generator[Progress, None, tuple[_Scores, list[float]]]:
+    results: list[tuple[Floats, list[float]]] = []
+    for result in workers.map(partial(_episode, tuple(scores), seed), episodes, resume=stage):
+        if isinstance(result, Failed):
+            raise DataError(f"{stage}: number {len(results) + 1} could not be scored. {result.message}")
+        results.append(result)
+        yield Progress(stage, len(results) / len(episodes))
+    found = {score: np.array([each[index] for each, _ in results]) for index, score in enumerate(scores)}
+    return found, [seconds for _, own in results for seconds in own]
+
+
+def _episode(scores: Sequence[Score], seed: int, model: Model, episode: Episode[bytes]) -> tuple[Floats, list[float]]:
+    """Indexed [score, query, class]; and the time that each query took, up to its first score."""
+    examples = [best_glyph(model, frame_picture(decode_image(png)).image, seed) for png in episode.examples]
+    found, seconds = np.empty((len(scores), len(episode.queries), len(examples))), []
+    for row, png in enumerate(episode.queries):
+        start = time.perf_counter()
+        query = best_glyph(model, frame_picture(decode_image(png)).image, seed)
+        pairs = [Pair(example, query, model) for example in examples]
+        for index, score in enumerate(scores):
+            found[index, row] = SCORERS[score.value](pairs)
+            seconds += [time.perf_counter() - start] * (index == 0)
+    return found, seconds
+
+
+def _wrong(scores: Floats) -> np.ndarray:
+    """A tie with another class counts as wrong."""
+    return (scores >= np.diagonal(scores, axis1=1, axis2=2)[..., None]).sum(2) > 1
+
+
+def _saved(ours: Floats, theirs: Floats) -> float:
+    return 100 * (1 - float(ours.sum()) / max(float(theirs.sum()), 1e-9))
+
+
+def _calibration(scores: Floats, score: Score, odds: Odds) -> Iterator[Measurement]:
+    labels = list(map(str, range(scores.shape[1])))
+    rows = [(str(index), row) for episode in scores for index, row in enumerate(episode)]
+    whole = [ranked(labels, row, odds) for _, row in rows]
+    best = [ranking.matches[0] for ranking in whole]
+    error = calibration_error(
+        [each.probability for each in best], [each.label == own for each, (own, _) in zip(best, rows, strict=True)]
+    )
+    yield Measurement("calibration_error", f"  Expected calibration error of the best class, {score.value}", error)
+    absent = [ranked(labels[1:], np.delete(row, int(own)), odds).nothing_fits for own, row in rows]
+    yield rate("nothing_fits_rightly", '  Says "nothing fits" when the right class is taken away', absent)
+    yield rate("nothing_fits_wrongly", "  Says so when it is there", [each.nothing_fits for each in whole])

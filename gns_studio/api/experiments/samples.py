@@ -1,0 +1,156 @@
+"""How well a trained classifier tells each prior's samples from people's drawings."""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gns_studio.api.experiments.discriminator import FOLDS, Pile, accuracy, cross_validated, held_out
+from gns_studio.api.experiments.samplers import Sampler, samplers
+from gns_studio.core.geometry import Bitmap
+from gns_studio.core.records import Group, Intervals, Measurement, Progress, Record, Sheet
+from gns_studio.core.spline import as_type
+from gns_studio.domains.characters.embedding import Embedding, inked, load_embedding
+from gns_studio.domains.characters.people import People, known_and_new, reinked, staged
+from gns_studio.domains.characters.splits import subset
+from gns_studio.domains.priors import NamedPrior
+from gns_studio.errors import DataError, InputError
+from gns_studio.io.comparisons import PEOPLE, read_characters
+from gns_studio.model.weights import Model
+
+_SHOWN, _COLUMNS = 36, 6
+_AXIS = "Accuracy of the classifier, % (50 is chance)"
+
+Files = Sequence[Sequence[Bitmap]]
+"""The characters in each of one maker's files."""
+
+
+def run(
+    model: Model,
+    prior: Sequence[NamedPrior],
+    temperature: Sequence[float],
+    compare: Path | None,
+    data: Path,
+    validation: bool,
+    n: int,
+    seed: int,
+) -> Iterator[Record]:
+    if makers := compare and read_characters(compare, n):
+        check_makers(makers)
+    (known, new), chosen = known_and_new(data, model, validation), samplers(prior, temperature)
+    if makers:
+        return compare_samples(load_embedding(), makers, new, chosen, n, seed)
+    return evaluate_samples(load_embedding(), known, new, chosen, n, seed)
+
+
+def evaluate_samples(
+    embedding: Embedding, known: People, new: People, samplers: Sequence[Sampler], n: int, seed: int
+) -> Iterator[Record]:
+    """Each judge learns from `n` drawings of `known` and `n` samples, and is tested on half as many new ones."""
+    teachers, *stand_ins = _thirds(known, n, seed)
+    tested = replace(new, items=subset(new.items, n // 2, seed))
+    taught = Pile.of((yield from staged("Inking people's drawings", teachers.images(), 0, 0.5)))
+    images = yield from staged("Inking people's drawings", tested.images(), 0.5, 1)
+    people, groups, rows = Pile.of(images, tested.characters()), [_group("People", images)], []
+    sizes = len(teachers.items), len(tested.items)
+    yield Measurement("drawings", f"People's drawings tested on, after learning from {sizes[0]}", sizes[1])
+
+    def judged(key: str, title: str, training: Pile, test: Pile) -> Iterator[Record]:
+        right = yield from staged(title, held_out(embedding, (taught, training), (people, test), seed), 0.4, 1)
+        rows.append(accuracy(f"{key}.accuracy", title, right, (people, test), seed))
+        yield replace(rows[-1], label=f"Told from people: {title}")
+
+    for sampler in samplers:
+        images = yield from staged(sampler.title, sampler.images(sum(sizes), seed), 0, 0.4)
+        groups.append(_group(sampler.title, images))
+        yield from judged(sampler.key, sampler.title, Pile.of(images[: sizes[0]]), Pile.of(images[sizes[0] :]))
+    for key, title, draw in (
+        ("people", "Other people (control)", People.images),
+        ("mixed", "People's strokes, mixed up (control)", _mixed_up),
+    ):
+        training = yield from staged(title, draw(stand_ins[0]), 0, 0.2)
+        test = yield from staged(title, draw(stand_ins[1]), 0.2, 0.4)
+        yield from judged(key, title, Pile.of(training), Pile.of(test, stand_ins[1].characters()))
+    yield Intervals("How often a classifier tells samples from people's drawings", _AXIS, tuple(rows), 50)
+    yield Sheet("People and priors, unselected and inked with one pen", tuple(groups), _COLUMNS)
+
+
+def check_makers(makers: Mapping[str, Files]) -> None:
+    if list(makers) == [PEOPLE]:
+        raise InputError(f"There is no model to compare. Put its images in a folder beside {PEOPLE}/.")
+    for name, files in makers.items():
+        if len(files) < 2 * FOLDS:
+            raise InputError(
+                f"A classifier needs {2 * FOLDS} files or more to learn from, and {name} has {len(files)}."
+            )
+
+
+def compare_samples(
+    embedding: Embedding, makers: Mapping[str, Files], new: People, samplers: Sequence[Sampler], n: int, seed: int
+) -> Iterator[Record]:
+    """Every row has as many characters as the smallest maker, and each is read from a picture as the makers' are.
+
+    They are judged against the makers' own people or, if there are none, against Omniglot's images.
+    """
+    n = min(n, *(sum(map(len, files)) for files in makers.values()))
+    chosen = replace(new, items=subset(new.items, n, seed))
+    if len(set(chosen.characters())) < FOLDS:
+        raise DataError(f"A comparison needs {FOLDS} held-out characters or more of Omniglot.")
+    sources: dict[str, tuple[str, list[Bitmap], list[int] | None]] = {}
+    for name, files in makers.items():
+        numbers = [number for number, cells in enumerate(files) for _ in cells]
+        title = "Their people" if name == PEOPLE else f"Their {name}"
+        sources[f"their_{name}"] = title, [cell for cells in files for cell in cells][:n], numbers[:n]
+    for sampler in samplers:
+        sources[sampler.key] = sampler.title, (yield from staged(sampler.title, sampler.images(n, seed))), None
+    title = "Omniglot's people" + " (control)" * (PEOPLE in makers)
+    sources["omniglot"] = title, list(map(new.data.image, chosen.items)), chosen.characters()
+    reference = f"their_{PEOPLE}" if PEOPLE in makers else "omniglot"
+    _, pictures, sharing = sources[reference]
+    sources["pen"] = "The same, in our pen (control)", list(map(reinked, pictures)), sharing
+    yield Measurement("compared.characters", "Characters in each row", n)
+
+    people, groups, rows = None, [], []
+    against = "their people" if PEOPLE in makers else "Omniglot's people"
+    for key in sorted(sources, key=lambda key: key != reference):
+        (title, pictures, sharing), images = sources[key], []
+        for picture in pictures:
+            images.append(reinked(picture))
+            yield Progress(title, 0.2 * len(images) / len(pictures))
+        groups.append(_group(title, images))
+        pile = Pile.of(images, sharing)
+        if people is None:
+            people = pile
+            continue
+        right = yield from staged(title, cross_validated(embedding, (people, pile), seed), 0.2, 1)
+        rows.append(accuracy(f"compared.{key}.accuracy", title, right, (people, pile), seed))
+        yield replace(rows[-1], label=f"Told from {against}: {title}")
+    yield Intervals(f"How often a classifier tells each from {against}", _AXIS, tuple(rows), 50)
+    yield Sheet("Cropped, scaled and inked again with one pen", tuple(groups), _COLUMNS)
+
+
+def _thirds(known: People, n: int, seed: int) -> list[People]:
+    """Up to `n`, `n` and half as many drawings, with no character in two."""
+    numbers = np.array(known.characters())
+    if numbers.max() < 2:
+        raise DataError("This needs three characters or more in the training alphabets.")
+    thirds = np.random.default_rng(seed).permutation(numbers.max() + 1)[numbers] % 3
+    parts = ([item for item, each in zip(known.items, thirds, strict=True) if each == third] for third in range(3))
+    return [replace(known, items=subset(part, size, seed)) for part, size in zip(parts, (n, n, n // 2), strict=True)]
+
+
+def _mixed_up(people: People) -> Generator[float, None, list[Bitmap]]:
+    """A poor prior: real strokes in their real places, but each from another drawing. The items are in random order."""
+    types, images = [], []
+    for item in people.items:
+        types.append(as_type(people.data.drawing(item)))
+        yield len(types) / len(people.items)
+    for index, concept in enumerate(types):
+        donors = (types[(index + order) % len(types)] for order in range(len(concept)))
+        images.append(inked([donor[order % len(donor)] for order, donor in enumerate(donors)]))
+    return images
+
+
+def _group(label: str, images: Sequence[Bitmap]) -> Group:
+    return Group(label, np.array(images[:_SHOWN]))

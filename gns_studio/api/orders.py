@@ -1,0 +1,36 @@
+"""What to imagine: from which prior, and how each concept begins. Nothing slow is imported here."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Points
+from gns_studio.domains.characters.priors.names import PRIORS
+from gns_studio.io.sessions.items import Samples, as_name
+from gns_studio.model.prior import PriorSource, Trace
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """The futures of a trace from this step; with a `start`, those whose next stroke starts there."""
+
+    trace: Trace
+    own: tuple[Points, ...]
+    """The user's own paths, which stand for its first strokes."""
+    step: int
+    start: Points | None = None
+
+
+Opening: TypeAlias = Branch | Drawing | Samples | None
+"""How the samples begin: as a branch does, as a drawing in the model's frame, as earlier samples did, or freely."""
+
+
+class Order(NamedTuple):
+    name: str
+    source: PriorSource
+    opening: Opening = None
+
+
+def sample_name(prior: str, seed: int, like: bool = False) -> str:
+    what = "Alphabet" if like else "Concepts" if prior == "gns" else PRIORS.get(prior, prior)
+    return as_name(f"{what}, seed {seed}")

@@ -1,0 +1,369 @@
+"""The results that the API gives. Each is a view of an item of a session, and an input to any other call."""
+
+import base64
+import html
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from gns_studio.api.display import Result, Results, Rows, View, delegated, rows_of
+from gns_studio.core.records import Measurement, Table
+from gns_studio.errors import InputError
+from gns_studio.inference import parse as records
+from gns_studio.inference.agreement import Outline
+from gns_studio.inference.matching import results as matching
+from gns_studio.inference.mcmc.diagnostics import Diagnosis
+from gns_studio.io.inputs import Input
+from gns_studio.io.sessions.items import (
+    ChainRun,
+    Character,
+    Classification,
+    Exemplars,
+    Experiment,
+    Item,
+    Pinned,
+    Provenance,
+    Samples,
+    Specimen,
+)
+from gns_studio.model.prior import Token, Trace, Type
+from gns_studio.plot import tables
+from gns_studio.plot.products import Focus, Product
+from gns_studio.plot.scene import drawn_paths
+from gns_studio.plot.words import counted, interval_text, percent_text, strokes_text, value_text
+from gns_studio.settings import MAX_KEPT
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ink(Result):
+    """A character as it was read: `name`, `source`, and its `drawing` if it came as strokes."""
+
+    item: Character
+    given: Input | None = None
+    """As its file had it."""
+
+    name, source, drawing, error = delegated("item", "name source drawing error")
+
+    def rows(self) -> Rows:
+        strokes = self.drawing and len(self.drawing.paths)
+        return [{"name": self.name, "source": self.source, "strokes": strokes, "error": self.error}]
+
+    @classmethod
+    def together(cls, results: Sequence[Self]) -> View:
+        items = [each.item for each in results]
+        return View(items, Product.GRID, Focus(drawn=not any(item.parsed for item in items)))
+
+    def _summary(self) -> str:
+        return strokes_text(len(self.drawing.paths)) if self.drawing else "a picture"
+
+
+class Parses(Ink):
+    """A character with its `parses` and its `parts`, both best first, and the weight of all `other` ways.
+
+    `ambiguity` is the posterior's entropy in bits. `image` is true where the model saw ink, and `to_source` takes
+    points from the model's frame to the source's. If the real strokes are known, `drawn` is their parse, or None
+    where they are outside the space of programs, and `agreement` is "program", "parts", "count" or "none".
+    """
+
+    other, ambiguity, image, to_source = delegated("result", "other ambiguity image to_source")
+
+    @property
+    def result(self) -> records.ParseResult:
+        if self.item.parsed is None:
+            raise InputError(f"{self.name} has no parses. {self.error}")
+        return self.item.parsed.result
+
+    @cached_property
+    def parses(self) -> tuple["Parse", ...]:
+        return tuple(Parse(self.item, each, Focus(parse=rank)) for rank, each in enumerate(self.result.parses))
+
+    @cached_property
+    def parts(self) -> tuple["Parts", ...]:
+        return tuple(
+            Parts(parts.weight, tuple(Parse(self.item, each, Focus(rank, parts=index)) for rank, each in orders))
+            for index, parts in enumerate(self.result.parts)
+            if (orders := enumerate(parts.orders))
+        )
+
+    @cached_property
+    def drawn(self) -> "Parse | None":
+        drawn = self.result.drawn
+        listed = (each for each in self.parses if drawn and each.program.walks == drawn.walks)
+        return next(listed, Parse(self.item, drawn, Focus(drawn=True))) if drawn else None
+
+    @property
+    def agreement(self) -> str | None:
+        return self.result.parses[0].outline.agreement(Outline.of(drawn_paths(self.item))) if self.drawing else None
+
+    def rows(self) -> Rows:
+        """One for each parse."""
+        about = {"name": self.name, "source": self.source}
+        if self.item.parsed is None:
+            return [about | {"error": self.error}]
+        return [about | {"rank": rank} | each.rows()[0] for rank, each in enumerate(self.parses, 1)]
+
+    def view(self) -> View:
+        return View([self.item], Product.PARSES)
+
+    def _summary(self) -> str:
+        return f"{counted(len(self.parses), 'parse')}, the best of {self.parses[0]._summary()}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Parse(Result):
+    """One way to draw a character: `weight`, `strokes`, `log_prior`, `log_likelihood`, `fit` and `terms`."""
+
+    item: Character
+    program: records.Parse
+    focus: Focus
+
+    (name,) = delegated("item", "name")
+    weight, strokes, log_prior, log_likelihood, fit, terms = delegated(
+        "program", "weight strokes log_prior log_likelihood fit terms"
+    )
+
+    def pinned(self) -> Character:
+        """Its character, settled on this parse."""
+        assert self.item.parsed
+        pin = Pinned("Chosen", self.program, self.terms, self.item.parsed.provenance)
+        return replace(self.item, pinned=pin, exemplars=None)
+
+    def rows(self) -> Rows:
+        scores = {name: getattr(self, name) for name in ("weight", "log_prior", "log_likelihood", "fit")}
+        return [{"name": self.name, "strokes": len(self.strokes), **scores}]
+
+    @classmethod
+    def together(cls, results: Sequence[Self]) -> View:
+        named = (replace(each.pinned(), name=f"{each.name}: {percent_text(each.weight)}") for each in results)
+        return View(list(named), Product.GRID)
+
+    def view(self) -> View:
+        return View([self.item], Product.PARSE, self.focus)
+
+    def _summary(self) -> str:
+        return f"{strokes_text(len(self.strokes))}, weight {percent_text(self.weight)}"
+
+
+class Parts(NamedTuple):
+    """One way to cut a character: its `weight`, its likeliest `orders`, and the `strokes` of the first."""
+
+    weight: float
+    orders: tuple[Parse, ...]
+
+    @property
+    def strokes(self) -> Type:
+        return self.orders[0].strokes
+
+    def __repr__(self) -> str:
+        return f"<Parts: {strokes_text(len(self.strokes))}, weight {percent_text(self.weight)}>"
+
+
+class Chains(Parses):
+    """A character's parses, and its latest run of chains: `rhat`, `ess`, `mixed`, and the `verdict` in words.
+
+    `visits` and `parts_visits` are the shares of the steps spent on each of `parses` and of `parts`.
+    """
+
+    rhat, ess, mixed, verdict = delegated("diagnosis", "rhat ess mixed sentence")
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        return self.item.diagnosis(self._latest)
+
+    @property
+    def _latest(self) -> ChainRun:
+        if not self.item.runs:
+            raise InputError(f"{self.name} has no chains. {self.error}")
+        return self.item.runs[-1]
+
+    @property
+    def visits(self) -> list[float]:
+        return [each.share for each in self.diagnosis.programs if each.search_weight is not None]
+
+    @property
+    def parts_visits(self) -> list[float]:
+        return [each.share for each in self.diagnosis.parts if each.search_weight is not None]
+
+    def to_arviz(self) -> dict[str, dict[str, np.ndarray]]:
+        """Groups of (chain, draw) arrays after the warm-up, for `arviz.from_dict`. Before ArviZ 1, pass it with **."""
+        run = self._latest.run
+        steps, counts = run.steps[run.warm_up + 1 :].T, run.stroke_counts()[run.warm_up + 1 :].T
+        posterior = {"log_joint": steps["log_joint"].astype(float), "stroke_count": counts}
+        return {"posterior": posterior, "sample_stats": {"lp": posterior["log_joint"], "accepted": steps["accepted"]}}
+
+    def rows(self) -> Rows:
+        """One for each step of each chain."""
+        return rows_of(tables.step_rows(self.item.runs[-1].run), name=self.name) if self.item.runs else super().rows()
+
+    def view(self) -> View:
+        return View([self.item], Product.TRACES)
+
+    def _summary(self) -> str:
+        return self.verdict
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Concept(Result):
+    """A new concept: `strokes`, `log_prior` at temperature 1, and whether it was `cut` off at a limit.
+
+    `choices` are the random choices that made it, in order. The first few can be `given` to `sample`, to branch.
+    """
+
+    item: Samples
+    name: str
+    strokes: Type
+    log_prior: float
+    cut: bool
+    made: Trace | Callable[[Type], Trace]
+    """Its trace or, since that is large and there may be millions, how to replay it."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """All that it depends on, for a data set to be resumed by."""
+
+    @cached_property
+    def trace(self) -> Trace:
+        return self.made if isinstance(self.made, Trace) else self.made(self.strokes)
+
+    (choices,) = delegated("trace", "choices")
+
+    def rows(self) -> Rows:
+        counts = {"strokes": len(self.strokes), "control_points": sum(len(each.controls) for each in self.strokes)}
+        return [{"name": self.name, **counts, "log_prior": self.log_prior, "cut": self.cut}]
+
+    @classmethod
+    def together(cls, results: Sequence[Self]) -> View:
+        if len(results) > MAX_KEPT:
+            raise InputError(f"A figure or a session takes at most {MAX_KEPT:,} concepts.")
+        grouped = ((item, tuple(each.trace for each in own)) for item, own in groupby(results, attrgetter("item")))
+        items = (item if own == item.traces else replace(item, traces=own, exemplars=None) for item, own in grouped)
+        return View(list(items), Product.GRID)
+
+    def _summary(self) -> str:
+        return f"{strokes_text(len(self.strokes))}, log prior {self.log_prior:.1f}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exemplar(Result):
+    """A new drawing `of` a character or a concept, whose `name` it has: its `number` from 1, and its `strokes`.
+
+    `parse` is the index of the parse that it is a token of. In a data set it has a `label` and a `file`.
+    """
+
+    of: Parses | Concept
+    number: int
+    token: Token
+    variability: float
+    provenance: Provenance
+    label: str = ""
+    file: Path | None = None
+
+    item, name = delegated("of", "item name")
+    strokes, parse = delegated("token", "strokes parse")
+
+    def rows(self) -> Rows:
+        stored = {"label": self.label, "file": str(self.file)} if self.file else {}
+        return [{"name": self.name, "exemplar": self.number, "parse": self.parse + 1, **stored}]
+
+    @classmethod
+    def together(cls, results: Sequence[Self]) -> View:
+        items = []
+        for original, group in groupby(results, attrgetter("of")):
+            own = list(group)
+            drawn = Exemplars(tuple(each.token for each in own), own[0].variability, own[0].provenance)
+            items.append(replace(original.view().items[0], name=original.name, exemplars=drawn))
+        return View(items, Product.GRID if len(items) > 1 else Product.EXEMPLARS, Focus(exemplars=True))
+
+    def view(self) -> View:
+        return self.together([self])._replace(figure=Product.GRID)
+
+    def _summary(self) -> str:
+        return f"number {self.number}, {strokes_text(len(self.strokes))}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ranking(Result):
+    """A query's `matches`, best first, each with a `label`, a `score` and a `probability`.
+
+    `unknown` is the chance that it is of none of the classes. `truth` is its class, if its folder is named for one.
+    """
+
+    item: Classification
+    query: Specimen
+    given: Input | None = None
+
+    name, truth, error = delegated("query", "name label character.error")
+    matches, unknown = delegated("ranking", "matches unknown")
+
+    @property
+    def ranking(self) -> matching.Ranking:
+        if self.query.ranking is None:
+            raise InputError(f"{self.name} has no ranking. {self.error}")
+        return self.query.ranking
+
+    def rows(self) -> Rows:
+        """One for each class."""
+        return rows_of(tables.ranking_rows([replace(self.item, queries=(self.query,))]))
+
+    @classmethod
+    def together(cls, results: Sequence[Self]) -> View:
+        grouped = groupby(results, attrgetter("item"))
+        return View(
+            [replace(item, queries=tuple(each.query for each in own)) for item, own in grouped], Product.RANKING
+        )
+
+    def _summary(self) -> str:
+        return ", ".join(f"{each.label} {percent_text(each.probability)}" for each in self.matches[:3])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Result):
+    """What an experiment or a training run came to. `report["measure"]` has a `value`, a `unit` and an `interval`."""
+
+    item: Experiment
+
+    name, measurements, charts = delegated("item", "name measurements charts")
+
+    def __getitem__(self, measure: str) -> Measurement:
+        return {each.measure: each for each in self.measurements}[measure]
+
+    @property
+    def tables(self) -> dict[str, Rows]:
+        """The rows of each, by its title."""
+        found = (each for each in self.item.results if isinstance(each, Table))
+        return {each.title: rows_of([each.columns, *each.rows]) for each in found}
+
+    def rows(self) -> Rows:
+        """One for each measurement."""
+        return rows_of(tables.measure_rows([self.item]))
+
+    @classmethod
+    def together(cls, results: Sequence[Self]) -> View:
+        return View([each.item for each in results], Product.CHARTS)
+
+    def _summary(self) -> str:
+        return f"{counted(len(self.measurements), 'measurement')}, {counted(len(self.charts), 'chart')}"
+
+    def _repr_html_(self) -> str:
+        cells = ((each.label, value_text(each), each.unit, interval_text(each)) for each in self.measurements)
+        rows = "".join(f"<tr>{''.join(f'<td>{html.escape(cell)}</td>' for cell in row)}</tr>" for row in cells)
+        charts = (self._png(self.view().choosing(None, chart=index)) for index in range(len(self.charts)))
+        images = (f'<img src="data:image/png;base64,{base64.b64encode(each).decode()}">' for each in charts)
+        return f"<table>{rows}</table>{''.join(images)}"
+
+
+def result_of(item: Item) -> Result | Results[Any]:
+    if isinstance(item, Character):
+        return (Chains if item.runs else Parses if item.parsed else Ink)(item)
+    if isinstance(item, Classification):
+        return Results(Ranking(item, query) for query in item.queries)
+    if isinstance(item, Experiment):
+        return Report(item)
+    return Results(
+        Concept(item, f"{item.name} {number}", each.strokes, each.log_prior, each.cut, each)
+        for number, each in enumerate(item.traces, 1)
+    )

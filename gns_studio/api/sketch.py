@@ -1,0 +1,32 @@
+"""The page that the user draws on: 105x105 units, whatever its size on screen."""
+
+import numpy as np
+
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import FRAME, Floats, Points, Transform
+
+PEN_WIDTH = 1.8
+_FILE_EXTENT = 70.0
+"""The size on the page of a drawing that came in other units."""
+
+
+def with_stroke(drawing: Drawing | None, path: Points, times: Floats) -> Drawing:
+    """Times are kept while every stroke has them."""
+    paths, earlier = (drawing.paths, drawing.times) if drawing and drawing.paths else ((), ())
+    return Drawing((*paths, path), None if earlier is None else (*earlier, times), PEN_WIDTH)
+
+
+def on_page(drawing: Drawing) -> Drawing:
+    """A character from the model's frame, shrunk about the centre if it would not fit."""
+    reach = np.abs(np.concatenate(drawing.paths) - FRAME.centre).max()
+    scale = float(min(1.0, (FRAME.size / 2 - 2 * PEN_WIDTH) / max(reach, 1.0)))
+    fitted = drawing.transformed(Transform(scale, (FRAME.centre * (1 - scale), FRAME.centre * (1 - scale))))
+    return Drawing(fitted.paths, fitted.times, PEN_WIDTH)
+
+
+def centring(drawing: Drawing) -> Transform:
+    """Takes a drawing in any units to the middle of the page."""
+    points = np.concatenate(drawing.paths)
+    scale = _FILE_EXTENT / (float(np.ptp(points, axis=0).max()) or _FILE_EXTENT)
+    x, y = (FRAME.centre - scale * (points.min(0) + points.max(0)) / 2).tolist()
+    return Transform(scale, (x, y))

@@ -1,0 +1,98 @@
+"""A study in one call: what the model makes of each participant's drawing of each item."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gns_studio.api.display import Rows, Streamed
+from gns_studio.api.parsing import parser
+from gns_studio.api.progress import progress_bar
+from gns_studio.api.reading import Inputs, Source
+from gns_studio.api.results import Ink, Parses
+from gns_studio.api.scoring import drawn_type
+from gns_studio.api.workers.jobs import Failed
+from gns_studio.api.workers.pool import AnyWorkers, open_workers
+from gns_studio.domains.models import AnyModel
+from gns_studio.domains.priors import AnyPrior, load_prior, prior_source
+from gns_studio.io.names import label_of
+from gns_studio.io.sessions.items import Character
+from gns_studio.model import sampling
+from gns_studio.model.prior import PriorSource
+from gns_studio.model.weights import Model
+from gns_studio.settings import PARSES
+
+COLUMNS = (
+    *("participant", "item", "strokes", "log_prior", "surprisals", "weight", "agreement", "ambiguity"),
+    *("name", "source", "error"),
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Observation(Parses):
+    """A participant's drawing, with its parses. Its one row has these columns.
+
+    `strokes` is the real count. `log_prior` is of the real strokes, and `surprisals` has each one's share of minus
+    that, in nats, with the choice to stop or go on after it. `weight` is the real program's, or None if it is
+    outside the space of programs.
+    """
+
+    participant: str = ""
+    stimulus: str = ""
+    surprisals: tuple[float, ...] = ()
+
+    def rows(self) -> Rows:
+        own = (len(self.surprisals), -sum(self.surprisals), list(self.surprisals)) if self.surprisals else (None,) * 3
+        found = (None,) * 3 if self.error else (self.drawn and self.drawn.weight, self.agreement, self.ambiguity)
+        cells = (self.participant, self.stimulus, *own, *found, self.name, self.source, self.error)
+        return [dict(zip(COLUMNS, cells, strict=True))]
+
+
+@Streamed
+def study(
+    source: Source,
+    *,
+    prior: AnyPrior | None = None,
+    seed: int = 0,
+    model: AnyModel = None,
+    plain: bool = False,
+    workers: AnyWorkers = 1,
+) -> Generator[Observation, None, None]:
+    """Parse and score a folder of participants' pen strokes. `rows()` then has a row for each drawing.
+
+    A table's columns name the participant and the item. Otherwise the participant is the sub-folder, or the file if
+    it holds many drawings, and the item is the drawing's name. `prior` gives the log prior and the surprisals.
+    """
+    inputs = Inputs(source)
+    with open_workers(model, workers) as pool, progress_bar("Drawings", inputs.count) as bar:
+        chosen = prior_source(prior)
+        work = partial(_observed, parser(pool.model, PARSES, seed, plain), chosen)
+        resume = inputs.key if load_prior(chosen, pool.model).sha256 else None
+        for ink, found in pool.beside(work, ((ink, ink.item) for ink in inputs), resume):
+            fields, surprisals = ({"error": found.message}, ()) if isinstance(found, Failed) else found
+            item = ink.given.word if ink.given else ""
+            yield Observation(
+                replace(ink.item, **fields), ink.given, _participant(ink, inputs.paths), item or ink.name, surprisals
+            )
+            bar.update()
+
+
+def _participant(ink: Ink, folders: Sequence[Path]) -> str:
+    if ink.given is None or ink.given.participant:
+        return ink.given.participant if ink.given else ""
+    path = Path(ink.given.source)
+    root = next((above for above in path.parents if above.resolve() in folders), path.parent)
+    inner = path.relative_to(root).parts[:-1] or [path.stem] * bool(ink.given.line)
+    return label_of(inner[0] if inner else root.resolve().name * (len(folders) > 1))
+
+
+def _observed(
+    parse: Callable[..., dict[str, Any]], prior: PriorSource, model: Model, character: Character
+) -> tuple[dict[str, Any], tuple[float, ...]]:
+    """A picture has no real strokes, and so no surprisals."""
+    named, fields, surprisals = load_prior(prior, model), parse(model, character), list[float]()
+    for choice in sampling.replay(named.prior, drawn_type(character, named.frame)).choices if character.drawing else ():
+        surprisals += [0.0] * (choice.name == "start")
+        surprisals[-1] -= choice.log_prob
+    return fields, tuple(surprisals)

@@ -1,0 +1,146 @@
+"""Each result as JSON fields, and as text."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, cast
+
+from gns_studio import api
+from gns_studio.cli.output import curves, made
+from gns_studio.io.sessions.items import as_name
+from gns_studio.model.prior import Type
+from gns_studio.plot.scene import agreement_text, drawn_paths
+from gns_studio.plot.words import percent_text
+
+if TYPE_CHECKING:
+    from gns_studio.api.results import Chains, Concept, Exemplar, Ink, Parses, Ranking
+
+_CLASSES = 5
+
+
+def origin(result: "Ink | Ranking") -> dict[str, Any]:
+    assert result.given
+    box = (result.query.character if isinstance(result, api.results.Ranking) else result.item).adjustment.crop
+    fields = {"source": result.given.source, "name": result.name, "line": result.given.line, "box": box}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def heading(result: "Ink | Ranking") -> str:
+    assert result.given
+    box = origin(result).get("box")
+    place = ", box {},{} to {},{}".format(*box) if box else ""
+    return result.given.place + place + f": {result.name}" * bool(box or result.given.line)
+
+
+def parses_fields(result: "Parses") -> dict[str, Any]:
+    parses = [
+        {name: getattr(each, name) for name in ("weight", "log_prior", "log_likelihood", "fit")}
+        | {"terms": each.terms._asdict(), "strokes": curves(each.strokes)}
+        for each in result.parses
+    ]
+    parts = [{"weight": each.weight, "strokes": curves(each.strokes)} for each in result.parts]
+    found = {"parses": parses, "other": result.other, "parts": parts, "ambiguity": result.ambiguity}
+    found["to_source"] = asdict(result.to_source)
+    if result.drawing:
+        found["drawn"] = {
+            "strokes": [path.round(3).tolist() for path in drawn_paths(result.item)],
+            "rank": result.parses.index(result.drawn) + 1 if result.drawn and result.drawn in result.parses else None,
+            "agreement": result.agreement,
+            "weight": result.drawn and result.drawn.weight,
+        }
+    return found
+
+
+def parses_text(result: "Parses") -> str:
+    rows = ["  weight  log prior  log likelihood   fit  strokes, from x,y to x,y"]
+    for each in result.parses:
+        scores = f"{each.weight:8.1%}{each.log_prior:11.1f}{each.log_likelihood:16.1f}{each.fit:6.2f}"
+        rows.append(f"{scores}  {_ends(each.strokes)}")
+    rows += [f"{result.other:8.1%}  other ways", "  weight  parts, in their likeliest order"]
+    rows += [f"{each.weight:8.1%}  {_ends(each.strokes)}" for each in result.parts]
+    if result.drawing:
+        rows.append(f"  {agreement_text(result.result, drawn_paths(result.item))}")
+    return "\n".join(rows)
+
+
+def chains_fields(result: "Chains") -> dict[str, Any]:
+    run, diagnosis = result.item.runs[-1].run, result.diagnosis
+    fields = {name: getattr(result, name) for name in ("rhat", "ess", "mixed", "verdict", "visits", "parts_visits")}
+    fields |= {"count": run.chains, "steps": run.length, "warm_up": run.warm_up, "disagreement": diagnosis.disagreement}
+    fields["acceptance"] = {move: tally.rate for move, tally in diagnosis.moves.items()}
+    fields["programs"] = [
+        {"share": each.share, "search_weight": each.search_weight, "strokes": curves(each.strokes)}
+        for each in diagnosis.programs
+    ]
+    return parses_fields(result) | {"chains": fields}
+
+
+def chains_text(result: "Chains") -> str:
+    run, diagnosis = result.item.runs[-1].run, result.diagnosis
+    rows = [parses_text(result), "", f"  Chains: {run.chains}, of {run.length} steps each. {result.verdict}"]
+    for name, rhat in result.rhat.items():
+        rows.append(
+            f"  {name.replace('_', ' '):<13} R-hat {_number(rhat, '.2f')}, ESS {_number(result.ess[name], '.0f')}"
+        )
+    rates = (f"{move} {tally.rate:.0%}" for move, tally in diagnosis.moves.items() if tally.rate is not None)
+    rows += [f"  {'accepted':<13} {', '.join(rates)}", "", "  visits  weight  strokes, from x,y to x,y"]
+    for each in diagnosis.programs:
+        rows.append(f"{each.share:8.1%}{_number(each.search_weight, '.1%'):>8}  {_ends(each.strokes)}")
+    return "\n".join(rows)
+
+
+def concept_fields(concept: "Concept") -> dict[str, Any]:
+    controls = [stroke.controls.tolist() for stroke in concept.strokes]
+    return made(concept.strokes) | {"controls": controls, "log_prior": concept.log_prior, "cut": concept.cut}
+
+
+def concept_text(concept: "Concept", number: int) -> str:
+    row = "{:7}{strokes:9}{control_points:16}{log_prior:11.1f}".format(number, **concept.rows()[0])
+    return (
+        "concept  strokes  control points  log prior\n" * (number == 1) + row + "  cut off at the limit" * concept.cut
+    )
+
+
+def exemplar_fields(exemplar: "Exemplar") -> dict[str, Any]:
+    return origin(cast("Parses", exemplar.of)) | exemplar.rows()[0] | made(exemplar.strokes)
+
+
+def exemplar_text(exemplar: "Exemplar", count: int) -> str:
+    rows = [heading(cast("Parses", exemplar.of))] * (exemplar.number == 1)
+    if exemplar.file:
+        return "\n".join(rows + [f"  {count:,} images in the class {exemplar.label}"] * (exemplar.number == count))
+    rows += ["  exemplar  parse  strokes"] * (exemplar.number == 1)
+    return "\n".join([*rows, f"{exemplar.number:10}{exemplar.parse + 1:7}{len(exemplar.strokes):9}"])
+
+
+def ranking_fields(result: "Ranking") -> dict[str, Any]:
+    ranking = [
+        {"label": each.label, "score": each.score, "probability": each.probability}
+        | {"example": result.item.examples[each.example].character.source}
+        for each in result.matches
+    ]
+    return {"ranking": ranking, "unknown": result.unknown} | ({"truth": result.truth} if result.truth else {})
+
+
+def ranking_text(result: "Ranking") -> str:
+    rows = [f"{each.probability:13.1%}{each.score:10.2f}  {as_name(each.label)}" for each in result.matches[:_CLASSES]]
+    doubt = f"  Nothing fits well: the chance that it is of none of the classes is {percent_text(result.unknown)}."
+    return "\n".join(["  probability     score  class", *rows, *[doubt] * result.ranking.nothing_fits])
+
+
+def study_text(row: dict[str, Any], number: int) -> str:
+    top = f"{'participant':<14}{'item':<18}strokes  log prior  weight  agreement  ambiguity  surprisals\n" * (
+        number == 1
+    )
+    top += f"{as_name(row['participant'] or '-'):<13} {as_name(row['item']):<17} "
+    if row["error"]:
+        return f"{top}Error: {row['error']}"
+    scores = f"{row['strokes'] or '-':>7}{_number(row['log_prior'], '.1f'):>11}{_number(row['weight'], '.1%'):>8}"
+    surprisals = " ".join(f"{each:.1f}" for each in row["surprisals"] or ())
+    return f"{top}{scores}  {row['agreement'] or '-':<9}{row['ambiguity']:11.2f}  {surprisals}"
+
+
+def _number(value: float | None, form: str) -> str:
+    return "-" if value is None else format(value, form)
+
+
+def _ends(strokes: Type) -> str:
+    return "  ".join("{:.0f},{:.0f}>{:.0f},{:.0f}".format(*stroke.curve[[0, -1]].flat) for stroke in strokes)

@@ -1,0 +1,105 @@
+"""What experiments and fits yield. The window imports this as it opens, so nothing slow is imported here."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from gns_studio.core.geometry import Bitmap, Floats
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    share: float
+    """From 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    measure: str
+    """A name for programs, which stays the same from release to release."""
+    label: str
+    value: float | None
+    """None where it could not be measured; the label then says why."""
+    unit: str = ""
+    interval: tuple[float, float] | None = None
+    """A 95% confidence interval."""
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Measurements along one axis, each with its error bar."""
+
+    title: str
+    axis: str
+    rows: tuple[Measurement, ...]
+    reference: float | None = None
+    """A value to mark, such as chance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    label: str
+    images: Bitmap
+    """Shape (N, 105, 105)."""
+    captions: tuple[str, ...] = ()
+    """One for each image, or none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Groups of characters to compare by eye. Each is a block `columns` wide, under its label."""
+
+    title: str
+    groups: tuple[Group, ...]
+    columns: int
+
+
+@dataclass(frozen=True, eq=False)
+class HeatMap:
+    """A square matrix over some characters."""
+
+    title: str
+    scale: str
+    """What the colour means."""
+    characters: Group
+    """Its captions are their names."""
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    label: str
+    points: Floats
+    """Shape (N, 2)."""
+    joined: bool = False
+    """A line, and not separate marks."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    title: str
+    x_axis: str
+    y_axis: str
+    series: tuple[Series, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows for a CSV file."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str | int | float | None, ...], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A line of a command's output that is no measurement. With an "error" among its fields, an input has failed."""
+
+    fields: dict[str, Any]
+    text: str = ""
+
+
+Chart: TypeAlias = Intervals | Sheet | HeatMap | Plot
+Result: TypeAlias = Measurement | Chart | Table
+Record: TypeAlias = Progress | Line | Result

@@ -1,0 +1,1 @@
+"""What concepts are made of. Each folder is one domain, and weights name theirs."""

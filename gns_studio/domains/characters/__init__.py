@@ -1,0 +1,1 @@
+"""Handwritten characters: their GNS prior, comparison priors and data."""

@@ -1,0 +1,163 @@
+"""The networks' log densities again, in numpy and compiled kernels, for the search and the chains.
+
+They ask for a few strokes at a time, thousands of times, and then torch spends longer dispatching than computing.
+`networks.py` is the definition: a change there is made here too, and a test holds the two together.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import cast
+
+import numpy as np
+from scipy.special import log_expit
+from threadpoolctl import threadpool_info
+from torch import Tensor, nn
+
+from gns_studio.core.geometry import Floats, Ints, Points
+from gns_studio.core.spline import Stroke
+from gns_studio.domains.characters import fast_kernels
+from gns_studio.domains.characters.fast_kernels import Singles, silu
+from gns_studio.domains.characters.networks import COARSE, FINE, OFFSET_SPREAD, PARAMETERS, START_REACH, UNIT, Networks
+from gns_studio.domains.characters.scoring import packed
+
+_CHUNK = 32
+"""Canvases worked on at once, so that their maps stay in the processor's cache."""
+_FEWEST_ROWS = 6
+
+
+class Layers:
+    """A copy of the weights, laid out for maps that have their channels last."""
+
+    def __init__(self, networks: Networks) -> None:
+        encoder, location, stroke = networks.encoder, networks.location, networks.stroke
+        self.to_fine = _Convolution(encoder.to_fine, 2 * FINE, encoder.place.flatten(0, 1))
+        self.to_coarse, self.mix = _Convolution(encoder.to_coarse, FINE), _Convolution(encoder.mix, COARSE)
+        self.shrink = _Convolution(cast(nn.Conv2d, encoder.to_summary[0]), COARSE)
+        summary, up = cast(nn.Linear, encoder.to_summary[4]), encoder.from_coarse
+        self.to_summary = _Linear(summary.weight.unflatten(1, (-1, 16)).transpose(1, 2).flatten(1), summary.bias)
+        self.from_summary = _Linear.of(encoder.from_summary)
+        self.from_coarse = _Linear(up.weight.permute(2, 3, 1, 0).flatten(0, 2), up.get_parameter("bias").repeat(4))
+        self.termination = [_Linear.of(networks.termination[index]) for index in (0, 2)]
+        self.from_map, self.location = _Linear.of(location.from_map), _Linear.of(location.output)
+        self.from_pen = _array(location.from_pen.weight.T)
+        self.fine_centres, self.coarse_centres = _array(location.centres), _array(stroke.centres) / UNIT
+        self.offset_origins = np.zeros((networks.sizes.components, 2), np.float32)
+        self.embed, self.query = _Linear.of(stroke.embed), _Linear.of(stroke.query)
+        self.output = [_Linear.of(stroke.output[index]) for index in (0, 2, 4)]
+        self.lstm = [
+            (_Linear(inputs, one + other), _array(hidden.T)) for inputs, hidden, one, other in stroke.lstm.all_weights
+        ]
+
+
+class FastCanvases:
+    """What the networks make of some canvases. A `canvas` argument gives the row of each query's canvas."""
+
+    def __init__(self, layers: Layers, canvases: Floats, finished: int = 0) -> None:
+        """Each canvas is a sum of `stroke_ink`. Of the last `finished`, only `log_stop` will be asked."""
+        self._layers, unfinished = layers, len(canvases) - finished
+        firsts = range(0, len(canvases), _CHUNK)
+        parts = [self._encode(canvases[first : first + _CHUNK], max(unfinished - first, 0)) for first in firsts]
+        self._fine, self._coarse, self._summary = (
+            np.concatenate(each) if len(parts) > 1 else each[0] for each in zip(*parts, strict=True)
+        )
+
+    def log_stop(self) -> Floats:
+        """Shape (canvases, 2): the log probabilities of going on and of stopping."""
+        first, second = self._layers.termination
+        return log_expit(second(silu(first(self._summary))) * (-1.0, 1.0))
+
+    def log_start(self, canvas: Ints, last_end: Points, query: Ints, start: Points) -> Floats:
+        """The log density of each `start`, given the row of `canvas` and `last_end` that `query` names."""
+        layers, result = self._layers, np.empty(len(query))
+        from_maps = layers.from_map(_rows(self._fine)).reshape(len(self._fine), FINE**2, -1)
+        for first in range(0, len(canvas), _CHUNK):
+            part = slice(first, first + _CHUNK)
+            hidden = fast_kernels.start_features(layers.fine_centres, last_end[part]) @ layers.from_pen
+            hidden += from_maps[canvas[part]]
+            outputs = layers.location(silu(_rows(hidden))).reshape(len(hidden), -1, PARAMETERS)
+            (asking,) = ((first <= query) & (query < part.stop)).nonzero()
+            result[asking] = fast_kernels.log_mixtures(
+                outputs, layers.fine_centres, START_REACH, START_REACH, query[asking] - first, start[asking]
+            )
+        return result
+
+    def log_shape(self, canvas: Ints, strokes: Sequence[Stroke]) -> Floats:
+        size = 8 * _CHUNK
+        parts = (slice(first, first + size) for first in range(0, len(strokes), size))
+        return np.concatenate([self._log_shape(canvas[part], strokes[part]) for part in parts])
+
+    def _encode(self, canvases: Floats, mapped: int) -> tuple[Singles, Singles, Singles]:
+        """Only the first `mapped` of them get feature maps."""
+        layers, count = self._layers, len(canvases)
+        fine = silu(layers.to_fine(np.minimum(canvases, 1, dtype=np.float32).reshape(count, -1, 1)))
+        coarse = silu(layers.to_coarse(fine))
+        summary = silu(layers.to_summary(silu(layers.shrink(coarse)).reshape(count, -1)))
+        fine, coarse = fine[:mapped], coarse[:mapped]
+        if mapped:
+            coarse += silu(layers.mix(coarse) + layers.from_summary(summary[:mapped])[:, None])
+            quarters = fine.reshape(len(fine), COARSE, 2, COARSE, -1)
+            quarters += layers.from_coarse(_rows(coarse)).reshape(len(fine), COARSE, COARSE, 2, -1).swapaxes(2, 3)
+        return fine, coarse, summary
+
+    def _log_shape(self, canvas: Ints, strokes: Sequence[Stroke]) -> Floats:
+        layers, (owner, points, moving, batch_sizes) = self._layers, packed(strokes)
+        if (canvas := canvas[owner]).max() >= len(self._fine):  # The kernels do not check their indices.
+            raise IndexError("Nothing can be drawn on a finished canvas.")
+        hidden = inputs = silu(layers.embed(fast_kernels.stroke_inputs(points, canvas, self._fine, self._summary)))
+        for from_inputs, from_hidden in layers.lstm:
+            hidden = fast_kernels.lstm(from_inputs(hidden), from_hidden, _block(from_hidden), batch_sizes)
+        attended = fast_kernels.attend(layers.query(hidden), points, canvas, self._coarse, layers.coarse_centres)
+        first, second, third = layers.output
+        output = third(silu(second(silu(first(np.concatenate([hidden, inputs, attended], 1))))))
+        terms = log_expit(np.where(moving, -1.0, 1.0) * output[:, 0])
+        mixtures, (moves,) = output[:, 1:].copy().reshape(len(output), -1, PARAMETERS), moving.nonzero()
+        terms[moves] += fast_kernels.log_mixtures(
+            mixtures, layers.offset_origins, UNIT, OFFSET_SPREAD, moves, points[3, moves]
+        )
+        return cast(Floats, np.bincount(owner, terms))
+
+
+class _Linear:
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        self._weight, self._bias = _array(weight.T), _array(bias)
+        self._block = _block(self._weight)
+
+    @classmethod
+    def of(cls, layer: nn.Module) -> "_Linear":
+        return cls(layer.get_parameter("weight"), layer.get_parameter("bias"))
+
+    def __call__(self, inputs: Singles) -> Singles:
+        """Inputs have two axes."""
+        return fast_kernels.linear(inputs, self._weight, self._bias, self._block)
+
+
+class _Convolution:
+    def __init__(self, layer: nn.Conv2d, side: int, added: Tensor | float = 0.0) -> None:
+        """`added` (cells, channels) joins the bias."""
+        size, stride, pad = layer.kernel_size[0], layer.stride[0], int(layer.padding[0])
+        self._geometry, cells = (side, size, stride, pad), (side + 2 * pad - size) // stride + 1
+        self._weight = _array(layer.weight.permute(2, 3, 1, 0).flatten(0, 2))
+        self._bias = _array(layer.get_parameter("bias").repeat(cells**2, 1) + added)
+
+    def __call__(self, maps: Singles) -> Singles:
+        return fast_kernels.convolve(maps, self._weight, self._bias, *self._geometry)
+
+
+def _block(weight: Singles) -> int:
+    """How many rows to multiply by `weight` at once."""
+    return max(_quickest_product() // weight.size, _FEWEST_ROWS)
+
+
+@cache
+def _quickest_product() -> int:
+    """With AVX-512, OpenBLAS takes up to a million multiplications without first copying the weights."""
+    kinds = {library.get("architecture") for library in threadpool_info()}
+    return 10**6 if kinds & {"SkylakeX", "Cooperlake", "SapphireRapids"} else 2**40
+
+
+def _rows(maps: Singles) -> Singles:
+    return maps.reshape(-1, maps.shape[-1])
+
+
+def _array(weights: Tensor) -> Singles:
+    return np.ascontiguousarray(weights.detach().numpy())

@@ -1,0 +1,107 @@
+"""GNS for characters: a part is a stroke, its relation is where it starts, and the memory is a canvas."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import count, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from gns_studio.core.geometry import FRAME, Floats, Frame
+from gns_studio.core.spline import Stroke
+from gns_studio.domains.characters.canvas import CELLS, PEN_AT_REST, stroke_ink
+from gns_studio.domains.characters.canvas_scores import CanvasScorer
+from gns_studio.domains.characters.fast_scoring import FastCanvases, Layers
+from gns_studio.domains.characters.networks import COARSE, Architecture, Memory, Networks, Parts, Pen
+from gns_studio.domains.characters.scoring import CHUNK, floats, mixtures, rows
+from gns_studio.model.batching import batched
+from gns_studio.model.distributions import Bernoulli, Mixture
+from gns_studio.model.generate import Domain
+from gns_studio.model.prior import Type
+from gns_studio.model.tracer import Tracer
+from gns_studio.model.weights_file import Tensors
+
+
+class Canvas(NamedTuple):
+    ink: Floats
+    last_end: Floats
+    """Where the pen lifted."""
+    encoded: Memory
+    """Of all the canvases that were rendered together, so that the networks need not gather them at each step."""
+    row: int
+
+
+class Characters(Domain[Stroke, Floats, Canvas]):
+    relation_first = True
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+
+    async def blank(self) -> Canvas:
+        return await batched(self._encode, np.zeros((CELLS, CELLS)), PEN_AT_REST)
+
+    async def generate_relation(self, part: Stroke | None, memory: Canvas, choose: Tracer) -> Floats:
+        choose.canvas = memory.ink
+        return choose.start(await batched(self._location, memory))
+
+    async def generate_part(self, relation: Floats | None, memory: Canvas, choose: Tracer) -> Stroke:
+        state = None
+        while True:
+            end, offset, attention, state = await batched(self._stroke, memory, choose.pen(), state)
+            if choose.end(end, attention):
+                return choose.strokes[-1]
+            choose.offset(offset, attention)
+
+    async def render(self, part: Stroke, relation: Floats, memory: Canvas) -> Canvas:
+        return await batched(self._encode, memory.ink + stroke_ink(part), part.controls[-1])
+
+    async def terminate(self, memory: Canvas, choose: Tracer) -> bool:
+        choose.canvas = memory.ink
+        return choose.stop(await batched(self._termination, memory))
+
+    def _encode(self, inks: Sequence[Floats], last_ends: Sequence[Floats]) -> Iterator[Canvas]:
+        return map(Canvas, inks, last_ends, repeat(self.parts.encoder(floats(inks, self.parts))), count())
+
+    def _location(self, canvases: Sequence[Canvas]) -> list[Mixture]:
+        _, last_ends, encoded, own = zip(*canvases, strict=True)
+        return mixtures(self.parts.location(encoded[0], rows(own, self.parts), floats(last_ends, self.parts)))
+
+    def _stroke(
+        self, canvases: Sequence[Canvas], pens: Sequence[Floats], states: Sequence[Any]
+    ) -> Iterator[tuple[Bernoulli, Mixture, Floats, Any]]:
+        pen = Pen(rows([each.row for each in canvases], self.parts), *floats(pens, self.parts).unbind(1))
+        before = None if states[0] is None else torch.stack(tuple(states), 2)
+        (end, offset, attention, _), after = self.parts.stroke.step(canvases[0].encoded, pen, before)
+        maps = attention.double().numpy().reshape(-1, COARSE, COARSE)
+        return zip(map(Bernoulli, end.tolist()), mixtures(offset), maps, after.unbind(2), strict=True)
+
+    def _termination(self, canvases: Sequence[Canvas]) -> list[Bernoulli]:
+        logits = self.parts.termination(canvases[0].encoded.summary).tolist()
+        return [Bernoulli(logits[each.row]) for each in canvases]
+
+
+class GNSPrior(Characters):
+    """A `ModelPrior`."""
+
+    domain = "characters"
+
+    def __init__(self, networks: Networks) -> None:
+        super().__init__(networks.eval())
+        self.networks = networks
+        self.encode = partial(FastCanvases, Layers(networks))
+
+    def score(self, types: Sequence[Type]) -> Floats:
+        parts = (types[first : first + CHUNK] for first in range(0, len(types), CHUNK))
+        return np.array([each for part in parts for each in self.scorer()(part)])
+
+    def scorer(self) -> Callable[[Sequence[Type]], list[float]]:
+        return CanvasScorer(self.encode).score
+
+
+def build_prior(tensors: Tensors, architecture: dict[str, Any], frame: Frame) -> GNSPrior:
+    if frame != FRAME:
+        raise ValueError("the networks of characters are laid out for Omniglot's frame")
+    networks = Networks(Architecture(**architecture))
+    networks.load_state_dict(tensors)
+    return GNSPrior(networks)

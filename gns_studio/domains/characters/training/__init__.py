@@ -1,0 +1,1 @@
+"""Train each part of a model of characters."""

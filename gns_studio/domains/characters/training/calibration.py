@@ -1,0 +1,156 @@
+"""Fit the constants that make a parse's weight the chance that it is the drawer's program."""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import softmax
+
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.framing import frame_drawing
+from gns_studio.core.geometry import Bitmap, Floats
+from gns_studio.core.records import Measurement, Progress
+from gns_studio.domains.characters.omniglot import Item, Omniglot
+from gns_studio.domains.characters.splits import split_background, subset, validation_alphabets
+from gns_studio.domains.characters.training.objectives import fingerprint
+from gns_studio.domains.characters.training.stroke_sets import read_strokes
+from gns_studio.domains.models import load_model
+from gns_studio.errors import DataError, InputError
+from gns_studio.inference.agreement import Outline
+from gns_studio.inference.listing import drawn_program
+from gns_studio.inference.parsing import searched
+from gns_studio.inference.posterior import Posterior
+from gns_studio.inference.search import Candidates
+from gns_studio.model.joint import Calibration
+from gns_studio.model.training.checkpoints import FEWEST_TO_CALIBRATE
+from gns_studio.model.weights import Model, save_model
+
+_FEWEST_FOUND = 25
+"""Five for each constant."""
+_POWERS = ((0.001, 2), (0, 1), (0, 2), (-5, 5), (-5, 5))
+"""The bounds of `Calibration.powers`."""
+_SCALES = np.array([0.1, 0.01, 1, 1, 0.1])
+"""Their usual sizes, by which the optimiser measures them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One drawing: the search's candidates for its image, and then the drawer's program if that is not among them."""
+
+    evidence: Floats
+    log_counts: Floats
+    right: Bitmap
+    """Which are the drawer's. None is, if that lies outside the space."""
+    edges: int
+
+
+def case_of(posterior: Posterior, found: Candidates, drawing: Drawing) -> Case:
+    truth, evidence, log_counts = Outline.of(drawing.paths), found.evidence, found.log_counts
+    right = [
+        Outline.of([each.curve for each in posterior.strokes(walks)]).same_program(truth) for walks in found.programs
+    ]
+    if not any(right) and (real := drawn_program(posterior, drawing.paths)):
+        evidence, log_counts = np.vstack([evidence, *posterior.evidence([real])]), np.append(log_counts, 0)
+        right.append(True)
+    return Case(evidence, log_counts, np.array(right), len(posterior.graph.edges))
+
+
+def run(weights: Path, data: Path, strokes: Path | None, n: int, seed: int) -> Iterator[Progress | Measurement]:
+    return (calibrate_on_strokes if strokes else calibrate)(load_model(weights), strokes or data, weights, n, seed)
+
+
+def calibrate(model: Model, root: Path, out: Path, drawings: int, seed: int) -> Iterator[Progress | Measurement]:
+    """Calibrate on the alphabets that the prior was validated on, and write the model to `out`."""
+    data = Omniglot(root, "background")
+    items = subset(split_background(data, validation_alphabets(model))[1], drawings, seed)
+    cases = yield from _cases(model, inked_both_ways(data, items), len(items), seed)
+    yield from _store(model, cases, len(items), out)
+
+
+def inked_both_ways(data: Omniglot, items: Sequence[Item]) -> Iterator[tuple[Bitmap, Drawing]]:
+    """Half are inked as the window inks them, so that what is fitted holds for both kinds of input."""
+    for index, item in enumerate(items):
+        yield _redrawn(data.drawing(item)) if index % 2 else (data.image(item), data.drawing(item))
+
+
+def calibrate_on_strokes(
+    model: Model, root: Path, out: Path, drawings: int, seed: int
+) -> Iterator[Progress | Measurement]:
+    """Calibrate on the part of the files at `root` that training held out or, if they are other files, on them all."""
+    strokes = yield from read_strokes(root)
+    chosen, label = strokes.drawings, "Drawings, all taken to be new to these weights"
+    if model.history.get("strokes", {}).get("sha256") == fingerprint(chosen):
+        chosen = [chosen[index] for index in strokes.split(model.history["settings"]["seed"])[1]]
+        label = "Drawings that training held out"
+    chosen = subset(chosen, drawings, seed)
+    if len(chosen) < FEWEST_TO_CALIBRATE:
+        raise InputError(
+            f"Calibrating needs at least {FEWEST_TO_CALIBRATE} drawings that were not trained on, and there are "
+            f"{len(chosen)}. Give more, or leave out --strokes to calibrate on Omniglot."
+        )
+    yield Measurement("drawings", label, len(chosen))
+    cases = yield from _cases(model, map(_redrawn, chosen), len(chosen), seed)
+    if (found := sum(case.right.any() for case in cases)) < _FEWEST_FOUND:
+        raise DataError(
+            f"The parser found the drawer's strokes in {found} of {len(chosen)} drawings, and calibrating needs "
+            f"{_FEWEST_FOUND}. Give more, or leave out --strokes to calibrate on Omniglot."
+        )
+    yield from _store(model, cases, len(chosen), out)
+
+
+def _cases(
+    model: Model, inked: Iterable[tuple[Bitmap, Drawing]], count: int, seed: int
+) -> Generator[Progress, None, list[Case]]:
+    cases = []
+    for index, (image, drawing) in enumerate(inked):
+        try:
+            cases.append(case_of(*searched(model, image, seed), drawing))
+        except InputError:
+            continue
+        yield Progress("Parsing validation drawings", (index + 1) / count)
+    return cases
+
+
+def _store(model: Model, cases: Sequence[Case], drawings: int, out: Path) -> Iterator[Measurement]:
+    calibration = fit_calibration(cases)
+    history = {**model.history, "calibration_drawings": drawings}
+    save_model(replace(model, calibration=calibration, calibrated=True, history=history), out)
+    for name, value in asdict(calibration).items():
+        yield Measurement(name, name.replace("_", " ").capitalize(), value)
+
+
+def fit_calibration(cases: Sequence[Case]) -> Calibration:
+    """Maximise the weight of the drawer's program, and the chance that it is outside the space where it is."""
+    prior, beta, habit, per_stroke, per_point = fit_powers(cases).tolist()
+    inside, edges = np.array([case.right.any() for case in cases]), np.array([case.edges for case in cases])
+
+    def loss(chance: float) -> float:
+        stays = (1 - chance) ** edges
+        return -np.log(np.where(inside, stays, 1 - stays)).sum()
+
+    outside = float(minimize_scalar(loss, bounds=(1e-6, 0.1), method="bounded").x)
+    return Calibration(beta, 1 / prior, per_stroke, per_point, habit, outside)
+
+
+def fit_powers(cases: Sequence[Case], used: Sequence[bool] = (True,) * len(_POWERS)) -> Floats:
+    """Those that are not `used` stay at 0."""
+    if not (found := [case for case in cases if case.right.any()]):
+        raise DataError("The parser found none of the drawers' programs. Calibrate on more drawings.")
+
+    def loss(scaled: Floats) -> tuple[float, Floats]:
+        total, gradient = 0.0, np.zeros(len(scaled))
+        for case in found:
+            masses = case.evidence @ (scaled * _SCALES) + case.log_counts
+            total += np.logaddexp.reduce(masses) - np.logaddexp.reduce(masses[case.right])
+            gradient += softmax(masses) @ case.evidence - softmax(masses[case.right]) @ case.evidence[case.right]
+        return total / len(found), gradient * _SCALES / len(found)
+
+    bounds = np.array(_POWERS) / _SCALES[:, None] * np.array(used)[:, None]
+    return minimize(loss, np.clip(0.5, *bounds.T), jac=True, method="L-BFGS-B", bounds=bounds).x * _SCALES
+
+
+def _redrawn(drawing: Drawing) -> tuple[Bitmap, Drawing]:
+    framed = frame_drawing(drawing)
+    return framed.image, Drawing(framed.drawn)

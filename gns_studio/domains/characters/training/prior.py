@@ -1,0 +1,182 @@
+"""Train a type prior and write its weights."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.spline import as_type
+from gns_studio.domains.characters.gns import GNSPrior
+from gns_studio.domains.characters.networks import Networks
+from gns_studio.domains.characters.omniglot import Omniglot
+from gns_studio.domains.characters.priors.names import NETWORKS
+from gns_studio.domains.characters.priors.recurrent_prior import RecurrentPrior
+from gns_studio.domains.characters.splits import split_background
+from gns_studio.domains.characters.training.objectives import Drawings, PriorNetworks, fingerprint, mean_loss
+from gns_studio.domains.characters.training.stroke_sets import StrokeSet, check_enough
+from gns_studio.domains.models import load_model
+from gns_studio.errors import InputError
+from gns_studio.model import weights_file
+from gns_studio.model.training.checkpoints import checkpoint_path, losses_so_far, sole_run
+from gns_studio.model.training.trainer import Batch, Diverged, Epoch, TrainingSettings, fit_networks
+from gns_studio.model.weights import Model, save_model
+from gns_studio.paths import shipped_prior
+
+TUNED = {"gns": TrainingSettings(), "h-lstm": TrainingSettings(learning_rate=12e-3), "baseline": TrainingSettings()}
+"""The settings of the shipped weights."""
+_GENTLER = 6
+"""Existing weights learn at the tuned rate over this, or they forget more than they gain."""
+_SHORTEST_EPOCH = 480
+"""Drawings. A smaller set of the user's is repeated, warped afresh, so that a run still has hundreds of steps."""
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Drawings in the model's frame."""
+
+    training: list[Drawing]
+    validation: list[Drawing]
+    history: dict[str, Any]
+    """What the weights should say of them."""
+    passes: int = 1
+    """Over the training drawings in each epoch, from scratch. Existing weights would only learn them by heart."""
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """Existing weights to go on from."""
+
+    name: str
+    networks: PriorNetworks
+    sha256: str
+    history: dict[str, Any]
+    model: Model
+    """The parts besides the prior, for GNS weights to inherit."""
+
+    @property
+    def held_out(self) -> list[str]:
+        """The background alphabets that they never trained on."""
+        return self.history.get("validation_alphabets", [])
+
+    def loss_on(self, data: TrainingData) -> float:
+        return mean_loss(self.networks, [as_type(drawing) for drawing in data.validation])
+
+
+def find_start(which: str) -> Start:
+    """`which` names shipped weights, or a file."""
+    path = shipped_prior(which) if which in NETWORKS else Path(which)
+    if not path.is_file():
+        raise InputError(f"There are no weights to start from at {path}. Give a file, or {', '.join(NETWORKS)}.")
+    header = weights_file.read(path, dict.fromkeys(NETWORKS, lambda _, header: header))
+    model = load_model(path if header["kind"] == Networks.kind else None)
+    prior = (
+        model.prior if header["kind"] == Networks.kind else weights_file.read(path, {header["kind"]: RecurrentPrior.of})
+    )
+    assert isinstance(prior, GNSPrior | RecurrentPrior)
+    return Start(path.name, prior.networks, header["sha256"], dict(header["history"]), model)
+
+
+def default_settings(kind: str, start: Start | None) -> TrainingSettings:
+    tuned = TUNED[kind]
+    if start is None:
+        return tuned
+    rate = float(f"{tuned.learning_rate / _GENTLER:.2g}")
+    return replace(tuned, learning_rate=rate, first_warp=tuned.last_warp)
+
+
+def background(root: Path, validation: Collection[str]) -> TrainingData:
+    data = Omniglot(root, "background")
+    training, held_out = ([data.drawing(item) for item in items] for items in split_background(data, validation))
+    return TrainingData(training, held_out, {"validation_alphabets": sorted(validation)})
+
+
+def own_strokes(strokes: StrokeSet, seed: int, alphabets: Collection[str]) -> TrainingData:
+    """The background `alphabets` still count as held out, but for any that name a folder trained on."""
+    check_enough(strokes)
+    learned, held, folders = strokes.split(seed)
+    seen = {folder for index in learned for folder in strokes.folders[index]}
+    history = {
+        "validation_alphabets": sorted(set(alphabets) - seen),
+        "strokes": {"name": strokes.name, "sha256": fingerprint(strokes.drawings), "validation_folders": folders},
+    }
+    training, validation = ([strokes.drawings[index] for index in part] for part in (learned, held))
+    return TrainingData(training, validation, history, math.ceil(_SHORTEST_EPOCH / len(training)))
+
+
+def check_free(out: Path) -> None:
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Name a file for the weights, such as {out / 'mine.safetensors'}.")
+    if out.exists() and not checkpoint_path(out).exists():
+        raise InputError(f"{out} already exists. Choose another file for the weights, or delete it.")
+
+
+def train(
+    data: TrainingData,
+    out: Path,
+    settings: TrainingSettings,
+    device: str = "cpu",
+    kind: str = "gns",
+    start: Start | None = None,
+) -> Iterator[Batch | Epoch[PriorNetworks]]:
+    """Keep the weights that validate best in `out`. The same call resumes a run that was stopped.
+
+    GNS weights inherit all but the prior from `start` or else the shipped ones, and are marked so. Nothing is written
+    that validates worse than `start`.
+    """
+    with sole_run(out):
+        check_free(out)
+        checkpoint, kept = checkpoint_path(out), out.exists()
+        if not (kept or losses_so_far(out)):  # Nothing would be lost, so other settings need not be refused.
+            checkpoint.unlink(missing_ok=True)
+        before = start.loss_on(data) if start else math.inf
+        learned = data.training * (1 if start else data.passes)
+        objective = Drawings(kind, learned, data.validation, start.networks if start else None)
+        try:
+            for record in fit_networks(objective, settings, checkpoint, device, None if kept else before):
+                if isinstance(record, Epoch) and record.best is not None:
+                    _save(record.best, _history(data, settings, record, start, before), start, out)
+                yield record
+        except Diverged as error:
+            checkpoint.unlink()
+            raise Diverged(f"{error} The best weights before that are in {out}." if out.exists() else error) from error
+        except torch.cuda.OutOfMemoryError as error:
+            raise InputError(f"The device {device!r} ran out of memory. Free some or use cpu, and resume.") from error
+        checkpoint.unlink()
+    if not out.exists():
+        raise InputError(
+            f"No epoch validated better than the weights that it began with ({before:.2f} nats a drawing), so none "
+            f"were written. Try a learning rate below {settings.learning_rate:g}, or more drawings."
+        )
+
+
+def _history(
+    data: TrainingData, settings: TrainingSettings, epoch: Epoch[PriorNetworks], start: Start | None, before: float
+) -> dict[str, Any]:
+    history = {
+        "settings": asdict(settings),
+        "training_drawings": len(data.training),
+        "validation_drawings": len(data.validation),
+        **data.history,
+        "epoch": epoch.epoch,
+        "validation_loss": epoch.validation_loss,
+    }
+    if start:
+        history["started_from"] = {"name": start.name, "sha256": start.sha256, "validation_loss": before}
+        history["validation_alphabets"] = [name for name in history["validation_alphabets"] if name in start.held_out]
+    if history.get("validation_alphabets") == []:
+        del history["validation_alphabets"]
+    return history
+
+
+def _save(networks: PriorNetworks, history: dict[str, Any], start: Start | None, out: Path) -> None:
+    if isinstance(networks, Networks):
+        model = start.model if start else load_model()
+        save_model(replace(model, prior=GNSPrior(networks), calibrated=False, history=history), out)
+    else:
+        weights_file.save(
+            out, networks.kind, networks.state_dict(), architecture=asdict(networks.sizes), history=history
+        )

@@ -1,0 +1,56 @@
+"""Fit the tables of the symbolic prior by maximum likelihood."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from gns_studio.core.records import Measurement, Progress
+from gns_studio.core.spline import as_type
+from gns_studio.domains.characters.omniglot import Omniglot
+from gns_studio.domains.characters.priors.symbolic import Library, examples
+from gns_studio.domains.characters.priors.symbolic_prior import SymbolicPrior
+from gns_studio.domains.characters.splits import VALIDATION_ALPHABETS, split_background
+from gns_studio.errors import WeightsError
+from gns_studio.model import weights_file
+from gns_studio.model.training.trainer import Descent, TrainingSettings
+
+_SETTINGS = TrainingSettings(batch=256, learning_rate=0.05, weight_decay=0.01, max_gradient=5.0)
+
+
+def fit_symbolic(out: Path, data: Path, epochs: int, seed: int) -> Iterator[Progress | Measurement]:
+    if out.exists():
+        try:
+            weights_file.read(out, {Library.kind: lambda tensors, header: None})
+        except WeightsError as error:
+            raise WeightsError(
+                f"{out} is not a BPL-style prior, and would be replaced. Choose another name."
+            ) from error
+    omniglot = Omniglot(data, "background")
+    items, held_out = split_background(omniglot, VALIDATION_ALPHABETS)
+    characters = []
+    for item in items:
+        characters.append(examples(as_type(omniglot.drawing(item))))
+        yield Progress("Reading", len(characters) / len(items))
+    torch.manual_seed(seed)
+    library, rng, batches = Library(), np.random.default_rng(seed), math.ceil(len(characters) / _SETTINGS.batch)
+    order = (each for _ in range(epochs) for each in np.array_split(rng.permutation(len(characters)), batches))
+    log_probs, total = (library.log_priors([characters[index] for index in chosen]) for chosen in order), 0.0
+    for step, losses in enumerate(Descent(library, _SETTINGS, epochs * batches).run(log_probs)):
+        total = total * bool(step % batches) + sum(losses)
+        yield Progress("Fitting", (step + 1) / (epochs * batches))
+    tensors = library.state_dict()
+    loss = -float(SymbolicPrior(tensors).score([as_type(omniglot.drawing(item)) for item in held_out]).mean())
+    history = {
+        "settings": {"epochs": epochs, "seed": seed},
+        "training_drawings": len(items),
+        "validation_drawings": len(held_out),
+        "validation_alphabets": sorted(VALIDATION_ALPHABETS),
+        "validation_loss": loss,
+    }
+    weights_file.save(out, Library.kind, tensors, history=history)
+    yield Measurement("drawings", "Drawings fitted on", len(items))
+    yield Measurement("training_loss", "Loss on them in the last epoch, per drawing", total / len(items), "nats")
+    yield Measurement("validation_loss", "Loss on the validation alphabets, per drawing", loss, "nats")

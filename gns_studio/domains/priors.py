@@ -1,0 +1,121 @@
+"""Find a prior by its name or in its file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import torch
+
+from gns_studio.core.geometry import FRAME, Frame
+from gns_studio.domains.characters.priors.alphabets import Alphabets
+from gns_studio.domains.characters.priors.names import ALPHABETS, PRIORS
+from gns_studio.domains.characters.priors.recurrent import RECURRENT
+from gns_studio.domains.characters.priors.recurrent_prior import RecurrentPrior
+from gns_studio.domains.characters.priors.symbolic_prior import SymbolicPrior
+from gns_studio.domains.models import build_model
+from gns_studio.errors import InputError
+from gns_studio.io.names import Distinct
+from gns_studio.model import tensor_file, weights_file
+from gns_studio.model.prior import Prior, PriorSource
+from gns_studio.model.python_prior import PythonPrior
+from gns_studio.model.weights import KIND, Model
+from gns_studio.model.weights_file import Header, Tensors
+from gns_studio.paths import shipped_prior
+
+
+@dataclass(frozen=True, eq=False)
+class NamedPrior:
+    prior: Any
+    """A `Prior`, once it has any condition that it needs."""
+    name: str
+    """A shipped prior's, or a file's."""
+    sha256: str
+    """Of the weights, or of a Python file."""
+    history: dict[str, Any] = field(default_factory=dict)
+    frame: Frame = FRAME
+
+    @property
+    def title(self) -> str:
+        return PRIORS.get(self.name, self.name)
+
+    def conditioned(self, condition: object) -> "NamedPrior":
+        """None is no condition."""
+        if condition is None and not hasattr(self.prior, "sample"):
+            raise InputError(f"The prior {self.name} needs examples to follow.")
+        if condition is not None and not hasattr(self.prior, "conditioned"):
+            raise InputError(f"The prior {self.name} cannot follow examples. Only weights from `fit alphabets` can.")
+        return self if condition is None else replace(self, prior=self.prior.conditioned(condition))
+
+
+AnyPrior: TypeAlias = str | PathLike[str] | Prior
+
+
+def prior_source(which: AnyPrior | None) -> PriorSource:
+    """A file is checked and read here."""
+    if which is None or (isinstance(which, str) and which in _BUILDERS):
+        return PriorSource(which or KIND)
+    if not isinstance(which, str | PathLike):
+        if isinstance(which, type) or not hasattr(which, "sample"):
+            raise InputError("Give `prior` a name, a file or an object with a `sample` method. Weights go in `model`.")
+        return PriorSource(type(which).__name__, which)
+    if not (path := Path(which)).is_file():
+        raise InputError(f"There is no prior called {path}. Give {', '.join(PRIORS)}, a weights file or a Python file.")
+    if path.suffix.lower() != ".py":
+        weights_file.read(path, _BUILDERS)
+    # A file called "gns" must not pass for the shipped prior.
+    return PriorSource(f"./{path.name}" if path.name in _BUILDERS else path.name, path.read_bytes())
+
+
+def find_prior(which: AnyPrior | None, model: Model) -> NamedPrior:
+    """None and the name "gns" stand for the prior of `model`."""
+    return load_prior(prior_source(which), model)
+
+
+def find_priors(names: Sequence[AnyPrior], model: Model) -> list[NamedPrior]:
+    """Each once. Files of one name in different folders are numbered, since a figure must not show their paths."""
+    found, distinct = (find_prior(which, model) for which in dict.fromkeys(names)), Distinct()
+    return [replace(named, name=distinct(named.name)) for named in found]
+
+
+@lru_cache(maxsize=1)
+def load_prior(source: PriorSource, model: Model) -> NamedPrior:
+    return unconditioned(source, model).conditioned(source.condition)
+
+
+def unconditioned(source: PriorSource, model: Model) -> NamedPrior:
+    name, contents = source.name, source.contents
+    if contents is None:
+        if name not in _BUILDERS:
+            raise InputError(f"The prior {name} is not open. Choose Imagine > Open Prior.")
+        return _of_model(model) if name == KIND else _shipped(name)
+    if not isinstance(contents, bytes):
+        return NamedPrior(contents, name, "", frame=model.frame)
+    if name.lower().endswith(".py"):
+        return NamedPrior(prior := PythonPrior(contents, name), name, prior.sha256, frame=model.frame)
+    tensors, header = tensor_file.decode(contents)
+    with torch.random.fork_rng(devices=[]):
+        return replace(_BUILDERS[header["kind"]](tensors, header), name=name)
+
+
+@cache
+def _shipped(name: str) -> NamedPrior:
+    return weights_file.read(shipped_prior(name), {name: _BUILDERS[name]})
+
+
+def _of_model(model: Model) -> NamedPrior:
+    return NamedPrior(model.prior, KIND, model.sha256, model.history, model.frame)
+
+
+def _named(build: Callable[[Tensors, Header], object], tensors: Tensors, header: Header) -> NamedPrior:
+    return NamedPrior(build(tensors, header), header["kind"], header["sha256"], dict(header["history"]))
+
+
+_BUILDERS: dict[str, Callable[[Tensors, Header], NamedPrior]] = {
+    KIND: lambda tensors, header: _of_model(build_model(tensors, header)),
+    **dict.fromkeys(RECURRENT, partial(_named, RecurrentPrior.of)),
+    "bpl": partial(_named, lambda tensors, _: SymbolicPrior(tensors)),
+    ALPHABETS: partial(_named, Alphabets.of),
+}

@@ -1,1 +1,0 @@
-"""How strokes look, wherever they are drawn, and everything that is exported."""

@@ -1,1 +1,0 @@
-"""Images, stroke formats and Omniglot archives."""

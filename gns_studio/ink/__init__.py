@@ -1,1 +1,0 @@
-"""Drawings, splines, the renderer and its compiled kernels."""

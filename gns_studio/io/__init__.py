@@ -1,0 +1,1 @@
+"""Read and write pictures, stroke files, tables and sessions."""

@@ -1,0 +1,12 @@
+"""The example characters that ship with the program."""
+
+import json
+
+from gns_studio.core.drawing import Drawing
+from gns_studio.io.strokes.json_lines import drawing_in
+from gns_studio.paths import RESOURCES
+
+
+def example_drawings() -> dict[str, Drawing]:
+    lines = (RESOURCES / "examples.jsonl").read_text(encoding="utf-8").splitlines()
+    return {example["name"]: drawing_in(example) for example in map(json.loads, lines)}

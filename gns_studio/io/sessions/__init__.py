@@ -1,0 +1,1 @@
+"""What a session holds, and its HDF5 file."""

@@ -1,0 +1,178 @@
+"""A CSV or TSV table with a row for each point of the pen, or jsPsych's, with a row for each trial."""
+
+import json
+import math
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, islice
+
+import numpy as np
+
+from gns_studio.core.drawing import Drawing
+from gns_studio.errors import InputError
+from gns_studio.io.delimited import Line, Table, is_missing, number_in, read_table
+from gns_studio.io.strokes.checks import MAX_POINTS, Found, check_counts, checked_drawing
+from gns_studio.io.strokes.json_lines import drawing_in
+from gns_studio.io.strokes.pen_states import PEN_COLUMNS, pen_strokes
+
+MAX_TABLE_BYTES = 200_000_000
+_TITLE_LINES, _SAMPLE = 30, 5000
+_NUMBER = "(id|idx|index|n|no|nr|num|number|code|name|thisn)?"
+_AXIS = "(pen|mouse|cursor|touch|point|client|offset|canvas)?(pos|position|coord)?{}(pos|position|coord|coordinate)?"
+_PEOPLE = "participant|subject|subj|sub|pid|prolificpid|worker|writer|drawer|user|child"
+_ITEMS = "item|stimulus|stim|prompt|character|char|letter|digit|symbol|word|label"
+_ROLES = {
+    **{axis: _AXIS.format(axis) + "(px|pix|pixels|mm|cm)?" for axis in "xy"},
+    "time": "(t|time|timestamp|elapsed|timeelapsed|elapsedtime)(ms|s|sec|seconds)?|ms|milliseconds|seconds",
+    "stroke": f"(stroke|trace){_NUMBER}",
+    **PEN_COLUMNS,
+    "strokes": "strokes|drawing",
+    "participant": f"({_PEOPLE}){_NUMBER}",
+    "item": f"({_ITEMS}){_NUMBER}",
+    "label": f"({_PEOPLE}|{_ITEMS}|session|block|condition|run|trial|trials|rep|repetition|drawing|sketch){_NUMBER}"
+    "|name|id",
+}
+"""What a column's name may be, in small letters and without spaces or punctuation."""
+_NEEDED = "Its first row must name the columns x and y, and stroke or pen_down."
+
+
+@dataclass
+class _Rows:
+    """Of one character."""
+
+    line: int
+    numbers: "array[float]" = field(default_factory=lambda: array("d"))
+    """The x, y and time of each."""
+    strokes: list[str] = field(default_factory=list)
+    states: list[str] = field(default_factory=list)
+    error: str = ""
+
+
+def is_table(head: bytes) -> bool:
+    """Whether a file's first bytes have the header of one."""
+    try:
+        _header(read_table(head))
+    except InputError:
+        return False
+    return True
+
+
+def table_characters(data: bytes) -> Iterator[Found]:
+    """Rows that agree in every label, such as the participant and the trial, are one character."""
+    table = read_table(data)
+    header, roles = _header(table)
+    width = len(header)
+    lines = (Line(number, cells + [""] * (width - len(cells))) for number, cells in table.lines if cells != header)
+    sample = list(islice(lines, _SAMPLE))
+    if "x" not in roles:
+        for number, cells in chain(sample, lines):
+            if (cell := cells[roles["strokes"][0]]).startswith("["):
+                yield _found(partial(_of_json, cell), {place: cells[place] for place in roles["label"]}, roles, number)
+        return
+    # A number for each point is no label.
+    labels = [place for place in roles["label"] if len({cells[place] for _, cells in sample}) < max(len(sample), 3)]
+    pen = next((role for role in PEN_COLUMNS if role in roles), "")
+    if not (pen or "stroke" in roles) and (others := set(range(width)).difference(*roles.values())):
+        names = ", ".join(repr(header[place][:40]) for place in sorted(others)[:6])
+        raise InputError(f"No column says where the strokes part. If one of {names} does, name it stroke or pen_down.")
+    mark = table.decimal_mark(cells[roles[axis][0]] for _, cells in sample for axis in "xy")
+    in_seconds = any(re.search(r"(?<!m)(?<!milli)(s|sec|seconds)$", _key(header[each])) for each in roles["time"][:1])
+    for key, rows in _grouped(chain(sample, lines), roles, labels, pen, mark, width).items():
+        yield _found(partial(_drawing, rows, pen, in_seconds), dict(zip(labels, key, strict=True)), roles, rows.line)
+
+
+def _found(read: Callable[[], Drawing], labels: dict[int, str], roles: dict[str, list[int]], line: int) -> Found:
+    """Without a column for the item, all the labels but the participant's stand for it."""
+
+    def joined(places: Iterable[int]) -> str:
+        return " ".join(filter(None, map(labels.get, places)))
+
+    word = joined(roles["item"]) or joined(place for place in labels if place not in roles["participant"])
+    return replace(Found.of(read, joined(labels), line, word), participant=joined(roles["participant"]))
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _header(table: Table) -> tuple[list[str], dict[str, list[int]]]:
+    """Below any title, and with the places of the columns in each role."""
+    for _, cells in islice(table.lines, _TITLE_LINES):
+        roles = defaultdict(list)
+        for place, key in enumerate(map(_key, cells)):
+            for role in (role for role, pattern in _ROLES.items() if re.fullmatch(pattern, key)):
+                roles[role].append(place)
+        if "x" in roles and "y" in roles:
+            for axis in "xy":
+                if len(found := [each for each in roles[axis] if _key(cells[each]) == axis] or roles[axis]) > 1:
+                    raise InputError(f"It has more than one column of {axis}. Name the right ones just x and y.")
+                roles[axis] = found
+            return cells, roles
+        if "strokes" in roles and any(_key(cell) == "trialtype" for cell in cells):
+            roles.pop("x", None)
+            return cells, roles
+    raise InputError(f"This is not a table of points. {_NEEDED}")
+
+
+def _grouped(
+    lines: Iterator[Line], roles: dict[str, list[int]], labels: Sequence[int], pen: str, mark: str, width: int
+) -> dict[tuple[str, ...], _Rows]:
+    """Without a column of strokes, a blank line parts them. A label or a stroke may be given on its first row alone."""
+    groups: dict[tuple[str, ...], _Rows] = {}
+    (x,), (y,), timed, stroked = roles["x"], roles["y"], roles["time"][:1], roles["stroke"][:1]
+    key, stroke, last, words = ("",) * len(labels), "", 0, dict[str, str]()
+    for number, cells in lines:
+        key = tuple(cells[place] or before for place, before in zip(labels, key, strict=True))
+        rows = groups.get(key) or groups.setdefault(key, _Rows(number))
+        if stroked:
+            stroke = cells[stroked[0]] or stroke
+        elif number > last + 1 and not pen:
+            stroke = str(number)
+        point, last = [number_in(cells[place], mark) for place in (x, y)], number
+        if any(cells[width:]):
+            rows.error = rows.error or f"Line {number} has more cells than there are names of columns."
+        elif None in point:
+            rows.error = (
+                rows.error or f"Line {number} has {cells[(x, y)[point.index(None)]][:40]!r}, which is no number."
+            )
+        elif len(rows.strokes) <= 10 * MAX_POINTS:  # The pen may hover for most of the rows.
+            time = number_in(cells[timed[0]], mark + ".,") if timed else None
+            rows.numbers.extend(math.nan if each is None else each for each in (*point, time))
+            rows.strokes.append(stroke)
+            rows.states.append(words.setdefault(word := cells[roles[pen][0]].casefold() if pen else "", word))
+    return groups
+
+
+def _drawing(rows: _Rows, pen: str, in_seconds: bool) -> Drawing:
+    if rows.error:
+        raise InputError(rows.error)
+    check_counts(1, len(rows.strokes) // 10)
+    table, names = np.array(rows.numbers).reshape(-1, 3), np.array(rows.strokes)
+    is_ink, begins = pen_strokes(pen, rows.states)
+    is_ink &= np.isfinite(table[:, :2]).all(1) & ~np.array([name != "" and is_missing(name) for name in rows.strokes])
+    begins[1:] |= (names[1:] != names[:-1]) | ~is_ink[:-1]
+    table, names, begins = table[is_ink], names[is_ink], begins[is_ink]
+    strokes = np.split(table, np.flatnonzero(begins[1:]) + 1) if len(table) else []
+    steps = np.concatenate([np.zeros(0), *(np.diff(each[:, 2]) for each in strokes)])
+    if (names[1:] != names[:-1]).sum() >= max(len(set(names)), 1) or (steps < 0).sum() > 0.05 * len(steps):
+        raise InputError(
+            "Its rows are not in the order drawn, or are of several drawings. Sort them by time, or add a column, "
+            "named trial, that tells the drawings apart."
+        )
+    # No pen is sampled more than once a millisecond.
+    scale = 1000 if in_seconds or ((steps > 0).any() and np.median(steps[steps > 0]) < 1) else 1
+    timed = np.isfinite(table[:, 2]).all()
+    return checked_drawing(
+        [each[:, :2] for each in strokes], [scale * each[:, 2] for each in strokes] if timed else None
+    )
+
+
+def _of_json(cell: str) -> Drawing:
+    try:
+        return drawing_in({"strokes": json.loads(cell)})
+    except (RecursionError, ValueError) as error:
+        raise InputError("Its strokes are not valid JSON. A spreadsheet may have cut the cell short.") from error

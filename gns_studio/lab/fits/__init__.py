@@ -1,1 +1,0 @@
-"""Fit the parts of the model that `calibrate` and `fit` make."""

@@ -1,1 +1,0 @@
-"""The trials and the scores of the two games."""

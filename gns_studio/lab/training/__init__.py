@@ -1,1 +1,0 @@
-"""Train a prior by gradient, on Omniglot or on a user's strokes."""

@@ -1,0 +1,110 @@
+"""Draw many concepts from a prior, replay one, or hand it the choices to begin with."""
+
+from collections.abc import Generator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from gns_studio import settings
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Points
+from gns_studio.core.spline import as_type
+from gns_studio.errors import InputError
+from gns_studio.model.prior import MAX_STROKES, Prior, Trace, Type, Value, replayed, values_of
+from gns_studio.model.tracer import Steered
+from gns_studio.settings import check_range
+
+_CANDIDATES = 25
+_BATCH = 25
+"""Concepts sampled at once: about 50 ms of work."""
+
+
+class WithStrokes:
+    """A `Prior`: another one, given that a concept has so many strokes.
+
+    Each is one of several candidates that were made to stop there, chosen by how likely the prior was to do so itself:
+    sampling-importance-resampling (Rubin, 1987).
+    """
+
+    def __init__(self, prior: Prior, strokes: int) -> None:
+        check_range("The number of strokes", strokes, 1, MAX_STROKES - 1)
+        self._prior, self._strokes = prior, strokes
+        self.candidates = _CANDIDATES * getattr(prior, "candidates", 1)
+
+    def sample(
+        self, rngs: Sequence[np.random.Generator], temperature: float, given: Sequence[Value] = ()
+    ) -> list[Trace]:
+        steered = Steered(given)
+        steered.strokes = self._strokes
+        drawn = iter(
+            self._prior.sample([each for rng in rngs for each in rng.spawn(_CANDIDATES)], temperature, steered)
+        )
+        return [self._chosen(list(islice(drawn, _CANDIDATES)), rng) for rng in rngs]
+
+    def _chosen(self, traces: Sequence[Trace], rng: np.random.Generator) -> Trace:
+        if any(len(trace.strokes) != self._strokes for trace in traces):
+            raise InputError(f"This prior cannot be held to {self._strokes} strokes. Pass `given` to its Tracer.")
+        log_weights = [sum(each.log_prob for each in trace.choices if each.name == "stop") for trace in traces]
+        return traces[int(np.argmax(log_weights + rng.gumbel(size=len(traces))))]
+
+
+def traces_in_steps(
+    prior: Prior, n: int, temperature: float, seed: int, given: Sequence[Value] = ()
+) -> Generator[list[Trace], None, None]:
+    """A batch at a time. Trace i depends on the seed and i, and not on `n`.
+
+    Each opens with the `given` choices.
+    """
+    check_sampling(n, temperature, seed)
+    for first in range(0, n, batch_size(prior)):
+        yield batch_at(prior, temperature, seed, given, first)[: n - first]
+
+
+def check_sampling(n: int, temperature: float, seed: int) -> None:
+    check_range("n", n, 1, settings.MAX_CONCEPTS)
+    check_range("The temperature", temperature, settings.MIN_TEMPERATURE, settings.MAX_TEMPERATURE)
+    check_range("The seed", seed, 0, settings.MAX_SEED)
+
+
+def batch_at(prior: Prior, temperature: float, seed: int, given: Sequence[Value], first: int) -> list[Trace]:
+    # Futures get numbers of their own, or the future with a concept's index would repeat the start of its luck.
+    salt = [len(given)] if given else []
+    # Always a full batch: the networks round differently in a smaller one.
+    rngs = [np.random.default_rng([seed, index, *salt]) for index in range(first, first + batch_size(prior))]
+    return prior.sample(rngs, temperature, given)
+
+
+def replay(prior: Prior, concept: Type) -> Trace:
+    if len(concept) > MAX_STROKES:
+        raise InputError(f"A character can have at most {MAX_STROKES} strokes, and this one has {len(concept)}.")
+    return replayed(prior, concept)
+
+
+def branching(trace: Trace, step: int) -> list[Value]:
+    """The choices to keep so that `step` and all after it are drawn again."""
+    return [choice.value for choice in trace.choices[:step]]
+
+
+def steering(trace: Trace, step: int, start: Points) -> list[Value]:
+    """The choices that put the next stroke's start, from `step` on, at `start`. In the last stroke, one is added."""
+    for index, choice in enumerate(trace.choices[step:], step):
+        if choice.name == "start":
+            return [*branching(trace, index), start]
+    _check_room(len(trace.strokes))
+    return [*branching(trace, len(trace.choices) - 1), False, start]
+
+
+def finishing(drawing: Drawing) -> list[Value]:
+    """The choices that draw an unfinished character, given in the model's frame, and then go on."""
+    _check_room(len(drawing.paths))
+    return values_of(as_type(drawing), stop=False)
+
+
+def batch_size(prior: Prior) -> int:
+    """A prior that draws several `candidates` for each concept takes fewer concepts at once."""
+    return max(_BATCH // getattr(prior, "candidates", 1), 1)
+
+
+def _check_room(strokes: int) -> None:
+    if strokes >= MAX_STROKES:
+        raise InputError(f"A character can have at most {MAX_STROKES} strokes, so no more can be added to this one.")

@@ -1,0 +1,107 @@
+"""Show strokes from the model's frame on the ink that was parsed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from gns_studio import core
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Bitmap, Frame, Points, Transform
+from gns_studio.inference.agreement import Outline
+from gns_studio.inference.parse import Parse, ParseResult
+from gns_studio.io.sessions.items import Character, Samples
+from gns_studio.plot.picture import Picture, View, in_lanes
+from gns_studio.plot.words import percent_text
+
+_MODEL_PEN = 2.0
+"""About the width of the model's pen, in pixels of its frame."""
+_AGREEMENTS = {
+    "program": "the strokes, order and directions that were really drawn",
+    "parts": "the parts that were really drawn, in another order or direction",
+    "count": "as many strokes as were really drawn, but other ones",
+    "none": "another number of strokes than were really drawn",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    drawing: Drawing
+    to_source: Transform = field(default_factory=Transform)
+
+    @cached_property
+    def view(self) -> View:
+        return View.around(self.drawing.paths, smallest=8 * self.drawing.pen_width)
+
+    @cached_property
+    def ink(self) -> tuple[Points, ...]:
+        return self.view.scaled(self.drawing.paths)
+
+    @cached_property
+    def to_view(self) -> Transform:
+        """From the model's frame to a `Picture`'s coordinates."""
+        return self.to_source.then(self.view.transform)
+
+    def picture(self, curves: Sequence[Points]) -> Picture:
+        """The passes of a retraced line are moved apart; the ink shows where they really lie."""
+        return Picture(tuple(in_lanes(self.to_view(curve)) for curve in curves), self.ink)
+
+
+def scene_of(character: Character) -> Scene:
+    """For a character that is parsed or has a drawing. A picture's ink is the centre lines of what the model saw."""
+    if character.parsed is None:
+        assert character.drawing
+        return Scene(character.drawing)
+    result = character.parsed.result
+    if character.picture is None and character.drawing:
+        return Scene(character.drawing, result.to_source)
+
+    return Scene(ink_of(result.image).transformed(result.to_source), result.to_source)
+
+
+def ink_of(image: Bitmap) -> Drawing:
+    traced = core.centreline.trace(core.centreline.thinned(image))
+    lines = core.centreline.pruned(traced, spur=_MODEL_PEN, dot=_MODEL_PEN / 2)
+    return Drawing([line.points for line in lines], pen_width=_MODEL_PEN)
+
+
+def in_frame(curves: Sequence[Points], frame: Frame, lanes: bool = False) -> Picture:
+    """Where they lie in the model's frame. With `lanes`, the passes of a retraced line are moved apart."""
+    placed = View.of(frame).scaled(curves)
+    return Picture(tuple(map(in_lanes, placed)) if lanes else placed)
+
+
+def original_of(item: Character | Samples) -> Sequence[Points]:
+    """What an item's exemplars are of, in the model's frame."""
+    if isinstance(item, Samples):
+        assert item.exemplars
+        return [stroke.curve for stroke in item.traces[item.exemplars.tokens[0].parse].strokes]
+    assert item.parsed
+    return ink_of(item.parsed.result.image).paths
+
+
+def parse_title(result: ParseResult, parse: Parse, by_parts: bool = False) -> str:
+    """Its place among the parses, or among the orders of its parts. If it has both, `by_parts` chooses."""
+    for index, parts in enumerate(result.parts if (by_parts and result.space) or parse not in result.parses else ()):
+        if parse in parts.orders:
+            return f"Parts {index + 1}, order {parts.orders.index(parse) + 1}"
+    return f"Parse {result.parses.index(parse) + 1}"
+
+
+def agreement_text(result: ParseResult, drawn: Sequence[Points], by_parts: bool = False) -> str:
+    """The best parts need not hold the best parse, since their weight may be spread over many orders."""
+
+    subject, best = "The best parse has", result.parses[0]
+    if by_parts and result.parts:
+        subject, best = "The best parts have", result.parts[0].orders[0]
+    sentence = f"{subject} {_AGREEMENTS[best.outline.agreement(Outline.of(drawn))]}."
+    if result.drawn:
+        return f"{sentence} The drawn way has {percent_text(result.drawn.weight)} of the weight."
+    return sentence + " The drawn way does not follow the skeleton of the ink." * (result.space is not None)
+
+
+def drawn_paths(character: Character) -> tuple[Points, ...]:
+    """The strokes that were really drawn, if any, in the frame of `scene_of`: the model's, once it is parsed."""
+    if character.drawing is None:
+        return ()
+    to_source = character.parsed.result.to_source if character.parsed else Transform()
+    return character.drawing.transformed(to_source.inverse()).paths

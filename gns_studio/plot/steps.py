@@ -1,0 +1,89 @@
+"""Put a chain's step into words, and pick out what it changed."""
+
+import math
+from dataclasses import dataclass
+
+from gns_studio.inference.mcmc.kinds import label_of, restructures
+from gns_studio.inference.mcmc.run import Record, Run
+from gns_studio.plot.picture import Picture
+from gns_studio.plot.scene import Scene
+from gns_studio.plot.words import JOINT, NO_VALUE, adding_up, change_text, percent_text
+
+TERMS = {
+    **{
+        name: (title, f"The change in this term of the log joint: {tip[0].lower()}{tip[1:]}")
+        for name, (title, tip) in JOINT.items()
+    },
+    "choice": ("Move odds", "Log chance of proposing the way back, less that of this proposal"),
+    "tie": ("Tie", "The change in how far the control points stray from their walks' fits"),
+    "shapes": ("Draws", "Log density of drawing the control points that are given up, less that of those drawn"),
+    "total": ("Log ratio", "The sum of the terms, in nats. The move is accepted with chance min(1, exp(log ratio))"),
+}
+"""The title and the meaning of each. Only a run from a session of format 3 or earlier has a tie and draws."""
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The state or the proposal."""
+
+    picture: Picture
+    faded: list[int]
+    """The strokes that the move leaves alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class ShownStep:
+    before: Side
+    proposal: Side | None
+    """None at a chain's start, and where the move was impossible."""
+    verdict: str
+    """Empty without a proposal."""
+    headline: str
+    terms: dict[str, str]
+    """The value of each of `TERMS` that the run has."""
+
+
+def shown_step(scene: Scene, run: Run, step: int, chain: int) -> ShownStep:
+    record = run.record(step, chain)
+    words, taken, made = describe(record)
+    curves = {row: run.stroke(row).curve for row in {*record.before, *record.proposal}}
+    lines = dict(zip(curves, scene.picture(list(curves.values())).strokes, strict=True))
+
+    def side(rows: tuple[int, ...], changed: list[int]) -> Side:
+        faded = [index for index in range(len(rows)) if index not in changed] if taken else []
+        return Side(Picture(tuple(lines[row] for row in rows), scene.ink), faded)
+
+    if record.ratio is None:
+        headline = words if step == 0 else f"{words}: impossible, so rejected"
+        return ShownStep(side(record.before, taken), None, "", headline, dict.fromkeys((*run.terms, "total"), NO_VALUE))
+    verdict, total = "accepted" if record.accepted else "rejected", sum(record.ratio.values())
+    headline = f"{words}: {verdict} (chance {percent_text(math.exp(min(total, 0)))})"
+    terms = {name: change_text(value) for name, value in (adding_up(record.ratio) | {"total": total}).items()}
+    return ShownStep(side(record.before, taken), side(record.proposal, made), verdict, headline, terms)
+
+
+def describe(record: Record) -> tuple[str, list[int], list[int]]:
+    """The words, and the indices of the strokes that change, in the state and in the proposal."""
+    before, proposal = record.before, record.proposal
+    if record.move is None:
+        return "The chain starts here", [], []
+    label = label_of(record.move)
+    if not proposal or proposal == before:
+        return label + ", to the same program" * bool(proposal), [], []
+    taken = [index for index, row in enumerate(before) if row not in proposal]
+    made = [index for index, row in enumerate(proposal) if row not in before]
+    if record.move == "reorder":
+        moved = max(before, key=lambda row: abs(before.index(row) - proposal.index(row)))
+        old, new = before.index(moved), proposal.index(moved)
+        return f"Reorder stroke {old + 1} to place {new + 1}", [old], [new]
+    if not taken:
+        shifted = [index for index, row in enumerate(before) if row != proposal[index]]
+        return f"{label}, to another order", shifted, shifted
+    if not restructures(record.move):
+        return f"{label} stroke {taken[0] + 1}", taken, made
+    return f"{label}, {_named(taken)} \N{RIGHTWARDS ARROW} {_named(made)}", taken, made
+
+
+def _named(indices: list[int]) -> str:
+    return "+".join(str(index + 1) for index in indices) if len(indices) <= _MOST_NAMED else f"{len(indices)} strokes"

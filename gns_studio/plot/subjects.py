@@ -1,0 +1,219 @@
+"""Pick out the part of an item that an export shows, and say how it was made."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from typing import Any, TypeAlias
+
+from gns_studio.core.drawing import Drawing
+from gns_studio.core.framing import frame_drawing
+from gns_studio.core.geometry import Transform
+from gns_studio.core.records import Chart
+from gns_studio.errors import InputError
+from gns_studio.inference.parse import Program
+from gns_studio.io.sessions.items import (
+    ChainRun,
+    Character,
+    Classification,
+    Exemplars,
+    Experiment,
+    Item,
+    Provenance,
+    Samples,
+    Specimen,
+)
+from gns_studio.plot.picture import Picture
+from gns_studio.plot.products import Focus
+from gns_studio.plot.scene import drawn_paths, in_frame, parse_title, scene_of
+from gns_studio.plot.story import Story
+from gns_studio.plot.words import counted, percent_text
+
+Fields: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One way to draw a character: a parse, the pinned one, or the way that it was really drawn."""
+
+    item: Character
+    label: str
+    program: Program | None = None
+    """None for the strokes as drawn."""
+    made: Provenance | None = None
+    weight: float | None = None
+
+    @property
+    def name(self) -> str:
+        return self.item.name
+
+    @property
+    def caption(self) -> str:
+        return self.label if self.weight is None else f"{self.label}: {percent_text(self.weight)}"
+
+    def picture(self, order: bool = True) -> Picture:
+        """Without `order`, retraced lines stay where they really lie."""
+        scene = scene_of(self.item)
+        curves = [stroke.curve for stroke in self.program.strokes] if self.program else drawn_paths(self.item)
+        return scene.picture(curves) if order else Picture(tuple(map(scene.to_view, curves)))
+
+    def drawing(self) -> Drawing:
+        """In the model's frame."""
+        if self.program:
+            return Drawing([stroke.curve for stroke in self.program.strokes], in_frame=True)
+        assert self.item.drawing
+        drawing, to_source = self.item.drawing, self._to_source()
+        return drawing if drawing.in_frame and to_source == Transform() else drawing.transformed(to_source.inverse())
+
+    def fields(self) -> Fields:
+        scores = {name: getattr(self.program, name) for name in ("log_prior", "log_likelihood", "fit") if self.program}
+        weight = {} if self.weight is None else {"weight": self.weight}
+        return {
+            "source": self.item.source,
+            "shows": self.label,
+            **weight,
+            **scores,
+            "to_source": asdict(self._to_source()),
+        }
+
+    def _to_source(self) -> Transform:
+        if self.item.parsed:
+            return self.item.parsed.result.to_source
+        assert self.item.drawing
+        return frame_drawing(self.item.drawing).to_source
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One cell of a grid from the prior."""
+
+    item: Samples
+    index: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.item.name} {self.index + 1}" if len(self.item.traces) > 1 else self.item.name
+
+    @property
+    def made(self) -> Provenance:
+        return self.item.provenance
+
+    @property
+    def story(self) -> Story:
+        return Story(self.item.traces[self.index], self.made.frame, self.item.own)
+
+    def picture(self, order: bool = True) -> Picture:
+        return self.story.thumbnail()
+
+    def drawing(self) -> Drawing:
+        controls = [stroke.controls for stroke in self.story.trace.strokes]
+        return Drawing(self.story.curves, in_frame=True, controls=controls)
+
+    def fields(self) -> Fields:
+        trace = self.item.traces[self.index]
+        return {
+            "concept": self.index + 1,
+            "log_prior": trace.log_prior,
+            "temperature": trace.temperature,
+            "cut": trace.cut,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class DrawnToken:
+    """One of an item's exemplars."""
+
+    item: Character | Samples
+    drawn: Exemplars
+    index: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.item.name} {self.index + 1}"
+
+    @property
+    def made(self) -> Provenance:
+        return self.drawn.provenance
+
+    def picture(self, order: bool = True) -> Picture:
+        return in_frame(self.drawing().paths, self.made.frame, lanes=order)
+
+    def drawing(self) -> Drawing:
+        return Drawing([stroke.curve for stroke in self.drawn.tokens[self.index].strokes], in_frame=True)
+
+    def fields(self) -> Fields:
+        return {"exemplar": self.index + 1, "variability": self.drawn.variability}
+
+
+Subject: TypeAlias = Reading | Cell | DrawnToken
+
+
+def about(made: Iterable[Provenance | None], **settings: object) -> str:
+    """An image's metadata, as JSON. Images are published, so no name, note or path of the user's belongs here."""
+    results = [asdict(each) for each in dict.fromkeys(made) if each]
+    return json.dumps({"exported_by": software(), "results": results, **settings})
+
+
+def software() -> str:
+    return f"GNS Studio {version('gns-studio')}"
+
+
+def subjects_of(item: Character | Samples, focus: Focus) -> list[Subject]:
+    if focus.exemplars:
+        drawn = item.exemplars
+        return [DrawnToken(item, drawn, index) for index in range(len(drawn.tokens))] if drawn else []
+    return [*concepts_of(item, focus)] if isinstance(item, Samples) else [reading_of(item, focus)]
+
+
+def concepts_of(item: Samples, focus: Focus) -> list[Cell]:
+    if focus.concept is None:
+        return [Cell(item, index) for index in range(len(item.traces))]
+    check_index(item, "concept", focus.concept, len(item.traces))
+    return [Cell(item, focus.concept)]
+
+
+def reading_of(item: Character, focus: Focus) -> Reading:
+    if focus.drawn:
+        return Reading(item, "As drawn")
+    if item.pinned and focus.parse is None:
+        return Reading(item, "Pinned", item.pinned.program, item.pinned.provenance)
+    assert item.parsed
+    index, parses = focus.parse or 0, item.parsed.result.parses
+    if focus.parts is not None:
+        order = item.parsed.result.parts[focus.parts].orders[index]
+        return Reading(item, parse_title(item.parsed.result, order), order, item.parsed.provenance, order.weight)
+    check_index(item, "parse", index, len(parses))
+    return Reading(item, f"Parse {index + 1}", parses[index], item.parsed.provenance, parses[index].weight)
+
+
+def queries_of(item: Classification, focus: Focus) -> list[Specimen]:
+    if focus.query is None:
+        return [query for query in item.queries if query.ranking]
+    check_index(item, "query", focus.query, len(item.queries))
+    if (query := item.queries[focus.query]).ranking is None:
+        raise InputError(f"{query.name!r} has no ranking. {query.character.error}".strip())
+    return [query]
+
+
+def charts_of(item: Experiment, focus: Focus) -> list[Chart]:
+    if focus.chart is None:
+        return item.charts
+    check_index(item, "chart", focus.chart, len(item.charts))
+    return [item.charts[focus.chart]]
+
+
+def run_of(item: Character, focus: Focus) -> ChainRun:
+    if focus.run != -1:
+        check_index(item, "run", focus.run, len(item.runs))
+    return item.runs[focus.run]
+
+
+def about_run(chains: ChainRun, **others: object) -> str:
+    moves = sorted(chains.settings.moves)
+    settings = asdict(chains.settings) | {"moves": moves, "steps": chains.run.length}
+    return about([chains.provenance], run=settings, **others)
+
+
+def check_index(item: Item, thing: str, index: int, count: int) -> None:
+    if not 0 <= index < count:
+        raise InputError(f"{item.name!r} has {counted(count, thing)}, so there is no {thing} {index + 1}.")
