@@ -1,13 +1,17 @@
 """What a release promises. Add to these, and never take from them."""
 
 import inspect
+import re
+import shutil
 from pathlib import Path
 
 import click
+from click.testing import CliRunner
 
 import gns_studio as gns
 from gns_studio.cli.main import main
-from tests.support import CROSS, TEE
+from gns_studio.paths import shipped_prior
+from tests.support import CROSS, TEE, stroke_text
 
 RELEASED = Path(__file__).parent / "released"
 FUNCTIONS = {
@@ -100,3 +104,24 @@ def commands(command, *path):
 
 def test_the_command_line_has_these_commands_arguments_and_flags():
     assert dict(commands(main)) == {usage: set(flags.split()) for usage, flags in COMMANDS.items()}
+
+
+def test_the_programs_in_the_released_manual_run_unchanged(tmp_path, monkeypatch, capsys):
+    def printed(name):
+        exec((RELEASED / f"{name}.txt").read_text("utf-8"), {})
+        return capsys.readouterr().out.splitlines()
+
+    monkeypatch.chdir(tmp_path)
+    lines = printed("python")
+    assert len(lines) == 6 and re.fullmatch(r"\d+% \[array.*", lines[0]) and lines[-2:] == ["tee", "tee"]
+
+    Path("drawings").mkdir()
+    for name, paths in {"tee": TEE, "cross": CROSS}.items():
+        Path(f"drawings/{name}.txt").write_text(stroke_text(paths))
+    shutil.copy(shipped_prior("baseline"), "mine.safetensors")
+    assert re.fullmatch(r"Mine gains -?\d+\.\d\d nats a drawing, and wins \d of 2", *printed("compare"))
+
+    shutil.copy(RELEASED / "wanderer.txt", "wanderer.py")
+    for command in ("sample -n 4 --prior wanderer.py --figure wanderer.png", "parse drawings --session work.h5"):
+        assert CliRunner().invoke(main, command.split()).exit_code == 0
+    assert [line.split()[0] for line in printed("h5py_alone")] == ["cross", "cross", "tee", "tee"]

@@ -63,5 +63,9 @@ class Domain(ABC, Generic[_Part, _Relation, _Memory]):
         self, rngs: Sequence[np.random.Generator], temperature: float, given: Sequence[Value] = ()
     ) -> list[Trace]:
         tracers = [Tracer(rng, temperature, given) for rng in rngs]
-        together([generate_concept(self, choose) for choose in tracers])
-        return [choose.trace() for choose in tracers]
+        concepts = together([generate_concept(self, choose) for choose in tracers])
+        return list(map(self.trace, concepts, tracers))
+
+    def trace(self, concept: list[tuple[_Part, _Relation]], choose: Tracer) -> Trace:
+        """A domain that does not draw with the tracer's pen says here which strokes its parts come to."""
+        return choose.trace()

@@ -79,15 +79,17 @@ class Tracer:
     def stop(self, coin: Bernoulli) -> bool:
         return self._in_turn("stop", coin)
 
-    def trace(self) -> Trace:
-        self._expect("trace")
-        return Trace(tuple(self.strokes), tuple(self._choices), self._temperature)
+    def trace(self, strokes: Sequence[Stroke] = ()) -> Trace:
+        """Of the strokes that it drew, or of those that its named choices came to."""
+        if not strokes:
+            self._expect("trace")
+        return Trace(tuple(strokes or self.strokes), tuple(self._choices), self._temperature)
 
     def _forced(self, name: str) -> bool | None:
-        if name == "stop" and self._wanted:
-            return len(self.strokes) >= self._wanted
-        at_limit = len(self.strokes) == MAX_STROKES if name == "stop" else len(self.controls) == MAX_CONTROLS
-        return True if at_limit and name in ("end", "stop") else None
+        if name == "stop":
+            parts = 1 + sum(choice.name == "stop" for choice in self._choices)
+            return parts >= self._wanted if self._wanted else parts == MAX_STROKES or None
+        return (name == "end" and len(self.controls) == MAX_CONTROLS) or None
 
     def _in_turn(self, name: str, drawn_from: Mixture | Bernoulli, attention: Floats | None = None) -> Any:
         self._expect(name)

@@ -1,0 +1,1 @@
+"""A second domain, which the tests put beside the characters."""
