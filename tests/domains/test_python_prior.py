@@ -8,7 +8,7 @@ import gns_studio as gns
 from gns_studio.domains.priors import find_priors
 
 (EXAMPLE,) = re.findall(
-    r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs" / "priors.md").read_text("utf-8"), re.DOTALL
+    r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs" / "training.md").read_text("utf-8"), re.DOTALL
 )
 
 

@@ -144,8 +144,13 @@ def test_what_is_written_today_is_laid_out_as_the_kept_file_of_its_version(tmp_p
 
 def test_the_manual_describes_every_column():
     for table, columns in SCHEMA.items():
-        (section,) = re.findall(rf"^\| `{table}` \|.*(?:\n\| \|.*)*", MANUAL, re.MULTILINE)
-        assert set(columns) <= set(re.findall(r"`(\w+)`", section)), table
+        (section,) = re.findall(rf"^- \*\*{table}\*\*:.*(?:\n  .*)*", MANUAL, re.MULTILINE)
+        written = {
+            name + "[]" * column.ragged + "?" * column.optional + f"→{column.table}" * bool(column.table)
+            for name, column in columns.items()
+        }
+        assert written <= set(re.findall(r"`(.+?)`", section)), table
+    assert f"`format_version` ({FORMAT_VERSION})" in MANUAL
 
 
 def test_the_manuals_example_reads_a_session_with_h5py_alone(tmp_path, monkeypatch, capsys):
