@@ -16,7 +16,6 @@ from tests.support import CROSS, TEE, stroke_text
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
-NOTEBOOKS = {DOCS / "talk.ipynb", DOCS / "study.ipynb"}
 PAGES = [ROOT / "README.md", ROOT / "models" / "README.md", *sorted(DOCS.glob("*.md"))]
 PROGRAM = r"(?:gns-studio|scripts/run)"
 
@@ -114,7 +113,7 @@ def test_the_files_that_developers_are_sent_to_exist():
 def test_links_lead_to_pages_and_headings(page):
     for name, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text("utf-8")):
         target = page.parent / name if name else page
-        assert target.exists() or target in NOTEBOOKS
+        assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]

@@ -121,7 +121,7 @@ PLAIN = flag("--plain", "Weigh by Bayes' rule alone: no habit, and no calibratio
 DATA = place(
     "--data",
     "DIR",
-    "A folder with the Omniglot archives, zipped or unpacked.",
+    "A folder with the Omniglot archives, zipped or unpacked, or a git clone of Omniglot.",
     default=omniglot_cache,
     show_default="the copy that `gns-studio data` makes",
 )

@@ -191,7 +191,7 @@ class Chains(Parses):
         return [each.share for each in self.diagnosis.parts if each.search_weight is not None]
 
     def to_arviz(self) -> dict[str, dict[str, np.ndarray]]:
-        """Groups of (chain, draw) arrays after the warm-up, for `arviz.from_dict`. Before ArviZ 1, pass it with **."""
+        """Groups of (chain, draw) arrays after the warm-up, for `arviz.from_dict`; before ArviZ 1, with `**`."""
         run = self._latest.run
         steps, counts = run.steps[run.warm_up + 1 :].T, run.stroke_counts()[run.warm_up + 1 :].T
         posterior = {"log_joint": steps["log_joint"].astype(float), "stroke_count": counts}

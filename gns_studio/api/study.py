@@ -31,10 +31,11 @@ COLUMNS = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Observation(Parses):
-    """A participant's drawing, with its parses. Its one row has these columns.
+    """A `participant`'s drawing of a `stimulus`, with its parses.
 
-    `strokes` is the real count. `log_prior` is of the real strokes, and `surprisals` has each one's share of minus
-    that, in nats, with the choice to stop or go on after it. `weight` is the real program's, or None if it is
+    Its row has `participant`, `item`, `strokes` (the real count), `log_prior` (of the real strokes), `surprisals`,
+    `weight`, `agreement`, `ambiguity`, `name`, `source` and `error`. Each stroke's surprisal is its share of minus the
+    log prior, in nats, with the choice to stop or go on after it. The weight is the real program's, or None if it is
     outside the space of programs.
     """
 

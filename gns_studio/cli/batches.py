@@ -121,7 +121,7 @@ def _batch(options: dict[str, Any], inputs: tuple[Path, ...] = ()) -> Iterator[_
 @click.command(
     params=[
         _INPUTS,
-        whole("-k", settings.PARSES, "Most parses to give.", 1, settings.MAX_PARSES),
+        whole("-k", settings.PARSES, "Most parses to give, and most ways to cut.", 1, settings.MAX_PARSES),
         PLAIN,
         _SPLIT,
         *CHAIN_OPTIONS,
@@ -152,7 +152,11 @@ def parse(inputs: tuple[Path, ...], **options: Any) -> None:
         _SPLIT,
         whole("--strokes", None, "Give every concept just so many strokes.", 1, MAX_STROKES - 1),
         option(
-            "--apart", "The least distance between two concepts.", type=NumberRange(0, 100), default=0, metavar="PX"
+            "--apart",
+            "The least distance between two concepts, by modified Hausdorff.",
+            type=NumberRange(0, 100),
+            default=0,
+            metavar="PX",
         ),
         flag("--inside", "Keep only concepts that lie inside the frame."),
         flag("--own-parts", "Keep only concepts whose best parts, when they are parsed, are their own strokes."),

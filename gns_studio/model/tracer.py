@@ -62,25 +62,29 @@ class Tracer:
         return [self.controls[0], recent[-1], recent[-1] - recent[0]]
 
     def start(self, where: Mixture) -> Floats:
+        """Choose where a stroke begins, in pixels."""
         self.controls = [self._in_turn("start", where)]
         return self.controls[0]
 
     def end(self, coin: Bernoulli, attention: Floats | None = None) -> bool:
+        """Choose whether the stroke ends here."""
         ended = self._in_turn("end", coin, attention)
         if ended:
             self.strokes.append(Stroke(np.array(self.controls)))
         return ended
 
     def offset(self, step: Mixture, attention: Floats | None = None) -> Floats:
+        """Choose the step to the stroke's next control point."""
         offset = self._in_turn("offset", step, attention)
         self.controls.append(self.controls[-1] + offset)
         return offset
 
     def stop(self, coin: Bernoulli) -> bool:
+        """Choose whether the concept is finished."""
         return self._in_turn("stop", coin)
 
     def trace(self, strokes: Sequence[Stroke] = ()) -> Trace:
-        """Of the strokes that it drew, or of those that its named choices came to."""
+        """The record of its choices, with the strokes that it drew or those that its named choices came to."""
         if not strokes:
             self._expect("trace")
         return Trace(tuple(strokes or self.strokes), tuple(self._choices), self._temperature)
