@@ -12,10 +12,10 @@ def pip_advice(*requirements: str, options: str = "") -> str:
     return f"Run: {python} -m pip install {options}" + " ".join(f'"{each}"' for each in requirements)
 
 
-def qt_requirements() -> list[str]:
-    """Those of the `gui` extra. Advice names them, because pip cannot find GNS Studio by its own name."""
+def requirements(extra: str = "") -> list[str]:
+    """Those of an extra, or else those of every installation."""
     declared = (each.partition(";") for each in metadata.requires("gns-studio") or ())
-    return [requirement.strip() for requirement, _, marker in declared if "gui" in marker]
+    return [requirement.strip() for requirement, _, marker in declared if (extra in marker if extra else not marker)]
 
 
 def missing_libraries() -> dict[str, str]:
@@ -37,7 +37,8 @@ def libraries_advice() -> str:
 
 
 def extra_advice() -> str:
-    return f"The window needs the `gui` extra. {pip_advice(*qt_requirements())}"
+    """It names the packages, because pip cannot find GNS Studio by its own name."""
+    return f"The window needs the `gui` extra. {pip_advice(*requirements('gui'))}"
 
 
 def system_advice() -> str:

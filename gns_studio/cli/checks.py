@@ -22,15 +22,11 @@ _REINSTALL = "Install GNS Studio again: `pip install --force-reinstall --no-deps
 _CPU_TORCH = " (on Linux without a GPU, add --index-url https://download.pytorch.org/whl/cpu)"
 _MODULES = {
     "arviz-stats": "arviz_stats.base.array",
-    "charset-normalizer": "charset_normalizer",
     "dask": "distributed",
-    "lazy-loader": "lazy_loader",
     "matplotlib": "matplotlib.figure",
     "pillow": "PIL.Image",
-    "pillow-heif": "pillow_heif",
     "pyqtgraph": "",  # It needs Qt's system libraries, so the display's check loads it.
     "PySide6-Essentials": "PySide6",
-    "resvg-py": "resvg_py",
     "scikit-image": "skimage.morphology",
     "scipy": "scipy.ndimage",
 }
@@ -76,13 +72,15 @@ class Check:
 
 
 def all_checks(omniglot: Path | None) -> list[Check]:
-    def folder(name: str, variable: str, loss: str, find: Callable[[], Path]) -> Check:
+    def folder(kind: str, variable: str, loss: str) -> Check:
         elsewhere = f", or set {variable} to another" * linux
-        return Check(name, False, partial(_writable, find), f"{loss}. Make it writable{elsewhere}.")
+        return Check(f"{kind} folder", False, partial(_folder, kind), f"{loss}. Make it writable{elsewhere}.")
 
     linux = sys.platform == "linux"
     screen = "a desktop or `ssh -X`" if linux else "a desktop"
     dask = f"Only --scheduler needs it. {_pip('dask[distributed]')}"
+    data = "Training and experiments need it. Run `gns-studio data`, or point --data at your copy."
+    gpu = "Only `train --device` can use one. It needs a driver and a GPU build of torch: https://pytorch.org"
     return [
         Check("Python", True, _python, "Install Python 3.11 or newer, and GNS Studio in an environment made with it."),
         Check("GNS Studio", True, _program, _REINSTALL),
@@ -91,34 +89,20 @@ def all_checks(omniglot: Path | None) -> list[Check]:
         Check("kernel cache", False, _kernel_cache, "Set NUMBA_CACHE_DIR to a folder that you can write to."),
         Check("Qt libraries", False, _libraries, _REINSTALL),
         Check("display", False, _display, f"The window needs {screen}. The other commands work without."),
-        folder("cache folder", "XDG_CACHE_HOME", "Omniglot is kept there, and batches resume from it", _cache),
-        folder("config folder", "XDG_CONFIG_HOME", "The window's settings are kept there", _config),
-        folder("recovery folder", "XDG_STATE_HOME", "Unsaved work is autosaved there", _recovery),
-        Check(
-            "Omniglot",
-            False,
-            partial(_omniglot, omniglot),
-            "Training and experiments need it. Run `gns-studio data`, or point --data at your copy.",
-        ),
+        folder("cache", "XDG_CACHE_HOME", "Omniglot is kept there, and batches resume from it"),
+        folder("config", "XDG_CONFIG_HOME", "The window's settings are kept there"),
+        folder("recovery", "XDG_STATE_HOME", "Unsaved work is autosaved there"),
+        Check("Omniglot", False, partial(_omniglot, omniglot), data),
         Check("dask", False, partial(_package, "dask", "", dask), dask),
-        Check(
-            "GPU",
-            False,
-            _gpu,
-            "Only `train --device` can use one. It needs a driver and a GPU build of torch: https://pytorch.org",
-        ),
+        Check("GPU", False, _gpu, gpu),
     ]
 
 
 def _packages() -> Iterator[Check]:
-    try:
-        requirements = metadata.requires("gns-studio") or ()
-    except metadata.PackageNotFoundError:  # The check of the program says so.
-        return
-    for requirement in (each for each in requirements if ";" not in each):
-        yield _package_check(requirement, True, _pip(requirement))
-    for requirement in system.qt_requirements():
-        yield _package_check(requirement, False, system.extra_advice())
+    """Those that the installed program declares."""
+    with suppress(metadata.PackageNotFoundError):  # The check of the program says so.
+        yield from (_package_check(each, True, _pip(each)) for each in system.requirements())
+        yield from (_package_check(each, False, system.extra_advice()) for each in system.requirements("gui"))
 
 
 def _package_check(requirement: str, required: bool, fetch: str) -> Check:
@@ -162,7 +146,7 @@ def _package(name: str, oldest: str, fetch: str) -> str:
     if _release(version) < _release(oldest):
         raise Lacking(f"{version} is older than {oldest}.", fetch)
     try:
-        if module := _MODULES.get(name, name):
+        if module := _MODULES.get(name, name.replace("-", "_")):
             import_module(module)
     except Exception as error:
         needs_another = isinstance(error, ModuleNotFoundError) and not module.startswith(str(error.name))
@@ -224,27 +208,12 @@ def _display() -> str:
     raise Lacking(f"{problem}.", "" if "doctor" in remedy else remedy)
 
 
-def _cache() -> Path:
-    from gns_studio.paths import omniglot_cache
+def _folder(kind: str) -> str:
+    from gns_studio.paths import omniglot_cache, preferences_file, recovery_folder
 
-    return omniglot_cache().parent
-
-
-def _config() -> Path:
-    from gns_studio.paths import preferences_file
-
-    return preferences_file().parent
-
-
-def _recovery() -> Path:
-    from gns_studio.paths import recovery_folder
-
-    return recovery_folder()
-
-
-def _writable(find: Callable[[], Path]) -> str:
-    _try_writing(folder := find())
-    return str(folder)
+    folders = {"cache": omniglot_cache().parent, "config": preferences_file().parent, "recovery": recovery_folder()}
+    _try_writing(folders[kind])
+    return str(folders[kind])
 
 
 def _try_writing(folder: Path) -> None:

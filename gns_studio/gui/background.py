@@ -18,8 +18,9 @@ class Background(QObject):
         self._thread = ThreadPoolExecutor(1, "gns-files")
         self._pending: deque[tuple[Future[Any], Callable[[Future[Any]], object]]] = deque()
         self._waiting: deque[Callable[[], object]] = deque()
-        self._timer = QTimer(self, interval=_POLL_MS)
-        self._timer.timeout.connect(self._deliver)
+        self.timer = QTimer(self, interval=_POLL_MS)
+        """It runs while there are tasks."""
+        self.timer.timeout.connect(self._deliver)
 
     @property
     def busy(self) -> bool:
@@ -27,7 +28,7 @@ class Background(QObject):
 
     def run(self, task: Callable[[], object], then: Callable[[Future[Any]], object] = Future.result) -> None:
         self._pending.append((self._thread.submit(task), then))
-        self._timer.start()
+        self.timer.start()
 
     def when_idle(self, then: Callable[[], object]) -> None:
         if self.busy:
@@ -37,7 +38,7 @@ class Background(QObject):
 
     def close(self) -> None:
         """Wait for the tasks, and drop their callbacks."""
-        self._timer.stop()
+        self.timer.stop()
         self._pending.clear()
         self._waiting.clear()
         self._thread.shutdown()
@@ -49,4 +50,4 @@ class Background(QObject):
         while self._waiting and not self._pending:
             self._waiting.popleft()()
         if not self._pending:
-            self._timer.stop()
+            self.timer.stop()

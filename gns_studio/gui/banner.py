@@ -8,23 +8,21 @@ from gns_studio.gui.widgets import button, described, label, row
 
 
 class Banner(QFrame):
-    def __init__(self, remedy: QAction | None = None) -> None:
+    def __init__(self, *remedies: QAction) -> None:
         """Without a remedy to offer, it can be dismissed."""
         super().__init__(frameShape=QFrame.Shape.StyledPanel)
-        self.words = label()
-        self.words.setWordWrap(True)
+        self.words, self._remedies, buttons = label(wrap=True), remedies, list(map(button, remedies))
         self.words.setMinimumWidth(1)
-        self._remedy = remedy
-        press = button(remedy) if remedy else described(QToolButton(), "Dismiss", "Hide this message")
-        if remedy is None:
-            press.setText("Dismiss")
-            press.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            press.clicked.connect(self.dismiss)
-        self.setLayout(row((self.words, 1), press, margin=6))
+        if not remedies:
+            buttons = [close := described(QToolButton(), "Dismiss", "Hide this message")]
+            close.setText("Dismiss")
+            close.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            close.clicked.connect(self.dismiss)
+        self.setLayout(row((self.words, 1), *buttons, margin=6))
         self.hide()
 
     def dismiss(self) -> None:
-        if self._remedy is None:
+        if not self._remedies:
             self.say()
 
     def say(self, text: str = "") -> None:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QElapsedTimer, QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QEventPoint, QInputDevice, QPainter, QPaintEvent, QPointerEvent, QSinglePointEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QColor, QEventPoint, QInputDevice, QPainter, QPointerEvent, QSinglePointEvent
 
 from gns_studio.api.sketch import PEN_WIDTH
 from gns_studio.core.geometry import FRAME, Points
-from gns_studio.gui.painting import blend, paint_frame, paint_line, paint_sheet
+from gns_studio.gui.painting import blend, paint_frame, paint_line
+from gns_studio.gui.sheet import Sheet
 from gns_studio.plot.picture import View, stroke_colour
 
 _Type = QEvent.Type
@@ -18,7 +18,7 @@ _MOVES = {_Type.MouseMove, _Type.TabletMove, _Type.TouchUpdate}
 _RELEASES = {_Type.MouseButtonRelease, _Type.TabletRelease, _Type.TouchEnd, _Type.TouchCancel}
 
 
-class Canvas(QWidget):
+class Canvas(Sheet):
     """Coordinates are those of a page of 105x105 units."""
 
     pen_down = Signal()
@@ -27,13 +27,10 @@ class Canvas(QWidget):
 
     def __init__(self, framed: bool = False) -> None:
         """With `framed`, the edge of the page shows: for drawings that are not rescaled, it is the model's frame."""
-        super().__init__()
-        self._framed = framed
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setAccessibleName("Drawing canvas")
+        super().__init__("Drawing canvas")
+        self._framed, self.message = framed, None
         self.setAttribute(Qt.WidgetAttribute.WA_AcceptTouchEvents)
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.setMinimumSize(200, 200)
         self._paths: Sequence[Points] = ()
         self._parse: Sequence[Points] = ()
         self._hint = ""
@@ -94,22 +91,18 @@ class Canvas(QWidget):
             self._stroke.append((x, y, self._clock.elapsed()))
             self.update()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        sheet, page = QRectF(self.rect()), self.page
-        with QPainter(self) as painter:
-            paint_sheet(painter, sheet, self.palette())
-            if self._framed:
-                paint_frame(painter, page, View.of(FRAME), FRAME, self.palette())
-            painter.setPen(blend(self.palette(), 0.6))
+    def paint(self, painter: QPainter) -> None:
+        page = self.page
+        if self._framed:
+            paint_frame(painter, page, View.of(FRAME), FRAME, self.palette())
+        if not self._stroke:
             place = Qt.AlignmentFlag.AlignBottom if self._paths else Qt.AlignmentFlag.AlignVCenter
-            if not self._stroke:
-                flags = place | Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(sheet.adjusted(10, 10, -10, -10), flags, self._hint)
-            painter.translate(page.topLeft())
-            painter.scale(page.width() / FRAME.size, page.width() / FRAME.size)
-            painter.translate(0.5, 0.5)
-            under_way = [np.array(self._stroke)[:, :2]] if self._stroke else []
-            for path in (*self._paths, *under_way):
-                paint_line(painter, path, blend(self.palette(), 0.88), PEN_WIDTH)
-            for index, stroke in enumerate(() if self._stroke else self._parse):
-                paint_line(painter, stroke, QColor(stroke_colour(index)), 0.55 * PEN_WIDTH)
+            self.paint_note(painter, self._hint, place | Qt.AlignmentFlag.AlignHCenter)
+        painter.translate(page.topLeft())
+        painter.scale(page.width() / FRAME.size, page.width() / FRAME.size)
+        painter.translate(0.5, 0.5)
+        under_way = [np.array(self._stroke)[:, :2]] if self._stroke else []
+        for path in (*self._paths, *under_way):
+            paint_line(painter, path, blend(self.palette(), 0.88), PEN_WIDTH)
+        for index, stroke in enumerate(() if self._stroke else self._parse):
+            paint_line(painter, stroke, QColor(stroke_colour(index)), 0.55 * PEN_WIDTH)

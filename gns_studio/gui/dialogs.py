@@ -9,7 +9,12 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from gns_studio.gui.preferences import recall, remember
 
 Role = QMessageBox.ButtonRole
-Answers = Mapping[str, tuple[Role, Callable[[], object] | None]]
+Answer = tuple[Role, Callable[[], object] | None]
+Answers = Mapping[str, Answer]
+CANCEL: Answer = (Role.RejectRole, None)
+_Mode = QFileDialog.FileMode
+_WithPath = Callable[[Path], object]
+_WithPaths = Callable[[list[Path]], object]
 
 
 def ask(parent: QWidget, question: str, detail: str, answers: Answers) -> None:
@@ -17,9 +22,8 @@ def ask(parent: QWidget, question: str, detail: str, answers: Answers) -> None:
 
     A destructive answer has no mnemonic: Qt takes the bare letter for it, and a question can arrive in mid-word.
     """
-    box = QMessageBox(QMessageBox.Icon.Warning, "GNS Studio", "", parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(f"{question}\n\n{detail}".strip())
+    words = f"{question}\n\n{detail}".strip()
+    box = QMessageBox(QMessageBox.Icon.Warning, "GNS Studio", words, parent=parent, textFormat=Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     slots = {
         box.addButton(text.replace("&", "") if role == Role.DestructiveRole else text, role): slot
@@ -31,24 +35,26 @@ def ask(parent: QWidget, question: str, detail: str, answers: Answers) -> None:
 
 
 def tell(parent: QWidget, message: str) -> None:
-    ask(parent, message, "", {"OK": (Role.RejectRole, None)})
+    ask(parent, message, "", {"OK": CANCEL})
 
 
-def choose_files(parent: QWidget, title: str, filters: Sequence[str], then: Callable[[list[Path]], object]) -> None:
-    _chooser(parent, title, QFileDialog.FileMode.ExistingFiles, filters, then).open()
+def ask_to_replace(parent: QWidget, question: str, then: Callable[[], object]) -> None:
+    ask(parent, question, "", {"Cancel": CANCEL, "Replace": (Role.DestructiveRole, then)})
 
 
-def choose_file(parent: QWidget, title: str, filters: Sequence[str], then: Callable[[Path], object]) -> None:
-    _chooser(parent, title, QFileDialog.FileMode.ExistingFile, filters, lambda paths: then(paths[0])).open()
+def choose_files(parent: QWidget, title: str, filters: Sequence[str], then: _WithPaths) -> None:
+    _chooser(parent, title, _Mode.ExistingFiles, filters, then).open()
 
 
-def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
-    _chooser(parent, title, QFileDialog.FileMode.Directory, (), lambda paths: then(paths[0])).open()
+def choose_file(parent: QWidget, title: str, filters: Sequence[str], then: _WithPath) -> None:
+    _chooser(parent, title, _Mode.ExistingFile, filters, lambda paths: then(paths[0])).open()
 
 
-def choose_target(
-    parent: QWidget, title: str, name: str, suffixes: Sequence[str], then: Callable[[Path], object]
-) -> None:
+def choose_folder(parent: QWidget, title: str, then: _WithPath) -> None:
+    _chooser(parent, title, _Mode.Directory, (), lambda paths: then(paths[0])).open()
+
+
+def choose_target(parent: QWidget, title: str, name: str, suffixes: Sequence[str], then: _WithPath) -> None:
     """A name that lacks one of the suffixes, such as "Trial 1.2", gets that of the chosen filter."""
     from pathvalidate import sanitize_filename
 
@@ -58,11 +64,10 @@ def choose_target(
         elif not (path := Path(f"{paths[0]}.{chooser.defaultSuffix()}")).exists():
             then(path)
         else:
-            answers = {"Cancel": (Role.RejectRole, None), "Replace": (Role.DestructiveRole, lambda: then(path))}
-            ask(parent, f"{path.name} exists already. Replace it?", "", answers)
+            ask_to_replace(parent, f"{path.name} exists already. Replace it?", lambda: then(path))
 
     filters = {f"{suffix[1:].upper()} (*{suffix})": suffix[1:] for suffix in suffixes}
-    chooser = _chooser(parent, title, QFileDialog.FileMode.AnyFile, list(filters), chosen)
+    chooser = _chooser(parent, title, _Mode.AnyFile, list(filters), chosen)
     chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     chooser.setDefaultSuffix(suffixes[0])
     chooser.filterSelected.connect(lambda text: chooser.setDefaultSuffix(filters[text]))
@@ -74,21 +79,14 @@ def name_filter(kind: str, suffixes: Sequence[str]) -> str:
     return f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
 
 
-def _chooser(
-    parent: QWidget,
-    title: str,
-    mode: QFileDialog.FileMode,
-    filters: Sequence[str],
-    then: Callable[[list[Path]], object],
-) -> QFileDialog:
+def _chooser(parent: QWidget, title: str, mode: _Mode, filters: Sequence[str], then: _WithPaths) -> QFileDialog:
     def accepted() -> None:
         paths = list(map(Path, chooser.selectedFiles()))
         remember("folder", str(paths[0].parent))
         then(paths)
 
-    chooser = QFileDialog(parent, title, recall("folder", ""))
+    chooser = QFileDialog(parent, title, recall("folder", ""), fileMode=mode)
     chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    chooser.setFileMode(mode)
     if filters:
         chooser.setNameFilters(filters)
     chooser.accepted.connect(accepted)

@@ -2,17 +2,18 @@
 
 import logging
 import threading
-from collections import defaultdict, deque
-from collections.abc import Callable, Generator
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 from gns_studio import api
 from gns_studio.errors import GNSError, WeightsError
 
-_log = logging.getLogger(__name__)
+_Tell: TypeAlias = Callable[[str], object]
 
 
 class Lane(IntEnum):
@@ -75,23 +76,24 @@ class Job:
     on_end: Callable[[Outcome, str], None]
     """Called exactly once, with a sentence for the user if the job failed."""
     cancelled: bool = field(default=False, init=False)
+    ended: bool = field(default=False, init=False)
 
 
 class Engine:
     """All methods are for the window's thread."""
 
     def __init__(self) -> None:
-        self._lanes: dict[Lane, Job] = {}
-        self._queued: dict[Lane, deque[Job]] = defaultdict(deque)
+        self._lanes: dict[Lane, list[Job]] = {lane: [] for lane in Lane}
+        """The first of each is under way, and stays there until its end has been delivered."""
         self._changed = threading.Condition()
         self._closing = False
-        self._buffer: deque[tuple[Job, Any]] = deque()
+        self._buffer: deque[tuple[Job, Callable[[], object]]] = deque()
         self._worker = threading.Thread(target=self._serve, name="gns-engine")
         self._worker.start()
 
     @property
     def busy(self) -> bool:
-        return bool(self._lanes)
+        return any(self._lanes.values())
 
     def paused(self) -> AbstractContextManager[object]:
         """The worker starts no step meanwhile. Two threads that trade the GIL at every call are both slow."""
@@ -99,76 +101,80 @@ class Engine:
 
     def submit(self, lane: Lane, job: Job) -> None:
         self.cancel(lane)
-        with self._changed:
-            self._lanes[lane] = job
-            self._changed.notify()
+        self.enqueue(lane, job)
+
+    def request(self, lane: Lane, work: Callable[[Workbench], Any], then: Callable[[Any], object], tell: _Tell) -> None:
+        """Submit a job of one step, whose result goes to `then` and whose failure goes to `tell`."""
+        self.submit(lane, Job(once(work), then, on_failure(tell)))
 
     def enqueue(self, lane: Lane, job: Job) -> None:
         """For work that does not go stale: it waits for the lane's job instead of replacing it."""
-        if lane in self._lanes:
-            self._queued[lane].append(job)
-        else:
-            self.submit(lane, job)
-
-    def cancel(self, lane: Lane) -> None:
-        """End the lane's jobs now. Nothing more of them is delivered, though it may be waiting in the buffer."""
         with self._changed:
-            first = self._lanes.pop(lane, None)
-        for job in filter(None, (first, *self._queued.pop(lane, ()))):
-            job.cancelled = True
-            job.on_end(Outcome.CANCELLED, "")
+            self._lanes[lane].append(job)
+            self._changed.notify()
+
+    def cancel(self, *lanes: Lane) -> None:
+        """End their jobs now. Nothing more of them is delivered, though it may be waiting in the buffer."""
+        for lane in lanes:
+            with self._changed:
+                jobs, self._lanes[lane] = self._lanes[lane], []
+            for job in jobs:
+                job.cancelled = True
+                job.on_end(Outcome.CANCELLED, "")
 
     def deliver(self) -> None:
         """Pass on what the worker has produced. The window calls this from a timer."""
         while self._buffer:
-            job, item = self._buffer.popleft()
-            if job.cancelled:
-                continue
-            if isinstance(item, _End):
-                self._vacate(next(lane for lane, other in self._lanes.items() if other is job))
-                job.on_end(item.outcome, item.message)
-            else:
-                job.on_record(item)
+            job, callback = self._buffer.popleft()
+            if not job.cancelled:
+                callback()
 
     def close(self) -> None:
         """Cancel everything, and wait for the worker to finish the step that it is in."""
-        for lane in Lane:
-            self.cancel(lane)
+        self.cancel(*Lane)
         with self._changed:
             self._closing = True
             self._changed.notify()
         self._worker.join()
 
-    def _vacate(self, lane: Lane) -> None:
+    def _end(self, lane: Lane, outcome: Outcome, message: str) -> None:
         with self._changed:
-            del self._lanes[lane]
-            if self._queued[lane]:
-                self._lanes[lane] = self._queued[lane].popleft()
-                self._changed.notify()
+            job = self._lanes[lane].pop(0)
+            self._changed.notify()
+        job.on_end(outcome, message)
 
     def _serve(self) -> None:
         bench = Workbench()
-        # A job whose generator is None has ended, and stays in its lane until that has been delivered.
-        running: dict[Job, Generator[Any, None, None] | None] = {}
+        running: dict[Job, Iterator[None]] = {}
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._closing or self._next(running))
-                job = self._next(running)
-            if job is None:
-                return
-            steps = running[job] = running.get(job) or _guarded(job, bench)
-            item = next(steps)
-            if isinstance(item, _End):
-                running[job] = None
-            if item is not None:
-                self._buffer.append((job, item))
+                self._changed.wait_for(lambda: self._closing or self._most_urgent())
+                if (urgent := self._most_urgent()) is None:
+                    return
+            lane, job = urgent
+            steps = running.get(job) or self._steps(lane, job, bench)
+            # The generator of a cancelled job is dropped here, so that it tidies up on this thread.
+            running = {other: its for other, its in running.items() if not (other.cancelled or other.ended)}
+            running[job] = steps
+            next(steps, None)
 
-    def _next(self, running: dict[Job, Generator[Any, None, None] | None]) -> Job | None:
-        """The most urgent job with work left. Jobs that have left their lanes are dropped."""
-        for job in running.keys() - self._lanes.values():
-            del running[job]
-        waiting = (self._lanes[lane] for lane in sorted(self._lanes))
-        return next((job for job in waiting if running.get(job, True) is not None), None)
+    def _most_urgent(self) -> tuple[Lane, Job] | None:
+        return next(((lane, jobs[0]) for lane, jobs in self._lanes.items() if jobs and not jobs[0].ended), None)
+
+    def _steps(self, lane: Lane, job: Job, bench: Workbench) -> Iterator[None]:
+        outcome, message = Outcome.DONE, ""
+        try:
+            for record in job.work(bench):
+                if record is not None:
+                    self._buffer.append((job, partial(job.on_record, record)))
+                yield
+        except GNSError as error:
+            outcome, message = Outcome.FAILED, str(error)
+        except Exception as error:  # A fault of ours must not take the user's drawing with it.
+            logging.getLogger(__name__).exception("A job failed")
+            outcome, message = Outcome.FAILED, f"Something went wrong inside GNS Studio ({error!r}). Please report it."
+        job.ended = True
+        self._buffer.append((job, partial(self._end, lane, outcome, message)))
 
 
 def once(work: Callable[[Workbench], object]) -> Callable[[Workbench], Generator[Any, None, None]]:
@@ -176,29 +182,13 @@ def once(work: Callable[[Workbench], object]) -> Callable[[Workbench], Generator
     return lambda bench: (work(bench) for _ in range(1))
 
 
-def on_failure(tell: Callable[[str], object]) -> Callable[[Outcome, str], None]:
-    """An `on_end` for a job whose only news, when it ends, is a failure."""
+def on_failure(tell: _Tell, say: _Tell | None = None) -> Callable[[Outcome, str], None]:
+    """An `on_end` for a job whose only news, when it ends, is a failure. Whatever `say` has shown of it is cleared."""
 
     def on_end(outcome: Outcome, message: str) -> None:
+        if say:
+            say("")
         if outcome is Outcome.FAILED:
             tell(message)
 
     return on_end
-
-
-@dataclass(frozen=True)
-class _End:
-    outcome: Outcome
-    message: str = ""
-
-
-def _guarded(job: Job, bench: Workbench) -> Generator[Any, None, None]:
-    try:
-        yield from job.work(bench)
-        end = _End(Outcome.DONE)
-    except GNSError as error:
-        end = _End(Outcome.FAILED, str(error))
-    except Exception as error:  # A fault of ours must not take the user's drawing with it.
-        _log.exception("A job failed")
-        end = _End(Outcome.FAILED, f"Something went wrong inside GNS Studio ({error!r}). Please report it.")
-    yield end

@@ -3,29 +3,25 @@
 import sys
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from gns_studio.gui import guide
 from gns_studio.gui.banner import Banner
-from gns_studio.gui.layout import reset_layout
 from gns_studio.gui.widgets import Tabs, action, button
-
-if TYPE_CHECKING:
-    from gns_studio.gui.window import MainWindow
+from gns_studio.gui.workspace import Workspace
 
 
-def add_menus(window: "MainWindow") -> None:
+def add_menus(window: Workspace) -> None:
     for make in (_file, _edit, _view, _parse, _imagine, _classify, _lab, _help):
         window.menuBar().addMenu(make(window))
     for menu in window.findChildren(QMenu):
         menu.setToolTipsVisible(True)
 
 
-def _menu(window: "MainWindow", title: str, *groups: Iterable[QAction | QMenu]) -> QMenu:
+def _menu(window: Workspace, title: str, *groups: Iterable[QAction | QMenu]) -> QMenu:
     menu = QMenu(title, window.menuBar())
     for group in groups:
         menu.addSeparator()
@@ -33,20 +29,20 @@ def _menu(window: "MainWindow", title: str, *groups: Iterable[QAction | QMenu]) 
     return menu
 
 
-def _bring(commands: Sequence[QAction], *path: tuple[Tabs, QWidget]) -> Sequence[QAction]:
+def _bring(commands: Sequence[QAction], *path: tuple[Tabs, QWidget]) -> None:
     """These bring their own view to the front, so that nothing changes out of sight."""
     for command in commands:
         for tabs, page in path:
             command.triggered.connect(partial(tabs.setCurrentWidget, page))
-    return commands
 
 
-def _pages(window: "MainWindow", tab: QWidget, pages: Tabs) -> list[QAction]:
+def _pages(window: Workspace, tab: QWidget, pages: Tabs) -> list[QAction]:
     made = [action(window, pages.tabText(n), partial(pages.setCurrentIndex, n)) for n in range(pages.count())]
-    return list(_bring(made, (window.tabs, tab)))
+    _bring(made, (window.tabs, tab))
+    return made
 
 
-def _file(window: "MainWindow") -> QMenu:
+def _file(window: Workspace) -> QMenu:
     files, intake, omniglot = window.files, window.intake, window.omniglot
     examples = _menu(window, "Open E&xample", window.parse_tab.source.examples)
     return _menu(
@@ -59,10 +55,9 @@ def _file(window: "MainWindow") -> QMenu:
     )
 
 
-def _edit(window: "MainWindow") -> QMenu:
+def _edit(window: Workspace) -> QMenu:
     side, parse = window.side, window.parse_tab
     _bring([parse.new], (window.tabs, parse))
-    side.delete.setShortcuts([*side.delete.shortcuts(), QKeySequence("Backspace")])  # A Mac laptop's delete key.
     clipboard = [window.exporting.copy, window.intake.paste]
     for view in (side.items, parse.table):
         view.addActions([*side.commands, window.exporting.menu.menuAction()])
@@ -70,7 +65,7 @@ def _edit(window: "MainWindow") -> QMenu:
     return _menu(window, "&Edit", [side.undo, side.redo], clipboard, [parse.new, *side.commands, window.again])
 
 
-def _view(window: "MainWindow") -> QMenu:
+def _view(window: Workspace) -> QMenu:
     def dismiss() -> None:
         for banner in window.findChildren(Banner):
             banner.dismiss()
@@ -95,12 +90,12 @@ def _view(window: "MainWindow") -> QMenu:
         [
             action(window, "&Dismiss Messages", dismiss, short="Dismiss"),
             action(window, "&Full Screen", toggle_full_screen, "Ctrl+Meta+F" if sys.platform == "darwin" else "F11"),
-            action(window, "&Reset Layout", partial(reset_layout, window, window.panes)),
+            action(window, "&Reset Layout", window.reset_layout),
         ],
     )
 
 
-def _parse(window: "MainWindow") -> QMenu:
+def _parse(window: Workspace) -> QMenu:
     parse, chains, picture = window.parse_tab, window.parse_tab.chains, window.parse_tab.source.picture
     front = (window.tabs, parse)
     _bring([parse.plain, parse.pin, parse.cards.open, parse.table.next, parse.table.previous, *picture.commands], front)
@@ -119,27 +114,22 @@ def _parse(window: "MainWindow") -> QMenu:
     )
 
 
-def _imagine(window: "MainWindow") -> QMenu:
+def _imagine(window: Workspace) -> QMenu:
     imagine = window.imagine_tab
     examples = imagine.examples.commands
     _bring([imagine.more, imagine.branch, imagine.surprise, imagine.prior.open, *examples], (window.tabs, imagine))
     for command in examples:
         command.triggered.connect(imagine.show_alphabet)
-    return _menu(
-        window,
-        "&Imagine",
-        [imagine.more, imagine.branch, imagine.surprise, imagine.send, imagine.clear],
-        [imagine.prior.open],
-        [*examples, window.as_examples],
-    )
+    concepts = [imagine.more, imagine.branch, imagine.surprise, imagine.send, imagine.clear]
+    return _menu(window, "&Imagine", concepts, [imagine.prior.open], [*examples, window.as_examples])
 
 
-def _classify(window: "MainWindow") -> QMenu:
+def _classify(window: Workspace) -> QMenu:
     classify, selected = window.classify_tab, [window.as_classes, window.as_queries]
     return _menu(window, "&Classify", classify.sources, selected, classify.query_commands, classify.class_commands)
 
 
-def _lab(window: "MainWindow") -> QMenu:
+def _lab(window: Workspace) -> QMenu:
     lab = window.lab_tab
     shows = {page: action(window, title, partial(lab.show_page, page)) for page, title in lab.titles.items()}
     _bring(list(shows.values()), (window.tabs, lab))
@@ -153,12 +143,9 @@ def _lab(window: "MainWindow") -> QMenu:
     return _menu(window, "&Lab", lab.commands, shows.values(), others)
 
 
-def _help(window: "MainWindow") -> QMenu:
+def _help(window: Workspace) -> QMenu:
     start = action(window, "&Getting Started", partial(guide.show_guide, window), "F1", "What GNS is, and what to try")
-    corner = button(start)
-    corner.setAutoRaise(True)
-    window.tabs.setCornerWidget(corner)
+    window.tabs.setCornerWidget(button(start, flat=True))
     keys = action(window, "&Keyboard Shortcuts", partial(guide.show_keys, window), "Ctrl+/")
-    return _menu(
-        window, "&Help", [start, keys], [action(window, "&About GNS Studio", partial(guide.show_about, window))]
-    )
+    about = action(window, "&About GNS Studio", partial(guide.show_about, window))
+    return _menu(window, "&Help", [start, keys], [about])

@@ -8,14 +8,15 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gns_studio import api
 from gns_studio.errors import DataError
 from gns_studio.gui import dialogs
+from gns_studio.gui.banner import Banner
 from gns_studio.gui.dialogs import Role
 from gns_studio.gui.preferences import omniglot_folder, remember
-from gns_studio.gui.widgets import action, button, enable_unless, label, row
+from gns_studio.gui.widgets import action, enable_unless
 from gns_studio.paths import omniglot_cache
 
 BACKGROUND, EVALUATION = ("images_background", "strokes_background"), ("images_evaluation", "strokes_evaluation")
@@ -56,11 +57,8 @@ class OmniglotSource(QObject):
         if has_images(omniglot_folder()):
             then()
             return
-        answers: dialogs.Answers = {
-            "Download": (Role.AcceptRole, self.download.trigger),
-            "Choose Folder…": (Role.ActionRole, partial(self._choose, then)),
-            "Cancel": (Role.RejectRole, None),
-        }
+        download, choose = (Role.AcceptRole, self.download.trigger), (Role.ActionRole, partial(self._choose, then))
+        answers: dialogs.Answers = {"Download": download, "Choose Folder…": choose, "Cancel": dialogs.CANCEL}
         dialogs.ask(self._window, f"{_WHAT}.", f"It is not in {omniglot_folder()}.", answers)
 
     def _choose(self, then: Callable[[], object] = lambda: None) -> None:
@@ -96,17 +94,13 @@ class OmniglotSource(QObject):
             self._use(omniglot_cache()) if whole else self.failed.emit(words)
 
 
-class Offer(QFrame):
+class Offer(Banner):
     """It stands in a view for as long as that lacks the parts that it needs."""
 
     def __init__(self, source: OmniglotSource, parts: Sequence[str] = PARTS) -> None:
-        super().__init__(frameShape=QFrame.Shape.StyledPanel)
-        self._parts, self.words = parts, label()
-        self.words.setWordWrap(True)
-        self.words.setMinimumWidth(1)
-        self.setLayout(row((self.words, 1), button(source.download), button(source.choose), margin=6))
+        super().__init__(source.download, source.choose)
+        self._parts = parts
         source.said.connect(self._show_news)
-        self.hide()
 
     def check(self, needed: bool = True) -> bool:
         """Whether it is shown."""
@@ -116,10 +110,9 @@ class Offer(QFrame):
         self.say(f"{_WHAT}, and {what} {root}." if missing else "")
         return bool(missing)
 
-    def say(self, problem: str) -> None:
-        self._problem = without_command(problem)
-        self.words.setText(self._problem)
-        self.setVisible(bool(problem))
+    def say(self, text: str = "") -> None:
+        self._problem = without_command(text)
+        super().say(self._problem)
 
     def _show_news(self, news: str) -> None:
         if not self.isHidden():

@@ -4,7 +4,6 @@ from collections.abc import Generator
 from dataclasses import dataclass
 
 from gns_studio import api
-from gns_studio.core.adjustment import SeveralCharacters
 from gns_studio.core.framing import Framed
 from gns_studio.core.geometry import FRAME, Points
 from gns_studio.core.spline import PATH_TOLERANCE, minimal_spline
@@ -39,33 +38,24 @@ class ShownParses:
         return self.parsed.result
 
 
-@dataclass(frozen=True)
-class Refused:
-    message: str
-    is_page: bool = False
+Record = Framed | ShownParses | InputError
 
 
-def parse(
-    character: Character, plain: bool, bench: Workbench
-) -> Generator[Framed | ShownParses | Refused | None, None, None]:
+def parse(character: Character, plain: bool, bench: Workbench) -> Generator[Record | None, None, None]:
     try:
         yield (seen := api.framing.framed(character, bench.model.frame))
         yield _shown((yield from api.parsing.parsing_again(character, seen, bench.model, plain)))
-    except InputError as error:
-        yield Refused(str(error), isinstance(error, SeveralCharacters))
+    except InputError as refusal:
+        yield refusal
 
 
-def show(character: Character, bench: Workbench) -> Generator[Framed | ShownParses, None, None]:
+def show(character: Character, bench: Workbench) -> Record:
     """Lay out the parses that it has. One that was refused is framed again, so that the user can see why."""
-    yield (
-        _shown(character)
-        if character.parsed
-        else api.framing.framed(character, bench.loaded.frame if bench.loaded else FRAME)
-    )
+    frame = bench.loaded.frame if bench.loaded else FRAME
+    return _shown(character) if character.parsed else api.framing.framed(character, frame)
 
 
 def _shown(character: Character) -> ShownParses:
-
     assert character.parsed
     scene, drawn = scene_of(character), drawn_paths(character)
     outline = Outline.of(drawn) if drawn else None

@@ -43,9 +43,9 @@ class Tabs(QTabWidget):
         return super().event(event)
 
 
-def label(text: str = "", tip: str = "", bold: bool = False) -> QLabel:
+def label(text: str = "", tip: str = "", bold: bool = False, wrap: bool = False) -> QLabel:
     """Always plain text: Qt would otherwise read a file name such as <b>.png as markup."""
-    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText)
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setToolTip(tip)
     font = widget.font()
     font.setBold(bold)
@@ -87,10 +87,13 @@ def action(
     keys: str | QKeySequence.StandardKey = "",
     tip: str = "",
     short: str = "",
+    checkable: bool = False,
 ) -> QAction:
     """`short` is its text on a button."""
-    made = QAction(text, parent)
+    made = QAction(text, parent, checkable=checkable)
     made.setShortcuts(keys if isinstance(keys, QKeySequence.StandardKey) else [QKeySequence(keys)])
+    if keys == QKeySequence.StandardKey.Delete:
+        made.setShortcuts([*made.shortcuts(), QKeySequence("Backspace")])  # A Mac laptop's delete key.
     rename(made, text, tip)
     made.setIconText(short)
     made.triggered.connect(lambda: slot())
@@ -103,8 +106,8 @@ def rename(command: QAction, text: str, tip: str = "") -> None:
     _set_tip(command, (tip or command.iconText()) + (f" ({shortcut})" if shortcut else ""))
 
 
-def button(does: QAction) -> QToolButton:
-    widget = QToolButton()
+def button(does: QAction, flat: bool = False) -> QToolButton:
+    widget = QToolButton(autoRaise=flat)
     widget.setDefaultAction(does)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return widget

@@ -1,116 +1,71 @@
-"""The main window: it holds the session, the tabs and the engine, and connects them."""
+"""The main window: a workspace with its menus, which answers Qt's events and closes in order."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QMainWindow, QProgressBar, QScrollArea, QSplitter, QWidget
+from PySide6.QtCore import QByteArray, QEvent, QObject
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence, QMouseEvent
 
-from gns_studio import api
-from gns_studio.api.document import Document, Event
-from gns_studio.api.specimens import specimen_of
-from gns_studio.core.compiled import compiling_notice
-from gns_studio.core.drawing import Drawing
-from gns_studio.gui import dialogs
-from gns_studio.gui.banner import Banner
-from gns_studio.gui.classify.tab import ClassifyTab
-from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
-from gns_studio.gui.explainer import Explainer
-from gns_studio.gui.imagine.tab import ImagineTab
-from gns_studio.gui.lab.tab import LabTab
-from gns_studio.gui.layout import restore_layout, save_layout
 from gns_studio.gui.menus import add_menus
-from gns_studio.gui.omniglot import (
-    OmniglotSource,
-)
-from gns_studio.gui.parse.tab import ParseTab
-from gns_studio.gui.session.autosaving import Autosaving
-from gns_studio.gui.session.batch import Batch
-from gns_studio.gui.session.exporting import Exporting, InView
-from gns_studio.gui.session.files import Files
-from gns_studio.gui.session.intake import Intake
-from gns_studio.gui.session.side_panel import SidePanel
-from gns_studio.gui.transport import Transport
-from gns_studio.gui.widgets import Tabs, action, column, described, enable_unless, holding, label
-from gns_studio.io.sessions.items import Character, Classification, Experiment, Item, Provenance, Samples
-from gns_studio.model.prior import Type
-from gns_studio.plot.products import Focus, Product
+from gns_studio.gui.preferences import recall, remember
+from gns_studio.gui.widgets import obstacle_of
+from gns_studio.gui.workspace import Workspace
 
-_DELIVERY_MS = 10
-_LEAST_ROOM = QSize(640, 400)
-_UNCALIBRATED = "This model's calibration is inherited, so its percentages are rough. Run `gns-studio calibrate` on it."
-_FOREIGN = "This item has results from other weights or another calibration ({}) than those loaded now ({})."
+_EXPLAINED_MS = 4000
 
 
-class MainWindow(QMainWindow):
-    load_ended = Signal()
-
+class MainWindow(Workspace):
     def __init__(self, weights: Path | None = None, paths: Sequence[Path] = ()) -> None:
         super().__init__()
-        self.document, self.engine = Document(), Engine()
-        document, engine = self.document, self.engine
-        self._model: Provenance | None = None
-        self._weights_name = self._said = ""
-        self._loading = self._closed = False
-        self.side, self.panes, self.omniglot = SidePanel(document), QSplitter(), OmniglotSource(self)
-        omniglot = self.omniglot
-        self.parse_tab = ParseTab(document, engine, omniglot, self.side)
-        self.imagine_tab = ImagineTab(document, engine, omniglot)
-        self.classify_tab = ClassifyTab(document, engine, omniglot)
-        self.lab_tab = LabTab(document, engine, omniglot)
-        self.tabs, self.transport = Tabs("Tabs"), Transport(self.parse_tab.playhead)
-        self.files, self.batch = Files(self, document, engine), Batch(document, engine)
-        self.intake = Intake(self, document, engine, self.files)
-        self.autosaving = Autosaving(self, document, self.files)
-        self.exporting = Exporting(self, document, engine, self.files, self._in_view)
-        self.open_weights = action(self, "Open &Weights…", self._choose_weights)
-        self.again = action(self, "Make Again", self._make_again, tip="With the weights that are loaded now")
-        self.as_classes = action(self, "Selected Characters as Classes", self._as_classes)
-        self.as_queries = action(self, "Selected Characters as Queries", self._as_queries)
-        self.as_examples = action(self, "Selected Characters as Examples", self._as_examples)
-        self.notice, self.weights_notice, self.foreign = Banner(), Banner(self.open_weights), Banner(self.again)
-        self.status, self._explainer = label(), Explainer(self)
-        self._busy = described(QProgressBar(maximum=0, textVisible=False), "The model is working")
-        self._timer = QTimer(self, interval=_DELIVERY_MS)
-        self._lay_out()
+        self._closed = False
         add_menus(self)
-        self._connect()
-        restore_layout(self, self.panes)
-
-        self._timer.start()
+        self.setAcceptDrops(True)
+        self.reset_layout()
+        # Qt refuses a state that is damaged, and moves a window from another screen onto this one.
+        self.restoreGeometry(recall("geometry", QByteArray()))
+        self.panes.restoreState(recall("panes", QByteArray()))
         self.parse_tab.source.offer_example()
         self.intake.take(paths)  # First, so that a session shows without waiting for the model.
         self.load(weights)
-
-    def load(self, weights: Path | None) -> None:
-        """Load in the background. The engine turns to the tabs' jobs once that has ended."""
-        job = Job(partial(_load, weights), partial(self._on_loaded, weights), self._on_load_end)
-        self.engine.submit(Lane.LOAD, job)
-        self.engine.cancel(Lane.CHAINS)  # A run belongs to one model.
-        self.engine.submit(Lane.WARM_UP, Job(lambda _: api.warming.warm_imports(), lambda _: None, lambda *_: None))
-        self._loading = True
-        self._say("")
 
     def shut_down(self, keep_unsaved: bool = True) -> None:
         """Close without a question. The order matters: nothing may reach a widget once Qt starts to destroy them."""
         if not self._closed:
             self._closed = True
-            self._timer.stop()
-            save_layout(self, self.panes)
+            self._delivery.stop()
+            remember("geometry", self.saveGeometry())
+            remember("panes", self.panes.saveState())
             self.lab_tab.shut_down()
             self.autosaving.close(keep_unsaved)
             self.close()
-            self.batch.spare.close()
+            self.batch.shut_down()
             self.engine.close()
             self.files.writer.close()
 
     def event(self, event: QEvent) -> bool:
-        if event.type() != QEvent.Type.UpdateRequest:
-            return super().event(event)
-        with self.engine.paused():
-            return super().event(event)
+        if event.type() == QEvent.Type.UpdateRequest:
+            with self.engine.paused():
+                return super().event(event)
+        if event.type() == QEvent.Type.Show:
+            self.windowHandle().installEventFilter(self)
+        return super().event(event)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Say why a click does nothing. A disabled button swallows it, so this watches the native window."""
+        if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress:
+            control = self.childAt(event.position().toPoint())
+            while control and not obstacle_of(control):
+                control = control.parentWidget()
+            if control:
+                self.statusBar().showMessage(obstacle_of(control), _EXPLAINED_MS)
+        return False
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Nothing has taken these keys. If they are a disabled command's, say why."""
+        for command in self.findChildren(QAction):
+            if QKeySequence(event.keyCombination()) in command.shortcuts() and (obstacle := obstacle_of(command)):
+                self.statusBar().showMessage(f"{command.iconText()}: {obstacle}", _EXPLAINED_MS)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._closed:
@@ -118,210 +73,9 @@ class MainWindow(QMainWindow):
             self.lab_tab.confirm(partial(self.exporting.confirm, finish))
         event.setAccepted(self._closed)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self.windowHandle().installEventFilter(self._explainer)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        self._explainer.explain_key(event)
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         self.intake.consider(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.intake.consider(event)
         self.intake.take_data(event.mimeData())
-
-    def _lay_out(self) -> None:
-        self.tabs.addTab(self.parse_tab, "Parse")
-        self.tabs.addTab(self.imagine_tab, "Imagine")
-        self.tabs.addTab(self.classify_tab, "Classify")
-        self.tabs.addTab(self.lab_tab, "Lab")
-        self.panes.addWidget(self.side)
-        # The tabs grow with the system's font. Where the screen is too small for them, they scroll.
-        self.room = QScrollArea(widgetResizable=True)
-        self.room.setFrameShape(QScrollArea.Shape.NoFrame)
-        self.room.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.room.setMinimumSize(_LEAST_ROOM)
-        self.room.setWidget(self.tabs)
-        self.panes.addWidget(self.room)
-        self.panes.setStretchFactor(1, 1)
-        self.panes.setChildrenCollapsible(False)
-        banners = (self.weights_notice, self.notice, self.foreign)
-        self.setCentralWidget(holding(column(*banners, (self.panes, 1), self.transport, spacing=2)))
-        self.setAcceptDrops(True)
-        self.status.setMinimumWidth(1)
-        self.status.setIndent(8)
-        self._busy.setFixedSize(90, 10)
-        self.statusBar().addWidget(self.status, 1)
-        self.statusBar().addPermanentWidget(self.batch)
-        self.statusBar().addPermanentWidget(self._busy)
-
-    def _connect(self) -> None:
-        parse, imagine, lab = self.parse_tab, self.imagine_tab, self.lab_tab
-        for signal in (self.tabs.currentChanged, parse.view_changed, imagine.view_changed):
-            signal.connect(self._on_view_changed)
-        for part in (parse, self.files, self.intake, self.exporting, self.batch, lab):
-            part.status.connect(self._say)
-        for signal in (self.intake.problem, self.autosaving.problem, self.classify_tab.problem, imagine.problem):
-            signal.connect(self.notice.say)
-        self.omniglot.said.connect(self._say)
-        self.omniglot.failed.connect(self.notice.say)
-        parse.score_asked.connect(self._score)
-        imagine.sent.connect(parse.source.add)
-        lab.view_changed.connect(self._on_lab_changed)
-        lab.export_asked.connect(self.exporting.choose)
-        lab.training.trained.connect(self._use_trained)
-        self.intake.arrived.connect(self._place)
-        self.files.changed.connect(self._show_title)
-        self._timer.timeout.connect(self._deliver)
-        self.tabs.currentChanged.connect(imagine.keep_focus_on_grid)
-        self.document.watch(self._on_event)
-
-    def _front(self) -> ParseTab | ImagineTab | ClassifyTab | LabTab:
-        return (self.parse_tab, self.imagine_tab, self.classify_tab, self.lab_tab)[self.tabs.currentIndex()]
-
-    def _deliver(self) -> None:
-        with self.engine.paused():
-            self.engine.deliver()
-        if self._loading:  # The worker finds out only as it goes whether it must compile.
-            self._say(self._said)
-        self._busy.setVisible(self.engine.busy and self.batch.isHidden())
-
-    def _on_event(self, event: Event) -> None:
-        item = self.document.get(self.document.current)
-        if event.reset:
-            self.notice.say()
-        if (event.shown and item) or event.reset:
-            self.tabs.setCurrentIndex((Character, Samples, Classification, Experiment).index(type(item)) if item else 0)
-        self._show_title()
-        self._check_weights()
-
-    def _on_view_changed(self) -> None:
-        """The list follows the view, as the view follows the list."""
-        front = self._front()
-        self.transport.attach(front.playhead)
-        self.transport.setVisible(front is not self.lab_tab)
-        if front is not self.parse_tab:
-            self._say("")
-        if front.key != self.document.current:
-            self.document.show(front.key)
-        self.imagine_tab.offer_concepts()
-        self.classify_tab.offer_classes()
-
-    def _on_lab_changed(self) -> None:
-        if self._front() is self.lab_tab and self.lab_tab.key != self.document.current:
-            self.document.show(self.lab_tab.key)
-
-    def _use_trained(self, weights: Path, kind: str) -> None:
-        if kind == "gns":
-            self.load(weights)
-        else:
-            self.imagine_tab.use_prior(weights)
-            self.tabs.setCurrentWidget(self.imagine_tab)
-
-    def _place(self, characters: list[Character]) -> None:
-        """In the Classify tab, what comes in is there to be classified; on the Alphabet page, to be followed."""
-        if self._front() is self.classify_tab:
-            self.classify_tab.editor.add_queries(characters)
-            return
-        if self.imagine_tab.examples.isVisible():
-            self.imagine_tab.examples.take(characters)
-            return
-        parse = self.parse_tab
-        self.document.add("Add", characters)
-        if len(characters) > 1:
-            parse.views.setCurrentWidget(parse.table)
-        elif parse.views.currentWidget() is parse.browser:
-            parse.views.setCurrentIndex(0)
-
-    def _selected_characters(self, tab: QWidget) -> list[Character]:
-        characters = list(filter(None, map(self.document.character, self.side.items.selected)))
-        if characters:
-            self.tabs.setCurrentWidget(tab)
-        else:
-            self.notice.say("Select one or more characters in the session's list first.")
-        return characters
-
-    def _as_classes(self) -> None:
-        """Characters that have the same name are one class."""
-        if characters := self._selected_characters(self.classify_tab):
-            self.classify_tab.editor.add_classes([specimen_of(each, each.name) for each in characters])
-
-    def _as_queries(self) -> None:
-        if characters := self._selected_characters(self.classify_tab):
-            self.classify_tab.editor.add_queries(characters)
-
-    def _as_examples(self) -> None:
-        if characters := self._selected_characters(self.imagine_tab):
-            self.imagine_tab.show_alphabet()
-            self.imagine_tab.examples.take(characters, keep=False)
-
-    def _in_view(self) -> InView:
-        front, keys = self._front(), self.side.items.selected
-        if front is self.parse_tab and front.table.isVisible():
-            keys = front.table.in_order(keys)
-        items, (focus, figure) = [self.document.items[key] for key in keys], front.in_view()
-        if keys != [front.key]:  # The chosen parse, run or concept says nothing of other items.
-            return InView(items, Focus(order=focus.order), Product.GRID)
-        return InView(items, focus, figure, front is self.parse_tab and front.shows_loose_edit)
-
-    def _score(self, character: Drawing | Type, name: str) -> None:
-        self.imagine_tab.score(character, name)
-        self.tabs.setCurrentWidget(self.imagine_tab)
-
-    def _make_again(self) -> None:
-        self._front().make_again()
-
-    def _choose_weights(self) -> None:
-        dialogs.choose_file(self, "Open Weights", ["Weights (*.safetensors)", "All files (*)"], self.load)
-
-    def _on_loaded(self, weights: Path | None, model: "api.Model") -> None:
-        self._model, self._weights_name = Provenance.of(model), weights.name if weights else ""
-        self.lab_tab.use_weights(weights)
-        self.weights_notice.say("" if model.calibrated else _UNCALIBRATED)
-        self._show_title()
-        self._check_weights()
-        self.parse_tab.parse_if_waiting()
-        self.imagine_tab.offer_concepts()
-        self.classify_tab.editor.complete()
-        self.batch.start(model)
-
-    def _on_load_end(self, outcome: Outcome, message: str) -> None:
-        self._loading = False
-        self._say(self._said)
-        if outcome is Outcome.FAILED:
-            self.weights_notice.say(message)
-        if outcome is not Outcome.CANCELLED:
-            self.load_ended.emit()
-
-    def _check_weights(self) -> None:
-        item, model = self.document.get(self.document.current), self._model
-        results = item.provenances if item and self._uses_weights(item) else []
-        others = {made.weights[:6] for made in results if model and not model.same_model(made)}
-        enable_unless("This item has no results from other weights." * (not others), self.again)
-        self.foreign.say(_FOREIGN.format(", ".join(sorted(others)), model.weights[:6]) if model and others else "")
-
-    def _uses_weights(self, item: Item) -> bool:
-        if isinstance(item, Experiment):
-            return self.lab_tab.uses_weights(item)
-        return not isinstance(item, Samples) or item.prior == "gns"
-
-    def _show_title(self) -> None:
-        # Qt reads "[*]" in a title as the place for the modified mark, unless it is doubled.
-        name, weights = (text.replace("[*]", "[*][*]") for text in (self.files.name, self._weights_name))
-        self.setWindowTitle(" \N{EN DASH} ".join(filter(None, (f"{name}[*]", weights, "GNS Studio"))))
-        self.setWindowModified(self.files.unsaved)
-
-    def _say(self, text: str) -> None:
-        self._said = text
-        loading = f"{compiling_notice() or 'Loading the model…'} You can draw now."
-        self.status.setText(text or loading * self._loading)
-
-
-def _load(path: Path | None, bench: Workbench) -> Generator["api.Model | None", None, None]:
-    """A file that fails leaves the model that was there."""
-    yield None  # Whatever is being opened goes first.
-    bench.loaded = api.warming.loaded(path)
-    yield None
-    yield from api.warming.warm_kernels(bench.model)
-    yield bench.model

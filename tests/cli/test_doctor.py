@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from functools import partial
 from importlib import metadata
 from multiprocessing.connection import Connection
@@ -35,6 +36,13 @@ def test_it_works_where_nothing_but_click_is_installed(tmp_path):
     assert ran.returncode == 1 and not ran.stderr and list(found) == [check.name for check in all_checks(None)]
     assert [name for name, line in found.items() if line["ok"]] == ["Python"]
     assert found["torch"]["required"] and "whl/cpu" in found["torch"]["remedy"] and not found["dask"]["required"]
+
+
+def test_every_dependency_is_checked_and_loads(monkeypatch):
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    monkeypatch.setattr(metadata, "requires", lambda _: declared)
+    found = {check.name: check.run().ok for check in checks._packages()}
+    assert found == {each.partition(">=")[0]: True for each in declared if ";" not in each}
 
 
 @pytest.mark.parametrize(("required", "status"), [(False, 0), (True, 1)])

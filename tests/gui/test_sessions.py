@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
-from gns_studio.gui.session import files
+from gns_studio.api import sessions
 from gns_studio.io.sessions.storage import read_session, write_session
 from gns_studio.paths import recovery_folder
 from tests.gui.support import answer, choose, draw, names, open_dialog, pixels
@@ -135,8 +135,8 @@ def test_a_failed_save_or_a_bad_file_leaves_the_work_in_the_window(qtbot, withou
 def test_the_window_works_during_a_save_and_what_it_changes_stays_unsaved(
     qtbot, without_model, settle, saved, monkeypatch
 ):
-    window, disk, write = without_model(saved), threading.Event(), files._write
-    monkeypatch.setattr(files, "_write", lambda *arguments: disk.wait(60) and write(*arguments))
+    window, disk = without_model(saved), threading.Event()
+    monkeypatch.setattr(sessions, "write_session", lambda *arguments: disk.wait(60) and write_session(*arguments))
     annotate(qtbot, window, "Before")
     window.files.save.trigger()
     annotate(qtbot, window, "After")

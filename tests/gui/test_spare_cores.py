@@ -11,7 +11,7 @@ from tests.support import BAR, png
 
 def test_spare_cores_parse_a_long_batch_survive_a_death_and_are_given_back(window, qtbot, monkeypatch):
     monkeypatch.setattr("gns_studio.api.workers.executors.usable_cores", lambda: 3)
-    monkeypatch.setattr("gns_studio.gui.session.spare_cores.MANY", 3)
+    monkeypatch.setattr("gns_studio.gui.session.batch.MANY", 3)
     monkeypatch.setattr("gns_studio.gui.session.batch._parse", stalled)
     document = window.document
     keys = document.add("Add", [Character("a", picture=png(paths)) for paths in (BAR, BAR, BAR, [])], show=False)

@@ -152,10 +152,8 @@ class BoxEditor(Sheet):
             box = np.reshape(self.boxes[index], (2, 2))
             if (point >= box[0] - reach).all() and (point <= box[1] + reach).all():
                 gaps = np.abs(box - point)
-                sides = sorted(
-                    2 * int(gaps[:, axis].argmin()) + axis for axis in (0, 1) if gaps[:, axis].min() <= reach
-                )
-                return index, tuple(sides) or (0, 1, 2, 3) * self._many
+                sides = [2 * int(gaps[:, axis].argmin()) + axis for axis in (0, 1) if gaps[:, axis].min() <= reach]
+                return index, tuple(sorted(sides)) or (0, 1, 2, 3) * self._many
         return -1, ()
 
     def _in_source(self, position: QPointF) -> Floats:

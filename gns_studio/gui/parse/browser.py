@@ -12,11 +12,7 @@ from gns_studio import api
 from gns_studio.api.document import Document
 from gns_studio.errors import DataError
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure
-from gns_studio.gui.omniglot import (
-    Offer,
-    OmniglotSource,
-    has_images,
-)
+from gns_studio.gui.omniglot import Offer, OmniglotSource, has_images
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import button, column, described, holding, label, quiet, row
 from gns_studio.io.sessions.items import Character
@@ -33,9 +29,8 @@ class Browser(QStackedWidget):
         self.alphabet = described(QComboBox(maxVisibleItems=25), "Alphabet")
         self.alphabet.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.characters, self.drawers = _grid("Characters"), _grid("Drawers")
-        self.note, self.problem = label("Reading Omniglot…"), label()
+        self.note, self.problem = label("Reading Omniglot…", wrap=True), label(wrap=True)
         for words in (self.note, self.problem):
-            words.setWordWrap(True)
             words.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.problem.hide()
         self.offer = Offer(omniglot)
@@ -73,9 +68,8 @@ class Browser(QStackedWidget):
         self.setCurrentIndex(0)
         self.note.setHidden(missing := self.offer.check(not has_images(root)))
         if self.isVisible() and not missing:
-            self._engine.submit(
-                Lane.BROWSE, Job(lambda _: api.data.alphabets_in(root, _SPLITS), show, on_failure(refuse))
-            )
+            job = Job(lambda _: api.data.alphabets_in(root, _SPLITS), show, on_failure(refuse))
+            self._engine.submit(Lane.BROWSE, job)
 
     def _show_characters(self) -> None:
         characters = self._alphabets[self.alphabet.currentIndex()].characters

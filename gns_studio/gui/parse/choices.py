@@ -23,6 +23,7 @@ _PARTS_TIP = (
 )
 _UNGROUPED = "An earlier GNS Studio parsed this, and did not group its parses by their parts."
 _ORDER_TIP = "The chance that the character was drawn in just this way."
+_DRAWN_TIP = "The strokes as they were really drawn, and the weight of just that way. The parser sees only the image."
 _OTHER_TIP = "The weight that these cards leave for all other ways"
 
 
@@ -52,10 +53,7 @@ class Choices(QScrollArea):
         self.setMinimumHeight(120)
         self._choices: dict[Card, Choice] = {}
         self._group, self._row = QButtonGroup(self), row()
-        self.drawn = self._add(
-            "Drawn strokes",
-            "The strokes as they were really drawn, and the weight of just that way. The parser sees only the image.",
-        )
+        self.drawn = self._add("Drawn strokes", _DRAWN_TIP)
         self.pinned = self._add("Pinned parse", "The table, exports and chains use this parse")
         self.pinned.setText("Pinned")
         self.parses: list[Card] = []
@@ -68,7 +66,6 @@ class Choices(QScrollArea):
         opener = button(self.open)
         opener.setFixedWidth(self.fontMetrics().horizontalAdvance("other orders") + 8)
         self.setWidget(holding(row((self._row, 1), column(1, self.other, opener, 1))))
-        self._group.buttonClicked.connect(self._name_open)
         self._group.buttonClicked.connect(self.clicked)
 
     @property
@@ -93,9 +90,8 @@ class Choices(QScrollArea):
         self._choices.clear()
         self._shown = self._opened = None
         self.other.clear()
-        self._make_room(PARSES)
-        for card in (self.drawn, *self.parses):
-            card.show_picture(None)
+        self._empty_cards(PARSES)
+        self.drawn.show_picture(None)
         self.pinned.hide()
         self.drawn.setVisible(character is None or character.drawing is not None)
         self.drawn.setText("Drawn" if character and character.source else "Yours")
@@ -126,10 +122,8 @@ class Choices(QScrollArea):
         else:
             orders = result.parts[opened].orders
             whole, entries = result.parts[opened].weight, [(opened, n, each.weight) for n, each in enumerate(orders)]
-        self._make_room(max(PARSES, len(entries)))
-        for card in self.parses:
-            card.show_picture(None)
-            self._choices.pop(card, None)
+        self._empty_cards(max(PARSES, len(entries)))
+        by_parts = opened is None and result.space
         for card, (parts, order, weight) in zip(self.parses, entries, strict=False):
             parse = result.parts[parts].orders[order]
             picture, agreement = self._shown.pictures[parse], agreements.get(parse)
@@ -141,10 +135,8 @@ class Choices(QScrollArea):
                 note = "\N{CHECK MARK} parts" if agreement == "parts" else strokes_text(len(parse.strokes))
             card.setText(percent_text(weight))
             card.show_picture(picture, note, [weight])
-            described(card, card.accessibleName(), _PARTS_TIP if opened is None and result.space else _ORDER_TIP)
-            title = (
-                f"Parts {parts + 1}" if opened is None and result.space else parse_title(result, parse, by_parts=True)
-            )
+            described(card, card.accessibleName(), _PARTS_TIP if by_parts else _ORDER_TIP)
+            title = f"Parts {parts + 1}" if by_parts else parse_title(result, parse, by_parts=True)
             gain = math.log(weight / parse.weight) if parse.weight else 0.0
             self._choices[card] = Choice(title, picture, parse.strokes, parse, parse.terms, gain, (parts, order))
         rest = max(whole - sum(weight for *_, weight in entries), 0)
@@ -175,12 +167,14 @@ class Choices(QScrollArea):
         title = "Your strokes" if self.drawn.text() == "Yours" else "Drawn strokes"
         self._choices[self.drawn] = Choice(title, picture, strokes, terms=parse.terms if parse else None)
 
-    def _make_room(self, parses: int) -> None:
+    def _empty_cards(self, parses: int) -> None:
         while len(self.parses) < parses:
             self.parses.append(self._add(f"Card {len(self.parses) + 1}", _PARTS_TIP))
             self.parses[-1].opened.connect(self.open.trigger)
         for index, card in enumerate(self.parses):
             card.setVisible(index < parses)
+            card.show_picture(None)
+            self._choices.pop(card, None)
 
     def _add(self, name: str, tip: str) -> Card:
         card = Card(name, tip)

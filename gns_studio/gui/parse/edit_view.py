@@ -1,41 +1,38 @@
 """Edit a parse by hand, and see its score change term by term."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from gns_studio import api
 from gns_studio.api.document import Document, Key
-from gns_studio.core.geometry import Points
 from gns_studio.gui import parse_jobs as jobs
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, once
+from gns_studio.gui.parse.score_panel import TermTable, rows_of
 from gns_studio.gui.parse.stroke_editor import StrokeEditor
-from gns_studio.gui.parse.term_table import TermTable, rows_of
 from gns_studio.gui.playhead import Playhead
 from gns_studio.gui.widgets import action, button, column, enable_unless, label, row
 from gns_studio.inference import editing
 from gns_studio.io.sessions.items import HandEdit
 from gns_studio.model.joint import Terms
+from gns_studio.model.prior import Type
 
 _HEADINGS = {
     "before": "The terms before any edit",
     "now": "The terms of the program that the edited strokes are nearest to",
     "change": "Now, less before",
 }
+_SPLIT_TIP, _MERGE_TIP = "Lift the pen at the mark", "Join the end nearer the mark to the closest other end"
 _START_TIP = "Run chains, the first from this parse. It snaps to the nearest walks on the image's skeleton"
 
 
 class EditView(QWidget):
     """An edit belongs to its character, so that it is saved and one Undo covers it and the drawing."""
 
-    chains_asked = Signal(object)
-    """The strokes to start from."""
-
-    def __init__(self, document: Document, engine: Engine) -> None:
+    def __init__(self, document: Document, engine: Engine, start_chains: Callable[[Type], None]) -> None:
         super().__init__()
         self._document, self._engine = document, engine
         self._key: Key | None = None
@@ -44,26 +41,25 @@ class EditView(QWidget):
         self.edit: HandEdit | None = None
         self._scoring: HandEdit | None = None
         self.editor, self.terms = StrokeEditor(), TermTable(_HEADINGS, pooled=False)
-        self.title, self.problem = label(bold=True), label()
-        self.problem.setWordWrap(True)
+        self.title, self.problem = label(bold=True), label(wrap=True)
         self.playhead = Playhead(self)
 
-        self.reverse = action(self, "&Reverse", self._reverse, "R", "Draw the selected stroke the other way")
-        self.earlier = action(self, "&Earlier", partial(self._reorder, -1), "[", "Draw the selected stroke earlier")
-        self.later = action(self, "&Later", partial(self._reorder, 1), "]", "Draw the selected stroke later")
-        self.split = action(self, "S&plit", self._split, "S", "Lift the pen at the mark")
-        self.merge = action(self, "&Merge", self._merge, "M", "Join the end nearer the mark to the closest other end")
+        reverse, reorder = partial(self._apply, editing.reverse), partial(self._apply, editing.reorder)
+        self.reverse = action(self, "&Reverse", reverse, "R", "Draw the selected stroke the other way")
+        self.earlier = action(self, "&Earlier", partial(reorder, -1), "[", "Draw the selected stroke earlier")
+        self.later = action(self, "&Later", partial(reorder, 1), "]", "Draw the selected stroke later")
+        self.split = action(self, "S&plit", lambda: self._apply(editing.split, self.editor.place), "S", _SPLIT_TIP)
+        self.merge = action(self, "&Merge", lambda: self._apply(editing.merge, self.editor.place), "M", _MERGE_TIP)
         self.revert = action(self, "Start &Over", self.start_over, tip="Drop the edits")
-        self.start = action(self, "Start &Chains Here", self._start_chains, tip=_START_TIP)
+        self.start = action(self, "Start &Chains Here", lambda: start_chains(self.editor.strokes), tip=_START_TIP)
         self.commands = [self.reverse, self.earlier, self.later, self.split, self.merge, self.revert, self.start]
 
         tools = row(*map(button, self.commands[:5]), 1)
-        side = column(
-            self.title, self.terms, self.problem, 1, row(button(self.revert), 1, button(self.start)), spacing=8
-        )
+        foot = row(button(self.revert), 1, button(self.start))
+        side = column(self.title, self.terms, self.problem, 1, foot, spacing=8)
         self.setLayout(row((column(tools, (self.editor, 1)), 1), side, spacing=8))
         self.editor.marked.connect(self._enable)
-        self.editor.dragged.connect(self._drag)
+        self.editor.dragged.connect(lambda point, to: self._show(self._edited(editing.drag, point, to)))
         self.editor.dropped.connect(self._drop)
 
     def offer(self, key: Key, shown: jobs.ShownParses, unedited: HandEdit) -> None:
@@ -144,31 +140,15 @@ class EditView(QWidget):
         self.terms.show_column(1, now)
         self.terms.show_column(2, now, less=before)
 
-    def _reverse(self) -> None:
-        self._commit(editing.reverse(self.editor.strokes, self.editor.selected))
+    def _edited(self, operation: Callable[..., editing.Edited], *arguments: object) -> HandEdit:
+        """By one of `editing`'s operations, on the selected stroke."""
+        assert self.edit
+        strokes, selected = operation(self.editor.strokes, self.editor.selected, *arguments)
+        return replace(self.edit, strokes=strokes, selected=selected)
 
-    def _reorder(self, by: int) -> None:
-        self._commit(editing.reorder(self.editor.strokes, self.editor.selected, by))
-
-    def _split(self) -> None:
-        self._commit(editing.split(self.editor.strokes, self.editor.selected, self.editor.place))
-
-    def _merge(self) -> None:
-        self._commit(editing.merge(self.editor.strokes, self.editor.selected, self.editor.place))
-
-    def _drag(self, point: int, to: Points) -> None:
-        self._show(self._with(editing.drag(self.editor.strokes, self.editor.selected, point, to)))
+    def _apply(self, operation: Callable[..., editing.Edited], *arguments: object) -> None:
+        self._keep(self._edited(operation, *arguments))
 
     def _drop(self) -> None:
         if self.edit is not self._unedited:
             self._keep(self.edit)
-
-    def _commit(self, edited: editing.Edited) -> None:
-        self._keep(self._with(edited))
-
-    def _with(self, edited: editing.Edited) -> HandEdit:
-        assert self.edit
-        return replace(self.edit, strokes=edited[0], selected=edited[1])
-
-    def _start_chains(self) -> None:
-        self.chains_asked.emit(self.editor.strokes)

@@ -32,9 +32,8 @@ class ExemplarsView(QWidget):
         self.count = described(QSpinBox(minimum=1, maximum=MAX_CELLS, value=EXEMPLARS), "Count", "How many to draw")
         self.seed = described(QSpinBox(maximum=MAX_SEED), "Seed", "The same seed always gives the same exemplars")
         self.seed.setWrapping(True)
-        self.more = action(
-            self, "More E&xemplars", partial(next_seed, self.seed), tip="Draw others, with the next seed", short="More"
-        )
+        tip = "Draw others, with the next seed"
+        self.more = action(self, "More E&xemplars", partial(next_seed, self.seed), tip=tip, short="More")
         settings = row((self.variability, 1), label("Count"), self.count, label("Seed"), self.seed, button(self.more))
         self.setLayout(column(settings, (row((self.grid, 1), (self.replay, 1), spacing=8), 1)))
         for box in (self.count, self.seed):
@@ -94,9 +93,8 @@ class ExemplarsView(QWidget):
 
     def _picture(self, index: int, lanes: bool = False) -> Picture:
         assert self.shown
-        return in_frame(
-            [stroke.curve for stroke in self.shown.tokens[index].strokes], self.shown.provenance.frame, lanes
-        )
+        curves = [stroke.curve for stroke in self.shown.tokens[index].strokes]
+        return in_frame(curves, self.shown.provenance.frame, lanes)
 
     def _show_chosen(self) -> None:
         character, index = self._document.character(self._key), self.grid.currentRow()

@@ -12,7 +12,7 @@ from gns_studio.api.document import Document, Key
 from gns_studio.api.pages import UNPARSED, split
 from gns_studio.core.adjustment import Adjustment, Box, Preview
 from gns_studio.gui import dialogs
-from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
+from gns_studio.gui.engine import Engine, Lane
 from gns_studio.gui.parse.box_editor import BoxEditor
 from gns_studio.gui.parse.split_dialog import SplitDialog
 from gns_studio.gui.widgets import action, button, check_box, column, described, enable_unless, label, quiet, row
@@ -20,6 +20,7 @@ from gns_studio.io.sessions.items import Character
 
 _THRESHOLD_TIP = "How far from the paper's tone to the ink's a pixel must be to count as ink"
 _RESET_TIP = "Guess the threshold and polarity again. If they are guesses already, drop the crop"
+_SPLIT_TIP = "Make an item of each character"
 _TICKS = 100
 
 
@@ -38,12 +39,9 @@ class PicturePane(QWidget):
         self.threshold = described(QSlider(Qt.Orientation.Horizontal), "Threshold", _THRESHOLD_TIP)
         self.threshold.setTracking(False)
         self.threshold.setRange(1, _TICKS - 1)
-        self.invert = action(self, "&Invert", self._invert, tip="The ink is lighter than the paper")
-        self.invert.setCheckable(True)
+        self.invert = action(self, "&Invert", self._invert, tip="The ink is lighter than the paper", checkable=True)
         self.reset = action(self, "&Reset Picture", self._reset, tip=_RESET_TIP, short="Reset")
-        self.split = action(
-            self, "Split into C&haracters…", self.offer_split, tip="Make an item of each character", short="Split…"
-        )
+        self.split = action(self, "Split into C&haracters…", self.offer_split, tip=_SPLIT_TIP, short="Split…")
         self.commands = [self.invert, self.reset, self.split]
         controls = row(check_box(self.invert), 1, button(self.reset), button(self.split))
         self.setLayout(column((self.editor, 1), row(label("Threshold", _THRESHOLD_TIP), (self.threshold, 1)), controls))
@@ -58,17 +56,12 @@ class PicturePane(QWidget):
         if character is None or picture is None:
             return
         chosen = {name: value for name, value in vars(character.adjustment).items() if value is not None}
-        self.show_used(
-            replace(Adjustment() if moved else self._used, **chosen)
-        )  # Old guesses stay until new ones come.
+        self.show_used(replace(Adjustment() if moved else self._used, **chosen))  # Old guesses stay until new ones.
         enable_unless("Nothing has been adjusted." * (character.adjustment == Adjustment()), self.reset)
         if picture is not self._picture:
-            self._picture, self._preview = picture, None
-            self.editor.show_message("Reading…")
-            job = Job(
-                once(lambda _: api.framing.preview(picture)), self._show_preview, on_failure(self.editor.show_message)
-            )
-            self._engine.submit(Lane.PREVIEW, job)
+            self._picture, self._preview, tell = picture, None, self.editor.show_message
+            tell("Reading…")
+            self._engine.request(Lane.PREVIEW, lambda _: api.framing.preview(picture), self._show_preview, tell)
         elif moved:
             self.editor.look_at(character.adjustment.crop)
 
@@ -89,8 +82,7 @@ class PicturePane(QWidget):
             dialog.open()
 
         if page and page.picture is not None:
-            job = Job(once(lambda _: api.framing.boxes_on(page)), ask, on_failure(partial(dialogs.tell, self)))
-            self._engine.submit(Lane.SPLIT, job)
+            self._engine.request(Lane.SPLIT, lambda _: api.framing.boxes_on(page), ask, partial(dialogs.tell, self))
 
     def _split(self, key: Key, characters: list[Character]) -> None:
         self._document.add("Split", characters, instead_of={key} & self._document.items.keys())

@@ -1,21 +1,28 @@
 """What the model sees, and why the chosen parse has its weight."""
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
 from gns_studio.core.geometry import FRAME, Bitmap
 from gns_studio.gui.parse.choices import Choice
-from gns_studio.gui.parse.term_table import TermTable, rows_of
 from gns_studio.gui.widgets import column, described, label, row, value_row
-from gns_studio.inference.parse import ParseResult
-from gns_studio.plot.words import NO_VALUE
+from gns_studio.inference.parse import AnyTerms, ParseResult
+from gns_studio.model.joint import Terms
+from gns_studio.plot.words import JOINT, NO_VALUE, adding_up, change_text, nats_text
 
 _HEADINGS = {"nats": "The chosen card's terms", "vs best": "The chosen card's terms, less those of the likeliest card"}
-_FIGURES = {
-    "Fit": "Overlap of the parse's ink with what the model sees (intersection over union)",
-    "Ambiguity": "The entropy of the whole posterior, in bits: 0 if there is one way to draw it",
+_JOINT = {"joint": ("Log joint", "The sum of the terms above. The search, the chains and an edit all go by this")}
+_POOLING = {
+    "lookalikes": ("Look-alikes", "What it gains by standing for the other programs that look the same"),
+    "orders": ("Other orders", "What a card of parts gains by standing for all their orders, and not just this one"),
+    "total": (
+        "Log weight",
+        "The sum, from the log joint down. A card's percentage is in proportion to its exponential",
+    ),
 }
+_BLANK = (*Terms._fields, *_JOINT, *_POOLING)
 
 
 class ScorePanel(QWidget):
@@ -26,7 +33,10 @@ class ScorePanel(QWidget):
         self._image.setFixedSize(FRAME.size + 2, FRAME.size + 2)
         self._image.setFrameShape(QFrame.Shape.StyledPanel)
         figures = QGridLayout()
-        self.figures = [value_row(figures, name, tip)[0] for name, tip in _FIGURES.items()]
+        tip = "Overlap of the parse's ink with what the model sees (intersection over union)"
+        (self.fit,) = value_row(figures, "Fit", tip)
+        tip = "The entropy of the whole posterior, in bits: 0 if there is one way to draw it"
+        (self.ambiguity,) = value_row(figures, "Ambiguity", tip)
         self.terms = TermTable(_HEADINGS, pooled=True)
         seen = row(self._image, (column(figures, 1), 1), spacing=12)
         self.setLayout(column(label("What the model sees", bold=True), seen, self.terms, 1, spacing=8))
@@ -39,12 +49,46 @@ class ScorePanel(QWidget):
             self._image.setPixmap(QPixmap(QImage(grey, side, side, side, QImage.Format.Format_Grayscale8).copy()))
 
     def show_scores(self, choice: Choice | None, best: Choice | None, result: ParseResult | None) -> None:
-        figures = (
-            f"{choice.program.fit:.2f}" if choice and choice.program else NO_VALUE,
-            f"{result.ambiguity:.1f} bits" if result else NO_VALUE,
-        )
-        for cell, text in zip(self.figures, figures, strict=True):
-            cell.setText(text)
+        self.fit.setText(f"{choice.program.fit:.2f}" if choice and choice.program else NO_VALUE)
+        self.ambiguity.setText(f"{result.ambiguity:.1f} bits" if result else NO_VALUE)
         own, best_rows = (rows_of(each.terms, each.orders) if each else {} for each in (choice, best))
         self.terms.show_column(0, own)
         self.terms.show_column(1, {} if choice is best else own, less=best_rows)
+
+
+class TermTable(QGridLayout):
+    def __init__(self, headings: dict[str, str], pooled: bool) -> None:
+        """`headings` gives each column's name and tooltip. If `pooled`, the rows go on from log joint to log weight."""
+        super().__init__()
+        self.setVerticalSpacing(3)
+        self.setColumnStretch(0, 1)
+        self.addWidget(label("Weight", "How the parse comes by its weight, in nats", bold=True), 0, 0)
+        for index, (name, tip) in enumerate(headings.items(), 1):
+            self.addWidget(label(name, tip), 0, index, Qt.AlignmentFlag.AlignRight)
+        self.cells = {
+            name: value_row(self, title, tip, len(headings), bold=name in ("joint", "total"))
+            for name, (title, tip) in (JOINT | _JOINT | (_POOLING if pooled else {})).items()
+        }
+        self.show_column(0, {})
+
+    def show_column(self, index: int, rows: dict[str, float], less: dict[str, float] | None = None) -> None:
+        """Fill it with `rows`, or with how much they exceed `less`. The first column decides which rows show."""
+        if less is not None and less.keys() != rows.keys():
+            rows = {}
+        for line, (name, cells) in enumerate(self.cells.items(), 1):
+            if name in rows:
+                cells[index].setText(change_text(rows[name] - less[name]) if less else nats_text(rows[name]))
+            else:
+                cells[index].setText(NO_VALUE)
+            for place in range(self.columnCount() if index == 0 else 0):
+                if (cell := self.itemAtPosition(line, place)) and (widget := cell.widget()):
+                    widget.setHidden(name not in (rows or _BLANK))
+
+
+def rows_of(terms: AnyTerms | None, orders: float = 0.0) -> dict[str, float]:
+    """Rounded so that they add up as they are written. `orders` is the gain from the other orders of its parts."""
+    if terms is None:
+        return {}
+    rows = adding_up(terms._asdict() | {"orders": orders})
+    total = sum(rows.values())
+    return rows | {"joint": total - rows["lookalikes"] - rows["orders"], "total": total}

@@ -73,9 +73,8 @@ class SourcePane(QWidget):
             self._paint_icons()
 
     def _lay_out(self, commands: Sequence[QAction]) -> None:
-        examples = [button(command) for command in self.examples]
+        examples = [button(command, flat=True) for command in self.examples]
         for example in examples:
-            example.setAutoRaise(True)
             example.setIconSize(QSize(28, 28))
             example.setMinimumWidth(22)
         self._pages.addWidget(holding(column((self.canvas, 1), row(*examples, 1, spacing=0), spacing=2)))

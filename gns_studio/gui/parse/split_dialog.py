@@ -30,14 +30,11 @@ class SplitDialog(QDialog):
         self.names.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.names.setFixedWidth(220)
         self.remove = action(self, "Remove Box", self._remove, QKeySequence.StandardKey.Delete)
-        self.remove.setShortcuts([*self.remove.shortcuts(), QKeySequence("Backspace")])
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.confirm = buttons.addButton("", QDialogButtonBox.ButtonRole.AcceptRole)
         self.join = action(self, "It Is One Character", self._join, tip="Make one box of them all")
-        body = row((self.editor, 1), self.names)
-        self.setLayout(
-            column(label(_HELP), (body, 1), row(button(self.remove), button(self.join), 1, buttons), margin=9)
-        )
+        foot = row(button(self.remove), button(self.join), 1, buttons)
+        self.setLayout(column(label(_HELP), (row((self.editor, 1), self.names), 1), foot, margin=9))
         self.resize(parent.window().size() * 0.85)
 
         buttons.accepted.connect(self.accept)

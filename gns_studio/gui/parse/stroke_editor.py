@@ -87,10 +87,10 @@ class StrokeEditor(Sheet):
         others = [index for index in range(len(self.strokes)) if index != self.selected]
         paint_picture(painter, self.square, picture, palette, faded=others)
         paint_controls(painter, self.on_screen(stroke.controls), QColor(stroke_colour(self.selected)), palette)
-        before, mark, after = self.on_screen(
-            stroke.curve[np.clip(self.place + np.arange(-1, 2), 0, len(stroke.curve) - 1)]
-        )
-        across = 12 * np.exp(1j * np.angle((after - before) @ (1, 1j))) * 1j
+        around = np.clip(self.place + np.arange(-1, 2), 0, len(stroke.curve) - 1)
+        before, mark, after = self.on_screen(stroke.curve[around])
+        heading = np.arctan2(*(after - before)[::-1])
+        across = 12 * np.array([-np.sin(heading), np.cos(heading)])
         painter.setPen(QPen(blend(palette, 0.95), 2))
-        painter.drawLine(QPointF(*(mark - (across.real, across.imag))), QPointF(*(mark + (across.real, across.imag))))
+        painter.drawLine(QPointF(*(mark - across)), QPointF(*(mark + across)))
         self.paint_note(painter, _HINT, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter)

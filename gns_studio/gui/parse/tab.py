@@ -11,14 +11,12 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 from gns_studio import api
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.api.pages import UNPARSED
-from gns_studio.core.adjustment import Adjustment
+from gns_studio.core.adjustment import Adjustment, SeveralCharacters
 from gns_studio.core.framing import Framed
 from gns_studio.gui import parse_jobs as jobs
 from gns_studio.gui.chains.view import ChainsView
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
-from gns_studio.gui.omniglot import (
-    OmniglotSource,
-)
+from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.parse.browser import Browser
 from gns_studio.gui.parse.choices import Choice, Choices
 from gns_studio.gui.parse.edit_view import EditView
@@ -31,7 +29,7 @@ from gns_studio.gui.parse_jobs import UNPARSED_YET
 from gns_studio.gui.playhead import Playhead
 from gns_studio.gui.session.side_panel import SidePanel
 from gns_studio.gui.widgets import Tabs, action, button, check_box, column, enable_unless, holding, rename, row
-from gns_studio.io.sessions.items import Character, HandEdit, Parsed, Pinned
+from gns_studio.io.sessions.items import Character, HandEdit, Pinned
 from gns_studio.model.prior import Type
 from gns_studio.plot.products import Focus, Product
 from gns_studio.plot.scene import agreement_text
@@ -58,13 +56,12 @@ class ParseTab(QWidget):
         self.new = action(self, "New C&haracter", self._start_new, "N", "Start a new character", "New")
         self.source, self.cards = SourcePane(document, engine, (side.undo, side.redo, self.new)), Choices()
         self.replay, self.scores = Replay("Replay of the chosen parse"), ScorePanel()
-        self.chains, self.edit = ChainsView(document, engine), EditView(document, engine)
+        self.chains, self.edit = ChainsView(document, engine), EditView(document, engine, self._start_chains)
         self.exemplars = ExemplarsView(document, engine)
         self.table, self.browser = TableView(document, side.items), Browser(document, engine, omniglot)
         self.views, self._shelves = Tabs("Views of the character"), QStackedWidget()
 
-        self.plain = action(self, "Plain P&osterior", self.parse, tip=_PLAIN_TIP)
-        self.plain.setCheckable(True)
+        self.plain = action(self, "Plain P&osterior", self.parse, tip=_PLAIN_TIP, checkable=True)
         self.score = action(self, "&Score Choice by Choice", self._score, "Ctrl+T", _SCORE_TIP, "Score Choices")
         self.pin = action(self, "&Pin", self._pin, "P", _PIN_TIP)
         self._lay_out()
@@ -73,7 +70,6 @@ class ParseTab(QWidget):
         self.source.canvas.pen_down.connect(self._on_pen_down)
         self.source.picture.split_up.connect(partial(self.views.setCurrentWidget, self.table))
         self.table.activated.connect(lambda: self.views.setCurrentIndex(0))
-        self.edit.chains_asked.connect(self._start_chains)
         self.views.currentChanged.connect(self._on_view_changed)
         document.watch(self._on_event)
         self._show_character()
@@ -168,8 +164,7 @@ class ParseTab(QWidget):
     def _show_character(self) -> None:
         """What was on screen was of another."""
         character, self.shown = self.character, None
-        for lane in (Lane.SHOW, Lane.PARSE, Lane.PIN):
-            self._engine.cancel(lane)
+        self._engine.cancel(Lane.SHOW, Lane.PARSE, Lane.PIN)
         enable_unless("The canvas is blank already." * (character is None), self.new)
         self.source.show_character(self.key, character)
         self.cards.show_character(character)
@@ -182,33 +177,28 @@ class ParseTab(QWidget):
             self.parse()
         else:
             self._show_nothing(character.error and f"{character.source or character.name}\n{character.error}")
-            on_end = on_failure(self._show_nothing if character.parsed else lambda _: None)
-            self._engine.submit(Lane.SHOW, Job(partial(jobs.show, character), self._on_record, on_end))
+            tell = self._show_nothing if character.parsed else lambda _: None
+            self._engine.request(Lane.SHOW, partial(jobs.show, character), self._on_record, tell)
 
     def _show_nothing(self, message: str) -> None:
         self._show_choice()
         for view in (self.replay, self.chains, self.exemplars, self.edit):
             view.clear(message)
 
-    def _on_record(self, record: Framed | jobs.ShownParses | jobs.Refused) -> None:
+    def _on_record(self, record: jobs.Record) -> None:
         assert self.character and self.key is not None
-        if isinstance(record, Framed):
+        if isinstance(record, jobs.ShownParses):
+            self._show_parses(record)
+        elif isinstance(record, Framed):
             if not self.character.parsed:
                 self.scores.show_image(record.image)
                 self.source.picture.show_used(record.used or Adjustment())
-        elif isinstance(record, jobs.Refused):
-            self._on_refused(record)
+        elif self.character.parsed:
+            self._on_failure(str(record))
         else:
-            self._keep(record)
-
-    def _on_refused(self, refused: jobs.Refused) -> None:
-        assert self.character and self.key is not None
-        if self.character.parsed:
-            self._on_failure(refused.message)
-            return
-        self._document.record(self.key, error=refused.message)
-        if refused.is_page and self.isVisible() and not self.table.isVisible():
-            self.source.picture.offer_split()
+            self._document.record(self.key, error=str(record))
+            if isinstance(record, SeveralCharacters) and self.isVisible() and not self.table.isVisible():
+                self.source.picture.offer_split()
 
     def _on_failure(self, message: str) -> None:
         if self.character and self.character.parsed:
@@ -217,20 +207,16 @@ class ParseTab(QWidget):
         else:
             self._show_nothing(message)
 
-    def _keep(self, shown: jobs.ShownParses) -> None:
+    def _show_parses(self, shown: jobs.ShownParses) -> None:
         assert self.character and self.key is not None
         earlier, self.shown = self.character.parsed, shown
         if earlier is None:
             self._document.record(self.key, parsed=shown.parsed, error="")
         elif earlier is not shown.parsed:
-            kept = {"exemplars": None, "pinned": shown.pinned} if _same_image(earlier, shown.parsed) else UNPARSED
-            fields: dict[str, Any] = kept | {"parsed": shown.parsed}
-            self._document.change(self.key, "Parse Again", **fields)
-        self._show_parses(shown)
-
-    def _show_parses(self, shown: jobs.ShownParses) -> None:
-        assert self.character and self.key is not None
-        self.shown = shown
+            # Edits, pins and runs hold for as long as the model sees the same, which another version may not.
+            same = np.array_equal(earlier.result.image, shown.result.image)
+            kept: dict[str, Any] = {"exemplars": None, "pinned": shown.pinned} if same else UNPARSED
+            self._document.change(self.key, "Parse Again", **kept | {"parsed": shown.parsed})
         self.plain.setChecked(shown.parsed.plain)
         self.scores.show_image(shown.result.image)
         self.source.picture.show_used(shown.parsed.used)
@@ -243,8 +229,7 @@ class ParseTab(QWidget):
         self.status.emit(_verdict(shown))
 
     def _on_pen_down(self) -> None:
-        for lane in (Lane.SHOW, Lane.PARSE):
-            self._engine.cancel(lane)
+        self._engine.cancel(Lane.SHOW, Lane.PARSE)
         self.chains.clear("Parsing…")
         self.replay.playhead.seek(self.replay.playhead.end)
 
@@ -309,21 +294,12 @@ class ParseTab(QWidget):
         elif parse := next((each for each in self.shown.pictures if each.strokes is strokes), None):
             keep(Pinned(origin, parse, parse.terms, parsed.provenance))
         else:
-            job = Job(
-                once(lambda bench: api.parsing.pin(parsed, origin, strokes, bench.model)),
-                keep,
-                on_failure(self.status.emit),
-            )
-            self._engine.submit(Lane.PIN, job)
+            work = once(lambda bench: api.parsing.pin(parsed, origin, strokes, bench.model))
+            self._engine.submit(Lane.PIN, Job(work, keep, on_failure(self.status.emit)))
 
     def _start_chains(self, strokes: Type) -> None:
         self.chains.start(strokes)
         self.views.setCurrentWidget(self.chains)
-
-
-def _same_image(first: Parsed, second: Parsed) -> bool:
-    """Edits, pins and runs hold for as long as the model sees the same, which another version may not."""
-    return np.array_equal(first.result.image, second.result.image)
 
 
 def _verdict(shown: jobs.ShownParses) -> str:

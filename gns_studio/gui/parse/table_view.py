@@ -1,21 +1,20 @@
 """The session's characters in a table that sorts, for finding the odd ones."""
 
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from gns_studio.api.document import Document, Event, Key
-from gns_studio.gui.session.item_list import ItemList
+from gns_studio.gui.session.item_list import Index, ItemList
 from gns_studio.gui.widgets import action, plain_tip, quiet, select_rows
 from gns_studio.io.names import natural_order
 from gns_studio.plot.summary import Row, row_of
 from gns_studio.plot.words import nats_text
 
 _Role = Qt.ItemDataRole
-_Index: TypeAlias = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 # In the order of `Row`: each heading, its width in digits, and what it means.
 _COLUMNS = (
@@ -40,21 +39,20 @@ class _Rows(QAbstractTableModel):
         self.keys: list[Key] = []
         self.places: dict[Key, int] = {}
 
-    def rowCount(self, parent: _Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.keys)
 
-    def columnCount(self, parent: _Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(_COLUMNS)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal:
             return None
         heading, _, tip = _COLUMNS[section]
-        return {_Role.DisplayRole: heading, _Role.ToolTipRole: tip, _Role.TextAlignmentRole: _side(section)}.get(
-            _Role(role)
-        )
+        roles = {_Role.DisplayRole: heading, _Role.ToolTipRole: tip, _Role.TextAlignmentRole: _side(section)}
+        return roles.get(_Role(role))
 
-    def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role == _Role.TextAlignmentRole:
             return _side(index.column())
         if role not in (_Role.DisplayRole, _Role.ToolTipRole) or not (row := self._row(self.keys[index.row()])):
@@ -82,7 +80,7 @@ class _Rows(QAbstractTableModel):
 
 
 class _Name(QStyledItemDelegate):
-    def initStyleOption(self, option: QStyleOptionViewItem, index: _Index) -> None:
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         """The files of a folder often differ only in how their names end."""
         super().initStyleOption(option, index)
         option.textElideMode = Qt.TextElideMode.ElideMiddle
@@ -92,7 +90,7 @@ class TableView(QTableView):
     """Its selection is that of the session's list."""
 
     def __init__(self, document: Document, items: ItemList) -> None:
-        super().__init__()
+        super().__init__(showGrid=False, wordWrap=False)
         self._document, self._items = document, items
         self._stale, self._in_step = True, False
         tip = "In the order of the table"
@@ -105,8 +103,6 @@ class TableView(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         self.setItemDelegateForColumn(0, _Name(self))
         self.setAlternatingRowColors(True)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)

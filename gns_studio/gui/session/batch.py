@@ -1,6 +1,10 @@
 """Parse the session's waiting characters, whenever the engine has nothing more urgent to do, and on spare cores."""
 
+import logging
+import threading
+from collections import deque
 from collections.abc import Generator
+from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
@@ -9,10 +13,14 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gns_studio import api
 from gns_studio.api.document import Document, Event, Key
+from gns_studio.gui.background import Background
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
-from gns_studio.gui.session.spare_cores import SpareCores
 from gns_studio.gui.widgets import action, button, described, enable_unless, label, row
 from gns_studio.io.sessions.items import Character, Parsed
+
+MANY = 30
+"""The engine alone would parse fewer than this before workers had repaid their start."""
+_MOST_WORKERS = 8
 
 
 class Batch(QWidget):
@@ -25,13 +33,16 @@ class Batch(QWidget):
         self._document, self._engine = document, engine
         self._waiting: dict[Key, Character] = {}
         self._working: Key | None = None
-        self._ready = False
+        self._model: api.Model | None = None
         self._done = 0
-        self.spare = SpareCores(self, self._keep)
-        self.pause = action(
-            self, "Pause &Batch", self._advance, tip="Stop or resume the parsing of waiting characters", short="Pause"
-        )
-        self.pause.setCheckable(True)
+        self._alone = False
+        """There is no core to spare for workers, or they have failed."""
+        self._feeder = Background(self)
+        self._feeder.timer.timeout.connect(self._keep_found)
+        self._stopped = threading.Event()
+        self._found: deque[tuple[tuple[Key, Character], dict[str, Any]]] = deque()
+        tip = "Stop or resume the parsing of waiting characters"
+        self.pause = action(self, "Pause &Batch", self._advance, tip=tip, short="Pause", checkable=True)
         self.count, self._progress = label(), described(QProgressBar(textVisible=False), "Progress of the batch")
         self._progress.setFixedSize(120, 10)
         stop = button(self.pause)
@@ -41,10 +52,13 @@ class Batch(QWidget):
         document.watch(self._on_event)
 
     def start(self, model: "api.Model") -> None:
-        self.spare.stop()
-        self.spare.model = model
-        self._ready = True
+        self._stop_workers()
+        self._model, self._alone = model, False
         self._advance()
+
+    def shut_down(self) -> None:
+        self._stop_workers()
+        self._feeder.close()
 
     def _on_event(self, event: Event) -> None:
         for key in (*event.removed, *event.added, *event.changed):
@@ -64,13 +78,14 @@ class Batch(QWidget):
                 self.status.emit(self._outcome())
             self._done = 0
         if key is None or self.pause.isChecked():
-            self.spare.stop()
-        elif self._ready:
+            self._stop_workers()
+        elif self._model:
             if self._working is None:
                 work, keep = partial(_parse, self._waiting[key]), partial(self._keep, key, self._waiting[key])
                 self._engine.submit(Lane.BATCH, Job(work, keep, partial(self._on_end, key, self._waiting[key])))
                 self._working = key
-            self.spare.start(self._waiting)
+            if len(self._waiting) >= MANY and not (self._feeder.busy or self._alone):
+                self._start_workers(self._model)
         enable_unless("No characters are waiting." * (key is None and not self.pause.isChecked()), self.pause)
         self.setVisible(key is not None and len(self._waiting) + self._done > 1)
         self.count.setText(f"{len(self._waiting):,} to parse")
@@ -92,6 +107,31 @@ class Batch(QWidget):
             self._keep(key, character, {"error": message})
         if outcome is not Outcome.CANCELLED:
             self._advance()
+
+    def _start_workers(self, model: "api.Model") -> None:
+        """They begin at the far end, and pass over what the engine has parsed meanwhile."""
+        if (spare := min(api.workers.executors.usable_cores() - 2, _MOST_WORKERS)) < 1:
+            self._alone = True
+            return
+        self._stopped = stopped = threading.Event()
+        waiting, found = self._waiting, self._found
+        jobs = (((key, each), each) for key in list(waiting)[::-1] if (each := waiting.get(key)))
+        self._feeder.run(lambda: found.extend(api.parsing.beside_the_caller(model, jobs, spare, stopped)), self._on_fed)
+
+    def _stop_workers(self) -> None:
+        self._stopped.set()
+        self._found = deque()
+
+    def _keep_found(self) -> None:
+        while self._found:
+            (key, character), fields = self._found.popleft()
+            self._keep(key, character, fields)
+
+    def _on_fed(self, done: Future[None]) -> None:
+        if done.exception():
+            logging.getLogger(__name__).error("The engine goes on alone", exc_info=done.exception())
+            self._alone = True
+        self._keep_found()
 
 
 def _parse(character: Character, bench: Workbench) -> Generator[dict[str, Parsed] | None, None, None]:

@@ -1,6 +1,6 @@
 """The Export menu, and Copy Image."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,16 +9,16 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
+from gns_studio import plot
 from gns_studio.api.document import Document
 from gns_studio.gui import dialogs
 from gns_studio.gui.dialogs import Role
-from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench, on_failure
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench, on_failure, once
 from gns_studio.gui.session.files import Files
 from gns_studio.gui.widgets import action, enable_unless
 from gns_studio.io.outputs import NameTaken
 from gns_studio.io.sessions.items import Character, Item
 from gns_studio.io.sessions.sources import files_of
-from gns_studio.plot.export import export, png_bytes
 from gns_studio.plot.products import Focus, Product
 from gns_studio.plot.words import counted
 
@@ -59,8 +59,8 @@ class Exporting(QObject):
         self, window: QWidget, document: Document, engine: Engine, files: Files, in_view: Callable[[], InView]
     ) -> None:
         super().__init__(window)
-        self._files = files
-        self._window, self._document, self._engine, self._in_view = window, document, engine, in_view
+        self._window, self._document, self._engine = window, document, engine
+        self._files, self._in_view = files, in_view
         self._unfinished: list[Path] = []
         self.copy = action(window, "&Copy Image", self._copy, QKeySequence.StandardKey.Copy)
         self.menu, self.commands = QMenu("&Export", window), {}
@@ -74,7 +74,7 @@ class Exporting(QObject):
     def confirm(self, then: Callable[[], object]) -> None:
         """Go on to quit, unless that would cut an export short and the user would rather wait."""
         if self._unfinished:
-            answers = {"Wait": (Role.RejectRole, None), "Quit": (Role.DestructiveRole, then)}
+            answers = {"Wait": dialogs.CANCEL, "Quit": (Role.DestructiveRole, then)}
             question = f"{self._unfinished[0].name} is still being exported."
             dialogs.ask(self._window, question, "Quitting now leaves it unfinished.", answers)
         else:
@@ -114,17 +114,20 @@ class Exporting(QObject):
     def _write(self, items: list[Item], product: Product, focus: Focus, path: Path, overwrite: bool = False) -> None:
         """The file chooser has asked about `path` alone, and several files have names of their own."""
         written: list[Path] = []
+        read = files_of(self._document.snapshot()[0], self._files.origin.path if self._files.origin else None)
+
+        def work(_: Workbench) -> Generator[Path | NameTaken | None, None, None]:
+            try:
+                yield from plot.export.export(items, product, path, focus, read, overwrite)
+            except NameTaken as clash:
+                yield clash
 
         def on_record(record: Path | NameTaken) -> None:
             if isinstance(record, Path):
                 written.append(record)
-                return
-            answers: dialogs.Answers = {
-                "Cancel": (Role.RejectRole, None),
-                "Replace": (Role.DestructiveRole, partial(self._write, items, product, focus, path, True)),
-            }
-            question = f"This would replace {counted(len(record.paths), 'file')}, such as {record.paths[0].name}."
-            dialogs.ask(self._window, question, "", answers)
+            else:
+                question = f"This would replace {counted(len(record.paths), 'file')}, such as {record.paths[0].name}."
+                dialogs.ask_to_replace(self._window, question, partial(self._write, items, product, focus, path, True))
 
         def on_end(outcome: Outcome, message: str) -> None:
             self._unfinished.remove(path)
@@ -135,8 +138,6 @@ class Exporting(QObject):
 
         self._unfinished.append(path)
         self.status.emit(f"Exporting {path.name}…")
-        read = files_of(self._document.snapshot()[0], self._files.origin.path if self._files.origin else None)
-        work = partial(_export, items, product, path, focus, read, overwrite)
         self._engine.enqueue(Lane.EXPORT, Job(work, on_record, on_end))
 
     def _copy(self) -> None:
@@ -150,24 +151,5 @@ class Exporting(QObject):
         items, focus = self._subject(view.figure, view)
         self.status.emit("Copying…" if items else "There is no figure to copy yet.")
         if items:
-            work = partial(_png, items, view.figure, focus)
+            work = once(lambda _: plot.export.png_bytes(items, view.figure, focus))
             self._engine.enqueue(Lane.EXPORT, Job(work, put, on_failure(self.status.emit)))
-
-
-def _export(
-    items: list[Item],
-    product: Product,
-    path: Path,
-    focus: Focus,
-    read: Iterable[Path],
-    overwrite: bool,
-    bench: Workbench,
-) -> Generator[Path | NameTaken | None, None, None]:
-    try:
-        yield from export(items, product, path, focus, read, overwrite)
-    except NameTaken as clash:
-        yield clash
-
-
-def _png(items: list[Item], product: Product, focus: Focus, bench: Workbench) -> Generator[bytes, None, None]:
-    yield png_bytes(items, product, focus)

@@ -1,6 +1,6 @@
 """The session's file: new, open, save, and the questions that keep work from being lost."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -18,10 +18,10 @@ from gns_studio.errors import ChangedOnDisk
 from gns_studio.gui import dialogs
 from gns_studio.gui.background import Background
 from gns_studio.gui.dialogs import Role
-from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.preferences import recall, remember
 from gns_studio.gui.widgets import action, enable_unless
-from gns_studio.io.sessions.items import SESSION_SUFFIXES, Item
+from gns_studio.io.sessions.items import SESSION_SUFFIXES
 from gns_studio.io.sessions.recovery import Origin
 
 UNTITLED = "Untitled"
@@ -59,18 +59,13 @@ class Files(QObject):
         """Go on once the work is saved, or the user has let it go."""
 
         def ask() -> None:
-            answers: dialogs.Answers = {
-                "&Save": (Role.AcceptRole, partial(self.save_then, then)),
-                "Discard": (Role.DestructiveRole, then),
-                "Cancel": (Role.RejectRole, None),
-            }
             if self._document.revision != self._saved_revision:
-                dialogs.ask(self._window, f"Save the changes to {self.name}?", "Otherwise they are lost.", answers)
+                words = f"Save the changes to {self.name}?", "Otherwise they are lost."
             else:
-                question = (
-                    f"{self.name} has been changed, moved or deleted by another program. Save this window's copy?"
-                )
-                dialogs.ask(self._window, question, "Otherwise it is lost.", answers)
+                lost = f"{self.name} has been changed, moved or deleted by another program."
+                words = f"{lost} Save this window's copy?", "Otherwise it is lost."
+            save, discard = (Role.AcceptRole, partial(self.save_then, then)), (Role.DestructiveRole, then)
+            dialogs.ask(self._window, *words, {"&Save": save, "Discard": discard, "Cancel": dialogs.CANCEL})
 
         self.writer.when_idle(lambda: ask() if self.unsaved else then())
 
@@ -86,12 +81,8 @@ class Files(QObject):
         self.read(path, lambda stored: self.confirm(partial(adopt, stored, self.origin)))
 
     def read(self, path: Path, then: Callable[["api.sessions.Stored"], object]) -> None:
-        def on_end(outcome: Outcome, message: str) -> None:
-            self.status.emit("")
-            if outcome is Outcome.FAILED:
-                dialogs.tell(self._window, message)
-
-        self._engine.submit(Lane.OPEN, Job(partial(_read, path), then, on_end))
+        on_end = on_failure(partial(dialogs.tell, self._window), self.status.emit)
+        self._engine.submit(Lane.OPEN, Job(once(lambda _: _read(path)), then, on_end))
         self.status.emit(f"Opening {path.name}…")
 
     def adopt(self, stored: "api.sessions.Stored", origin: Origin | None, unsaved: bool = False) -> None:
@@ -114,15 +105,13 @@ class Files(QObject):
     def _become(self, origin: Origin | None, saved_revision: int) -> None:
         self.origin, self._saved_revision = origin, saved_revision
         if origin:
-            recent = dict.fromkeys([str(origin.path), *_recent()])
-            remember("recent", list(recent)[:_RECENT])
+            remember("recent", list(dict.fromkeys([str(origin.path), *_recent()]))[:_RECENT])
         self.changed.emit()
 
     def _choose_target(self, then: Callable[[], object] | None = None) -> None:
         name = self.origin.path.stem if self.origin else UNTITLED
-        dialogs.choose_target(
-            self._window, "Save Session", name, SESSION_SUFFIXES, lambda path: self._write(path, None, then)
-        )
+        write = partial(self._write, replaces=None, then=then)
+        dialogs.choose_target(self._window, "Save Session", name, SESSION_SUFFIXES, write)
 
     def _write(self, path: Path, replaces: Stamp | None, then: Callable[[], object] | None) -> None:
         revision, edits = self._document.revision, self._document.edits
@@ -140,13 +129,12 @@ class Files(QObject):
                 self.confirm(then)
 
         self.status.emit(f"Saving {path.name}…")
-        self.writer.run(partial(_write, path, *self._document.snapshot(), replaces), written)
+        items, shown = self._document.snapshot()
+        self.writer.run(lambda: api.sessions.write_session(path, items, shown, replaces), written)
 
     def _explain(self, error: BaseException, path: Path, then: Callable[[], object] | None) -> None:
-        answers: dict[str, tuple[Role, Callable[[], object] | None]] = {
-            "Save &As…": (Role.AcceptRole, partial(self._choose_target, then)),
-            "Cancel": (Role.RejectRole, None),
-        }
+        save_as: dialogs.Answer = (Role.AcceptRole, partial(self._choose_target, then))
+        answers = {"Save &As…": save_as, "Cancel": dialogs.CANCEL}
         detail = "Your work is still here."
         if isinstance(error, ChangedOnDisk):
             answers["Replace"] = (Role.DestructiveRole, partial(self._write, path, None, then))
@@ -165,11 +153,7 @@ def _recent() -> list[str]:
     return recall("recent", [])
 
 
-def _read(path: Path, bench: Workbench) -> Generator["api.sessions.Stored", None, None]:
+def _read(path: Path) -> "api.sessions.Stored":
     stored = api.sessions.read_session(path)
     _ = Stroke(np.eye(2)).curve  # So that the window's thread does not wait for this kernel.
-    yield stored
-
-
-def _write(path: Path, items: tuple[Item, ...], shown: int, replaces: Stamp | None) -> Stamp:
-    return api.sessions.write_session(path, items, shown, replaces)
+    return stored

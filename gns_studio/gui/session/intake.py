@@ -12,10 +12,9 @@ from PySide6.QtWidgets import QWidget
 from gns_studio import api
 from gns_studio.api.document import Document, Event
 from gns_studio.gui import dialogs
-from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
+from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.session.files import Files
 from gns_studio.gui.widgets import action
-from gns_studio.io.inputs import INPUT_SUFFIXES
 from gns_studio.io.sessions.items import SESSION_SUFFIXES, Character
 
 MAX_CHARACTERS, MAX_PICTURE_BYTES = 20_000, 2 * 10**9
@@ -25,8 +24,6 @@ _TOO_MANY = (
     "so it has added only the first {:,}. `gns-studio parse` has no such limit."
 )
 _REPORT_EVERY = 100
-
-
 _Reader: TypeAlias = Callable[[], Iterable[Character]]
 
 
@@ -43,9 +40,8 @@ class Intake(QObject):
         self.open = action(window, "&Open…", self._choose_files, keys.Open, "Open a session, images or strokes")
         choose_folder = partial(dialogs.choose_folder, window, "Open Folder", lambda folder: self.take([folder]))
         self.open_folder = action(window, "Open &Folder…", choose_folder, "Ctrl+Shift+O")
-        self.paste = action(
-            window, "&Paste", lambda: self.take_data(QGuiApplication.clipboard().mimeData()), keys.Paste
-        )
+        clipboard = QGuiApplication.clipboard()
+        self.paste = action(window, "&Paste", lambda: self.take_data(clipboard.mimeData()), keys.Paste)
         document.watch(self._on_event)
 
     def take(self, paths: Sequence[Path]) -> None:
@@ -84,6 +80,8 @@ class Intake(QObject):
             self.problem.emit("There is no file, image or text to paste.")
 
     def _choose_files(self) -> None:
+        from gns_studio.io.inputs import INPUT_SUFFIXES  # It brings every reader, and the window opens without.
+
         filters = [
             dialogs.name_filter("Sessions, images and strokes", (*SESSION_SUFFIXES, *INPUT_SUFFIXES)),
             dialogs.name_filter("Sessions", SESSION_SUFFIXES),
@@ -95,7 +93,8 @@ class Intake(QObject):
         self._read(lambda: api.reading.pasted(text))
 
     def _read(self, reader: _Reader) -> None:
-        self._engine.enqueue(Lane.IMPORT, Job(partial(_characters, reader), self._on_record, self._on_end))
+        on_end = on_failure(self.problem.emit, self.status.emit)
+        self._engine.enqueue(Lane.IMPORT, Job(partial(_characters, reader), self._on_record, on_end))
 
     def _on_record(self, record: int | tuple[list[Character], bool]) -> None:
         if isinstance(record, int):
@@ -107,11 +106,6 @@ class Intake(QObject):
             return
         self.problem.emit("" if whole else _TOO_MANY.format(len(characters)))
         self.arrived.emit(characters)
-
-    def _on_end(self, outcome: Outcome, message: str) -> None:
-        self.status.emit("")
-        if outcome is Outcome.FAILED:
-            self.problem.emit(message)
 
     def _on_event(self, event: Event) -> None:
         if event.reset:

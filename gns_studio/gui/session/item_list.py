@@ -7,31 +7,34 @@ from itertools import islice
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFocusEvent, QHelpEvent, QImage, QPainter
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QListWidget,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QToolTip,
-)
+from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip, QWidget
 
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.geometry import Points
+from gns_studio.core.records import HeatMap, Intervals, Plot, Sheet
 from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.gui.painting import blend, paint_line, paint_sheet, tinted
-from gns_studio.gui.session.emblems import emblem
 from gns_studio.gui.widgets import plain_tip, quiet, select_rows
 from gns_studio.io.sessions.items import Character, Classification, Experiment, Item, Parsed, Samples
 from gns_studio.plot.picture import OUTCOME_COLOURS, View
 from gns_studio.plot.words import counted, strokes_text
 
+Index = QModelIndex | QPersistentModelIndex
 _ROW, _THUMBNAIL = 46, 40
 _SIDE = 2 * _THUMBNAIL
 """Thumbnails are drawn large enough for a screen at double scale."""
 _REBUILD = 50
 """When more rows than this come or go at once, it is quicker to make them all again."""
+_AXES = [(0, 0), (0, 12), (12, 12)]
+_ICONS: dict[type | None, list[list[tuple[int, int]]]] = {
+    Intervals: [_AXES, [(3, 2), (8, 2)], [(6, 5), (12, 5)], [(3, 8), (6, 8)]],
+    Plot: [_AXES, [(2, 1), (4, 6), (7, 8), (12, 9)]],
+    HeatMap: [line for at in range(0, 13, 4) for line in ([(0, at), (12, at)], [(at, 0), (at, 12)])],
+    Sheet: [[(x, y), (x + 4, y), (x + 4, y + 4), (x, y + 4), (x, y)] for x in (0, 7) for y in (0, 7)],
+    None: [line for at in (0, 5, 10) for line in ([(0, at), (3, at)], [(6, at), (12, at)])],
+}
+"""An experiment's thumbnail, by the kind of its first chart."""
 
 
 class ItemList(QListWidget):
@@ -93,23 +96,15 @@ class _Row(QStyledItemDelegate):
         super().__init__(items)
         self._items = items
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(_ROW, _ROW)
 
-    def helpEvent(
-        self,
-        event: QHelpEvent,
-        view: QAbstractItemView,
-        option: QStyleOptionViewItem,
-        index: QModelIndex | QPersistentModelIndex,
-    ) -> bool:
+    def helpEvent(self, event: QHelpEvent, view: QWidget, option: QStyleOptionViewItem, index: Index) -> bool:
         """The row may be too narrow for the name."""
         QToolTip.showText(event.globalPos(), plain_tip(index.data()) if index.isValid() else "", view)
         return True
 
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         document, palette, metrics = self._items.document, self._items.palette(), option.fontMetrics
         item = document.items[document.keys[index.row()]]
         chosen = bool(option.state & QStyle.StateFlag.State_Selected)
@@ -141,12 +136,8 @@ def _summary(item: Item) -> str:
     if isinstance(item, Samples):
         if item.kind == "scored":
             return "choice by choice"
-        prior = (
-            ""
-            if item.prior in ("gns", "alphabets") or item.kind == "compared"
-            else f", {PRIORS.get(item.prior, item.prior)}"
-        )
-        return f"{len(item.traces):,} at T = {item.temperature:g}{prior}"
+        named = item.prior not in ("gns", "alphabets") and item.kind != "compared"
+        return f"{len(item.traces):,} at T = {item.temperature:g}" + f", {PRIORS.get(item.prior, item.prior)}" * named
     if item.program is None:
         return "not parsed" if item.error else "waiting"
     notes = ["pinned"] * bool(item.pinned) + [counted(len(item.runs), "run")] * bool(item.runs)
@@ -170,7 +161,7 @@ def _thumbnail(subject: Samples | Classification | Experiment | Drawing | Parsed
         bold = Image.fromarray(subject.result.image).convert("L").filter(ImageFilter.MaxFilter(3))
         return tinted(np.asarray(bold.resize((_SIDE, _SIDE))) / 255, QColor(rgb))
     if isinstance(subject, Experiment):
-        cells = [emblem(subject)]
+        cells = [tuple(np.array(line, float) for line in _ICONS[next(map(type, subject.charts), None)])]
     else:
         cells = [subject.paths] if isinstance(subject, Drawing) else _first_four(subject)
     across = 1 if len(cells) == 1 else 2

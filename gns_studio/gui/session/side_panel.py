@@ -1,4 +1,4 @@
-"""The session beside the tabs: its items, and the name, notes and making of the one in front."""
+"""The session beside the tabs: its items, and the name, notes and provenance of the one in front."""
 
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QKeySequence
@@ -10,7 +10,7 @@ from gns_studio.gui.session.item_list import ItemList
 from gns_studio.gui.widgets import action, column, described, enable_unless, label, plain_tip, quiet, rename
 from gns_studio.io.sessions.items import MAX_NAME, Classification, Experiment, Item, Provenance, Samples, as_name
 
-WIDTH, _NARROWEST = 176, 140
+_NARROWEST = 140
 
 
 class SidePanel(QWidget):
