@@ -128,7 +128,7 @@ def _python() -> str:
 def _program() -> str:
     from gns_studio.paths import RESOURCES
 
-    for name in ("examples.jsonl", "icon.svg", "qt-libraries.txt"):
+    for name in ("examples.jsonl", "guide.html", "icon.svg", "qt-libraries.txt"):
         (RESOURCES / name).read_bytes()
     return f"{_version('gns-studio')}, in {Path(__file__).parents[1]}"
 

@@ -1,4 +1,4 @@
-"""A thread for work that waits on a disk or a network, and so must not hold up the engine."""
+"""A thread for writing to disk, which must not hold up the engine and is never cancelled."""
 
 from collections import deque
 from collections.abc import Callable
@@ -18,9 +18,8 @@ class Background(QObject):
         self._thread = ThreadPoolExecutor(1, "gns-files")
         self._pending: deque[tuple[Future[Any], Callable[[Future[Any]], object]]] = deque()
         self._waiting: deque[Callable[[], object]] = deque()
-        self.timer = QTimer(self, interval=_POLL_MS)
-        """It runs while there are tasks."""
-        self.timer.timeout.connect(self._deliver)
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._deliver)
 
     @property
     def busy(self) -> bool:
@@ -28,7 +27,7 @@ class Background(QObject):
 
     def run(self, task: Callable[[], object], then: Callable[[Future[Any]], object] = Future.result) -> None:
         self._pending.append((self._thread.submit(task), then))
-        self.timer.start()
+        self._timer.start()
 
     def when_idle(self, then: Callable[[], object]) -> None:
         if self.busy:
@@ -38,7 +37,7 @@ class Background(QObject):
 
     def close(self) -> None:
         """Wait for the tasks, and drop their callbacks."""
-        self.timer.stop()
+        self._timer.stop()
         self._pending.clear()
         self._waiting.clear()
         self._thread.shutdown()
@@ -50,4 +49,4 @@ class Background(QObject):
         while self._waiting and not self._pending:
             self._waiting.popleft()()
         if not self._pending:
-            self.timer.stop()
+            self._timer.stop()

@@ -11,13 +11,15 @@ class Banner(QFrame):
     def __init__(self, *remedies: QAction) -> None:
         """Without a remedy to offer, it can be dismissed."""
         super().__init__(frameShape=QFrame.Shape.StyledPanel)
-        self.words, self._remedies, buttons = label(wrap=True), remedies, list(map(button, remedies))
+        self.words, self._remedies = label(wrap=True), remedies
         self.words.setMinimumWidth(1)
+        buttons = list(map(button, remedies))
         if not remedies:
-            buttons = [close := described(QToolButton(), "Dismiss", "Hide this message")]
+            close = described(QToolButton(), "Dismiss", "Hide this message")
             close.setText("Dismiss")
             close.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             close.clicked.connect(self.dismiss)
+            buttons.append(close)
         self.setLayout(row((self.words, 1), *buttons, margin=6))
         self.hide()
 

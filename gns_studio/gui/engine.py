@@ -1,4 +1,4 @@
-"""The background thread that owns the model and runs jobs."""
+"""A background thread that runs jobs, the most urgent first, and owns the model."""
 
 import logging
 import threading
@@ -103,10 +103,6 @@ class Engine:
         self.cancel(lane)
         self.enqueue(lane, job)
 
-    def request(self, lane: Lane, work: Callable[[Workbench], Any], then: Callable[[Any], object], tell: _Tell) -> None:
-        """Submit a job of one step, whose result goes to `then` and whose failure goes to `tell`."""
-        self.submit(lane, Job(once(work), then, on_failure(tell)))
-
     def enqueue(self, lane: Lane, job: Job) -> None:
         """For work that does not go stale: it waits for the lane's job instead of replacing it."""
         with self._changed:
@@ -118,8 +114,9 @@ class Engine:
         for lane in lanes:
             with self._changed:
                 jobs, self._lanes[lane] = self._lanes[lane], []
+                for job in jobs:
+                    job.cancelled = True
             for job in jobs:
-                job.cancelled = True
                 job.on_end(Outcome.CANCELLED, "")
 
     def deliver(self) -> None:
@@ -137,31 +134,29 @@ class Engine:
             self._changed.notify()
         self._worker.join()
 
-    def _end(self, lane: Lane, outcome: Outcome, message: str) -> None:
+    def _end(self, job: Job, outcome: Outcome, message: str) -> None:
         with self._changed:
-            job = self._lanes[lane].pop(0)
+            next(jobs for jobs in self._lanes.values() if job in jobs).remove(job)
             self._changed.notify()
         job.on_end(outcome, message)
 
     def _serve(self) -> None:
         bench = Workbench()
         running: dict[Job, Iterator[None]] = {}
-        while True:
+        while not self._closing:
             with self._changed:
-                self._changed.wait_for(lambda: self._closing or self._most_urgent())
-                if (urgent := self._most_urgent()) is None:
-                    return
-            lane, job = urgent
-            steps = running.get(job) or self._steps(lane, job, bench)
-            # The generator of a cancelled job is dropped here, so that it tidies up on this thread.
-            running = {other: its for other, its in running.items() if not (other.cancelled or other.ended)}
-            running[job] = steps
-            next(steps, None)
+                self._changed.wait_for(lambda: self._closing or self._most_urgent() or running)
+                urgent = self._most_urgent()
+            # The generator of a cancelled job is dropped here, so that it tidies up at once and on this thread.
+            for job in [job for job in running if job.cancelled or job.ended]:
+                del running[job]
+            if urgent and not urgent.cancelled:
+                next(running.setdefault(urgent, self._steps(urgent, bench)), None)
 
-    def _most_urgent(self) -> tuple[Lane, Job] | None:
-        return next(((lane, jobs[0]) for lane, jobs in self._lanes.items() if jobs and not jobs[0].ended), None)
+    def _most_urgent(self) -> Job | None:
+        return next((jobs[0] for jobs in self._lanes.values() if jobs and not jobs[0].ended), None)
 
-    def _steps(self, lane: Lane, job: Job, bench: Workbench) -> Iterator[None]:
+    def _steps(self, job: Job, bench: Workbench) -> Iterator[None]:
         outcome, message = Outcome.DONE, ""
         try:
             for record in job.work(bench):
@@ -174,7 +169,7 @@ class Engine:
             logging.getLogger(__name__).exception("A job failed")
             outcome, message = Outcome.FAILED, f"Something went wrong inside GNS Studio ({error!r}). Please report it."
         job.ended = True
-        self._buffer.append((job, partial(self._end, lane, outcome, message)))
+        self._buffer.append((job, partial(self._end, job, outcome, message)))
 
 
 def once(work: Callable[[Workbench], object]) -> Callable[[Workbench], Generator[Any, None, None]]:

@@ -1,7 +1,7 @@
 """The menu bar. The commands belong to the parts that carry them out."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -13,15 +13,55 @@ from gns_studio.gui.banner import Banner
 from gns_studio.gui.widgets import Tabs, action, button
 from gns_studio.gui.workspace import Workspace
 
+_Group = Iterable[QAction | QMenu]
+"""The entries between two separators."""
+
 
 def add_menus(window: Workspace) -> None:
-    for make in (_file, _edit, _view, _parse, _imagine, _classify, _lab, _help):
-        window.menuBar().addMenu(make(window))
-    for menu in window.findChildren(QMenu):
-        menu.setToolTipsVisible(True)
+    files, intake, exporting, side = window.files, window.intake, window.exporting, window.side
+    parse, imagine, classify = window.parse_tab, window.imagine_tab, window.classify_tab
+    menu = partial(_menu, window)
+    examples = menu("Open E&xample", parse.source.examples)
+    chains = menu("&Chains", parse.chains.commands, parse.chains.player.commands, [parse.chains.settings.menu])
+    menus: dict[str, list[_Group]] = {
+        "&File": [
+            [files.new, intake.open, intake.open_folder, files.recent, examples, window.autosaving.recover],
+            [files.save, files.save_as, exporting.menu],
+            [window.open_weights, menu("O&mniglot", [window.omniglot.download, window.omniglot.choose])],
+            [action(window, "&Quit", window.close, "Ctrl+Q")],
+        ],
+        "&Edit": [[side.undo, side.redo], [exporting.copy, intake.paste], [parse.new, *side.commands, window.again]],
+        "&View": _view(window),
+        "&Parse": [
+            [parse.table.next, parse.table.previous],
+            [parse.cards.open, parse.pin, parse.plain, parse.score, parse.exemplars.more, window.batch.pause],
+            [menu("P&icture", parse.source.picture.commands), chains, menu("&Edit Strokes", parse.edit.commands)],
+        ],
+        "&Imagine": [
+            [imagine.more, imagine.branch, imagine.surprise, imagine.send, imagine.clear],
+            [imagine.prior.open],
+            [*imagine.examples.commands, window.as_examples],
+        ],
+        "&Classify": [
+            classify.sources,
+            [window.as_classes, window.as_queries],
+            classify.query_commands,
+            classify.class_commands,
+        ],
+        "&Lab": _lab(window),
+        "&Help": _help(window),
+    }
+    for title, groups in menus.items():
+        window.menuBar().addMenu(menu(title, *groups))
+    for each in window.findChildren(QMenu):
+        each.setToolTipsVisible(True)
+    for view in (side.items, parse.table):
+        view.addActions([*side.commands, exporting.menu.menuAction()])
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+    _bring_views(window)
 
 
-def _menu(window: Workspace, title: str, *groups: Iterable[QAction | QMenu]) -> QMenu:
+def _menu(window: Workspace, title: str, *groups: _Group) -> QMenu:
     menu = QMenu(title, window.menuBar())
     for group in groups:
         menu.addSeparator()
@@ -29,43 +69,31 @@ def _menu(window: Workspace, title: str, *groups: Iterable[QAction | QMenu]) -> 
     return menu
 
 
-def _bring(commands: Sequence[QAction], *path: tuple[Tabs, QWidget]) -> None:
-    """These bring their own view to the front, so that nothing changes out of sight."""
+def _bring_views(window: Workspace) -> None:
+    """These commands bring their own view to the front, so that nothing changes out of sight."""
+    parse, imagine, front = window.parse_tab, window.imagine_tab, (window.tabs, window.parse_tab)
+    _bring([parse.new, parse.plain, parse.pin, parse.cards.open, parse.table.next, parse.table.previous], front)
+    _bring(parse.source.picture.commands, front)
+    _bring([parse.exemplars.more], (parse.views, parse.exemplars), front)
+    _bring([parse.chains.run, parse.chains.extend], (parse.views, parse.chains), front)
+    examples = imagine.examples.commands
+    _bring([imagine.more, imagine.branch, imagine.surprise, imagine.prior.open, *examples], (window.tabs, imagine))
+    for command in examples:
+        command.triggered.connect(imagine.show_alphabet)
+
+
+def _bring(commands: Iterable[QAction], *path: tuple[Tabs, QWidget]) -> None:
     for command in commands:
         for tabs, page in path:
             command.triggered.connect(partial(tabs.setCurrentWidget, page))
 
 
-def _pages(window: Workspace, tab: QWidget, pages: Tabs) -> list[QAction]:
-    made = [action(window, pages.tabText(n), partial(pages.setCurrentIndex, n)) for n in range(pages.count())]
-    _bring(made, (window.tabs, tab))
-    return made
+def _view(window: Workspace) -> list[_Group]:
+    def pages_of(tab: QWidget, pages: Tabs) -> list[QAction]:
+        made = [action(window, pages.tabText(n), partial(pages.setCurrentIndex, n)) for n in range(pages.count())]
+        _bring(made, (window.tabs, tab))
+        return made
 
-
-def _file(window: Workspace) -> QMenu:
-    files, intake, omniglot = window.files, window.intake, window.omniglot
-    examples = _menu(window, "Open E&xample", window.parse_tab.source.examples)
-    return _menu(
-        window,
-        "&File",
-        [files.new, intake.open, intake.open_folder, files.recent, examples, window.autosaving.recover],
-        [files.save, files.save_as, window.exporting.menu],
-        [window.open_weights, _menu(window, "O&mniglot", [omniglot.download, omniglot.choose])],
-        [action(window, "&Quit", window.close, "Ctrl+Q")],
-    )
-
-
-def _edit(window: Workspace) -> QMenu:
-    side, parse = window.side, window.parse_tab
-    _bring([parse.new], (window.tabs, parse))
-    clipboard = [window.exporting.copy, window.intake.paste]
-    for view in (side.items, parse.table):
-        view.addActions([*side.commands, window.exporting.menu.menuAction()])
-        view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-    return _menu(window, "&Edit", [side.undo, side.redo], clipboard, [parse.new, *side.commands, window.again])
-
-
-def _view(window: Workspace) -> QMenu:
     def dismiss() -> None:
         for banner in window.findChildren(Banner):
             banner.dismiss()
@@ -74,65 +102,27 @@ def _view(window: Workspace) -> QMenu:
         window.showNormal() if window.isFullScreen() else window.showFullScreen()
 
     parse, imagine = window.parse_tab, window.imagine_tab
-    views, pages = _pages(window, parse, parse.views), _pages(window, imagine, imagine.pages)
-    others = [
-        action(window, name, partial(window.tabs.setCurrentWidget, tab))
-        for name, tab in (("&Classify", window.classify_tab), ("&Lab", window.lab_tab))
-    ]
-    for number, view in enumerate([*views, pages[0], *others], 1):
+    views, pages = pages_of(parse, parse.views), pages_of(imagine, imagine.pages)
+    classify = action(window, "&Classify", partial(window.tabs.setCurrentWidget, window.classify_tab))
+    lab = action(window, "&Lab", partial(window.tabs.setCurrentWidget, window.lab_tab))
+    for number, view in enumerate([*views, pages[0], classify, lab], 1):
         view.setShortcut(f"Ctrl+{number}")
-    return _menu(
-        window,
-        "&View",
+    return [
         views,
-        [_menu(window, "&Imagine", pages, _pages(window, imagine, imagine.beneath)), *others],
+        [_menu(window, "&Imagine", pages, pages_of(imagine, imagine.beneath)), classify, lab],
         [_menu(window, "&Playback", window.transport.commands.values()), imagine.order],
         [
             action(window, "&Dismiss Messages", dismiss, short="Dismiss"),
             action(window, "&Full Screen", toggle_full_screen, "Ctrl+Meta+F" if sys.platform == "darwin" else "F11"),
             action(window, "&Reset Layout", window.reset_layout),
         ],
-    )
+    ]
 
 
-def _parse(window: Workspace) -> QMenu:
-    parse, chains, picture = window.parse_tab, window.parse_tab.chains, window.parse_tab.source.picture
-    front = (window.tabs, parse)
-    _bring([parse.plain, parse.pin, parse.cards.open, parse.table.next, parse.table.previous, *picture.commands], front)
-    _bring([parse.exemplars.more], (parse.views, parse.exemplars), front)
-    _bring([chains.run, chains.extend], (parse.views, chains), front)
-    return _menu(
-        window,
-        "&Parse",
-        [parse.table.next, parse.table.previous],
-        [parse.cards.open, parse.pin, parse.plain, parse.score, parse.exemplars.more, window.batch.pause],
-        [
-            _menu(window, "P&icture", picture.commands),
-            _menu(window, "&Chains", chains.commands, chains.player.commands, [chains.settings.menu]),
-            _menu(window, "&Edit Strokes", parse.edit.commands),
-        ],
-    )
-
-
-def _imagine(window: Workspace) -> QMenu:
-    imagine = window.imagine_tab
-    examples = imagine.examples.commands
-    _bring([imagine.more, imagine.branch, imagine.surprise, imagine.prior.open, *examples], (window.tabs, imagine))
-    for command in examples:
-        command.triggered.connect(imagine.show_alphabet)
-    concepts = [imagine.more, imagine.branch, imagine.surprise, imagine.send, imagine.clear]
-    return _menu(window, "&Imagine", concepts, [imagine.prior.open], [*examples, window.as_examples])
-
-
-def _classify(window: Workspace) -> QMenu:
-    classify, selected = window.classify_tab, [window.as_classes, window.as_queries]
-    return _menu(window, "&Classify", classify.sources, selected, classify.query_commands, classify.class_commands)
-
-
-def _lab(window: Workspace) -> QMenu:
+def _lab(window: Workspace) -> list[_Group]:
     lab = window.lab_tab
     shows = {page: action(window, title, partial(lab.show_page, page)) for page, title in lab.titles.items()}
-    _bring(list(shows.values()), (window.tabs, lab))
+    _bring(shows.values(), (window.tabs, lab))
     others = []
     for page in (lab.turing, lab.another, lab.training):
         show = shows.pop(page)
@@ -140,12 +130,11 @@ def _lab(window: Workspace) -> QMenu:
         show.setText("Show")
         for command in page.commands:
             command.triggered.connect(show.trigger)
-    return _menu(window, "&Lab", lab.commands, shows.values(), others)
+    return [lab.commands, shows.values(), others]
 
 
-def _help(window: Workspace) -> QMenu:
+def _help(window: Workspace) -> list[_Group]:
     start = action(window, "&Getting Started", partial(guide.show_guide, window), "F1", "What GNS is, and what to try")
     window.tabs.setCornerWidget(button(start, flat=True))
     keys = action(window, "&Keyboard Shortcuts", partial(guide.show_keys, window), "Ctrl+/")
-    about = action(window, "&About GNS Studio", partial(guide.show_about, window))
-    return _menu(window, "&Help", [start, keys], [about])
+    return [[start, keys], [action(window, "&About GNS Studio", partial(guide.show_about, window))]]

@@ -39,7 +39,7 @@ class MainWindow(Workspace):
             self.lab_tab.shut_down()
             self.autosaving.close(keep_unsaved)
             self.close()
-            self.batch.shut_down()
+            self._feeder.close()
             self.engine.close()
             self.files.writer.close()
 

@@ -46,6 +46,7 @@ class Workspace(QMainWindow):
         super().__init__()
         document, engine, omniglot = Document(), Engine(), OmniglotSource(self)
         self.document, self.engine, self.omniglot = document, engine, omniglot
+        self._feeder = Engine()
         self._model: Provenance | None = None
         self._weights_name = self._said = ""
         self._loading = False
@@ -55,7 +56,7 @@ class Workspace(QMainWindow):
         self.classify_tab = ClassifyTab(document, engine, omniglot)
         self.lab_tab = LabTab(document, engine, omniglot)
         self.tabs, self.transport = Tabs("Tabs"), Transport(self.parse_tab.playhead)
-        self.files, self.batch = Files(self, document, engine), Batch(document, engine)
+        self.files, self.batch = Files(self, document, engine), Batch(document, engine, self._feeder)
         self.intake = Intake(self, document, engine, self.files)
         self.autosaving = Autosaving(self, document, self.files)
         self.exporting = Exporting(self, document, engine, self.files, self._in_view)
@@ -140,6 +141,7 @@ class Workspace(QMainWindow):
     def _deliver(self) -> None:
         with self.engine.paused():
             self.engine.deliver()
+            self._feeder.deliver()
         if self._loading:  # The worker finds out only as it goes whether it must compile.
             self._say(self._said)
         self._busy.setVisible(self.engine.busy and self.batch.isHidden())

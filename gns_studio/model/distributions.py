@@ -32,7 +32,7 @@ class Bernoulli:
     def entropy(self) -> float:
         return -sum(math.exp(self.log_prob(value)) * self.log_prob(value) for value in (False, True))
 
-    def sample(self, rng: np.random.Generator, temperature: float) -> bool:
+    def sample(self, rng: "np.random.Generator", temperature: float) -> bool:
         return rng.logistic() < self.logit / temperature
 
 
@@ -90,7 +90,7 @@ class Mixture:
         """Each component's share of the density, where `away` (..., K, 2) is measured from its mean."""
         return self.log_weights + _log_normal(away[..., 0], away[..., 1], *self.covariances.T)
 
-    def sample(self, rng: np.random.Generator, temperature: float) -> Floats:
+    def sample(self, rng: "np.random.Generator", temperature: float) -> Floats:
         """Temperature divides the logits and multiplies the variances."""
         component = np.argmax(self.log_weights / temperature + rng.gumbel(size=len(self.log_weights)))
         xx, xy, yy = temperature * self.covariances[component]

@@ -82,7 +82,7 @@ class Prior(Protocol):
     """
 
     def sample(
-        self, rngs: Sequence[np.random.Generator], temperature: float, given: Sequence[Value] = ()
+        self, rngs: Sequence["np.random.Generator"], temperature: float, given: Sequence[Value] = ()
     ) -> list[Trace]:
         """One trace from each generator. Each opens with the `given` values, which are scored but not drawn."""
         ...

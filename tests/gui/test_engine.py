@@ -89,3 +89,18 @@ def test_an_urgent_job_overtakes_and_closing_cancels_the_rest(qtbot, engine):
     deliver_until(qtbot, engine, lambda: len(slow) > before)
     engine.close()
     assert [each for each in slow if each != "old"] == [(Outcome.CANCELLED, "")]
+
+
+def test_a_cancelled_job_tidies_up_on_the_worker_though_no_other_follows(qtbot, engine):
+    tidied = []
+
+    def work(bench):
+        try:
+            yield from endless(bench)
+        finally:
+            tidied.append(threading.current_thread().name)
+
+    log = submit(engine, Lane.PARSE, work)
+    deliver_until(qtbot, engine, lambda: log)
+    engine.cancel(Lane.PARSE)
+    qtbot.waitUntil(lambda: tidied == ["gns-engine"])

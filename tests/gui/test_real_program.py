@@ -155,6 +155,6 @@ def test_without_qts_libraries_the_command_to_install_them_is_given(tmp_path):
 
 
 def test_the_window_opens_without_the_slow_imports():
-    slow = {"torch", "numba", "scipy", "matplotlib", "h5py"}
+    slow = {"torch", "numba", "scipy", "matplotlib", "h5py", "gns_studio.io.inputs", "gns_studio.plot.export"}
     code = f"import sys, gns_studio.cli.main, gns_studio.gui.app; print({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

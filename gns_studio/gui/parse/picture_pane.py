@@ -12,7 +12,7 @@ from gns_studio.api.document import Document, Key
 from gns_studio.api.pages import UNPARSED, split
 from gns_studio.core.adjustment import Adjustment, Box, Preview
 from gns_studio.gui import dialogs
-from gns_studio.gui.engine import Engine, Lane
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.parse.box_editor import BoxEditor
 from gns_studio.gui.parse.split_dialog import SplitDialog
 from gns_studio.gui.widgets import action, button, check_box, column, described, enable_unless, label, quiet, row
@@ -59,9 +59,10 @@ class PicturePane(QWidget):
         self.show_used(replace(Adjustment() if moved else self._used, **chosen))  # Old guesses stay until new ones.
         enable_unless("Nothing has been adjusted." * (character.adjustment == Adjustment()), self.reset)
         if picture is not self._picture:
-            self._picture, self._preview, tell = picture, None, self.editor.show_message
-            tell("Reading…")
-            self._engine.request(Lane.PREVIEW, lambda _: api.framing.preview(picture), self._show_preview, tell)
+            self._picture, self._preview = picture, None
+            self.editor.show_message("Reading…")
+            work = once(lambda _: api.framing.preview(picture))
+            self._engine.submit(Lane.PREVIEW, Job(work, self._show_preview, on_failure(self.editor.show_message)))
         elif moved:
             self.editor.look_at(character.adjustment.crop)
 
@@ -82,7 +83,8 @@ class PicturePane(QWidget):
             dialog.open()
 
         if page and page.picture is not None:
-            self._engine.request(Lane.SPLIT, lambda _: api.framing.boxes_on(page), ask, partial(dialogs.tell, self))
+            work = once(lambda _: api.framing.boxes_on(page))
+            self._engine.submit(Lane.SPLIT, Job(work, ask, on_failure(partial(dialogs.tell, self))))
 
     def _split(self, key: Key, characters: list[Character]) -> None:
         self._document.add("Split", characters, instead_of={key} & self._document.items.keys())

@@ -177,8 +177,8 @@ class ParseTab(QWidget):
             self.parse()
         else:
             self._show_nothing(character.error and f"{character.source or character.name}\n{character.error}")
-            tell = self._show_nothing if character.parsed else lambda _: None
-            self._engine.request(Lane.SHOW, partial(jobs.show, character), self._on_record, tell)
+            on_end = on_failure(self._show_nothing if character.parsed else lambda _: None)
+            self._engine.submit(Lane.SHOW, Job(once(partial(jobs.show, character)), self._on_record, on_end))
 
     def _show_nothing(self, message: str) -> None:
         self._show_choice()
@@ -215,8 +215,9 @@ class ParseTab(QWidget):
         elif earlier is not shown.parsed:
             # Edits, pins and runs hold for as long as the model sees the same, which another version may not.
             same = np.array_equal(earlier.result.image, shown.result.image)
-            kept: dict[str, Any] = {"exemplars": None, "pinned": shown.pinned} if same else UNPARSED
-            self._document.change(self.key, "Parse Again", **kept | {"parsed": shown.parsed})
+            fields: dict[str, Any] = {"exemplars": None, "pinned": shown.pinned} if same else dict(UNPARSED)
+            fields["parsed"] = shown.parsed
+            self._document.change(self.key, "Parse Again", **fields)
         self.plain.setChecked(shown.parsed.plain)
         self.scores.show_image(shown.result.image)
         self.source.picture.show_used(shown.parsed.used)

@@ -2,9 +2,7 @@
 
 import logging
 import threading
-from collections import deque
 from collections.abc import Generator
-from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
@@ -13,7 +11,6 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gns_studio import api
 from gns_studio.api.document import Document, Event, Key
-from gns_studio.gui.background import Background
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.widgets import action, button, described, enable_unless, label, row
 from gns_studio.io.sessions.items import Character, Parsed
@@ -28,19 +25,16 @@ class Batch(QWidget):
 
     status = Signal(str)
 
-    def __init__(self, document: Document, engine: Engine) -> None:
+    def __init__(self, document: Document, engine: Engine, feeder: Engine) -> None:
+        """The `feeder` does nothing but wait on worker processes, which would hold up the `engine`."""
         super().__init__()
-        self._document, self._engine = document, engine
+        self._document, self._engine, self._feeder = document, engine, feeder
         self._waiting: dict[Key, Character] = {}
         self._working: Key | None = None
         self._model: api.Model | None = None
         self._done = 0
         self._alone = False
         """There is no core to spare for workers, or they have failed."""
-        self._feeder = Background(self)
-        self._feeder.timer.timeout.connect(self._keep_found)
-        self._stopped = threading.Event()
-        self._found: deque[tuple[tuple[Key, Character], dict[str, Any]]] = deque()
         tip = "Stop or resume the parsing of waiting characters"
         self.pause = action(self, "Pause &Batch", self._advance, tip=tip, short="Pause", checkable=True)
         self.count, self._progress = label(), described(QProgressBar(textVisible=False), "Progress of the batch")
@@ -52,13 +46,9 @@ class Batch(QWidget):
         document.watch(self._on_event)
 
     def start(self, model: "api.Model") -> None:
-        self._stop_workers()
+        self._feeder.cancel(Lane.BATCH)
         self._model, self._alone = model, False
         self._advance()
-
-    def shut_down(self) -> None:
-        self._stop_workers()
-        self._feeder.close()
 
     def _on_event(self, event: Event) -> None:
         for key in (*event.removed, *event.added, *event.changed):
@@ -78,7 +68,7 @@ class Batch(QWidget):
                 self.status.emit(self._outcome())
             self._done = 0
         if key is None or self.pause.isChecked():
-            self._stop_workers()
+            self._feeder.cancel(Lane.BATCH)
         elif self._model:
             if self._working is None:
                 work, keep = partial(_parse, self._waiting[key]), partial(self._keep, key, self._waiting[key])
@@ -113,25 +103,20 @@ class Batch(QWidget):
         if (spare := min(api.workers.executors.usable_cores() - 2, _MOST_WORKERS)) < 1:
             self._alone = True
             return
-        self._stopped = stopped = threading.Event()
-        waiting, found = self._waiting, self._found
-        jobs = (((key, each), each) for key in list(waiting)[::-1] if (each := waiting.get(key)))
-        self._feeder.run(lambda: found.extend(api.parsing.beside_the_caller(model, jobs, spare, stopped)), self._on_fed)
+        stopped, waiting = threading.Event(), self._waiting
+        pairs = (((key, each), each) for key in list(waiting)[::-1] if (each := waiting.get(key)))
 
-    def _stop_workers(self) -> None:
-        self._stopped.set()
-        self._found = deque()
+        def on_end(outcome: Outcome, message: str) -> None:
+            stopped.set()
+            if outcome is Outcome.FAILED:
+                logging.getLogger(__name__).error("The engine goes on alone. %s", message)
+                self._alone = True
 
-    def _keep_found(self) -> None:
-        while self._found:
-            (key, character), fields = self._found.popleft()
-            self._keep(key, character, fields)
+        def work(_: Workbench) -> Generator[tuple[Key, Character, dict[str, Any]], None, None]:
+            for (key, character), found in api.parsing.beside_the_caller(model, pairs, spare, stopped):
+                yield key, character, found
 
-    def _on_fed(self, done: Future[None]) -> None:
-        if done.exception():
-            logging.getLogger(__name__).error("The engine goes on alone", exc_info=done.exception())
-            self._alone = True
-        self._keep_found()
+        self._feeder.submit(Lane.BATCH, Job(work, lambda record: self._keep(*record), on_end))
 
 
 def _parse(character: Character, bench: Workbench) -> Generator[dict[str, Parsed] | None, None, None]:

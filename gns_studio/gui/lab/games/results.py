@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 
+from gns_studio import plot
 from gns_studio.api.games.trials import Log
 from gns_studio.core.records import Intervals
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
@@ -14,7 +15,6 @@ from gns_studio.gui.lab.games.review import Review
 from gns_studio.gui.lab.games.words import CAVEATS, verdict
 from gns_studio.gui.widgets import Tabs, column, holding
 from gns_studio.io.sessions.items import Experiment
-from gns_studio.plot.export import export
 from gns_studio.plot.products import Product
 
 
@@ -41,7 +41,7 @@ class Results(Tabs):
 
     def export(self, item: Experiment, path: Path) -> None:
         def work(bench: Workbench) -> Generator[Path | None, None, None]:
-            return export([item], Product.DATA, path)
+            return plot.export.export([item], Product.DATA, path)
 
         job = Job(work, lambda written: self.said.emit(f"Exported {written}"), on_failure(self.said.emit))
         self._engine.enqueue(Lane.EXPORT, job)
