@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
-from gns_studio.gui.painting import blend, paint_picture, paint_sheet
+from gns_studio.gui.painting import NOTE, Align, Screen, paint_picture, paint_sheet
 from gns_studio.gui.widgets import described, enable_unless
 from gns_studio.plot.picture import Picture
 
@@ -48,18 +48,12 @@ class Card(QAbstractButton):
             line = self.fontMetrics().height()
             footer = QRectF(_MARGIN, rect.bottom() - line - _MARGIN - 4, rect.width() - 2 * _MARGIN, line)
             paint_picture(painter, QRectF(4, 4, rect.width() - 8, footer.top() - 4), self.picture, palette)
+            screen, bold = Screen(painter, palette), self.font()
             for index, weight in enumerate(self._weights):
-                bar = QRectF(footer.left(), footer.bottom() + 1 + 4 * index, footer.width(), 3)
-                colour = blend(palette, 0.5) if index else palette.highlight().color()
-                painter.fillRect(bar, blend(palette, 0.1))
-                painter.fillRect(bar.adjusted(0, 0, (weight - 1) * bar.width(), 0), colour)
-            font = self.font()
-            font.setBold(True)
-            painter.setFont(font)
-            painter.setPen(palette.text().color())
-            painter.drawText(footer, Qt.AlignmentFlag.AlignLeft, self.text())
-            room = int(footer.width() - painter.fontMetrics().horizontalAdvance(self.text()) - _MARGIN)
-            painter.setFont(self.font())
-            painter.setPen(blend(palette, 0.65))
+                screen.bar(footer.left(), footer.bottom() + 1 + 4 * index, footer.width(), weight, grey=index > 0)
+            bold.setBold(True)
+            room = int(footer.width() - QFontMetrics(bold).horizontalAdvance(self.text()) - _MARGIN)
             note = self.fontMetrics().elidedText(self.note, Qt.TextElideMode.ElideRight, room)
-            painter.drawText(footer, Qt.AlignmentFlag.AlignRight, note)
+            screen.text(footer, note, Align.AlignRight, NOTE)
+            painter.setFont(bold)
+            screen.text(footer, self.text(), Align.AlignLeft)

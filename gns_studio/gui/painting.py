@@ -1,27 +1,83 @@
-"""Paint strokes with Qt."""
+"""Paint with Qt what `plot` draws."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QPen, QPolygonF
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPalette, QPen, QPolygonF
 
 from gns_studio.core.geometry import Floats, Frame, Points
-from gns_studio.plot.marks import (
-    FADED,
-    INK_WIDTH,
-    UNDERLAY,
-    arrow_head,
-    is_dot,
-    line_width,
-    mark_sizes,
-    number_places,
-    number_size,
-)
-from gns_studio.plot.picture import DENSITY_COLOUR, Picture, View, stroke_colour
+from gns_studio.plot.marks import FADED, Square, draw_controls, draw_frame, draw_picture
+from gns_studio.plot.picture import Picture, View
 
-DENSITY = QColor(DENSITY_COLOUR)
+Align = Qt.AlignmentFlag
+INK, NOTE = "0.12", "0.38"
+"""The greys of plain writing and of remarks."""
+
+
+@dataclass
+class Screen:
+    """A painter as the `Surface` that figures are drawn on, in the palette's greys."""
+
+    painter: QPainter
+    palette: QPalette
+    most_numbered: float = math.inf
+
+    def colour(self, name: str) -> QColor:
+        if name.startswith("#"):
+            return QColor(f"#{name[7:]}{name[1:7]}")  # Qt puts any opacity first.
+        return QColor(Qt.GlobalColor.transparent) if name == "none" else blend(self.palette, 1 - float(name))
+
+    def faded(self, colour: str) -> str:
+        return _between(self.palette.base().color(), QColor(colour), FADED).name()
+
+    def lines(self, lines: Sequence[Points], colour: str, width: float, dashed: bool = False) -> None:
+        for line in lines:
+            paint_line(self.painter, line, self.colour(colour), width, dashed)
+
+    def discs(self, centres: Sequence[Points], radius: float, fill: str, edge: str = "none", width: float = 0) -> None:
+        discs = QPainterPath()
+        discs.setFillRule(Qt.FillRule.WindingFill)
+        for x, y in centres:
+            discs.addEllipse(QPointF(x, y), radius, radius)
+        self.painter.fillPath(discs, self.colour(fill))
+        if width:
+            self.painter.strokePath(discs, QPen(self.colour(edge), width))
+
+    def polygon(self, corners: Points, colour: str) -> None:
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(self.colour(colour))
+        self.painter.drawPolygon(_polygon(corners))
+
+    def boxes(self, boxes: Sequence[Sequence[float]], fill: str) -> None:
+        for box in boxes:
+            self.painter.fillRect(QRectF(*box), self.colour(fill))
+
+    def tint(self, opacity: Floats, colour: str, square: Square, smooth: bool = False) -> None:
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+        self.painter.drawImage(QRectF(*square, square.side), tinted(opacity, self.colour(colour)))
+
+    def number(self, centre: Points, number: int, size: float) -> None:
+        self.painter.save()
+        font = self.painter.font()
+        font.setPixelSize(round(size))
+        font.setBold(True)
+        self.painter.setFont(font)
+        self.text(
+            QRectF(centre[0] - size, centre[1] - size, 2 * size, 2 * size), str(number), Align.AlignCenter, "#FFFFFF"
+        )
+        self.painter.restore()
+
+    def text(self, rect: QRectF, words: str, place: int, colour: str = "0") -> None:
+        self.painter.setPen(self.colour(colour))
+        self.painter.drawText(rect, place, words)
+
+    def bar(self, left: float, top: float, width: float, share: float, grey: bool = False) -> None:
+        """A thin gauge."""
+        self.boxes([(left, top, width, 3)], "0.9")
+        self.boxes([(left, top, share * width, 3)], "0.5" if grey else self.palette.highlight().color().name())
 
 
 def blend(palette: QPalette, share: float) -> QColor:
@@ -34,9 +90,10 @@ def on_screen(points: Points, square: QRectF) -> Points:
     return points * square.width() + (square.left(), square.top())
 
 
-def square_in(rect: QRectF) -> QRectF:
+def square_of(rect: QRectF) -> Square:
+    """The largest, in its middle."""
     side = min(rect.width(), rect.height())
-    return QRectF(rect.center().x() - side / 2, rect.center().y() - side / 2, side, side)
+    return Square(rect.center().x() - side / 2, rect.center().y() - side / 2, side)
 
 
 def paint_sheet(painter: QPainter, rect: QRectF, palette: QPalette, chosen: bool = False, lit: bool = False) -> None:
@@ -47,66 +104,26 @@ def paint_sheet(painter: QPainter, rect: QRectF, palette: QPalette, chosen: bool
     painter.drawRoundedRect(rect.adjusted(1.5, 1.5, -1.5, -1.5), 7, 7)
 
 
-def paint_line(painter: QPainter, points: Points, colour: QColor, width: float) -> None:
+def paint_line(painter: QPainter, points: Points, colour: QColor, width: float, dashed: bool = False) -> None:
     """Points and width are in the painter's own units. A line without length is a dot."""
-    painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin))
+    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    painter.setPen(QPen(colour, width, style, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin))
     if np.ptp(points, axis=0).max() < 0.1 * width:
         painter.drawPoint(QPointF(*points[0]))
     else:
         painter.drawPolyline(_polygon(points))
 
 
-def paint_picture(
-    painter: QPainter,
-    rect: QRectF,
-    picture: Picture,
-    palette: QPalette,
-    moment: float = math.inf,
-    faded: Collection[int] = (),
-    ghost: bool = False,
-) -> None:
-    """The strokes up to `moment`, each with a number at its start and an arrow at its end.
-
-    In a `ghost`, the strokes that are not faded are hollow.
-    """
-    square = square_in(rect)
-    width, radius = mark_sizes(square.width())
-    for path in picture.ink:
-        paint_line(painter, on_screen(path, square), blend(palette, 0.1), UNDERLAY * width)
-    strokes = [on_screen(stroke, square) for stroke in picture.until(moment)]
-    colours = [QColor(stroke_colour(index)) for index in range(len(strokes))]
-    for index in faded:
-        colours[index] = _between(palette.base().color(), colours[index], FADED)
-    for index in sorted(range(len(strokes)), key=lambda index: index not in faded):
-        hollow = ghost and index not in faded
-        paint_line(painter, strokes[index], colours[index], line_width(strokes[index], width, hollow))
-        if hollow:
-            paint_line(painter, strokes[index], palette.base().color(), 0.5 * width)
-        if not is_dot(strokes[index], width):
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(colours[index])
-            painter.drawPolygon(_polygon(arrow_head(strokes[index], width)))
-    places = number_places([on_screen(stroke, square) for stroke in picture.strokes], radius + width)
-    for index, colour in enumerate(colours):
-        _paint_number(painter, places[index], index, colour, radius)
+def paint_picture(painter: QPainter, rect: QRectF, picture: Picture, palette: QPalette, at: float = math.inf) -> None:
+    draw_picture(Screen(painter, palette), square_of(rect), picture, at)
 
 
 def paint_controls(painter: QPainter, points: Points, colour: QColor, palette: QPalette) -> None:
-    """A spline's control points, given on screen, and the polygon through them."""
-    painter.setPen(QPen(blend(palette, 0.55), 1, Qt.PenStyle.DashLine))
-    painter.drawPolyline(_polygon(points))
-    painter.setPen(QPen(colour, 1.6))
-    painter.setBrush(palette.base())
-    for x, y in points.tolist():
-        painter.drawEllipse(QPointF(x, y), 4, 4)
+    draw_controls(Screen(painter, palette), points, colour.name())
 
 
 def paint_frame(painter: QPainter, square: QRectF, view: View, frame: Frame, palette: QPalette) -> None:
-    """The edge of the model's frame, in a square that shows `view`."""
-    corners = on_screen(view.transform(np.array([[0, 0], [frame.size] * 2]) - 0.5), square)
-    painter.setPen(QPen(blend(palette, 0.25), 1, Qt.PenStyle.DashLine))
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.drawRect(QRectF(QPointF(*corners[0]), QPointF(*corners[1])))
+    draw_frame(Screen(painter, palette), square_of(square), view, frame)
 
 
 def tinted(opacity: Floats, colour: QColor) -> QImage:
@@ -114,28 +131,6 @@ def tinted(opacity: Floats, colour: QColor) -> QImage:
     pixels = (255 * opacity.clip(0, 1)).astype(np.uint32) << 24 | colour.rgb() & 0xFFFFFF
     height, width = opacity.shape
     return QImage(pixels.tobytes(), width, height, QImage.Format.Format_ARGB32).copy()
-
-
-def paint_ink(painter: QPainter, rect: QRectF, picture: Picture, palette: QPalette) -> None:
-    """The character as plain writing, with nothing to show how it was drawn."""
-    square = square_in(rect)
-    for stroke in picture.strokes:
-        paint_line(painter, on_screen(stroke, square), blend(palette, 0.88), INK_WIDTH * square.width())
-
-
-def _paint_number(painter: QPainter, centre: Points, index: int, colour: QColor, radius: float) -> None:
-    disc = QRectF(centre[0] - radius, centre[1] - radius, 2 * radius, 2 * radius)
-    painter.save()
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(colour)
-    painter.drawEllipse(disc)
-    font = painter.font()
-    font.setPixelSize(round(number_size(index, radius)))
-    font.setBold(True)
-    painter.setFont(font)
-    painter.setPen(Qt.GlobalColor.white)
-    painter.drawText(disc, Qt.AlignmentFlag.AlignCenter, str(index + 1))
-    painter.restore()
 
 
 def _between(first: QColor, second: QColor, share: float) -> QColor:

@@ -1,20 +1,22 @@
 """A sheet of paper that shows something, or says why it does not."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from gns_studio.core.geometry import Points
-from gns_studio.gui.painting import blend, paint_sheet, square_in
+from gns_studio.gui.painting import NOTE, Align, Screen, paint_sheet, square_of
+from gns_studio.plot.marks import Square, Surface
 
 
 class Sheet(QWidget):
-    """Subclasses paint in `paint`, which is called unless there is a message."""
+    """Unless it has a message, it shows a scene that `plot` draws, or what a subclass paints."""
 
-    def __init__(self, name: str, smallest: int = 200) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
+    def __init__(self, name: str, smallest: int = 200, tip: str = "") -> None:
+        super().__init__(toolTip=tip, accessibleName=name)
         self.setMinimumSize(smallest, smallest)
         # A click takes the keys from a spin box, so that Space and the arrows reach the transport bar again.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -23,7 +25,12 @@ class Sheet(QWidget):
     @property
     def square(self) -> QRectF:
         """Where a picture goes."""
-        return square_in(QRectF(self.rect()))
+        square = square_of(QRectF(self.contentsRect()))
+        return QRectF(*square, square.side)
+
+    def show_scene(self, draw: Callable[[Surface, Square], None], hint: str = "") -> None:
+        self._draw_scene, self._scene_hint = draw, hint
+        self.show_message(None)
 
     def show_message(self, message: str | None) -> None:
         self.message = message
@@ -35,11 +42,12 @@ class Sheet(QWidget):
         return np.array((event.position() - self.square.topLeft()).toTuple()) / self.square.width()
 
     def paint(self, painter: QPainter) -> None:
-        raise NotImplementedError
+        self._draw_scene(Screen(painter, self.palette()), square_of(self.square))
+        self.paint_note(painter, self._scene_hint, Align.AlignBottom | Align.AlignHCenter)
 
-    def paint_note(self, painter: QPainter, text: str, place: Qt.AlignmentFlag) -> None:
-        painter.setPen(blend(self.palette(), 0.62))
-        painter.drawText(QRectF(self.rect()).adjusted(10, 7, -10, -7), place | Qt.TextFlag.TextWordWrap, text)
+    def paint_note(self, painter: QPainter, text: str, place: Qt.AlignmentFlag, colour: str = NOTE) -> None:
+        inside = QRectF(self.rect()).adjusted(10, 7, -10, -7)
+        Screen(painter, self.palette()).text(inside, text, place | Qt.TextFlag.TextWordWrap, colour)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -47,4 +55,4 @@ class Sheet(QWidget):
             if self.message is None:
                 self.paint(painter)
             else:
-                self.paint_note(painter, self.message, Qt.AlignmentFlag.AlignCenter)
+                self.paint_note(painter, self.message, Align.AlignCenter)

@@ -1,11 +1,11 @@
 """The one transport bar, which plays whichever view is in front."""
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSlider, QWidget
+from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from gns_studio.gui.icons import symbol_icon
 from gns_studio.gui.playhead import Playhead
-from gns_studio.gui.widgets import action, button, described, enable_unless, label, rename
+from gns_studio.gui.widgets import action, button, described, enable_unless, label, rename, row
 
 _SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 16.0)
 _SMOOTH_TICKS = 200
@@ -36,16 +36,9 @@ class Transport(QWidget):
         self._speed.setCurrentIndex(_SPEEDS.index(1.0))
         self._speed.currentIndexChanged.connect(self._set_speed)
 
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(10, 0, 10, 0)
-        layout.setSpacing(3)
-        for command in self.commands.values():
-            layout.addWidget(button(command))
-        layout.addSpacing(6)
-        layout.addWidget(self.slider, 1)
-        layout.addSpacing(6)
-        layout.addWidget(self.caption)
-        layout.addWidget(self._speed)
+        buttons = row(*map(button, self.commands.values()), spacing=3)
+        self.setLayout(row(buttons, (self.slider, 1), row(self.caption, self._speed, spacing=3), spacing=9))
+        self.setContentsMargins(10, 0, 10, 0)
         self._paint_icons()
         playhead.changed.connect(self._show)
 

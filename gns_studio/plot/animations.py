@@ -1,26 +1,25 @@
-"""Animate a parse's replay and a chain's steps."""
+"""Animate a parse's replay, a chain's steps and the prior's choices."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
-from PIL import Image
 
 from gns_studio.core.geometry import Floats
 from gns_studio.io.sessions.items import ChainRun, Character
 from gns_studio.plot.gif import gif
-from gns_studio.plot.page import MUTED, RULE, TEXT, Page, styled
-from gns_studio.plot.panels import CAPTION, LINE, Square, draw_ink, draw_picture
-from gns_studio.plot.picture import OUTCOME_COLOURS, PEN_PACE, Picture, chain_colour
+from gns_studio.plot.marks import MUTED, RULE, TEXT, Square, draw_ink, draw_picture
+from gns_studio.plot.page import CAPTION, LINE, Page, styled
+from gns_studio.plot.picture import DENSITY_COLOUR, OUTCOME_COLOURS, PEN_PACE, chain_colour
 from gns_studio.plot.scene import scene_of
 from gns_studio.plot.steps import TERMS, ShownStep, shown_step
-from gns_studio.plot.subjects import Reading, about, about_run
+from gns_studio.plot.story import STRIP, STRIP_MARGIN, ShownChoice, program
+from gns_studio.plot.subjects import Cell, Reading, about, about_run
 from gns_studio.plot.words import nats_text
 
-LAST_FRAME = 2000
-"""Milliseconds before an animation starts again."""
+_REPLAY_FRAME, _STEP_FRAME, _CHOICE_FRAME, _LAST_FRAME = 40, 800, 500, 2000
+"""In milliseconds."""
 _REPLAY_SIDE = 480
-_REPLAY_FRAME, _STEP_FRAME = 40, 800
 _MAX_REPLAY_FRAMES = 500
 """A longer replay is speeded up."""
 _GAP, _PANE = 16, 360
@@ -28,6 +27,12 @@ _WIDTH = 3 * _GAP + 2 * _PANE
 _PANES_TOP = 40
 _TERMS_TOP = _PANES_TOP + _PANE + 56
 _TRACE_TOP, _TRACE = _TERMS_TOP + 2 * LINE + 16, 76
+_STAGE = Square(_GAP, _PANES_TOP, 464)
+_STRIP_TOP = _STAGE.y + _STAGE.side + 10
+_MIND_LEFT, _MIND = 2 * _GAP + _STAGE.side, 336
+_BOTTOM = _STRIP_TOP + STRIP
+_MAP = (_MIND - 12) / 2
+_SMALL = 13
 
 
 @styled
@@ -35,11 +40,14 @@ def replay_animation(reading: Reading, order: bool) -> Iterator[bytes]:
     picture = reading.picture(order)
     end = float(picture.stroke_ends[-1])
     count = min(math.ceil(1000 * end / PEN_PACE / _REPLAY_FRAME) + 1, _MAX_REPLAY_FRAMES)
-    frames = (
-        (_replay_frame(picture, moment, order), LAST_FRAME if moment == end else _REPLAY_FRAME)
-        for moment in np.linspace(0, end, count)
-    )
-    yield from gif(frames, about([reading.made], shows=reading.label))
+    moments = np.linspace(0, end, count)
+
+    def frame(index: int) -> Page:
+        page = Page(_REPLAY_SIDE, _REPLAY_SIDE)
+        (draw_picture if order else draw_ink)(page, Square(0, 0, _REPLAY_SIDE), picture, moments[index])
+        return page
+
+    yield from _animated(frame, range(count), _REPLAY_FRAME, about([reading.made], shows=reading.label))
 
 
 @styled
@@ -47,22 +55,39 @@ def chain_animation(item: Character, chains: ChainRun, chain: int, steps: range)
     run, scene = chains.run, scene_of(item)
     log_joints = run.steps["log_joint"][steps.start : steps.stop, chain].astype(float)
 
-    def frame(step: int) -> Image.Image:
+    def frame(step: int) -> Page:
         page = Page(_WIDTH, _TRACE_TOP + _TRACE + _GAP)
         page.text(_GAP, 27, item.name, CAPTION, room=_PANE)
         page.text(_WIDTH - _GAP, 27, f"Chain {chain + 1}, step {step:,} of {run.length:,}", CAPTION, MUTED, ha="right")
         _draw_step(page, shown_step(scene, run, step, chain), "Impossible here" if step else "No move yet")
         _draw_trace(page, log_joints, step - steps.start, chain_colour(chain))
-        return page.frame()
+        return page
 
-    frames = ((frame(step), LAST_FRAME if step == steps[-1] else _STEP_FRAME) for step in steps)
-    yield from gif(frames, about_run(chains, chain=chain + 1, first_step=steps.start))
+    yield from _animated(frame, steps, _STEP_FRAME, about_run(chains, chain=chain + 1, first_step=steps.start))
 
 
-def _replay_frame(picture: Picture, moment: float, order: bool) -> Image.Image:
-    page = Page(_REPLAY_SIDE, _REPLAY_SIDE)
-    (draw_picture if order else draw_ink)(page, Square(0, 0, _REPLAY_SIDE), picture, moment)
-    return page.frame()
+@styled
+def choices_animation(concept: Cell) -> Iterator[bytes]:
+    story = concept.story
+    count = len(story.trace.choices)
+
+    def frame(step: int) -> Page:
+        page, shown = Page(_MIND_LEFT + _MIND + _GAP, _BOTTOM + _GAP), ShownChoice(story, step)
+        page.text(_GAP, 27, concept.name, CAPTION, room=_STAGE.side)
+        page.text(_MIND_LEFT + _MIND, 27, f"Choice {step + 1} of {count}", CAPTION, MUTED, ha="right")
+        page.boxes([(*_STAGE, _STAGE.side), (_GAP, _STRIP_TOP, _STAGE.side, STRIP)], edge=RULE)
+        shown.draw_stage(page, _STAGE)
+        shown.draw_surprises(page, _GAP, _STRIP_TOP, _STAGE.side)
+        page.text(_GAP + STRIP_MARGIN, _STRIP_TOP + 18, "Surprise at each choice", _SMALL, MUTED)
+        _draw_program(page, shown)
+        _draw_maps(page, shown)
+        return page
+
+    yield from _animated(frame, range(count), _CHOICE_FRAME, about([concept.made], **concept.fields()))
+
+
+def _animated(frame: Callable[[int], Page], steps: range, duration: int, comment: str) -> Iterator[bytes]:
+    return gif(((frame(step).frame(), _LAST_FRAME if step == steps[-1] else duration) for step in steps), comment)
 
 
 def _draw_step(page: Page, shown: ShownStep, no_proposal: str) -> None:
@@ -70,10 +95,10 @@ def _draw_step(page: Page, shown: ShownStep, no_proposal: str) -> None:
     for square, name in ((left, "Current parse"), (right, "Proposal")):
         page.boxes([(*square, _PANE)], edge=RULE)
         page.text(square.x + 10, square.y + 22, name, CAPTION, MUTED)
-    draw_picture(page, left, shown.before.picture, faded=shown.before.faded)
+    draw_picture(page, left, shown.before)
     if shown.proposal:
         colour = OUTCOME_COLOURS[shown.verdict]
-        draw_picture(page, right, shown.proposal.picture, faded=shown.proposal.faded, ghost=True)
+        draw_picture(page, right, shown.proposal)
         page.boxes([(*right, _PANE)], edge=colour, width=2)
         page.text(right.x + _PANE - 10, right.y + 22, shown.verdict, CAPTION, colour, ha="right", weight="bold")
     else:
@@ -99,3 +124,31 @@ def _draw_trace(page: Page, log_joints: Floats, now: int, colour: str) -> None:
     page.lines([stairs], RULE, 1.5)
     page.lines([stairs[: 2 * now + 1]], colour, 2)
     page.discs([places[now]], 4.5, colour)
+
+
+def _draw_program(page: Page, shown: ShownChoice) -> None:
+    height = len(program(shown.story)) * LINE + 12
+    page.boxes([(_MIND_LEFT, _STAGE.y, _MIND, height)], edge=RULE)
+    for row, (name, words) in enumerate(program(shown.story)):
+        top, lit = _STAGE.y + 6 + row * LINE, name == shown.choice.name
+        if lit:
+            page.boxes([(_MIND_LEFT + 5, top, _MIND - 10, LINE)], DENSITY_COLOUR)
+        page.text(_MIND_LEFT + 10, top + 15, words, 14, "white" if lit else TEXT if name else MUTED, family="monospace")
+    top = _STAGE.y + height + 26
+    page.text(_MIND_LEFT, top, shown.headline, CAPTION - 1, weight="bold")
+    for row, (name, value) in enumerate(shown.facts.items(), 1):
+        page.text(_MIND_LEFT, top + 2 + row * LINE, name, CAPTION, MUTED)
+        page.text(_MIND_LEFT + _MIND, top + 2 + row * LINE, value, CAPTION, ha="right")
+
+
+def _draw_maps(page: Page, shown: ShownChoice) -> None:
+    choice = shown.choice
+    memory, attention = (Square(x, _BOTTOM - _MAP, _MAP) for x in (_MIND_LEFT, _MIND_LEFT + _MIND - _MAP))
+    shown.draw_memory(page, memory)
+    shown.draw_attention(page, attention)
+    for square, name, values in ((memory, "Canvas memory", choice.canvas), (attention, "Attention", choice.attention)):
+        if values is None or not values.any():
+            words = "Not used here" if values is None else "Blank"
+            page.text(square.x + _MAP / 2, square.y + _MAP / 2 + 4, words, _SMALL, MUTED, ha="center")
+        page.boxes([(*square, _MAP)], edge=RULE)
+        page.text(square.x, square.y - 7, name, _SMALL, MUTED)

@@ -12,7 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from gns_studio.core.records import Chart, Group, HeatMap, Intervals, Plot, Sheet
 from gns_studio.io.sessions.items import Experiment
 from gns_studio.plot.fonts import families_for
-from gns_studio.plot.page import INCH, MUTED, RULE, TEXT, Page, legal, styled, text_width
+from gns_studio.plot.marks import MUTED, RULE, TEXT
+from gns_studio.plot.page import INCH, Page, legal, styled, text_width
 from gns_studio.plot.picture import stroke_colour
 from gns_studio.plot.subjects import about
 from gns_studio.plot.words import interval_text, value_text

@@ -1,36 +1,101 @@
-"""Where a stroke's arrow and number go. Lengths are in the units of the points given."""
+"""Draw strokes on any surface: a page of matplotlib's, or a widget of the window."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from gns_studio.core.geometry import Points, length, points_at
+from gns_studio.core.geometry import Floats, Frame, Points, length, points_at
+from gns_studio.errors import InputError
+from gns_studio.plot.picture import Picture, View, stroke_colour
 
+TEXT, MUTED, RULE, PAPER = "0.1", "0.4", "0.8", "1"
 FADED = 0.3
 """How much of its colour a faded stroke keeps."""
-UNDERLAY = 2.6
-"""The width of the ink beneath the strokes, in line widths."""
-INK_WIDTH = 1 / 36
+_UNDERLAY, _ARROW = 2.6, 2.9
+"""The width of the ink beneath the strokes, and the size of an arrow, in line widths."""
+_INK_WIDTH = 1 / 36
 """Of plain writing, as a share of its square."""
-_ARROW = 2.9
-"""In line widths."""
 _AROUND = np.exp(1j * np.radians(np.arange(225, 585, 30)))
 
 
-def mark_sizes(side: float) -> tuple[float, float]:
-    """The width of a line and the radius of a number's disc, in a square this many pixels across."""
-    return 1.4 + side / 80, 4 + side / 55
+class Square(NamedTuple):
+    x: float
+    y: float
+    side: float
+
+    def at(self, points: Points) -> Points:
+        """From a picture's coordinates."""
+        return self.side * points + (self.x, self.y)
 
 
-def is_dot(stroke: Points, width: float) -> bool:
-    return length(stroke) < 2 * width
+class Surface(Protocol):
+    """What is drawn later lies on top. A colour is "#rrggbb[aa]", "none", or a grey from "0" (text) to "1" (paper)."""
+
+    most_numbered: float
+    """Strokes of one character."""
+
+    def faded(self, colour: str) -> str: ...
+
+    def lines(self, lines: Sequence[Points], colour: str, width: float, dashed: bool = False) -> None:
+        """A line without length is a dot."""
+
+    def discs(self, centres: Sequence[Points], radius: float, fill: str, edge: str = "none", width: float = 0) -> None:
+        """Where they overlap, the fill is laid only once."""
+
+    def polygon(self, corners: Points, colour: str) -> None: ...
+
+    def boxes(self, boxes: Sequence[Sequence[float]], fill: str) -> None:
+        """Each is left, top, width and height."""
+
+    def tint(self, opacity: Floats, colour: str, square: Square, smooth: bool = False) -> None:
+        """One colour, with an opacity from 0 to 1 at [y, x]."""
+
+    def number(self, centre: Points, number: int, size: float) -> None:
+        """In bold white type."""
 
 
-def line_width(stroke: Points, width: float, hollow: bool) -> float:
-    return (1.7 if is_dot(stroke, width) else 1.4 if hollow else 1) * width
+def draw_picture(surface: Surface, square: Square, picture: Picture, moment: float = math.inf) -> None:
+    """The strokes up to `moment`, each with a number at its start and an arrow at its end."""
+    if (count := len(picture.strokes)) > surface.most_numbered:
+        raise InputError(f"At most {surface.most_numbered} strokes can be numbered, not {count}. Use plain ink.")
+    width, radius = 1.4 + square.side / 80, 4 + square.side / 55
+    surface.lines([square.at(path) for path in picture.ink], "0.9", _UNDERLAY * width)
+    strokes, faded = [square.at(stroke) for stroke in picture.until(moment)], picture.faded
+    colours = [surface.faded(stroke_colour(n)) if n in faded else stroke_colour(n) for n in range(len(strokes))]
+    for index in sorted(range(len(strokes)), key=lambda index: index not in faded):
+        stroke, hollow = strokes[index], picture.hollow and index not in faded
+        is_dot = length(stroke) < 2 * width
+        surface.lines([stroke], colours[index], (1.7 if is_dot else 1.4 if hollow else 1) * width)
+        if hollow:
+            surface.lines([stroke], PAPER, 0.5 * width)
+        if not is_dot:
+            surface.polygon(_arrow_head(stroke, width), colours[index])
+    places = _number_places([square.at(stroke) for stroke in picture.strokes], radius + width)
+    for number, (place, colour) in enumerate(zip(places, colours, strict=False), 1):
+        surface.discs([place], radius, colour)
+        surface.number(place, number, radius * (1.4 if number < 10 else 1.1))
 
 
-def arrow_head(stroke: Points, width: float) -> Points:
+def draw_ink(surface: Surface, square: Square, picture: Picture, moment: float = math.inf, colour: str = "0") -> None:
+    """The character as plain writing, with nothing to show how it was drawn."""
+    surface.lines([square.at(stroke) for stroke in picture.until(moment)], colour, _INK_WIDTH * square.side)
+
+
+def draw_controls(surface: Surface, points: Points, colour: str) -> None:
+    """A spline's control points, and the polygon through them."""
+    surface.lines([points], MUTED, 1, dashed=True)
+    surface.discs(list(points), 4, PAPER, colour, 1.6)
+
+
+def draw_frame(surface: Surface, square: Square, view: View, frame: Frame) -> None:
+    """The edge of the model's frame, in a square that shows `view`."""
+    corners = frame.size * np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) - 0.5
+    surface.lines([square.at(view.transform(corners))], RULE, 1, dashed=True)
+
+
+def _arrow_head(stroke: Points, width: float) -> Points:
     """The corners of a triangle at the end of a line of this width."""
     size = _ARROW * width
     behind = points_at(stroke, np.array([length(stroke) - size]))[0]
@@ -39,7 +104,7 @@ def arrow_head(stroke: Points, width: float) -> Points:
     return np.column_stack([corners.real, corners.imag])
 
 
-def number_places(strokes: Sequence[Points], distance: float) -> list[Points]:
+def _number_places(strokes: Sequence[Points], distance: float) -> list[Points]:
     """For each stroke, the place beside its start that is furthest from the lines and from the earlier numbers."""
     lines = np.concatenate([np.empty((0, 2)), *(stroke[::2] for stroke in strokes)]) @ (1, 1j)
     taken: list[complex] = []
@@ -50,8 +115,3 @@ def number_places(strokes: Sequence[Points], distance: float) -> list[Points]:
             clearance = np.minimum(clearance, np.abs(places - other) - distance)
         taken.append(places[np.argmax(clearance.round(1))])
     return [np.array([place.real, place.imag]) for place in taken]
-
-
-def number_size(index: int, radius: float) -> float:
-    """The size of the type that fills a disc."""
-    return radius * (1.4 if index < 9 else 1.1)

@@ -25,11 +25,16 @@ from PIL import Image
 
 from gns_studio.core.geometry import Bitmap, Floats, Points
 from gns_studio.plot.fonts import families_for
+from gns_studio.plot.marks import FADED, MUTED, TEXT, Square
+from gns_studio.plot.products import MAX_NUMBERED
 from gns_studio.plot.subjects import software
 
 POINT = 2
 INCH = 72 * POINT
-TEXT, MUTED, RULE = "0.1", "0.4", "0.8"
+CAPTION, LINE = 15, 21
+"""The size of a caption's type, and from one line of it to the next."""
+_HALF_DIGIT = 0.365
+"""Half the height of a digit, as a share of the type's size."""
 _DPI, _TYPE = 300, 7
 _MAX_SIDE = 5000
 """Pixels of a PNG. Only grids of several hundred cells reach it, and lose some resolution."""
@@ -68,7 +73,9 @@ def styled(work: Callable[_Arguments, Iterator[bytes]]) -> Callable[_Arguments, 
 
 
 class Page:
-    """What is drawn later lies on top. Use it in a `styled` generator."""
+    """A `Surface` for figures. Use it in a `styled` generator."""
+
+    most_numbered: float = MAX_NUMBERED
 
     def __init__(self, width: float, height: float, density: float | None = None) -> None:
         """`density` is the pixels to a unit of what is not drawn as lines. The default is for print."""
@@ -82,28 +89,30 @@ class Page:
         axes.set_axis_off()
         self._units = Affine2D().scale(1 / width, -1 / height).translate(0, 1) + axes.transAxes
 
-    def lines(self, lines: Sequence[Points], colour: Any, width: float, dashed: bool = False) -> None:
-        """A line without length is a dot."""
+    def faded(self, colour: str) -> str:
+        return to_hex(tuple(1 - FADED * (1 - np.array(to_rgba(colour)))))
+
+    def lines(self, lines: Sequence[Points], colour: str, width: float, dashed: bool = False) -> None:
         is_point = [np.ptp(line, axis=0).max() < 0.1 * width for line in lines]
         if paths := [Path(line) for line, point in zip(lines, is_point, strict=True) if not point]:
             pen = {"linestyle": "--"} if dashed else {"capstyle": "round", "joinstyle": "round"}
             self._add(paths, fill=False, edgecolor=colour, linewidth=width / POINT, **pen)
         self.discs([line[0] for line, point in zip(lines, is_point, strict=True) if point], width / 2, colour)
 
-    def discs(self, centres: Sequence[Points], radius: float, fill: Any, edge: Any = "none", width: float = 0) -> None:
+    def discs(self, centres: Sequence[Points], radius: float, fill: str, edge: str = "none", width: float = 0) -> None:
         circles = [Path.circle((x, y), radius) for x, y in centres]
         self._add(circles, facecolor=fill, edgecolor=edge, linewidth=width / POINT)
 
-    def polygon(self, corners: Points, colour: Any) -> None:
+    def polygon(self, corners: Points, colour: str) -> None:
         self._add([Path(np.vstack([corners, corners[0]]), closed=True)], facecolor=colour, linewidth=0)
 
-    def boxes(self, boxes: Sequence[Sequence[float]], fill: Any = "none", edge: Any = "none", width: float = 1) -> None:
-        """Each is left, top, width and height."""
+    def boxes(self, boxes: Sequence[Sequence[float]], fill: str = "none", edge: str = "none", width: float = 1) -> None:
         paths = [Path(_UNIT_BOX * box[2:] + box[:2], closed=True) for box in boxes]
         self._add(paths, facecolor=fill, edgecolor=edge, linewidth=width / POINT)
 
-    def tint(self, opacity: Floats, colour: Any, x: float, y: float, side: float, smooth: bool = False) -> None:
-        """A square of one colour, with an opacity from 0 to 1 at [y, x]. It is for animations alone."""
+    def tint(self, opacity: Floats, colour: str, square: Square, smooth: bool = False) -> None:
+        """It is for animations alone."""
+        x, y, side = square
         pixels = np.tile(to_rgba(colour), (*opacity.shape, 1))
         pixels[..., 3] = opacity.clip(0, 1)
         box = Bbox(self._units.transform([(x, y + side), (x + side, y)]))  # In the pixels of `frame`.
@@ -111,7 +120,7 @@ class Page:
         image.set_data((255 * pixels).astype(np.uint8))
         self._axes.add_artist(image)
 
-    def bitmaps(self, images: Bitmap, corners: Sequence[tuple[float, float]], side: float, colour: Any) -> None:
+    def bitmaps(self, images: Bitmap, corners: Sequence[tuple[float, float]], side: float, colour: str) -> None:
         """Each image's ink in a square, from its top left corner. Lines that shrink to under a pixel are darkened."""
         if not corners:
             return
@@ -129,25 +138,24 @@ class Page:
         axes.set_axis_off()
 
     def text(
-        self,
-        x: float,
-        y: float,
-        words: str,
-        size: float,
-        colour: Any = TEXT,
-        room: float | None = None,
-        **properties: Any,
+        self, x: float, y: float, words: str, size: float, colour: str = TEXT, room: float = 0, **properties: Any
     ) -> None:
         """One line, with its baseline at `y`. With `room`, it is cut to that width."""
         words = " ".join(legal(words).split()) if room else words
-        font = FontProperties(
-            family=properties.pop("family", families_for(words)),
-            size=size / POINT,
-            weight=properties.pop("weight", None),
-        )
+        family, weight = properties.pop("family", families_for(words)), properties.pop("weight", None)
+        font = FontProperties(family=family, size=size / POINT, weight=weight)
         words = _elided(words, font, room) if room else words
         font.set_size(self._scale * size / POINT)
         self._axes.text(x, y, words, transform=self._units, color=colour, fontproperties=font, zorder=1, **properties)
+
+    def number(self, centre: Points, number: int, size: float) -> None:
+        self.text(centre[0], centre[1] + _HALF_DIGIT * size, str(number), size, "white", ha="center", weight="bold")
+
+    def captions(self, square: Square, *captions: str) -> None:
+        """A line each beneath the square, the first darker than the rest."""
+        for row, words in enumerate(captions):
+            x, y = square.x + square.side / 2, square.y + square.side + 0.8 * CAPTION + row * LINE
+            self.text(x, y, words, CAPTION, MUTED if row else TEXT, room=square.side - 8, ha="center")
 
     def axes(self, x: float, y: float, width: float, height: float) -> Axes:
         bottom = self.height - y - height

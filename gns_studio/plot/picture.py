@@ -1,6 +1,6 @@
 """A character laid out for display, free of any toolkit."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -68,6 +68,10 @@ class Picture:
 
     strokes: tuple[Points, ...]
     ink: tuple[Points, ...] = ()
+    faded: Collection[int] = ()
+    """The strokes that are beside the point."""
+    hollow: bool = False
+    """The other strokes are only proposed."""
 
     @cached_property
     def stroke_ends(self) -> Floats:

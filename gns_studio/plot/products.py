@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 from types import UnionType
+from typing import Self
 
 from gns_studio.core.records import Chart, Measurement, Table
 from gns_studio.io.sessions.items import Classification, Experiment, Item, Samples
@@ -14,43 +15,48 @@ MAX_NUMBERED = 200
 """Strokes of one character, in colours and with numbers."""
 CHAIN_STEPS, MAX_CHAIN_STEPS = 60, 1000
 """In one animation."""
+_Names = tuple[str, ...]
+_GIF, _CSV = (".gif",), (".csv",)
+_SUBJECT = ("parse", "drawn", "concept")
 
 
 class Product(Enum):
     """The value is its name on the command line."""
 
-    PARSE = "parse"
-    PARSES = "parses"
-    TRACES = "traces"
-    GRID = "grid"
-    EXEMPLARS = "exemplars"
-    RANKING = "ranking"
-    CHARTS = "charts"
-    REPLAY = "replay"
-    CHAIN = "chain"
-    CHOICES = "choices"
-    STROKES = "strokes"
-    STIMULI = "stimuli"
-    TABLE = "table"
-    STEPS = "steps"
-    RANKINGS = "rankings"
-    MEASURES = "measures"
-    DATA = "data"
+    PARSE = "parse", "Figure of one parse", STILL, ("parse", "drawn", "order")
+    PARSES = "parses", "Figure of all parses", STILL, ("order",)
+    TRACES = "traces", "Figure of the chains", STILL, ("run",)
+    GRID = "grid", "Figure of a grid", STILL, (*_SUBJECT, "exemplars", "order")
+    EXEMPLARS = "exemplars", "Figure of exemplars", STILL, ("order",)
+    RANKING = "ranking", "Figure of a ranking", STILL, ("query",)
+    CHARTS = "charts", "Figures of an experiment", STILL, ("chart",)
+    REPLAY = "replay", "Animation of a parse", _GIF, ("parse", "drawn", "order")
+    CHAIN = "chain", "Animation of a chain", _GIF, ("run", "chain", "step", "steps")
+    CHOICES = "choices", "Animation of the prior's choices", _GIF, ("concept",)
+    STROKES = "strokes", "Strokes", (".jsonl", ".txt"), (*_SUBJECT, "exemplars")
+    STIMULI = "stimuli", "Stimulus images", (".png",), (*_SUBJECT, "exemplars")
+    TABLE = "table", "Table of results", _CSV, _SUBJECT
+    STEPS = "steps", "Table of chain steps", _CSV, ("run",)
+    RANKINGS = "rankings", "Table of rankings", _CSV, ("query",)
+    MEASURES = "measures", "Table of an experiment's measurements", _CSV
+    DATA = "data", "Tables of an experiment's data", _CSV
 
-    @property
-    def label(self) -> str:
-        return _OFFERS[self][0]
+    label: str
+    suffixes: _Names
+    """Each has its dot. The first is the default."""
+    options: _Names
+    """The fields of `Focus` that it can use."""
 
-    @property
-    def suffixes(self) -> tuple[str, ...]:
-        """Each has its dot. The first is the default."""
-        return _OFFERS[self][1]
+    def __new__(cls, value: object, label: str = "", suffixes: _Names = (), options: _Names = ()) -> Self:
+        product = object.__new__(cls)
+        product._value_, product.label, product.suffixes, product.options = value, label, suffixes, options
+        return product
 
     def options_for(self, item: Item, exemplars: bool = False) -> set[str]:
         """The fields of `Focus` that make a difference to it, for an item that suits."""
-        if self in (Product.GRID, Product.STROKES, Product.STIMULI) and exemplars:
-            return _OPTIONS[self] - _SUBJECT
-        return _OPTIONS.get(self, set()) - ({"parse", "drawn"} if isinstance(item, Samples) else {"concept"})
+        if exemplars and "exemplars" in self.options:
+            return set(self.options) - set(_SUBJECT)
+        return set(self.options) - ({"parse", "drawn"} if isinstance(item, Samples) else {"concept"})
 
     def suits(self, item: Item, drawn: bool = False) -> bool:
         """With `drawn`, as in `Focus`, a product that shows strokes needs those that were really drawn."""
@@ -59,50 +65,18 @@ class Product(Enum):
         if self in _SHOWS:
             return False
         if isinstance(item, Classification):
-            return self in (Product.RANKING, Product.RANKINGS) and any(query.ranking for query in item.queries)
+            return "query" in self.options and any(query.ranking for query in item.queries)
         if self in (Product.EXEMPLARS, Product.RANKING, Product.RANKINGS):
             return self is Product.EXEMPLARS and item.exemplars is not None
         if isinstance(item, Samples):
-            return self is Product.CHOICES or ("concept" in _OPTIONS.get(self, ()) and not drawn)
+            return self is Product.CHOICES or ("concept" in self.options and not drawn)
         if drawn and self in (Product.PARSE, Product.GRID, Product.REPLAY, Product.STROKES, Product.TABLE):
             return bool(item.drawing and item.drawing.paths)
-        if self in (Product.TRACES, Product.CHAIN, Product.STEPS):
+        if "run" in self.options:
             return bool(item.parsed and item.runs)
         return self is Product.TABLE or (self is not Product.CHOICES and item.parsed is not None)
 
 
-_OFFERS = {
-    Product.PARSE: ("Figure of one parse", STILL),
-    Product.PARSES: ("Figure of all parses", STILL),
-    Product.TRACES: ("Figure of the chains", STILL),
-    Product.GRID: ("Figure of a grid", STILL),
-    Product.EXEMPLARS: ("Figure of exemplars", STILL),
-    Product.RANKING: ("Figure of a ranking", STILL),
-    Product.CHARTS: ("Figures of an experiment", STILL),
-    Product.REPLAY: ("Animation of a parse", (".gif",)),
-    Product.CHAIN: ("Animation of a chain", (".gif",)),
-    Product.CHOICES: ("Animation of the prior's choices", (".gif",)),
-    Product.STROKES: ("Strokes", (".jsonl", ".txt")),
-    Product.STIMULI: ("Stimulus images", (".png",)),
-    Product.TABLE: ("Table of results", (".csv",)),
-    Product.STEPS: ("Table of chain steps", (".csv",)),
-    Product.RANKINGS: ("Table of rankings", (".csv",)),
-    Product.MEASURES: ("Table of an experiment's measurements", (".csv",)),
-    Product.DATA: ("Tables of an experiment's data", (".csv",)),
-}
-_SUBJECT = {"parse", "drawn", "concept"}
-_OPTIONS = {
-    **{product: {"parse", "drawn", "order"} for product in (Product.PARSE, Product.REPLAY)},
-    **{product: {"order"} for product in (Product.PARSES, Product.EXEMPLARS)},
-    **{product: {"run"} for product in (Product.TRACES, Product.STEPS)},
-    **{product: {"query"} for product in (Product.RANKING, Product.RANKINGS)},
-    **{product: {*_SUBJECT, "exemplars"} for product in (Product.STROKES, Product.STIMULI)},
-    Product.GRID: {*_SUBJECT, "exemplars", "order"},
-    Product.TABLE: _SUBJECT,
-    Product.CHARTS: {"chart"},
-    Product.CHAIN: {"run", "chain", "step", "steps"},
-    Product.CHOICES: {"concept"},
-}
 _SHOWS: dict[Product, type | UnionType] = {Product.CHARTS: Chart, Product.MEASURES: Measurement, Product.DATA: Table}
 """The products of experiments, and the results that each is made of."""
 

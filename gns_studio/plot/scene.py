@@ -1,18 +1,24 @@
-"""Show strokes from the model's frame on the ink that was parsed."""
+"""Show strokes from the model's frame on the ink that they explain."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from gns_studio import core
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.geometry import Bitmap, Frame, Points, Transform
 from gns_studio.inference.agreement import Outline
+from gns_studio.inference.matching.results import Fit, Glyph
 from gns_studio.inference.parse import Parse, ParseResult
-from gns_studio.io.sessions.items import Character, Samples
+from gns_studio.io.sessions.items import Character, Samples, Specimen
+from gns_studio.plot.marks import Square, Surface, draw_picture
 from gns_studio.plot.picture import Picture, View, in_lanes
 from gns_studio.plot.words import percent_text
 
+_MISFIT_COLOUR, _MISFIT_SIZE = "#EE33774D", 0.035
+"""Of a mark where a fit fails. The size is its radius, as a share of the view."""
 _MODEL_PEN = 2.0
 """About the width of the model's pen, in pixels of its frame."""
 _AGREEMENTS = {
@@ -46,6 +52,44 @@ class Scene:
         return Picture(tuple(in_lanes(self.to_view(curve)) for curve in curves), self.ink)
 
 
+@dataclass(frozen=True, eq=False)
+class Bending:
+    """A class's program on its way onto a query."""
+
+    query: Glyph
+    fit: Fit
+
+    @cached_property
+    def _ink(self) -> tuple[Points, ...]:
+        return ink_of(self.query.image).paths
+
+    @cached_property
+    def _view(self) -> View:
+        curves = [stroke.curve for stroke in (*self.fit.start, *self.fit.token)]
+        return View.around([*self._ink, *curves], smallest=16)
+
+    def misfits(self, moment: float) -> Points:
+        """Ink that only one of the two has. It shows once the last stroke has moved."""
+        points = self._view.transform(np.vstack([self.fit.spare, self.fit.missed]))
+        return points if moment >= len(self.fit.token) else points[:0]
+
+    def draw(self, surface: Surface, square: Square, moment: float = np.inf) -> None:
+        """Stroke i moves between moments i and i + 1."""
+        curves = []
+        for index, (start, token) in enumerate(zip(self.fit.start, self.fit.token, strict=True)):
+            share = (1 - np.cos(np.pi * np.clip(moment - index, 0, 1))) / 2
+            curves.append(token.basis @ (start.controls + share * (token.controls - start.controls)))
+        draw_picture(surface, square, Picture(self._view.scaled(curves), self._view.scaled(self._ink)))
+        surface.discs(list(square.at(self.misfits(moment))), _MISFIT_SIZE * square.side, _MISFIT_COLOUR)
+
+
+def thumbnail(specimen: Specimen) -> Picture:
+    """Its strokes, filling the view. It is blank until a picture has been parsed."""
+    drawing = specimen.character.drawing
+    paths = [stroke.curve for stroke in specimen.glyph.strokes] if specimen.glyph else drawing.paths if drawing else ()
+    return Picture(View.around(paths, smallest=16 * bool(specimen.glyph)).scaled(paths) if paths else ())
+
+
 def scene_of(character: Character) -> Scene:
     """For a character that is parsed or has a drawing. A picture's ink is the centre lines of what the model saw."""
     if character.parsed is None:
@@ -54,7 +98,6 @@ def scene_of(character: Character) -> Scene:
     result = character.parsed.result
     if character.picture is None and character.drawing:
         return Scene(character.drawing, result.to_source)
-
     return Scene(ink_of(result.image).transformed(result.to_source), result.to_source)
 
 
@@ -89,7 +132,6 @@ def parse_title(result: ParseResult, parse: Parse, by_parts: bool = False) -> st
 
 def agreement_text(result: ParseResult, drawn: Sequence[Points], by_parts: bool = False) -> str:
     """The best parts need not hold the best parse, since their weight may be spread over many orders."""
-
     subject, best = "The best parse has", result.parses[0]
     if by_parts and result.parts:
         subject, best = "The best parts have", result.parts[0].orders[0]

@@ -15,27 +15,20 @@ TERMS = {
         for name, (title, tip) in JOINT.items()
     },
     "choice": ("Move odds", "Log chance of proposing the way back, less that of this proposal"),
-    "tie": ("Tie", "The change in how far the control points stray from their walks' fits"),
+    "tie": ("Walk fit", "The change in how far the control points stray from their walks' fits"),
     "shapes": ("Draws", "Log density of drawing the control points that are given up, less that of those drawn"),
     "total": ("Log ratio", "The sum of the terms, in nats. The move is accepted with chance min(1, exp(log ratio))"),
 }
-"""The title and the meaning of each. Only a run from a session of format 3 or earlier has a tie and draws."""
+"""The title and the meaning of each, by its name in files. Only sessions up to format 3 have "tie" and "shapes"."""
 _MOST_NAMED = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
-    """The state or the proposal."""
-
-    picture: Picture
-    faded: list[int]
-    """The strokes that the move leaves alone."""
-
-
-@dataclass(frozen=True, eq=False)
 class ShownStep:
-    before: Side
-    proposal: Side | None
+    """The strokes that the move leaves alone are faded."""
+
+    before: Picture
+    proposal: Picture | None
     """None at a chain's start, and where the move was impossible."""
     verdict: str
     """Empty without a proposal."""
@@ -50,9 +43,9 @@ def shown_step(scene: Scene, run: Run, step: int, chain: int) -> ShownStep:
     curves = {row: run.stroke(row).curve for row in {*record.before, *record.proposal}}
     lines = dict(zip(curves, scene.picture(list(curves.values())).strokes, strict=True))
 
-    def side(rows: tuple[int, ...], changed: list[int]) -> Side:
+    def side(rows: tuple[int, ...], changed: list[int], hollow: bool = False) -> Picture:
         faded = [index for index in range(len(rows)) if index not in changed] if taken else []
-        return Side(Picture(tuple(lines[row] for row in rows), scene.ink), faded)
+        return Picture(tuple(lines[row] for row in rows), scene.ink, faded, hollow)
 
     if record.ratio is None:
         headline = words if step == 0 else f"{words}: impossible, so rejected"
@@ -60,7 +53,7 @@ def shown_step(scene: Scene, run: Run, step: int, chain: int) -> ShownStep:
     verdict, total = "accepted" if record.accepted else "rejected", sum(record.ratio.values())
     headline = f"{words}: {verdict} (chance {percent_text(math.exp(min(total, 0)))})"
     terms = {name: change_text(value) for name, value in (adding_up(record.ratio) | {"total": total}).items()}
-    return ShownStep(side(record.before, taken), side(record.proposal, made), verdict, headline, terms)
+    return ShownStep(side(record.before, taken), side(record.proposal, made, hollow=True), verdict, headline, terms)
 
 
 def describe(record: Record) -> tuple[str, list[int], list[int]]:

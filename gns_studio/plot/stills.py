@@ -1,14 +1,14 @@
-"""Figures of one parse, of all of a character's parses, and of a grid."""
+"""Figures of characters: parses, grids, exemplars and rankings."""
 
 import math
 from collections.abc import Iterator, Sequence
 
-from gns_studio.io.sessions.items import Character, Samples
-from gns_studio.plot.page import INCH, MUTED, RULE, Page, styled
-from gns_studio.plot.panels import CAPTION, LINE, Square, draw_captions, draw_ink, draw_picture
+from gns_studio.io.sessions.items import Character, Classification, Samples, Specimen
+from gns_studio.plot.marks import MUTED, RULE, Square, draw_ink, draw_picture
+from gns_studio.plot.page import CAPTION, INCH, LINE, Page, styled
 from gns_studio.plot.products import MAX_CELLS, Focus
-from gns_studio.plot.scene import in_frame, original_of
-from gns_studio.plot.subjects import Cell, Reading, Subject, about, reading_of
+from gns_studio.plot.scene import Bending, in_frame, original_of, thumbnail
+from gns_studio.plot.subjects import Cell, Reading, Subject, about, reading_of, subjects_of
 from gns_studio.plot.words import nats_text, percent_text, strokes_text
 
 FULL_WIDTH = 7 * INCH
@@ -29,7 +29,7 @@ def parse_figure(reading: Reading, order: bool, suffix: str) -> Iterator[bytes]:
     page, square = Page(_SINGLE, _SINGLE + (2 * LINE + _MARGIN) * order), Square(0, 0, _SINGLE)
     _draw(page, square, reading, order)
     if order:
-        draw_captions(page, square, reading.name, reading.caption)
+        page.captions(square, reading.name, reading.caption)
     yield b""
     yield page.saved(suffix, about([reading.made], shows=reading.label))
 
@@ -51,7 +51,7 @@ def parses_figure(item: Character, order: bool, suffix: str) -> Iterator[bytes]:
         _draw(page, square, reading, order)
         program = reading.program
         note = f"log prior {nats_text(program.log_prior)}" if program else strokes_text(len(reading.drawing().paths))
-        draw_captions(page, square, reading.caption, note)
+        page.captions(square, reading.caption, note)
         yield b""
     yield page.saved(suffix, about([reading.made for reading in readings]))
 
@@ -67,7 +67,7 @@ def grid_figure(subjects: Sequence[Subject], order: bool, suffix: str) -> Iterat
     for number, (square, subject) in enumerate(zip(squares, subjects, strict=True), 1):
         _draw(page, square, subject, order)
         if named:
-            draw_captions(page, square, subject.name)
+            page.captions(square, subject.name)
         if isinstance(subject, Cell) and subject.story.trace.cut:
             page.text(square.x + side / 2, square.y + side - 2, "cut off", CAPTION, MUTED, ha="center")
         if number % _CELLS_AT_ONCE == 0:
@@ -80,7 +80,7 @@ def grid_figure(subjects: Sequence[Subject], order: bool, suffix: str) -> Iterat
 def exemplars_figure(item: Character | Samples, order: bool, suffix: str) -> Iterator[bytes]:
     """The original in a box, above its exemplars. Each fills the model's frame, so that sizes and places compare."""
     assert item.exemplars
-    tokens, frame = item.exemplars.tokens[:MAX_CELLS], item.exemplars.provenance.frame
+    tokens, frame = subjects_of(item, Focus(exemplars=True))[:MAX_CELLS], item.exemplars.provenance.frame
     columns = math.ceil(math.sqrt(len(tokens)))
     side = max(FULL_WIDTH / max(columns, _IN_A_ROW + 2), _BARE_CELL)
     page, squares = _laid_out(len(tokens), columns, side, 0, side + 2 * _MARGIN)
@@ -88,12 +88,31 @@ def exemplars_figure(item: Character | Samples, order: bool, suffix: str) -> Ite
     page.boxes([(top.x + 1, top.y, side - 2, side)], edge=RULE)
     draw_ink(page, top, in_frame(original_of(item), frame))
     for number, (square, token) in enumerate(zip(squares, tokens, strict=True), 1):
-        (draw_picture if order else draw_ink)(
-            page, square, in_frame([s.curve for s in token.strokes], frame, lanes=order)
-        )
+        _draw(page, square, token, order)
         if number % _CELLS_AT_ONCE == 0:
             yield b""
     yield page.saved(suffix, about([item.exemplars.provenance], variability=item.exemplars.variability))
+
+
+@styled
+def ranking_figure(item: Classification, query: Specimen, suffix: str) -> Iterator[bytes]:
+    """A query, its likeliest classes, and how each bends onto it."""
+    assert query.glyph and query.ranking
+    matches, side = query.ranking.matches[:_IN_A_ROW], FULL_WIDTH / (_IN_A_ROW + 1)
+    page = Page(side * (len(matches) + 1), 2 * (side + LINE + _MARGIN))
+    square = Square(0, _MARGIN, side)
+    page.boxes([(_MARGIN, 2 * _MARGIN, side - 2 * _MARGIN, side - 2 * _MARGIN)], edge=RULE)
+    draw_ink(page, square, thumbnail(query))
+    truth = f"truly {query.label}" if query.label else ""
+    page.captions(square, query.name, "nothing fits well" if query.ranking.nothing_fits else truth)
+    for column, match in enumerate(matches, 1):
+        square = Square(column * side, _MARGIN, side)
+        draw_ink(page, square, thumbnail(item.examples[match.example]))
+        page.captions(square, match.label, percent_text(match.probability))
+        if match.fit:
+            Bending(query.glyph, match.fit).draw(page, square._replace(y=square.y + side + 2 * LINE))
+        yield b""
+    yield page.saved(suffix, about(item.provenances, score=item.score.value))
 
 
 def draw_heading(page: Page, name: str) -> None:

@@ -8,10 +8,11 @@ from PIL import Image, PngImagePlugin
 
 from gns_studio import core
 from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import FRAME, Bitmap, resample
+from gns_studio.core.geometry import FRAME, resample
 from gns_studio.io.strokes.json_lines import json_line
 from gns_studio.io.strokes.omniglot_text import omniglot_text
-from gns_studio.plot.subjects import Subject, about
+from gns_studio.plot.products import Focus
+from gns_studio.plot.subjects import Reading, Subject, about
 
 _DECIMALS = 3
 
@@ -27,8 +28,14 @@ def stroke_text(subject: Subject) -> Iterator[bytes]:
     yield omniglot_text(_rounded(subject)).encode()
 
 
-def stimulus(subject: Subject, seen: Bitmap | None) -> Iterator[bytes]:
-    """Black on white, one bit deep: the image that the model has `seen`, or else the strokes inked with its pen."""
+def stimulus(subject: Subject, focus: Focus) -> Iterator[bytes]:
+    """Black on white, one bit deep: the strokes inked with the model's pen.
+
+    A character's is the image that the model saw, unless a parse has been pinned or asked for.
+    """
+    seen, item = None, subject.item if isinstance(subject, Reading) else None
+    if item and item.parsed and (focus.drawn or (focus.parse is None and not item.pinned)):
+        seen = item.parsed.result.image
     frame = subject.made.frame if subject.made else FRAME
     image = core.render.bitmap([resample(path) for path in subject.drawing().paths], frame) if seen is None else seen
     file, metadata = io.BytesIO(), PngImagePlugin.PngInfo()

@@ -1,5 +1,6 @@
-"""A trace laid out for stepping through, free of any toolkit."""
+"""A trace of the prior laid out for stepping through, and each of its choices in words and pictures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,16 +10,35 @@ from gns_studio.core.geometry import Floats, Frame, Ints, Points
 from gns_studio.core.spline import Stroke
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.prior import Choice, Trace, cooling
-from gns_studio.plot.picture import Picture, View
+from gns_studio.plot.marks import TEXT, Square, Surface, draw_controls, draw_frame, draw_picture
+from gns_studio.plot.picture import DENSITY_COLOUR, Picture, View, stroke_colour
+from gns_studio.plot.words import NO_VALUE, nats_text, percent_text
 
+FACTS = ("Log probability", "Sum so far", "Surprise", "p(end of stroke)", "p(stop)")
+STRIP, STRIP_MARGIN = 70, 10
+"""The height of the strip of surprises, and the room at each end of its bars."""
 _MARGIN = 5.0
 _GRID = 220
+_FULL_SURPRISE = 5.0
+"""Nats in a full bar, unless some choice was more surprising still."""
+_PROGRAM = (
+    ("", "procedure GenerateType"),
+    ("", "  {memory} ← {blank}"),
+    ("", "  loop"),
+    ("start", "    y ← sample p(start | {memory})"),
+    ("", "    x ← no offsets"),
+    ("end", "    until sample p(end | x,y,{memory})"),
+    ("offset", "      x += sample p(offset | x,y,{memory})"),
+    ("", "    {memory} ← {update}(y, x, {memory})"),
+    ("stop", "    if sample p(stop | {memory}): return"),
+)
+"""Each line, after the name of the choice that it makes."""
+_CANVAS = {"memory": "C", "blank": "blank canvas", "update": "render"}
+_HISTORY = {"memory": "h", "blank": "empty history", "update": "remember"}
 
 
 @dataclass(frozen=True, eq=False)
 class Story:
-    """Step i shows choice i: its distribution, and the character once its value is drawn."""
-
     trace: Trace
     frame: Frame
     own: tuple[Points, ...] = ()
@@ -49,43 +69,107 @@ class Story:
         """How many choices were handed to the sampler."""
         return sum(choice.given for choice in self.trace.choices)
 
-    def controls(self, step: int) -> Points:
-        """Those of the stroke under way, as far as they have been drawn."""
-        stroke = self.strokes[step]
-        first = int(np.searchsorted(self.strokes, stroke))
-        count = sum(choice.name in ("start", "offset") for choice in self.trace.choices[first : step + 1])
-        return self.trace.strokes[stroke].controls[:count]
-
-    def so_far(self, step: int) -> list[Points]:
-        stroke, controls = self.strokes[step], self.controls(step)
-        if len(controls) == len(self.trace.strokes[stroke].controls):
-            return self.curves[: stroke + 1]
-        return [*self.curves[:stroke], Stroke(controls).curve]
-
     def thumbnail(self) -> Picture:
         """What was given lies beneath, in a fixed frame, so that futures can be compared."""
         if not self.given:
             return Picture(View.around(self.curves, smallest=self.frame.size).scaled(self.curves))
-        return Picture(self.view.scaled(self.curves), self.view.scaled(self.so_far(self.given - 1)))
+        return Picture(self.view.scaled(self.curves), self.view.scaled(ShownChoice(self, self.given - 1).so_far))
 
-    def temperature(self, choice: Choice) -> float:
-        """That of the distribution to show: a given value is judged by the prior as it was learned."""
-        return 1.0 if choice.given else cooling(choice.name, self.trace.temperature)
 
-    def chance(self, step: int, name: str) -> tuple[float, float] | None:
-        """The chance of yes at the latest "end" of this stroke or "stop": by the prior, and as it was drawn."""
-        for choice in self.trace.choices[step::-1]:
-            if choice.name == name and isinstance(coin := choice.distribution, Bernoulli):
-                return coin.probability, coin.tempered(self.temperature(choice)).probability
-            if choice.name == "start" and name == "end":
-                break
-        return None
+class ShownChoice:
+    """One step of a story: the distribution of its choice, and the character once the value is drawn."""
 
-    def density(self, step: int) -> Floats | None:
-        """Where this step's control point could have fallen, as a square over the view. None for a flag."""
-        choice = self.trace.choices[step]
-        if not isinstance(choice.distribution, Mixture):
+    def __init__(self, story: Story, step: int) -> None:
+        self.story, self.step, self.stroke = story, step, int(story.strokes[step])
+        self.choice, self._made = story.trace.choices[step], story.trace.choices[: step + 1]
+        self._in_stroke = self._made[int(np.searchsorted(story.strokes, self.stroke)) :]
+        whole = story.trace.strokes[self.stroke].controls
+        self.controls = whole[: sum(choice.name in ("start", "offset") for choice in self._in_stroke)]
+        last = story.curves[self.stroke] if len(self.controls) == len(whole) else Stroke(self.controls).curve
+        self.so_far = [*story.curves[: self.stroke], last]
+
+    @cached_property
+    def density(self) -> Floats | None:
+        """Where the control point could have fallen, as a square over the view. None for a flag."""
+        if not isinstance(mixture := self.choice.distribution, Mixture):
             return None
-        x, y = self.controls(step)[-2] if choice.name == "offset" else (0, 0)
-        axis = self.frame.centre + self.view.side * ((np.arange(_GRID) + 0.5) / _GRID - 0.5)
-        return choice.distribution.tempered(self.temperature(choice)).on_grid(axis - x, axis - y)
+        x, y = self.controls[-2] if self.choice.name == "offset" else (0, 0)
+        axis = self.story.frame.centre + self.story.view.side * ((np.arange(_GRID) + 0.5) / _GRID - 0.5)
+        return mixture.tempered(self._temperature(self.choice)).on_grid(axis - x, axis - y)
+
+    @property
+    def headline(self) -> str:
+        return _describe(self.choice, self.stroke + 1) + " (given)" * self.choice.given
+
+    @property
+    def facts(self) -> dict[str, str]:
+        nats = (
+            nats_text(self.choice.log_prob, digits=2),
+            nats_text(sum(each.log_prob for each in self._made), digits=2),
+            nats_text(self.story.surprises[self.step], "+", digits=2),
+        )
+        chances = (self._chance_text("end", self._in_stroke), self._chance_text("stop", self._made))
+        return dict(zip(FACTS, (*nats, *chances), strict=True))
+
+    def draw_stage(self, surface: Surface, square: Square) -> None:
+        """The character so far, the distribution, and the value drawn."""
+        view = self.story.view
+        draw_frame(surface, square, view, self.story.frame)
+        draw_picture(surface, square, Picture((), view.scaled(self.story.curves)))
+        if self.density is not None:
+            # The square root lets the lesser modes show beside a sharp peak.
+            surface.tint(0.8 * np.sqrt(self.density / (self.density.max() or 1)), DENSITY_COLOUR, square, smooth=True)
+        draw_picture(surface, square, Picture(view.scaled(self.so_far)))
+        if self.choice.name != "stop":
+            controls = square.at(view.transform(self.controls))
+            draw_controls(surface, controls, stroke_colour(self.stroke))
+            if self.choice.name != "end":
+                surface.discs([controls[-1]], 8, "none", TEXT, 2)
+
+    def draw_surprises(self, surface: Surface, x: float, y: float, across: float) -> None:
+        """A bar for each of the story's choices, as tall as it was surprising."""
+        surprises = self.story.surprises
+        left, floor, width = x + STRIP_MARGIN, y + STRIP - 7, (across - 2 * STRIP_MARGIN) / len(surprises)
+        surface.boxes([(left + self.step * width, floor - STRIP + 30, width, STRIP - 30)], "0.86")
+        heights = 2 + (STRIP - 34) * surprises.clip(0) / max(_FULL_SURPRISE, surprises.max())
+        bars = np.array(
+            [(left + (n + 0.15) * width, floor - tall, 0.7 * width, tall) for n, tall in enumerate(heights)]
+        )
+        for stroke in range(len(self.story.curves)):
+            surface.boxes(bars[self.story.strokes == stroke].tolist(), stroke_colour(stroke))
+
+    def draw_memory(self, surface: Surface, square: Square) -> None:
+        if self.choice.canvas is not None:
+            surface.tint(self.choice.canvas, TEXT, square)
+
+    def draw_attention(self, surface: Surface, square: Square) -> None:
+        if (attention := self.choice.attention) is not None:
+            surface.tint(0.85 * attention / attention.max(), DENSITY_COLOUR, square)
+            lines = View.of(self.story.frame).scaled(self.so_far)
+            surface.lines([square.at(line.clip(0, 1)) for line in lines], "0.2", 1.6)
+
+    def _temperature(self, choice: Choice) -> float:
+        """That of the distribution to show: a given value is judged by the prior as it was learned."""
+        return 1.0 if choice.given else cooling(choice.name, self.story.trace.temperature)
+
+    def _chance_text(self, name: str, among: Sequence[Choice]) -> str:
+        """Of yes at the latest choice of this name: by the prior and, in brackets, as it was drawn."""
+        for choice in reversed(among):
+            if choice.name == name and isinstance(coin := choice.distribution, Bernoulli):
+                learned, tempered = coin.probability, coin.tempered(self._temperature(choice)).probability
+                return percent_text(learned) + (f" ({percent_text(tempered)})" if tempered != learned else "")
+        return NO_VALUE
+
+
+def program(story: Story | None) -> list[tuple[str, str]]:
+    words = _HISTORY if story and story.trace.choices[0].canvas is None else _CANVAS
+    return [(name, line.format_map(words)) for name, line in _PROGRAM]
+
+
+def _describe(choice: Choice, stroke: int) -> str:
+    if choice.name == "end":
+        return f"Stroke {stroke} {'ends' if choice.value else 'goes on'}"
+    if choice.name == "stop":
+        return "Stop: the character is done" if choice.value else "Go on to another stroke"
+    x, y = (nats_text(each, "+" * (choice.name == "offset")) for each in np.asarray(choice.value))
+    return f"Stroke {stroke} starts at {x}, {y}" if choice.name == "start" else f"Offset {x}, {y}"

@@ -1,28 +1,17 @@
 """Pick out the part of an item that an export shows, and say how it was made."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import frame_drawing
 from gns_studio.core.geometry import Transform
-from gns_studio.core.records import Chart
 from gns_studio.errors import InputError
 from gns_studio.inference.parse import Program
-from gns_studio.io.sessions.items import (
-    ChainRun,
-    Character,
-    Classification,
-    Exemplars,
-    Experiment,
-    Item,
-    Provenance,
-    Samples,
-    Specimen,
-)
+from gns_studio.io.sessions.items import ChainRun, Character, Exemplars, Item, Provenance, Samples
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.products import Focus
 from gns_studio.plot.scene import drawn_paths, in_frame, parse_title, scene_of
@@ -30,6 +19,7 @@ from gns_studio.plot.story import Story
 from gns_studio.plot.words import counted, percent_text
 
 Fields: TypeAlias = dict[str, Any]
+_Part = TypeVar("_Part")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +58,8 @@ class Reading:
     def fields(self) -> Fields:
         scores = {name: getattr(self.program, name) for name in ("log_prior", "log_likelihood", "fit") if self.program}
         weight = {} if self.weight is None else {"weight": self.weight}
-        return {
-            "source": self.item.source,
-            "shows": self.label,
-            **weight,
-            **scores,
-            "to_source": asdict(self._to_source()),
-        }
+        to_source = asdict(self._to_source())
+        return {"source": self.item.source, "shows": self.label, **weight, **scores, "to_source": to_source}
 
     def _to_source(self) -> Transform:
         if self.item.parsed:
@@ -110,13 +95,8 @@ class Cell:
         return Drawing(self.story.curves, in_frame=True, controls=controls)
 
     def fields(self) -> Fields:
-        trace = self.item.traces[self.index]
-        return {
-            "concept": self.index + 1,
-            "log_prior": trace.log_prior,
-            "temperature": trace.temperature,
-            "cut": trace.cut,
-        }
+        trace, number = self.item.traces[self.index], self.index + 1
+        return {"concept": number, "log_prior": trace.log_prior, "temperature": trace.temperature, "cut": trace.cut}
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,10 +146,7 @@ def subjects_of(item: Character | Samples, focus: Focus) -> list[Subject]:
 
 
 def concepts_of(item: Samples, focus: Focus) -> list[Cell]:
-    if focus.concept is None:
-        return [Cell(item, index) for index in range(len(item.traces))]
-    check_index(item, "concept", focus.concept, len(item.traces))
-    return [Cell(item, focus.concept)]
+    return picked(item, "concept", [Cell(item, index) for index in range(len(item.traces))], focus.concept)
 
 
 def reading_of(item: Character, focus: Focus) -> Reading:
@@ -178,34 +155,12 @@ def reading_of(item: Character, focus: Focus) -> Reading:
     if item.pinned and focus.parse is None:
         return Reading(item, "Pinned", item.pinned.program, item.pinned.provenance)
     assert item.parsed
-    index, parses = focus.parse or 0, item.parsed.result.parses
+    index, result, made = focus.parse or 0, item.parsed.result, item.parsed.provenance
     if focus.parts is not None:
-        order = item.parsed.result.parts[focus.parts].orders[index]
-        return Reading(item, parse_title(item.parsed.result, order), order, item.parsed.provenance, order.weight)
-    check_index(item, "parse", index, len(parses))
-    return Reading(item, f"Parse {index + 1}", parses[index], item.parsed.provenance, parses[index].weight)
-
-
-def queries_of(item: Classification, focus: Focus) -> list[Specimen]:
-    if focus.query is None:
-        return [query for query in item.queries if query.ranking]
-    check_index(item, "query", focus.query, len(item.queries))
-    if (query := item.queries[focus.query]).ranking is None:
-        raise InputError(f"{query.name!r} has no ranking. {query.character.error}".strip())
-    return [query]
-
-
-def charts_of(item: Experiment, focus: Focus) -> list[Chart]:
-    if focus.chart is None:
-        return item.charts
-    check_index(item, "chart", focus.chart, len(item.charts))
-    return [item.charts[focus.chart]]
-
-
-def run_of(item: Character, focus: Focus) -> ChainRun:
-    if focus.run != -1:
-        check_index(item, "run", focus.run, len(item.runs))
-    return item.runs[focus.run]
+        order = result.parts[focus.parts].orders[index]
+        return Reading(item, parse_title(result, order), order, made, order.weight)
+    (parse,) = picked(item, "parse", result.parses, index)
+    return Reading(item, f"Parse {index + 1}", parse, made, parse.weight)
 
 
 def about_run(chains: ChainRun, **others: object) -> str:
@@ -214,6 +169,8 @@ def about_run(chains: ChainRun, **others: object) -> str:
     return about([chains.provenance], run=settings, **others)
 
 
-def check_index(item: Item, thing: str, index: int, count: int) -> None:
-    if not 0 <= index < count:
-        raise InputError(f"{item.name!r} has {counted(count, thing)}, so there is no {thing} {index + 1}.")
+def picked(item: Item, thing: str, among: Sequence[_Part], index: int | None) -> list[_Part]:
+    """That one of an item's parts or, without an index, all of them."""
+    if index is not None and not 0 <= index < len(among):
+        raise InputError(f"{item.name!r} has {counted(len(among), thing)}, so there is no {thing} {index + 1}.")
+    return list(among) if index is None else [among[index]]

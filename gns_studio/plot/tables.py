@@ -13,8 +13,7 @@ import numpy as np
 
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.io.sessions.items import Character, Classification, Experiment, Provenance
-from gns_studio.plot.products import Focus
-from gns_studio.plot.subjects import Cell, Reading, reading_of
+from gns_studio.plot.subjects import Cell, Reading
 from gns_studio.plot.summary import Row, row_of
 
 _RESULTS = (*Row._fields, "concept", "temperature", "source", "notes", "seed", "weights", "version", "shows", "cut")
@@ -41,6 +40,7 @@ def csv_of(rows: Iterable[Sequence[object]], marked: bool = True) -> Iterator[by
 
 
 def result_rows(entries: Sequence[Character | Reading | Cell]) -> _Rows:
+    """A bare character is one that has no parse."""
     yield _RESULTS
     yield from map(_result, entries)
 
@@ -70,15 +70,8 @@ def measure_rows(items: Sequence[Experiment]) -> _Rows:
         made, priors = item.provenance, "; ".join(f"{name}: {weights}" for name, weights in item.priors)
         origin = (shlex.join((item.page, *item.arguments)), made.seed, made.weights, made.version, priors)
         for each in item.measurements:
-            yield (
-                item.name,
-                each.measure,
-                each.label,
-                each.value,
-                each.unit,
-                *(each.interval or (None, None)),
-                *origin,
-            )
+            low, high = each.interval or (None, None)
+            yield (item.name, each.measure, each.label, each.value, each.unit, low, high, *origin)
 
 
 def _result(entry: Character | Reading | Cell) -> tuple[object, ...]:
@@ -87,9 +80,7 @@ def _result(entry: Character | Reading | Cell) -> tuple[object, ...]:
         row = Row(grid.name, None, len(trace.strokes), trace.log_prior, None, False, "")
         return (*row, entry.index + 1, trace.temperature, "", grid.notes, *_made(entry.made), "Concept", trace.cut)
     if isinstance(entry, Character):
-        if entry.parsed is None:
-            return (*row_of(entry), None, None, entry.source, entry.notes, *_made(None), "", None)
-        entry = reading_of(entry, Focus())
+        return (*row_of(entry), None, None, entry.source, entry.notes, *_made(None), "", None)
     item, program = entry.item, entry.program
     row = row_of(item)._replace(
         fit=program.fit if program else None,

@@ -7,18 +7,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from gns_studio.inference.mcmc.diagnostics import Diagnosis
 from gns_studio.inference.mcmc.kinds import label_of
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.io.sessions.items import ChainRun, Character
 from gns_studio.plot.blocks import block_means, block_width, blocks_text, count_limits, moved_apart
-from gns_studio.plot.page import MUTED, Page, styled
-from gns_studio.plot.panels import CAPTION, LINE, Square, draw_captions, draw_picture
+from gns_studio.plot.marks import MUTED, Square, draw_picture
+from gns_studio.plot.page import CAPTION, LINE, Page, styled
 from gns_studio.plot.picture import OUTCOME_COLOURS, chain_colour
 from gns_studio.plot.scene import scene_of
 from gns_studio.plot.stills import FULL_WIDTH, HEADING, draw_heading
 from gns_studio.plot.subjects import about_run
-from gns_studio.plot.words import percent_text, weight_text
+from gns_studio.plot.words import mixing_text, percent_text, weight_text
 
 _PROGRAMS = 6
 _SIDE = FULL_WIDTH / _PROGRAMS
@@ -41,14 +40,14 @@ def traces_figure(item: Character, chains: ChainRun, suffix: str) -> Iterator[by
     for index, program in enumerate(programs):
         square = Square((index + (_PROGRAMS - len(programs)) / 2) * _SIDE, HEADING, _SIDE)
         draw_picture(page, square, scene.picture([stroke.curve for stroke in program.strokes]))
-        draw_captions(page, square, f"{percent_text(program.share)} of visits", weight_text(program.search_weight))
+        page.captions(square, f"{percent_text(program.share)} of visits", weight_text(program.search_weight))
     yield b""
 
     joint, counts = page.axes(90, _TOP, 560, 190), page.axes(90, _TOP + _HEIGHT - 115, 560, 115)
-    _draw_trace(joint, run, run.steps["log_joint"], _mixing(diagnosis, "log_joint"))
+    _draw_trace(joint, run, run.steps["log_joint"], mixing_text(diagnosis, "log_joint"))
     joint.set(ylabel="Log joint (nats)", xticklabels=[])
     yield b""
-    _draw_trace(counts, run, moved_apart(run.stroke_counts()), _mixing(diagnosis, "stroke_count"))
+    _draw_trace(counts, run, moved_apart(run.stroke_counts()), mixing_text(diagnosis, "stroke_count"))
     counts.set(ylabel="Strokes", ylim=count_limits(*counts.dataLim.intervaly))
     counts.set_xlabel(f"Step (warm-up shaded{blocks_text(block_width(run.length, _MOST_BLOCKS))})")
     counts.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
@@ -61,11 +60,6 @@ def traces_figure(item: Character, chains: ChainRun, suffix: str) -> Iterator[by
         page.text(FULL_WIDTH / 2, verdict_top + row * LINE, words, CAPTION, MUTED, ha="center")
     yield b""
     yield page.saved(suffix, about_run(chains))
-
-
-def _mixing(diagnosis: Diagnosis, name: str) -> str:
-    rhat, ess = diagnosis.rhat[name], diagnosis.ess[name]
-    return ("R-hat undefined" if rhat is None else f"R-hat {rhat:.2f}") + ("" if ess is None else f", ESS {ess:,.0f}")
 
 
 def _draw_trace(axes: Axes, run: Run, trace: np.ndarray, title: str) -> None:
@@ -82,9 +76,8 @@ def _draw_trace(axes: Axes, run: Run, trace: np.ndarray, title: str) -> None:
 
 def _draw_moves(axes: Axes, run: Run) -> None:
     shares = run.outcome_shares()
-    for (outcome, colour), left, own in zip(
-        OUTCOME_COLOURS.items(), (shares.cumsum(1) - shares).T, shares.T, strict=True
-    ):
+    lefts = shares.cumsum(1) - shares
+    for (outcome, colour), left, own in zip(OUTCOME_COLOURS.items(), lefts.T, shares.T, strict=True):
         axes.barh(range(len(own)), own, 0.7, left, color=colour, label=outcome.capitalize())
     axes.set(xlim=(0, 1), xticks=(0, 0.5, 1), ylim=(len(run.moves) - 0.4, -0.6), xlabel="Share of tries")
     axes.set_yticks(range(len(shares)), list(map(label_of, run.moves)))

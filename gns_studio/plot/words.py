@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 
 from gns_studio.core.records import Measurement
+from gns_studio.inference.mcmc.diagnostics import Diagnosis
 
 NO_VALUE = "\N{EN DASH}"
 JOINT = {
@@ -58,6 +59,11 @@ def interval_text(measurement: Measurement) -> str:
 def weight_text(weight: float | None) -> str:
     """Of what the chains visited, which the search may have missed."""
     return "not listed" if weight is None else f"weight {percent_text(weight)}"
+
+
+def mixing_text(diagnosis: Diagnosis, name: str) -> str:
+    rhat, ess = diagnosis.rhat[name], diagnosis.ess[name]
+    return ("R-hat undefined" if rhat is None else f"R-hat {rhat:.2f}") + ("" if ess is None else f", ESS {ess:,.0f}")
 
 
 def percent_text(share: float) -> str:

@@ -128,8 +128,8 @@ WORK = """
     domains.characters.training.proposal:fit_proposal domains.characters.training.tokens:fit_tokens
     domains.characters.training.matching:fit_matching domains.characters.training.alphabets:fit_alphabets
     domains.characters.training.symbolic:fit_symbolic domains.characters.training.embedding:fit_embedding
-    cli.doctor:all_checks,examine plot.choice_animation:choices_animation
-    plot.animations:chain_animation,replay_animation
+    cli.doctor:all_checks,examine
+    plot.animations:chain_animation,replay_animation,choices_animation
 """
 
 

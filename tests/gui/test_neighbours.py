@@ -43,6 +43,7 @@ def test_it_waits_to_be_seen_asks_for_omniglot_and_then_finds_a_copy(qtbot, engi
     qtbot.waitUntil(widget.strip.isVisible)
     assert widget.strip.item(0).text() == "Alpha 2, drawer 1: distance 0.00"
     assert widget.verdict.text().startswith("Unusually close") and not widget.grab().isNull()
+    assert widget.strip.accessibleName() == "Nearest training drawings"
 
     widget.show_concept(as_type(data.drawing(Item("Beta", 1, 1))))
     assert widget.strip.count() == 0

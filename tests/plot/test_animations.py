@@ -9,7 +9,7 @@ from PIL import Image, ImageSequence
 from gns_studio.core.geometry import FRAME
 from gns_studio.plot.gif import gif
 from gns_studio.plot.picture import DENSITY_COLOUR, OUTCOME_COLOURS
-from gns_studio.plot.story import Story
+from gns_studio.plot.story import ShownChoice, Story
 from tests.support import coloured, stroke_pixels
 
 
@@ -55,7 +55,10 @@ def test_the_priors_choices_light_their_lines_and_show_the_density_where_it_is(i
     shown = frames(*write([replace(items[3], traces=(trace, short))], "choices", "choices.gif", concept=1))
     lit = [np.nonzero(coloured(frame.crop((500, 40, 830, 240)), DENSITY_COLOUR))[0].mean() for frame in shown]
     assert len(lit) == 3 and lit[0] < lit[1] < lit[2]
-    stage, density = np.asarray(shown[0].crop((16, 40, 480, 504)), int), np.sqrt(Story(short, FRAME).density(0))
+    stage, density = (
+        np.asarray(shown[0].crop((16, 40, 480, 504)), int),
+        np.sqrt(ShownChoice(Story(short, FRAME), 0).density),
+    )
     purple = (stage[..., 2] - stage[..., 1]) * (stage[..., 0] >= stage[..., 1])
     centres = [
         np.indices(mass.shape).reshape(2, -1) @ mass.ravel() / mass.sum() / len(mass) for mass in (purple, density)

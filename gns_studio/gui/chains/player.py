@@ -1,6 +1,7 @@
 """Step through a run: the step in view, the plots, and the ways to move between steps."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,17 +43,10 @@ class Player(QWidget):
             box.setMinimumContentsLength(len("Chain 1"))
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             box.activated.connect(self._update_timeline)
-        self.next_accepted = action(
-            self, "Next &Accepted", lambda: self._go_to_next(bool), "A", "Go to the next accepted move", "Accepted"
-        )
-        self.next_structure = action(
-            self,
-            "Next S&tructure",
-            lambda: self._go_to_next(restructures),
-            "T",
-            "Go to the next accepted move that divides the ink differently",
-            "Structure",
-        )
+        go, tip = partial(self._go_to_next, bool), "Go to the next accepted move"
+        self.next_accepted = action(self, "Next &Accepted", go, "A", tip, "Accepted")
+        go, tip = partial(self._go_to_next, restructures), f"{tip} that divides the ink differently"
+        self.next_structure = action(self, "Next S&tructure", go, "T", tip, "Structure")
         self.best = action(self, "&Best", self._go_to_best, "B", "Go to the state with the highest log joint")
         self.commands = [self.next_accepted, self.next_structure, self.best]
         self.beneath_plots = column()
@@ -128,9 +122,8 @@ class Player(QWidget):
 
     def _go_to_next(self, wanted: Callable[[str], bool]) -> None:
         """After the last comes the first."""
-        if self.run and len(
-            steps := self.run.accepted_steps(self.chain.currentIndex(), filter(wanted, self.run.moves))
-        ):
+        chain = self.chain.currentIndex()
+        if self.run and len(steps := self.run.accepted_steps(chain, filter(wanted, self.run.moves))):
             self.playhead.seek(steps[np.searchsorted(steps, self.playhead.position, "right") % len(steps)])
 
     def _go_to_best(self) -> None:

@@ -41,7 +41,6 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.ci.layout.setRowStretchFactor(0, 3)
         self.ci.layout.setRowStretchFactor(1, 2)
         self._values: list[np.ndarray] = []
-        self._curves: list[list[Any]] = [[], []]
         self._chain = self._span = 0
         self._width = 1
         self.cursors = [pg.InfiniteLine() for _ in self.traces]
@@ -52,6 +51,7 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             plot.addItem(warm_up, ignoreBounds=True)
             plot.addItem(cursor, ignoreBounds=True)
             cursor.setZValue(10)
+            warm_up.setZValue(-10)
         self.traces[0].hideAxis("bottom")
         self.traces[1].setXLink(self.traces[0])
         self._bars = [
@@ -75,13 +75,12 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     def show_run(self, run: Run | None, span: int = 0) -> None:
         """`span` is the length that it will reach. The user's zoom is kept while that stays the same."""
         chains, self._values = run.chains if run else 0, []
-        for plot, curves in zip(self.traces, self._curves, strict=True):
-            while len(curves) > chains:
-                plot.removeItem(curves.pop())
-            while len(curves) < chains:
-                curves.append(plot.plot(antialias=True, skipFiniteCheck=True))
-                # Moving the cursor then copies pixels, and draws no curve.
-                curves[-1].curve.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        for plot in self.traces:
+            while len(plot.curves) > chains:
+                plot.removeItem(plot.curves[-1])
+            while len(plot.curves) < chains:
+                line = plot.plot(antialias=True, skipFiniteCheck=True).curve
+                line.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)  # Moving the cursor then redraws none.
         for item in (*self.cursors, *self._warm_ups, *self._bars):
             item.setVisible(run is not None)
         if span != self._span:
@@ -122,9 +121,9 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         if (width := block_width(right - left, _MOST_BLOCKS)) != self._width:
             self._width = width
             self._name_plots()
-        for plot, curves, values in zip(self.traces, self._curves, self._values, strict=True):
+        for plot, values in zip(self.traces, self._values, strict=True):
             steps, means = block_means(values, width, left, right)
-            for curve, own in zip(curves, means.T, strict=True):
+            for curve, own in zip(plot.curves, means.T, strict=True):
                 curve.setData(steps, np.ascontiguousarray(own))
             low, high = means.min() - 1, means.max() + 1
             if plot is self.traces[1]:
@@ -156,11 +155,10 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         for cursor, warm_up in zip(self.cursors, self._warm_ups, strict=True):
             cursor.setPen(pg.mkPen(blend(palette, 0.9)))
             warm_up.setBrush(blend(palette, 0.06))
-            warm_up.setZValue(-10)
 
     def _colour_curves(self) -> None:
-        for curves in self._curves:
-            for chain, curve in enumerate(curves):
+        for plot in self.traces:
+            for chain, curve in enumerate(plot.curves):
                 colour = QColor(chain_colour(chain))
                 colour.setAlpha(255 if chain == self._chain else _OTHERS)
                 if curve.opts["pen"] != (pen := pg.mkPen(colour, width=1 + (chain == self._chain))):
@@ -170,12 +168,11 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     def _on_click(self, event: Any) -> None:
         place = event.scenePos()
         if self._values and self.moves.sceneBoundingRect().contains(place):
-            self.move_chosen.emit(
-                self._moves[int(np.clip(round(self.moves.vb.mapSceneToView(place).y()), 0, len(self._moves) - 1))]
-            )
-        for plot, curves, values in zip(self.traces, self._curves, self._values, strict=False):
+            index = int(np.clip(round(self.moves.vb.mapSceneToView(place).y()), 0, len(self._moves) - 1))
+            self.move_chosen.emit(self._moves[index])
+        for plot, values in zip(self.traces, self._values, strict=False):
             if plot.vb.sceneBoundingRect().contains(place):
                 point = plot.vb.mapSceneToView(place)
                 step = int(np.clip(round(point.x()), 0, len(values) - 1))
-                heights = np.array([np.interp(point.x(), *curve.getData()) for curve in curves])
+                heights = np.array([np.interp(point.x(), *curve.getData()) for curve in plot.curves])
                 self.step_chosen.emit(step, int(np.abs(heights - point.y()).argmin()))

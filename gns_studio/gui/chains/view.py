@@ -1,32 +1,47 @@
 """The Chains view: start, stop and extend a character's runs, and say what they have found."""
 
-from dataclasses import replace
+import time
+from collections.abc import Generator
+from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QProgressBar, QWidget
 
+from gns_studio import api
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.errors import InputError
-from gns_studio.gui.chains import jobs
 from gns_studio.gui.chains.gallery import Gallery
 from gns_studio.gui.chains.player import NO_RUN, Player
 from gns_studio.gui.chains.settings_bar import SettingsBar
-from gns_studio.gui.engine import Engine, Job, Lane, Outcome
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.parse_jobs import UNPARSED_YET, ShownParses
 from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
 from gns_studio.inference.mcmc.diagnostics import Diagnosis
 from gns_studio.inference.mcmc.kinds import ChainSettings
+from gns_studio.inference.mcmc.visits import Visited
 from gns_studio.io.sessions.items import ChainRun
 from gns_studio.model.prior import Type
-from gns_studio.plot.words import NO_VALUE
+from gns_studio.plot.picture import Picture
+from gns_studio.plot.words import mixing_text
 
+_TRACES = (("log_joint", "Log joint"), ("stroke_count", "Strokes"))
 _FIGURES_TIP = (
     "R-hat compares the spread between chains with that within them: near 1 they agree. "
     "ESS is how many independent samples the run is worth. Both leave out the warm-up, and are undefined for a "
     "trace that never changes."
 )
+_REDRAW_SECONDS, _DIAGNOSE_SECONDS = 0.4, 2.0
+_STEPS_A_SECOND_OF_WAIT = 20_000
+"""Redrawing and diagnosing cost more as a run grows, so they come less often."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Diagnosed:
+    diagnosis: Diagnosis
+    cards: list[tuple[Visited, Picture]]
+    """Its parts or, in a run from before there were any, its programs."""
 
 
 class ChainsView(QWidget):
@@ -138,7 +153,7 @@ class ChainsView(QWidget):
         self._engine.cancel(Lane.CHAINS)
         self._kept, self.diagnosis = kept, None
         self.player.clear(message)
-        self.gallery.show_programs(None)
+        self.gallery.show_programs(())
         self.figures.clear()
         self.verdict.clear()
         self._progress.reset()
@@ -154,14 +169,14 @@ class ChainsView(QWidget):
 
     def _diagnose(self, keep: bool) -> None:
         assert self._shown and self._kept
-        work = partial(jobs.diagnose, self._shown, self._kept)
+        work = partial(_diagnosis, self._shown, self._kept)
         self._engine.submit(Lane.CHAINS, Job(work, self._on_record if keep else self._show_diagnosis, self._on_end))
         self._enable()
 
     def _submit(self, chosen: ChainSettings, start: Type) -> None:
         assert self._shown
         steps, done = self.settings.steps.value(), self._kept.run.length if self._kept else 0
-        work = partial(jobs.run, self._shown, chosen, steps, start, self._kept)
+        work = partial(_sample, self._shown, chosen, steps, start, self._kept)
         self._engine.submit(Lane.CHAINS, Job(work, self._on_record, self._on_end))
         self._progress.setRange(done, done + steps)
         self._running = self._asked = True
@@ -183,9 +198,9 @@ class ChainsView(QWidget):
         assert self._key is not None
         self._document.remove_run(self._key, self.runs.currentIndex())
 
-    def _on_record(self, record: ChainRun | jobs.Diagnosed) -> None:
+    def _on_record(self, record: ChainRun | _Diagnosed) -> None:
         assert self._shown
-        if isinstance(record, jobs.Diagnosed):
+        if isinstance(record, _Diagnosed):
             self._show_diagnosis(record)
             if self._kept and not self._unfinished():
                 self._keep(replace(self._kept, diagnosis=record.diagnosis))
@@ -201,10 +216,10 @@ class ChainsView(QWidget):
         runs = tuple(chains if run is earlier else run for run in self._listed) if earlier else (*self._listed, chains)
         self._document.record(self._key, self._asked, runs=runs)
 
-    def _show_diagnosis(self, diagnosed: jobs.Diagnosed) -> None:
+    def _show_diagnosis(self, diagnosed: _Diagnosed) -> None:
         self.diagnosis = diagnosed.diagnosis
-        self.gallery.show_programs(diagnosed)
-        self.figures.setText(_figures(diagnosed.diagnosis))
+        self.gallery.show_programs(diagnosed.cards)
+        self.figures.setText("\n".join(f"{title}: {mixing_text(self.diagnosis, name)}" for name, title in _TRACES))
         self.verdict.setText("So far: " * self._unfinished() + diagnosed.diagnosis.sentence)
 
     def _unfinished(self) -> bool:
@@ -227,12 +242,25 @@ class ChainsView(QWidget):
         enable_unless(NO_RUN * (not self._listed), self.runs)
 
 
-def _figures(diagnosis: Diagnosis) -> str:
-    def text(value: float | None, digits: int) -> str:
-        return NO_VALUE if value is None else f"{value:.{digits}f}"
+def _sample(
+    shown: ShownParses, chosen: ChainSettings, steps: int, start: Type, earlier: ChainRun | None, bench: Workbench
+) -> Generator[ChainRun | _Diagnosed | None, None, None]:
+    redraw_at, diagnose_at = 0.0, time.monotonic() + _DIAGNOSE_SECONDS / 2
+    for chains in api.chains.running(shown.parsed, bench.model, chosen, steps, start, earlier):
+        now, slower = time.monotonic(), 1 + chains.run.steps.size / _STEPS_A_SECOND_OF_WAIT
+        if now < redraw_at:
+            yield None
+            continue
+        redraw_at = now + _REDRAW_SECONDS * slower * bool(chains.run.length)
+        yield chains
+        if now >= diagnose_at:
+            diagnose_at = now + _DIAGNOSE_SECONDS * slower
+            yield from _diagnosis(shown, chains, bench)
+    yield chains
+    yield from _diagnosis(shown, chains, bench)
 
-    names = {"log_joint": "Log joint", "stroke_count": "Strokes"}
-    return "\n".join(
-        f"{shown}: R-hat {text(diagnosis.rhat[name], 2)}, ESS {text(diagnosis.ess[name], 0)}"
-        for name, shown in names.items()
-    )
+
+def _diagnosis(shown: ShownParses, chains: ChainRun, bench: Workbench) -> Generator[_Diagnosed, None, None]:
+    diagnosis = api.chains.diagnosed(shown.parsed, chains)
+    visited = diagnosis.parts or diagnosis.programs
+    yield _Diagnosed(diagnosis, [(each, shown.scene.picture([s.curve for s in each.strokes])) for each in visited])

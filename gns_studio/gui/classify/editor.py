@@ -12,7 +12,7 @@ from gns_studio.api.document import Document, Event, Key
 from gns_studio.api.sketch import with_stroke
 from gns_studio.api.specimens import is_complete, specimen_of, truth_of, unranked
 from gns_studio.core.geometry import Floats, Points
-from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome, on_failure, once
 from gns_studio.io.examples import example_drawings
 from gns_studio.io.sessions.items import Character, Classification, Specimen, as_name
 from gns_studio.settings import MAX_EXAMPLES, Score
@@ -130,9 +130,7 @@ class Editor(QObject):
         self.failure = ""
         if not is_complete(self.item):
             item, first = self.item, -1 if self.index is None else self.index
-            job = Job(
-                lambda bench: api.classifying.completing(item, bench.model, first), self._keep, on_failure(self._fail)
-            )
+            job = Job(lambda bench: api.classifying.completing(item, bench.model, first), self._keep, self._on_end)
             self._engine.submit(Lane.CLASSIFY, job)
 
     def _are_new(self, labels: Sequence[str]) -> bool:
@@ -164,9 +162,10 @@ class Editor(QObject):
         self.item = item
         self._document.record(self.key, examples=item.examples, queries=item.queries, provenance=item.provenance)
 
-    def _fail(self, message: str) -> None:
-        self.failure = message
-        self.changed.emit()
+    def _on_end(self, outcome: Outcome, message: str) -> None:
+        if outcome is Outcome.FAILED:
+            self.failure = message
+            self.changed.emit()
 
     def _on_event(self, event: Event) -> None:
         document, key, before = self._document, self.key, self.item

@@ -5,52 +5,40 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QDragEnterEvent, QDragMoveEvent, QDropEvent, QPainter
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
+from PySide6.QtWidgets import QListWidgetItem
 
-from gns_studio.gui.grid import Strip
-from gns_studio.gui.painting import blend, paint_ink, paint_sheet
+from gns_studio.gui.grid import PaperList, Strip
+from gns_studio.gui.painting import INK, NOTE, Align, Screen
 from gns_studio.gui.session.intake import is_session
 from gns_studio.gui.widgets import plain_tip, quiet
 from gns_studio.inference.matching.results import Match
 from gns_studio.io.sessions.items import Classification, Specimen
-from gns_studio.plot.picture import OUTCOME_COLOURS, Picture, View
+from gns_studio.plot import scene
+from gns_studio.plot.marks import Square, draw_ink
+from gns_studio.plot.picture import OUTCOME_COLOURS
 from gns_studio.plot.words import counted, percent_text
 
 _ROW, _QUERY = 58, 72
-_RIGHT, _WRONG = QColor(OUTCOME_COLOURS["accepted"]), QColor(OUTCOME_COLOURS["rejected"])
-_Align = Qt.AlignmentFlag
+_RIGHT, _WRONG = OUTCOME_COLOURS["accepted"], OUTCOME_COLOURS["rejected"]
+thumbnail = lru_cache(maxsize=256)(scene.thumbnail)
 
 
-@lru_cache(maxsize=256)
-def thumbnail(specimen: Specimen) -> Picture:
-    """Blank until a picture has been parsed."""
-    drawing = specimen.character.drawing
-    paths = [stroke.curve for stroke in specimen.glyph.strokes] if specimen.glyph else drawing.paths if drawing else ()
-    return Picture(View.around(paths, smallest=16 * bool(specimen.glyph)).scaled(paths) if paths else ())
-
-
-class ClassList(QListWidget):
+class ClassList(PaperList):
     dropped = Signal(object)
     """Paths."""
     renamed = Signal(str, str)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("Classes", _ROW)
         self.labels: list[str] = []
         self.members: dict[str, list[Specimen]] = {}
         """The one that fits the query best comes first."""
         self.matches: dict[str, Match] = {}
         self.truth = ""
-        self.setAccessibleName("Classes")
-        self.setItemDelegate(_ClassRow(self))
-        self.setUniformItemSizes(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self.setEditTriggers(QListWidget.EditTrigger.DoubleClicked)
-        self.setFrameShape(QListWidget.Shape.NoFrame)
-        self.viewport().setAutoFillBackground(False)
+        self.setEditTriggers(PaperList.EditTrigger.DoubleClicked)
         self.setAcceptDrops(True)
         self.itemChanged.connect(self._on_renamed)
 
@@ -73,6 +61,20 @@ class ClassList(QListWidget):
                 row.setFlags(row.flags() | Qt.ItemFlag.ItemIsEditable)
                 row.setToolTip(plain_tip(self._tip(label)))
             self.setCurrentRow(self.labels.index(chosen) if chosen in self.members else 0)
+
+    def paint_cell(self, screen: Screen, rect: QRectF, index: int) -> None:
+        label, words = self.labels[index], rect.adjusted(_ROW + 5, 6, -9, -11)
+        members, match = self.members[label], self.matches.get(label)
+        draw_ink(screen, Square(rect.left() + 3, rect.top() + 1, _ROW - 4), thumbnail(members[0]), colour=INK)
+        unusable = sum(bool(each.character.error) for each in members)
+        note = f"{unusable} not parsed" if unusable else counted(len(members), "example") * (len(members) > 1)
+        screen.text(words, note, Align.AlignBottom, _WRONG if unusable else NOTE)
+        screen.text(words, "true class" * (label == self.truth), Align.AlignBottom | Align.AlignRight, _RIGHT)
+        name = self.fontMetrics().elidedText(label, Qt.TextElideMode.ElideMiddle, int(words.width()) - 48)
+        screen.text(words, name, Align.AlignLeft)
+        if match:
+            screen.text(words, percent_text(match.probability), Align.AlignRight)
+            screen.bar(words.left(), words.bottom() + 2, words.width(), match.probability)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         self._consider(event)
@@ -106,41 +108,6 @@ class ClassList(QListWidget):
         return "\n".join([label, *lines[-5:], "Double-click to rename."])
 
 
-class _ClassRow(QStyledItemDelegate):
-    def __init__(self, classes: ClassList) -> None:
-        super().__init__(classes)
-        self._classes = classes
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
-        return QSize(_ROW, _ROW)
-
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
-        classes, palette, rect = self._classes, self._classes.palette(), QRectF(option.rect)
-        label = classes.labels[index.row()]
-        members, match = classes.members[label], classes.matches.get(label)
-        painter.save()
-        paint_sheet(painter, rect, palette, bool(option.state & QStyle.StateFlag.State_Selected))
-        paint_ink(painter, QRectF(rect.left() + 4, rect.top() + 2, _ROW - 4, _ROW - 4), thumbnail(members[0]), palette)
-        words = rect.adjusted(_ROW + 6, 7, -10, -12)
-        unusable = sum(bool(each.character.error) for each in members)
-        note = f"{unusable} not parsed" if unusable else counted(len(members), "example") * (len(members) > 1)
-        painter.setPen(_WRONG if unusable else blend(palette, 0.62))
-        painter.drawText(words, _Align.AlignBottom | _Align.AlignLeft, note)
-        painter.setPen(_RIGHT)
-        painter.drawText(words, _Align.AlignBottom | _Align.AlignRight, "true class" * (label == classes.truth))
-        painter.setPen(palette.text().color())
-        name = option.fontMetrics.elidedText(label, Qt.TextElideMode.ElideMiddle, int(words.width()) - 48)
-        painter.drawText(words, _Align.AlignTop | _Align.AlignLeft, name)
-        if match:
-            painter.drawText(words, _Align.AlignTop | _Align.AlignRight, percent_text(match.probability))
-            bar = QRectF(words.left(), words.bottom() + 2, words.width(), 3)
-            painter.fillRect(bar, blend(palette, 0.1))
-            painter.fillRect(bar.adjusted(0, 0, (match.probability - 1) * bar.width(), 0), palette.highlight())
-        painter.restore()
-
-
 class QueryStrip(Strip):
     def __init__(self) -> None:
         super().__init__("Queries", _QUERY)
@@ -158,11 +125,10 @@ class QueryStrip(Strip):
         with quiet(self):
             self.setCurrentRow(-1 if chosen is None else self.order.index(chosen))
 
-    def paint_cell(self, painter: QPainter, rect: QRectF, index: int) -> None:
-        super().paint_cell(painter, rect, index)
+    def paint_cell(self, screen: Screen, rect: QRectF, index: int) -> None:
+        super().paint_cell(screen, rect, index)
         query = self._queries[self.order[index]]
         wrong = query.mistaken or bool(query.character.error)
         if wrong or (query.label and query.ranking):
-            painter.setPen(_WRONG if wrong else _RIGHT)
             mark = "!" if query.character.error else "\N{BALLOT X}" if wrong else "\N{CHECK MARK}"
-            painter.drawText(rect.adjusted(6, 3, -6, -3), _Align.AlignTop | _Align.AlignRight, mark)
+            screen.text(rect.adjusted(6, 3, -6, -3), mark, Align.AlignRight, _WRONG if wrong else _RIGHT)

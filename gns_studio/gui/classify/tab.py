@@ -17,9 +17,7 @@ from gns_studio.gui.classify.lists import ClassList, QueryStrip, thumbnail
 from gns_studio.gui.classify.omniglot_dialog import OmniglotDialog
 from gns_studio.gui.classify.why import Why
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
-from gns_studio.gui.omniglot import (
-    OmniglotSource,
-)
+from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
 from gns_studio.io.sessions.items import Classification, Specimen
@@ -54,9 +52,8 @@ class ClassifyTab(QWidget):
 
         self.next_query = action(self, "Next &Query", partial(editor.choose, None), "Q", "Start drawing another")
         self.new_class = action(self, "New &Class", editor.learn, "C", "Make this query the example of a new class")
-        self.add_example = action(
-            self, "Add to C&lass", self._add_example, tip="Make it an example of the chosen class"
-        )
+        tip = "Make it an example of the chosen class"
+        self.add_example = action(self, "Add to C&lass", lambda: editor.learn(self.classes.chosen), tip=tip)
         self.remove_query = action(self, "Remove Query", editor.remove_query)
         self.remove_class = action(self, "&Remove Class", partial(self._remove, None), short="Remove")
         self.remove_example = action(self, "Remove Example", partial(self._remove, 1), tip="The one in the class's row")
@@ -131,9 +128,8 @@ class ClassifyTab(QWidget):
         if editor.drawn and editor.drawn.character.drawing:
             self.canvas.show_ink(editor.drawn.character.drawing.paths)
         elif query:
-            self.canvas.show_ink(
-                [FRAME.size * path for path in thumbnail(query).strokes], "Draw here to start a new query."
-            )
+            paths = [FRAME.size * path for path in thumbnail(query).strokes]
+            self.canvas.show_ink(paths, "Draw here to start a new query.")
         else:
             self.canvas.show_ink((), "Draw a character here to classify it, or drop some")
         listed = (item.examples, query and query.ranking)
@@ -178,9 +174,6 @@ class ClassifyTab(QWidget):
     def _on_query_chosen(self, cell: int) -> None:
         if cell >= 0:
             QTimer.singleShot(0, self, partial(self.editor.choose, self.queries.order[cell]))
-
-    def _add_example(self) -> None:
-        self.editor.learn(self.classes.chosen)
 
     def _remove(self, count: int | None) -> None:
         self.editor.remove(self.classes.members[self.classes.chosen][:count])

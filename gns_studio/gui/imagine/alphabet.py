@@ -10,19 +10,16 @@ from gns_studio import api
 from gns_studio.api.document import Document, Event
 from gns_studio.api.sketch import with_stroke
 from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import FRAME, Floats, Points
+from gns_studio.core.geometry import Floats, Points
 from gns_studio.errors import InputError
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.grid import Grid
-from gns_studio.gui.omniglot import (
-    OmniglotSource,
-)
+from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import action, button, column, enable_unless, label, row
 from gns_studio.io.sessions.items import Character
 from gns_studio.model.prior import Type
-from gns_studio.plot.scene import in_frame
 from gns_studio.settings import MAX_LIKE
 
 _SIDE, _COLUMNS = 150, 5
@@ -67,8 +64,7 @@ class Examples(QWidget):
     def show_examples(self, like: tuple[Type, ...], offered: bool = False) -> None:
         """Without a signal."""
         self.like, self.offered = like, offered
-        names = [f"Example {number + 1}" for number in range(len(like))]
-        self.grid.show_cells(names, lambda index: in_frame([stroke.curve for stroke in like[index]], FRAME), -1)
+        self.grid.show_types([f"Example {number + 1}" for number in range(len(like))], like)
         self._count.setText(f"Examples: {len(like)} of {MAX_LIKE}")
         self._enable()
 

@@ -1,41 +1,31 @@
 """The training drawings that are nearest to the chosen concept, and whether that is near for a new character."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QHideEvent, QPainter, QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from gns_studio import api
-from gns_studio.core.geometry import FRAME
 from gns_studio.core.records import Progress
 from gns_studio.errors import DataError
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.grid import Strip
-from gns_studio.gui.omniglot import (
-    BACKGROUND,
-    Offer,
-    OmniglotSource,
-)
-from gns_studio.gui.painting import blend
+from gns_studio.gui.omniglot import BACKGROUND, Offer, OmniglotSource
+from gns_studio.gui.painting import Align, Screen
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import column, described, holding, label, plain_tip, row
 from gns_studio.model.prior import Type
-from gns_studio.plot.scene import in_frame
 
 _SIDE, _COUNT = 88, 8
 _TIP = (
     "Distances run from 0 to 2, by a classifier that ignores size, position and stroke order. The yardstick is how far "
     "people's drawings of the validation alphabets lie from their own nearest training drawings."
 )
-
-
-@dataclass(frozen=True)
-class _Missing:
-    message: str
+_Record: TypeAlias = "Progress | api.neighbours.Nearest | DataError"
 
 
 class Neighbours(QWidget):
@@ -87,24 +77,22 @@ class Neighbours(QWidget):
         if self.isVisible() and self._pages.currentIndex():  # The next takes a moment, and a message would flash.
             self.title.setText("Searching…")
             self.verdict.clear()
-            self.strip.show_nearest(None)
+            self.strip.clear()
         elif self.progress.isHidden():
             self._say("Searching the training drawings…")
         if self.isVisible():
             work = partial(self._work, omniglot_folder(), self._concept)
             self._engine.submit(Lane.NEIGHBOURS, Job(work, self._on_record, on_failure(self._say)))
 
-    def _work(
-        self, root: Path, concept: "Type", bench: Workbench
-    ) -> Generator["Progress | api.neighbours.Nearest | _Missing | None", None, None]:
+    def _work(self, root: Path, concept: Type, bench: Workbench) -> Generator["_Record | None", None, None]:
         try:
             yield from api.neighbours.nearest(root, bench.model, concept, _COUNT)
         except DataError as error:
-            yield _Missing(str(error))
+            yield error
 
-    def _on_record(self, record: "Progress | api.neighbours.Nearest | _Missing") -> None:
-        if isinstance(record, _Missing):
-            self.offer.say(record.message)
+    def _on_record(self, record: _Record) -> None:
+        if isinstance(record, DataError):
+            self.offer.say(str(record))
             self._say("", self.offer)
         elif isinstance(record, Progress):
             self._say(f"{record.stage}…", self.progress)
@@ -129,29 +117,25 @@ class _Named(Strip):
     """Each drawing over the name of its character."""
 
     def __init__(self) -> None:
-        super().__init__("api.neighbours.Nearest training drawings", _SIDE)
+        super().__init__("Nearest training drawings", _SIDE)
         self._captions: Sequence[str] = ()
         self.setSelectionMode(Strip.SelectionMode.NoSelection)
         font = self.font()
         font.setPointSizeF(0.85 * font.pointSizeF())
         self.setFont(font)
 
-    def show_nearest(self, nearest: "api.neighbours.Nearest | None") -> None:
-        if nearest is None:
-            self.clear()
-            return
+    def show_nearest(self, nearest: "api.neighbours.Nearest") -> None:
         self._captions = nearest.names
         names = [
             f"{item.alphabet.replace('_', ' ')} {item.character}, drawer {item.drawer}: distance {distance:.2f}"
             for item, distance in zip(nearest.items, nearest.distances, strict=True)
         ]
-        self.show_cells(names, lambda index: in_frame([each.curve for each in nearest.types[index]], FRAME), -1)
+        self.show_types(names, nearest.types)
         for index, name in enumerate(names):
             self.item(index).setToolTip(plain_tip(name))
 
-    def paint_cell(self, painter: QPainter, rect: QRectF, index: int) -> None:
+    def paint_cell(self, screen: Screen, rect: QRectF, index: int) -> None:
         metrics, line = self.fontMetrics(), rect.adjusted(3, 0, -3, -4)
-        super().paint_cell(painter, rect.adjusted(0, 2, 0, -metrics.height()), index)
-        painter.setPen(blend(self.palette(), 0.7))
+        super().paint_cell(screen, rect.adjusted(0, 2, 0, -metrics.height()), index)
         caption = metrics.elidedText(self._captions[index], Qt.TextElideMode.ElideMiddle, int(line.width()))
-        painter.drawText(line, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter, caption)
+        screen.text(line, caption, Align.AlignBottom | Align.AlignHCenter, "0.3")

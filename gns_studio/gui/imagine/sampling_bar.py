@@ -1,13 +1,17 @@
 """The prior, temperature and seed that samples are drawn with."""
 
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDoubleSpinBox, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSlider, QSpinBox, QWidget
 
-from gns_studio import settings
-from gns_studio.gui.imagine.prior_box import TIP, PriorBox
+from gns_studio import api, settings
+from gns_studio.domains.characters.priors.names import PRIORS
+from gns_studio.gui import dialogs
+from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.widgets import (
     action,
     button,
@@ -21,10 +25,63 @@ from gns_studio.gui.widgets import (
     row,
 )
 from gns_studio.io.sessions.items import Samples
+from gns_studio.model.prior import PriorSource, Type
 
+_PRIOR_TIP = (
+    "GNS remembers earlier strokes on a canvas, the H-LSTM in an LSTM over strokes, and the Baseline in one LSTM over "
+    "all points. The BPL-style prior has no networks"
+)
+_OPEN_TIP = "Weights from `gns-studio train`, or a Python file that defines a prior. A Python file is run"
 _TEMPERATURE_TIP = "Low gives tidy, typical characters; 1 is the prior as it was learned; higher is wilder"
 _SEED_TIP = "The same seed and temperature always give the same characters"
 _STEP = 0.05
+
+
+class PriorBox(QComboBox):
+    chosen = Signal()
+    problem = Signal(str)
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__()
+        self._engine = engine
+        self._files: dict[str, PriorSource] = {}
+        described(self, "Prior", _PRIOR_TIP)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(6)
+        for name, title in PRIORS.items():
+            self.addItem(title, name)
+        self.open = action(self, "&Open Prior…", self._choose_file, tip=_OPEN_TIP)
+        self.currentIndexChanged.connect(lambda: self.chosen.emit())
+
+    def source(self, name: str | None = None, like: tuple[Type, ...] = ()) -> PriorSource:
+        """By default, the one that is chosen."""
+        name = name or self.currentData()
+        source = self._files.get(name) or PriorSource(name)
+        return replace(source, condition=like) if like else source
+
+    def compared(self) -> list[PriorSource]:
+        """The shipped ones, and the user's latest."""
+        return [self.source(name) for name in (*PRIORS, *list(self._files)[-1:])]
+
+    def show_prior(self, name: str) -> None:
+        """Without a signal. A session may name a file that is not open."""
+        with quiet(self):
+            if self.findData(name) < 0:
+                self.addItem(name, name)
+            self.setCurrentIndex(self.findData(name))
+
+    def use(self, path: Path) -> None:
+        def keep(source: PriorSource) -> None:
+            self._files.pop(source.name, None)
+            self._files[source.name] = source
+            self.show_prior(source.name)
+            self.chosen.emit()
+
+        work = once(lambda bench: api.sampling.opened_prior(path.absolute(), bench.model))
+        self._engine.enqueue(Lane.EXAMPLES, Job(work, keep, on_failure(self.problem.emit)))
+
+    def _choose_file(self) -> None:
+        dialogs.choose_file(self, "Open Prior", ["Weights and Python (*.safetensors *.py)", "All files (*)"], self.use)
 
 
 class SamplingBar(QWidget):
@@ -44,8 +101,8 @@ class SamplingBar(QWidget):
         for box in (self.temperature, self.seed):
             box.setKeyboardTracking(False)
         self.more = action(self, "&Next Seed", partial(next_seed, self.seed), "Ctrl+R", "Draw other characters")
-        prior.setMinimumContentsLength(6)
-        top = row(label("Prior", TIP), prior, label("Temperature", _TEMPERATURE_TIP), (slider, 1), self.temperature)
+        temperature = (label("Temperature", _TEMPERATURE_TIP), (slider, 1), self.temperature)
+        top = row(label("Prior", _PRIOR_TIP), prior, *temperature)
         self.setLayout(column(top, row(label("Seed", _SEED_TIP), self.seed, button(self.more), 1, check_box(order))))
 
     def show_settings(self, item: Samples | None, sampled: bool, fixed_prior: str) -> None:

@@ -1,23 +1,39 @@
-"""One trace of the prior, choice by choice."""
+"""One trace of the prior, choice by choice: the character so far, the surprises, and what the prior has in mind."""
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QFontDatabase, QMouseEvent, QPainter, QPalette
+from PySide6.QtWidgets import QGridLayout, QWidget
 
-from gns_studio.gui.imagine.mind import MindPanel
-from gns_studio.gui.imagine.stage import Stage
-from gns_studio.gui.imagine.surprises import SurpriseStrip
+from gns_studio.gui.painting import Align, Screen
 from gns_studio.gui.playhead import Playhead, Timeline
-from gns_studio.gui.widgets import column, row
-from gns_studio.plot.story import Story
+from gns_studio.gui.sheet import Sheet
+from gns_studio.gui.widgets import column, label, row, value_row
+from gns_studio.plot.marks import MUTED
+from gns_studio.plot.story import FACTS, STRIP, STRIP_MARGIN, ShownChoice, Story, program
+from gns_studio.plot.words import NO_VALUE
 
 _CHOICES_A_SECOND = 3.0
+_SURPRISE_TIP = (
+    "How much less likely a value was than the model expected its own to be, in nats: "
+    "minus its log probability, less the entropy"
+)
+_PROGRAM_TIP = "C is the canvas, h any other memory, y a start and x its offsets. The lit line makes this choice."
+# In the order of `FACTS`.
+_TIPS = (
+    "Of this value under the prior at temperature 1, in nats. For a point it is a density per px²",
+    "Of the log probabilities up to here. At the last choice it is the character's log prior",
+    _SURPRISE_TIP,
+    "The chance that the stroke ends here: as the prior learned it, and in brackets at the temperature of the draw",
+    "The chance that the character on the canvas is finished. The temperature does not change it",
+)
 
 
 class StepThrough(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.story: Story | None = None
-        self.stage, self.surprises, self.mind = Stage(), SurpriseStrip(), MindPanel()
+        self.stage, self.surprises, self.mind = _Stage(), _Surprises(), _Mind()
         self.playhead = Playhead(self)
         self.playhead.changed.connect(self._show)
         self.surprises.chosen.connect(self.playhead.seek)
@@ -50,5 +66,121 @@ class StepThrough(QWidget):
 
     def _show(self) -> None:
         if self.story:
+            shown = ShownChoice(self.story, self.step)
             for part in (self.stage, self.surprises, self.mind):
-                part.show_step(self.story, self.step)
+                part.show_choice(shown)
+
+
+class _Stage(Sheet):
+    clicked = Signal(object)
+    """A point in the model's frame."""
+
+    def __init__(self) -> None:
+        super().__init__("The character as far as this choice")
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setContentsMargins(0, 0, 0, self.fontMetrics().height())  # For the hint.
+
+    def show_choice(self, shown: ShownChoice) -> None:
+        self._view = shown.story.view
+        self.show_scene(shown.draw_stage, "Click to steer: the next stroke starts there")
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.message is None and event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(self._view.transform.inverse()(self.in_picture(event)))
+
+
+class _Surprises(Sheet):
+    chosen = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__("Surprise at each choice", STRIP, f"{_SURPRISE_TIP}. Click a bar to go to its choice.")
+        self.setFixedHeight(STRIP)
+
+    def show_choice(self, shown: ShownChoice) -> None:
+        self._shown = shown
+        self.show_message(None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.message is None:
+            share = (event.position().x() - STRIP_MARGIN) / (self.width() - 2 * STRIP_MARGIN)
+            self.chosen.emit(int(share * len(self._shown.story.surprises)))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def paint(self, painter: QPainter) -> None:
+        self._shown.draw_surprises(Screen(painter, self.palette()), 0, 0, self.width())
+        self.paint_note(painter, self.accessibleName(), Align.AlignLeft)
+
+
+class _Mind(QWidget):
+    """The line of the program that makes a choice, its odds, and the memory and attention behind it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.program = _ProgramText()
+        self.headline = label(tip="This choice, and its value in pixels of the model's frame", bold=True)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(1)
+        self.facts = {name: value_row(grid, name, tip)[0] for name, tip in zip(FACTS, _TIPS, strict=True)}
+        self.memory = Sheet("Canvas memory", 60, "All that the networks know of earlier strokes: 28 by 28 cells")
+        self.attention = Sheet("Attention", 60, "Where the stroke network looks on the canvas as it makes this choice")
+        maps = row()
+        for each in (self.memory, self.attention):
+            each.setContentsMargins(5, 5, 5, 5)
+            each.setMaximumHeight(self.program.minimumWidth() // 2 - 3)
+            maps.addLayout(column(label(each.accessibleName(), each.toolTip()), (each, 1), spacing=2))
+        self.setLayout(column(self.program, self.headline, grid, (maps, 100), 1, spacing=5))
+        self.setFixedWidth(self.program.minimumWidth())
+
+    def clear(self) -> None:
+        self.headline.setText(NO_VALUE)
+        self.program.light("")
+        for cell in self.facts.values():
+            cell.setText(NO_VALUE)
+        self.memory.show_message("")
+        self.attention.show_message("")
+
+    def show_choice(self, shown: ShownChoice) -> None:
+        choice, story = shown.choice, shown.story
+        self.program.light(choice.name, story)
+        self.headline.setText(shown.headline)
+        for name, text in shown.facts.items():
+            self.facts[name].setText(text)
+        if choice.canvas is None:
+            self.memory.show_message("This prior has no canvas")
+        elif not choice.canvas.any():
+            self.memory.show_message("Blank until the first stroke ends")
+        else:
+            self.memory.show_scene(shown.draw_memory)
+        if choice.attention is None:
+            attends = any(each.attention is not None for each in story.trace.choices)
+            words = "Only a stroke's shape is drawn with attention" if attends else "This prior has no attention"
+            self.attention.show_message(words)
+        else:
+            self.attention.show_scene(shown.draw_attention)
+
+
+class _ProgramText(Sheet):
+    def __init__(self) -> None:
+        super().__init__("The prior's program", tip=_PROGRAM_TIP)
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font.setPointSizeF(self.font().pointSizeF())
+        self.setFont(font)
+        self.light("")
+        self._line = self.fontMetrics().height() + 1
+        self.setMinimumWidth(max(self.fontMetrics().horizontalAdvance(text) for _, text in self.lines) + 28)
+        self.setFixedHeight(len(self.lines) * self._line + 16)
+
+    def light(self, name: str, story: Story | None = None) -> None:
+        self.lit, self.lines = name, program(story)
+        self.show_message(None)
+
+    def paint(self, painter: QPainter) -> None:
+        screen = Screen(painter, self.palette())
+        for index, (name, text) in enumerate(self.lines):
+            line, colour = QRectF(6, 8 + index * self._line, self.width() - 12, self._line), "0" if name else MUTED
+            if name and name == self.lit:
+                painter.fillRect(line, screen.palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.Highlight))
+                colour = screen.palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.HighlightedText).name()
+            screen.text(line.adjusted(6, 0, 0, 0), text, Align.AlignVCenter, colour)

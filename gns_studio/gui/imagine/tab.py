@@ -16,16 +16,12 @@ from gns_studio.domains.characters.priors.names import ALPHABETS, PRIORS
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine, Lane, once
 from gns_studio.gui.imagine.alphabet import Examples
-from gns_studio.gui.imagine.comparison import Comparison
 from gns_studio.gui.imagine.neighbours import Neighbours
-from gns_studio.gui.imagine.prior_box import PriorBox
-from gns_studio.gui.imagine.sampling_bar import SamplingBar
-from gns_studio.gui.imagine.shelf import Shelf
+from gns_studio.gui.imagine.sampling_bar import PriorBox, SamplingBar
+from gns_studio.gui.imagine.shelf import Comparison, Shelf
 from gns_studio.gui.imagine.step_through import StepThrough
 from gns_studio.gui.imagine.tokens import Tokens
-from gns_studio.gui.omniglot import (
-    OmniglotSource,
-)
+from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.widgets import Tabs, action, button, column, enable_unless, holding, label, row
 from gns_studio.io.examples import example_drawings
 from gns_studio.io.sessions.items import Character, Samples
@@ -34,8 +30,10 @@ from gns_studio.plot.products import Focus, Product
 from gns_studio.plot.words import nats_text, strokes_text
 
 _ORDER_TIP = "Colour and number the strokes in the grids, or show plain ink"
+_CLEAR_TIP = "Start another character to be finished"
 _BRANCH_TIP = "Keep the choices before this one, and draw the rest again in several ways"
 _NO_CONCEPTS = "New concepts will appear here. Next Seed draws more."
+_NOT_COMPARED = "Each prior's samples will appear here, side by side. Next Seed draws more."
 _NO_FUTURES = "Step to any choice and press Branch, or click the large picture to place the next start."
 _NO_STROKES = "The model's ways to finish your character will appear here."
 _NOT_SCORED = "In the Parse tab, Score Choices replays a character here as if the prior had drawn it."
@@ -63,7 +61,7 @@ class ImagineTab(QWidget):
         self.futures = Shelf(document, engine, "futures", Lane.FUTURES, "Future", _NO_FUTURES)
         self.completions = Shelf(document, engine, "completions", Lane.FINISH, "Completion", _NO_STROKES)
         self.scored = Shelf(document, engine, "scored", Lane.SCORE, "Scored character", _NOT_SCORED)
-        self.compared, self.examples = Comparison(document, engine), Examples(document, engine, omniglot)
+        self.compared, self.examples = Comparison(document, engine, _NOT_COMPARED), Examples(document, engine, omniglot)
         self.alphabet = Shelf(document, engine, "alphabet", Lane.LIKE, "New concept", _NO_EXAMPLES)
         self._shelves = (self.concepts, self.compared, self.alphabet, self.futures, self.completions, self.scored)
         self.canvas, self.pages, self.steps = Canvas(framed=True), Tabs("Pages of Imagine"), StepThrough()
@@ -76,9 +74,7 @@ class ImagineTab(QWidget):
         self.send = action(self, "&Send to Parse", self._send, "Ctrl+Return", "Parse this character's image")
         self.branch = action(self, "&Branch", self._branch_here, "Ctrl+B", _BRANCH_TIP)
         self.surprise = action(self, "&Most Surprising", self.steps.go_to_most_surprising, tip="Go to that choice")
-        self.clear = action(
-            self, "&Clear My Strokes", self._clear, tip="Start another character to be finished", short="Clear"
-        )
+        self.clear = action(self, "&Clear My Strokes", self._clear, tip=_CLEAR_TIP, short="Clear")
         self.order = action(self, "Stroke &Order", self._show_order, tip=_ORDER_TIP)
         self.order.setCheckable(True)
         self.order.setChecked(True)
@@ -173,10 +169,9 @@ class ImagineTab(QWidget):
             page.setContentsMargins(0, 6, 0, 0)
             self.pages.addTab(page, name)
         self.pages.setUsesScrollButtons(False)
-        for strip in (self.tokens, self.neighbours):
+        for name, strip in (("Tokens", self.tokens), ("Nearest Training Drawings", self.neighbours)):
             strip.setContentsMargins(0, 4, 0, 0)
-        self.beneath.addTab(self.tokens, "Tokens")
-        self.beneath.addTab(self.neighbours, "Nearest Training Drawings")
+            self.beneath.addTab(strip, name)
         left = column(self._bar, (self.pages, 1))
         heading = row(self.title, (self._score, 1), *map(button, (self.surprise, self.branch, self.send)))
         self.setLayout(row((left, 1), (column(heading, (self.steps, 1), self.beneath), 2), spacing=12, margin=9))
@@ -226,10 +221,8 @@ class ImagineTab(QWidget):
         shelf, story = self.shelf, self.shelf.chosen
         if story:
             self.title.setText(shelf.title)
-            strokes, log_prior = len(story.trace.strokes), story.trace.log_prior
-            self._score.setText(
-                f"{'Cut off at ' * story.trace.cut}{strokes_text(strokes)}, log prior {nats_text(log_prior)}"
-            )
+            strokes = "Cut off at " * story.trace.cut + strokes_text(len(story.trace.strokes))
+            self._score.setText(f"{strokes}, log prior {nats_text(story.trace.log_prior)}")
             self.steps.show_story(story, self.title.text(), story.given)
             if shelf is self.scored:
                 self.steps.go_to_most_surprising()
@@ -254,25 +247,25 @@ class ImagineTab(QWidget):
     def _refill(self, revise: bool, asked: bool = True, shelf: Shelf | None = None) -> None:
         """By default the grid in front, with the settings as they now are."""
         shelf = shelf or self.shelf
+        if shelf is self.scored and shelf.item:
+            self._score_choices(shelf.item.name, Drawing(shelf.item.own, in_frame=True))
+        elif orders := self._orders(shelf):
+            self._fill(shelf, orders, revise, asked)
+
+    def _orders(self, shelf: Shelf) -> list[Order]:
         item, seed, source = shelf.item, self.seed.value(), self.prior.source()
         if shelf is self.concepts:
-            self._fill(shelf, [Order(sample_name(source.name, seed), source, item)], revise, asked)
-        elif shelf is self.compared:
-            orders = [
-                Order(f"{PRIORS.get(each.name, each.name)} compared, seed {seed}", each)
-                for each in self.prior.compared()
-            ]
-            self._fill(shelf, orders, revise, asked)
-        elif shelf is self.alphabet and (like := self.examples.like):
-            self._fill(
-                shelf, [Order(sample_name(ALPHABETS, seed, True), self.prior.source(ALPHABETS, like))], revise, asked
-            )
-        elif shelf is self.completions and self.opening.paths:
-            self._fill(shelf, [Order("Completions", source, self.opening)], revise)
-        elif shelf is self.futures and item:
-            self._fill(shelf, [Order(item.name, self.prior.source(item.prior, item.like), item)], revise)
-        elif shelf is self.scored and item:
-            self._score_choices(item.name, Drawing(item.own, in_frame=True))
+            return [Order(sample_name(source.name, seed), source, item)]
+        if shelf is self.compared:
+            sources = self.prior.compared()
+            return [Order(f"{PRIORS.get(each.name, each.name)} compared, seed {seed}", each) for each in sources]
+        if shelf is self.alphabet and (like := self.examples.like):
+            return [Order(sample_name(ALPHABETS, seed, True), self.prior.source(ALPHABETS, like))]
+        if shelf is self.completions and self.opening.paths:
+            return [Order("Completions", source, self.opening)]
+        if shelf is self.futures and item:
+            return [Order(item.name, self.prior.source(item.prior, item.like), item)]
+        return []
 
     def _branch_here(self, start: Points | None = None) -> None:
         if self.steps.story and (item := self.shelf.item):

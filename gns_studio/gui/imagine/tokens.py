@@ -12,7 +12,6 @@ from gns_studio.gui.grid import Strip
 from gns_studio.gui.variability import Variability
 from gns_studio.gui.widgets import column, label, plain_tip, row
 from gns_studio.io.sessions.items import Exemplars, Samples
-from gns_studio.plot.scene import in_frame
 from gns_studio.settings import EXEMPLARS
 
 _SIDE = 62
@@ -62,9 +61,7 @@ class Tokens(QWidget):
         self._title.setText(_TITLE)
         self._title.setToolTip("Other ways in which the same concept might come out of a hand")
         names = [f"Token {number + 1}" for number in range(len(tokens))]
-        self.strip.show_cells(
-            names, lambda index: in_frame([stroke.curve for stroke in tokens[index].strokes], frame), -1
-        )
+        self.strip.show_types(names, [token.strokes for token in tokens], frame)
 
     def _on_failure(self, message: str) -> None:
         self._title.setText("No tokens")

@@ -83,9 +83,9 @@ class StrokeEditor(Sheet):
 
     def paint(self, painter: QPainter) -> None:
         palette, stroke = self.palette(), self.strokes[self.selected]
-        picture = Picture(tuple(self._to_view(each.curve) for each in self.strokes), self._ink)
         others = [index for index in range(len(self.strokes)) if index != self.selected]
-        paint_picture(painter, self.square, picture, palette, faded=others)
+        picture = Picture(tuple(self._to_view(each.curve) for each in self.strokes), self._ink, faded=others)
+        paint_picture(painter, self.square, picture, palette)
         paint_controls(painter, self.on_screen(stroke.controls), QColor(stroke_colour(self.selected)), palette)
         around = np.clip(self.place + np.arange(-1, 2), 0, len(stroke.curve) - 1)
         before, mark, after = self.on_screen(stroke.curve[around])
