@@ -24,6 +24,16 @@ class Timeline:
     caption: Callable[[float], str]
     smooth: bool = False
 
+    @classmethod
+    def of_strokes(cls, title: str, ends: np.ndarray, step: float, pace: float) -> "Timeline":
+        """A smooth one, in which each stroke is complete at its end."""
+
+        def caption(moment: float) -> str:
+            return f"{title}: stroke {np.searchsorted(ends[:-1], moment) + 1} of {len(ends)}"
+
+        steps = np.union1d(np.arange(0, ends[-1], step), ends)
+        return cls(ends[-1], steps, "Moment", ends, "Stroke", pace, caption, smooth=True)
+
 
 class Playhead(QObject):
     changed = Signal()

@@ -1,10 +1,17 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QLabel
 
+from gns_studio.gui.chains.step_panel import StepPanel
 from gns_studio.inference.mcmc.chains import run_chains
-from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, Move, label_of, restructures
+from gns_studio.inference.mcmc.kinds import EARLIER_RATIO, MOVES, ChainSettings, Move, label_of, restructures
+from gns_studio.io.sessions.storage import read_session
 from gns_studio.plot.picture import OUTCOME_COLOURS, chain_colour
+from gns_studio.plot.scene import scene_of
+from gns_studio.plot.steps import TERMS
 from gns_studio.settings import MAX_STEPS
 from tests.gui.support import LEFT, draw, pixels, screenshot
 from tests.support import BAR, coloured
@@ -170,3 +177,17 @@ def test_other_tabs_work_during_a_run_and_closing_ends_it(qtbot, start, window):
     assert view.stop.isEnabled()
     window.shut_down(keep_unsaved=False)
     assert not window.engine.busy
+
+
+def test_a_run_from_an_early_session_shows_the_terms_that_it_has(qtbot):
+    tee = read_session(Path(__file__).parents[1] / "io" / "sessions" / "formats" / "1.h5").items[0]
+    qtbot.addWidget(panel := StepPanel())
+    panel.show()
+    panel.show_step(scene_of(tee), tee.runs[0].run, 40, 1)
+    assert list(panel.terms) == [*EARLIER_RATIO, "total"] and panel.terms["image"].text() == "\N{MINUS SIGN}2.0"
+    shown = [TERMS[name][0] for name in panel.terms] + [cell.text() for cell in panel.terms.values()]
+
+    def words():
+        return [each.text() for each in panel.findChildren(QLabel) if each.isVisible() and each is not panel.headline]
+
+    qtbot.waitUntil(lambda: sorted(words()) == sorted(shown))

@@ -21,15 +21,9 @@ class Why(Sheet):
 
     def show_fit(self, label: str, query: Glyph, fit: Fit) -> None:
         """Show it bent, unless it is in view already."""
-        if self.bending and self.bending.fit is fit:
-            return
-        self.bending, count = Bending(query, fit), len(fit.token)
-
-        def caption(moment: float) -> str:
-            return f"{label}: stroke {max(int(np.ceil(moment)), 1)} of {count}"
-
-        steps, ends = np.arange(0, count, _STEP), np.arange(count + 1)
-        self.playhead.load(Timeline(count, steps, "Moment", ends, "Stroke", _STROKES_A_SECOND, caption, True), count)
+        if not (self.bending and self.bending.fit is fit):
+            self.bending, ends = Bending(query, fit), np.arange(len(fit.token)) + 1
+            self.playhead.load(Timeline.of_strokes(label, ends, _STEP, _STROKES_A_SECOND), ends[-1])
 
     def clear(self, message: str) -> None:
         self.bending = None

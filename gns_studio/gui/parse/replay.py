@@ -1,6 +1,5 @@
 """A large view in which a character is drawn again, stroke by stroke."""
 
-import numpy as np
 from PySide6.QtGui import QPainter
 
 from gns_studio.gui.painting import paint_picture
@@ -21,12 +20,7 @@ class Replay(Sheet):
     def show_picture(self, picture: Picture, title: str) -> None:
         """Show it whole."""
         self.picture, ends = picture, picture.stroke_ends
-
-        def caption(moment: float) -> str:
-            return f"{title}: stroke {np.searchsorted(ends[:-1], moment) + 1} of {len(ends)}"
-
-        steps = np.union1d(np.arange(0, ends[-1], _STEP), ends)
-        self.playhead.load(Timeline(ends[-1], steps, "Moment", ends, "Stroke", PEN_PACE, caption, True), ends[-1])
+        self.playhead.load(Timeline.of_strokes(title, ends, _STEP, PEN_PACE), ends[-1])
         self.show_message(None)
 
     def clear(self, message: str) -> None:
