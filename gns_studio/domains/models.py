@@ -5,19 +5,18 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from pkgutil import iter_modules
-from typing import Any, TypeAlias
-
-from torch import Tensor
+from typing import TypeAlias
 
 from gns_studio import domains
 from gns_studio.core.geometry import Frame
 from gns_studio.errors import InputError, WeightsError
-from gns_studio.model import tensor_file, weights_file
+from gns_studio.model import tensor_file
 from gns_studio.model.joint import Calibration
 from gns_studio.model.matcher import SCORES, Annealing, Judge, Matcher, Odds
 from gns_studio.model.proposal import Proposal
+from gns_studio.model.tensor_file import Header, Tensors, loaded
 from gns_studio.model.tokens import TokenScales
-from gns_studio.model.weights import KIND, Model
+from gns_studio.model.weights import KIND, Model, read_weights
 from gns_studio.paths import SHIPPED_WEIGHTS
 
 
@@ -25,7 +24,7 @@ def load_model(path: str | PathLike[str] | None = None) -> Model:
     """Read a weights file: by default, the one that ships with GNS Studio."""
     if not isinstance(path, str | PathLike | None):
         raise InputError(f"Give the path of a weights file, not {path!r}.")
-    return _shipped_model() if path is None else _read(Path(path))
+    return _shipped_model() if path is None else read_weights(Path(path), {KIND: build_model})
 
 
 AnyModel: TypeAlias = Model | str | PathLike[str] | None
@@ -37,20 +36,16 @@ def model_of(model: AnyModel) -> Model:
 
 @cache
 def _shipped_model() -> Model:
-    return _read(SHIPPED_WEIGHTS)
+    return load_model(SHIPPED_WEIGHTS)
 
 
-def _read(path: Path) -> Model:
-    return weights_file.read(path, {KIND: build_model})
-
-
-def build_model(tensors: dict[str, Tensor], header: dict[str, Any]) -> Model:
+def build_model(tensors: Tensors, header: Header) -> Model:
     domain, frame = header.get("domain", "characters"), Frame(**header.get("frame", {}))
     if domain not in [folder.name for folder in iter_modules(domains.__path__) if folder.ispkg]:
         raise WeightsError(f"These weights are of the domain {domain!r}. Update GNS Studio to use them.")
     build_prior = import_module(f"{domains.__name__}.{domain}.gns").build_prior
-    prior, judge = build_prior(tensor_file.under("prior", tensors), header["architecture"], frame), Judge()
-    judge.load_state_dict(tensor_file.under("judge", tensors))
+    prior = build_prior(tensor_file.under("prior", tensors), header["architecture"], frame)
+    judge = loaded(Judge(), tensor_file.under("judge", tensors))
 
     def numbers(part: str) -> dict[str, float]:
         return {name: value.item() for name, value in tensor_file.under(part, tensors).items()}
@@ -60,8 +55,7 @@ def build_model(tensors: dict[str, Tensor], header: dict[str, Any]) -> Model:
     if header["format_version"] == 1:  # It has no proposal, and its constants are those of another log joint.
         proposal, calibration, calibrated = _shipped_model().proposal, _shipped_model().calibration, False
     else:
-        proposal, calibrated = Proposal().eval(), header["calibrated"]
-        calibration = Calibration(**header["calibration"])
-        proposal.load_state_dict(tensor_file.under("proposal", tensors))
+        proposal = loaded(Proposal().eval(), tensor_file.under("proposal", tensors))
+        calibration, calibrated = Calibration(**header["calibration"]), header["calibrated"]
     tokens = TokenScales(**numbers("tokens"))
     return Model(prior, proposal, tokens, matcher, calibration, calibrated, dict(header["history"]), frame)

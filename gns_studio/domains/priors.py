@@ -12,17 +12,16 @@ import torch
 from gns_studio.core.geometry import FRAME, Frame
 from gns_studio.domains.characters.priors.alphabets import Alphabets
 from gns_studio.domains.characters.priors.names import ALPHABETS, PRIORS
-from gns_studio.domains.characters.priors.recurrent import RECURRENT
-from gns_studio.domains.characters.priors.recurrent_prior import RecurrentPrior
-from gns_studio.domains.characters.priors.symbolic_prior import SymbolicPrior
+from gns_studio.domains.characters.priors.recurrent import RECURRENT, RecurrentPrior
+from gns_studio.domains.characters.priors.symbolic import SymbolicPrior
 from gns_studio.domains.models import build_model
 from gns_studio.errors import InputError
 from gns_studio.io.names import Distinct
-from gns_studio.model import tensor_file, weights_file
+from gns_studio.model import tensor_file
 from gns_studio.model.prior import Prior, PriorSource
 from gns_studio.model.python_prior import PythonPrior
-from gns_studio.model.weights import KIND, Model
-from gns_studio.model.weights_file import Header, Tensors
+from gns_studio.model.tensor_file import Header, Tensors
+from gns_studio.model.weights import KIND, Model, read_weights
 from gns_studio.paths import shipped_prior
 
 
@@ -64,7 +63,7 @@ def prior_source(which: AnyPrior | None) -> PriorSource:
     if not (path := Path(which)).is_file():
         raise InputError(f"There is no prior called {path}. Give {', '.join(PRIORS)}, a weights file or a Python file.")
     if path.suffix.lower() != ".py":
-        weights_file.read(path, _BUILDERS)
+        read_weights(path, _BUILDERS)
     # A file called "gns" must not pass for the shipped prior.
     return PriorSource(f"./{path.name}" if path.name in _BUILDERS else path.name, path.read_bytes())
 
@@ -102,7 +101,7 @@ def unconditioned(source: PriorSource, model: Model) -> NamedPrior:
 
 @cache
 def _shipped(name: str) -> NamedPrior:
-    return weights_file.read(shipped_prior(name), {name: _BUILDERS[name]})
+    return read_weights(shipped_prior(name), {name: _BUILDERS[name]})
 
 
 def _of_model(model: Model) -> NamedPrior:

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from gns_studio.model.tokens import TokenScales
+from gns_studio.settings import Score
 
 BEAD_FEATURES, FIT_FEATURES = 51, 9
-SCORES = ("learned", "beads", "two-way", "hausdorff")
-"""The values of `tasks.settings.Score`."""
+SCORES = tuple(score.value for score in Score)
 _WIDTH = 64
 
 

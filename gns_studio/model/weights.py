@@ -1,23 +1,30 @@
-"""A whole model, and its file."""
+"""A whole model, and weights files. Each has a format version, a kind and a checksum."""
 
+import hashlib
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
-from torch import Tensor
 
 from gns_studio.core.geometry import FRAME, Frame
-from gns_studio.model import tensor_file, weights_file
+from gns_studio.errors import WeightsError
+from gns_studio.model import tensor_file
 from gns_studio.model.joint import Calibration
 from gns_studio.model.matcher import Matcher
 from gns_studio.model.prior import ModelPrior
 from gns_studio.model.proposal import Proposal
+from gns_studio.model.tensor_file import Header, Tensors
 from gns_studio.model.tokens import TokenScales
 
 KIND = "gns"
 """Of a whole model's file. The other kinds hold a prior alone."""
+FORMAT_VERSION = 2
+_REMEDY = "Choose another weights file, or install GNS Studio again to restore the one that it ships with."
+
+_Built = TypeVar("_Built")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +44,7 @@ class Model:
     @cached_property
     def sha256(self) -> str:
         """Of the tensors, so it is the same whatever file they are in."""
-        return weights_file.digest(_tensors(self))
+        return digest(_tensors(self))
 
     @cached_property
     def plain(self) -> "Model":
@@ -52,11 +59,14 @@ def save_model(model: Model, path: Path) -> None:
     tensor_file.write(path, *contents_of(model))
 
 
-def contents_of(model: Model) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    tensors = _tensors(model)
-    return tensors, weights_file.header_for(
+def save_weights(path: Path, kind: str, tensors: Tensors, **fields: Any) -> None:
+    tensor_file.write(path, *_contents(kind, tensors, **fields))
+
+
+def contents_of(model: Model) -> tuple[Tensors, Header]:
+    return _contents(
         KIND,
-        tensors,
+        _tensors(model),
         domain=model.prior.domain,
         frame=asdict(model.frame),
         architecture=asdict(model.prior.networks.sizes),
@@ -66,10 +76,43 @@ def contents_of(model: Model) -> tuple[dict[str, Tensor], dict[str, Any]]:
     )
 
 
-def _tensors(model: Model) -> dict[str, Tensor]:
+def read_weights(path: Path, builders: Mapping[str, Callable[[Tensors, Header], _Built]]) -> _Built:
+    """Build what the file holds, with the builder for its kind."""
+    if not path.is_file():
+        raise WeightsError(f"There is no weights file at {path}. {_REMEDY}")
+    try:
+        tensors, header = tensor_file.read(path)
+        if "format_version" not in header:
+            raise ValueError("it has no format version; a training checkpoint is not a weights file")
+        if header["format_version"] > FORMAT_VERSION:
+            raise WeightsError(f"{path} was made by a newer GNS Studio. Update this one to use it.")
+        if header["kind"] not in builders:
+            needed = " or ".join(builders)
+            raise WeightsError(f"{path} holds weights of the kind {header['kind']}, and this needs {needed}.")
+        if header["sha256"] != digest(tensors):
+            raise ValueError("its numbers do not match their checksum")
+        with torch.random.fork_rng(devices=[]):  # Making a network draws numbers that are the caller's.
+            return builders[header["kind"]](tensors, header)
+    except tensor_file.UNREADABLE as error:
+        cause = str(error).partition("\n")[0]
+        raise WeightsError(f"{path} is damaged or is not a GNS Studio weights file ({cause}). {_REMEDY}") from error
+
+
+def digest(tensors: Tensors) -> str:
+    summed = hashlib.sha256()
+    for name in sorted(tensors):
+        summed.update(name.encode() + tensors[name].numpy().tobytes())
+    return summed.hexdigest()
+
+
+def _contents(kind: str, tensors: Tensors, **fields: Any) -> tuple[Tensors, Header]:
+    return tensors, {"format_version": FORMAT_VERSION, "kind": kind, **fields, "sha256": digest(tensors)}
+
+
+def _tensors(model: Model) -> Tensors:
     """Scales are tensors too, so that the hash covers them. The proposal needs only half precision."""
 
-    def numbers(values: dict[str, float]) -> dict[str, Tensor]:
+    def numbers(values: dict[str, float]) -> Tensors:
         return {name: torch.tensor(value, dtype=torch.float64) for name, value in values.items()}
 
     parts = {

@@ -18,8 +18,7 @@ from gns_studio.domains.characters.training.stroke_sets import StrokeSet, read_s
 from gns_studio.domains.models import load_model
 from gns_studio.inference.search import finish
 from gns_studio.io.strokes.json_lines import json_line
-from gns_studio.model import weights_file
-from gns_studio.model.weights import save_model
+from gns_studio.model.weights import save_model, save_weights
 from tests.support import TEE, line, png, stroke_text
 
 TINY = Architecture(channels=8, summary=8, hidden=16)
@@ -138,7 +137,7 @@ def test_an_alphabet_whose_folder_was_trained_on_is_no_longer_held_out():
 
 def test_the_kind_and_the_validation_alphabets_follow_the_file(omniglot, tmp_path):
     about = {"architecture": asdict(TINY), "history": {"validation_alphabets": ["Beta"]}}
-    weights_file.save(tmp_path / "start", "baseline", RECURRENT["baseline"](TINY).state_dict(), **about)
+    save_weights(tmp_path / "start", "baseline", RECURRENT["baseline"](TINY).state_dict(), **about)
     words = ("train", "--data", omniglot, "--from", tmp_path / "start", "--epochs", 1, "--out")
     assert "may have trained" not in run(*words, tmp_path / "out").output
     trained = find_start(str(tmp_path / "out"))

@@ -7,10 +7,9 @@ from scipy.stats import multivariate_normal
 
 from gns_studio.core.spline import MAX_CONTROLS, Stroke, minimal_spline
 from gns_studio.domains.characters import fast_scoring
-from gns_studio.domains.characters.canvas import stroke_ink
 from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.networks import Architecture, Networks
-from gns_studio.domains.characters.scoring import log_priors
+from gns_studio.domains.characters.scoring import log_priors, stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.prior import MAX_STROKES
 from gns_studio.model.tracer import Tracer

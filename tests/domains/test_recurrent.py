@@ -3,8 +3,7 @@ import pytest
 import torch
 
 from gns_studio.domains.characters.networks import Architecture
-from gns_studio.domains.characters.priors.recurrent import RECURRENT
-from gns_studio.domains.characters.priors.recurrent_prior import RecurrentPrior
+from gns_studio.domains.characters.priors.recurrent import RECURRENT, RecurrentPrior
 from gns_studio.model.prior import values_of
 
 

@@ -3,8 +3,7 @@ import pytest
 import torch
 
 from gns_studio.core.spline import Stroke
-from gns_studio.domains.characters.priors.symbolic import COUNTS, Library
-from gns_studio.domains.characters.priors.symbolic_prior import SymbolicPrior
+from gns_studio.domains.characters.priors.symbolic import COUNTS, Library, SymbolicPrior
 from gns_studio.domains.priors import find_prior
 from gns_studio.model.prior import values_of
 

@@ -6,8 +6,7 @@ from gns_studio import Drawing, parse
 from gns_studio.domains.models import load_model
 from gns_studio.errors import InputError, WeightsError
 from gns_studio.model import tensor_file
-from gns_studio.model.weights import save_model
-from gns_studio.model.weights_file import digest
+from gns_studio.model.weights import digest, save_model
 from gns_studio.paths import SHIPPED_WEIGHTS
 from tests.support import TEE
 

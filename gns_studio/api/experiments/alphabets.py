@@ -10,8 +10,8 @@ from gns_studio.api.experiments.statistics import clustered_mean
 from gns_studio.core.geometry import Floats
 from gns_studio.core.records import Group, Intervals, Measurement, Progress, Record, Sheet
 from gns_studio.core.spline import as_type
-from gns_studio.domains.characters.alphabet_episodes import Alphabet, alphabets_of, parsed
 from gns_studio.domains.characters.embedding import Embedding, centre_line, inked, load_embedding
+from gns_studio.domains.characters.episodes import Alphabet, alphabets_of, parsed
 from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.omniglot import Item, Omniglot
 from gns_studio.domains.characters.priors.alphabets import AlphabetPrior, Alphabets, Like

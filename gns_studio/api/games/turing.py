@@ -20,9 +20,9 @@ from gns_studio.errors import DataError, InputError
 from gns_studio.inference.parsing import best_glyph, parse_in_steps
 from gns_studio.io.pictures.framing import frame_picture
 from gns_studio.model.exemplars import tokens_of
-from gns_studio.model.invariants import kept_inside
 from gns_studio.model.prior import PriorSource, Type
 from gns_studio.model.sampling import traces_in_steps
+from gns_studio.model.tokens import kept_inside
 from gns_studio.model.weights import Model
 from gns_studio.settings import MAX_SEED
 

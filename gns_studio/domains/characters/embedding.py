@@ -13,6 +13,7 @@ from gns_studio.core.render import bitmap, deposit
 from gns_studio.core.spline import Stroke
 from gns_studio.errors import WeightsError
 from gns_studio.model import tensor_file
+from gns_studio.model.tensor_file import loaded
 from gns_studio.paths import SHIPPED_EMBEDDING
 
 _SIDE, _EXTENT, _SMALLEST = 28, 24, 20.0
@@ -64,15 +65,13 @@ class Embedding(nn.Module):
 def load_embedding(path: Path | None = None) -> Embedding:
     """By default, the one that ships with GNS Studio."""
     path = path or SHIPPED_EMBEDDING
-    with torch.random.fork_rng(devices=[]):
-        network = Embedding()
     try:
-        network.load_state_dict(tensor_file.read(path)[0])
+        with torch.random.fork_rng(devices=[]):
+            return loaded(Embedding(), tensor_file.read(path)[0])
     except tensor_file.UNREADABLE as error:
         raise WeightsError(
             f"{path} is missing or is not an embedding. `gns-studio fit embedding` makes one."
         ) from error
-    return network
 
 
 def thumbnails_of(lines: Sequence[Points]) -> Tensor:

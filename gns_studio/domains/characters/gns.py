@@ -10,17 +10,15 @@ import torch
 
 from gns_studio.core.geometry import FRAME, Floats, Frame
 from gns_studio.core.spline import Stroke
-from gns_studio.domains.characters.canvas import CELLS, PEN_AT_REST, stroke_ink
-from gns_studio.domains.characters.canvas_scores import CanvasScorer
-from gns_studio.domains.characters.fast_scoring import FastCanvases, Layers
+from gns_studio.domains.characters.fast_scoring import CanvasScorer, FastCanvases, Layers
 from gns_studio.domains.characters.networks import COARSE, Architecture, Memory, Networks, Parts, Pen
-from gns_studio.domains.characters.scoring import CHUNK, floats, mixtures, rows
+from gns_studio.domains.characters.scoring import CELLS, CHUNK, PEN_AT_REST, floats, mixtures, rows, stroke_ink
 from gns_studio.model.batching import batched
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.generate import Domain
 from gns_studio.model.prior import Type
+from gns_studio.model.tensor_file import Tensors, loaded
 from gns_studio.model.tracer import Tracer
-from gns_studio.model.weights_file import Tensors
 
 
 class Canvas(NamedTuple):
@@ -61,7 +59,7 @@ class Characters(Domain[Stroke, Floats, Canvas]):
         return choose.stop(await batched(self._termination, memory))
 
     def _encode(self, inks: Sequence[Floats], last_ends: Sequence[Floats]) -> Iterator[Canvas]:
-        return map(Canvas, inks, last_ends, repeat(self.parts.encoder(floats(inks, self.parts))), count())
+        return map(Canvas, inks, last_ends, repeat(self.parts.memory_of(floats(inks, self.parts))), count())
 
     def _location(self, canvases: Sequence[Canvas]) -> list[Mixture]:
         _, last_ends, encoded, own = zip(*canvases, strict=True)
@@ -72,7 +70,8 @@ class Characters(Domain[Stroke, Floats, Canvas]):
     ) -> Iterator[tuple[Bernoulli, Mixture, Floats, Any]]:
         pen = Pen(rows([each.row for each in canvases], self.parts), *floats(pens, self.parts).unbind(1))
         before = None if states[0] is None else torch.stack(tuple(states), 2)
-        (end, offset, attention, _), after = self.parts.stroke.step(canvases[0].encoded, pen, before)
+        prediction, after = self.parts.stroke.step(canvases[0].encoded, pen, before)
+        end, offset, attention, _ = self.parts.revised(prediction, pen)
         maps = attention.double().numpy().reshape(-1, COARSE, COARSE)
         return zip(map(Bernoulli, end.tolist()), mixtures(offset), maps, after.unbind(2), strict=True)
 
@@ -102,6 +101,4 @@ class GNSPrior(Characters):
 def build_prior(tensors: Tensors, architecture: dict[str, Any], frame: Frame) -> GNSPrior:
     if frame != FRAME:
         raise ValueError("the networks of characters are laid out for Omniglot's frame")
-    networks = Networks(Architecture(**architecture))
-    networks.load_state_dict(tensors)
-    return GNSPrior(networks)
+    return GNSPrior(loaded(Networks(Architecture(**architecture)), tensors))

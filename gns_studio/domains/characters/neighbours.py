@@ -17,8 +17,7 @@ from gns_studio.domains.characters.omniglot import Item, Omniglot
 from gns_studio.domains.characters.people import People, staged
 from gns_studio.domains.characters.splits import split_background, subset, validation_alphabets
 from gns_studio.model.prior import Type
-from gns_studio.model.weights import Model
-from gns_studio.model.weights_file import digest
+from gns_studio.model.weights import Model, digest
 from gns_studio.paths import neighbours_folder
 
 CLOSE = 5

@@ -4,9 +4,8 @@ Tensors that come in or go out are in pixels of the model's frame.
 """
 
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -55,11 +54,9 @@ class Gaussians(NamedTuple):
 
     def log_prob(self, values: Tensor) -> Tensor:
         """The density of each mixture at its own value: (N, 2) to (N,)."""
-        dx, dy = (values[:, None] - self.means).unbind(-1)
-        xx, xy, yy = self.covariances.unbind(-1)
-        determinant = (xx * yy - xy * xy).clamp(min=MIN_VARIANCE**2)
-        distance = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / determinant
-        return (self.log_weights - 0.5 * (distance + determinant.log())).logsumexp(-1) - math.log(2 * math.pi)
+        return (self.log_weights + log_bells(values, self.means, self.covariances)).logsumexp(-1) - math.log(
+            2 * math.pi
+        )
 
 
 class Memory(NamedTuple):
@@ -91,32 +88,6 @@ class Prediction(NamedTuple):
     """Shape (N, 7 * 7); rows sum to 1."""
     hidden: Tensor
     """The LSTM's output."""
-
-
-class StrokePart(Protocol):
-    def __call__(self, memory: Memory, pen: Pen, batch_sizes: Tensor, /) -> Prediction: ...
-
-    def step(self, memory: Memory, pen: Pen, state: Tensor | None) -> tuple[Prediction, Tensor]: ...
-
-
-class OnDevice(Protocol):
-    def parameters(self) -> Iterator[nn.Parameter]: ...
-
-
-class Parts(OnDevice, Protocol):
-    """What GenerateType calls: `Networks`, or those bent towards an alphabet."""
-
-    @property
-    def encoder(self) -> Callable[[Tensor], Memory]: ...
-
-    @property
-    def location(self) -> Callable[[Memory, Tensor, Tensor], Gaussians]: ...
-
-    @property
-    def stroke(self) -> StrokePart: ...
-
-    @property
-    def termination(self) -> Callable[[Tensor], Tensor]: ...
 
 
 class Encoder(nn.Module):
@@ -205,9 +176,8 @@ class StrokeNetwork(nn.Module):
     def step(self, memory: Memory, pen: Pen, state: Tensor | None) -> tuple[Prediction, Tensor]:
         """One moment of N strokes. The state has shape (2, layers, N, hidden)."""
         inputs = self._embed(memory, pen)
-        before = (
-            inputs.new_zeros(2, self.lstm.num_layers, len(inputs), self.lstm.hidden_size) if state is None else state
-        )
+        shape = (2, self.lstm.num_layers, len(inputs), self.lstm.hidden_size)
+        before = inputs.new_zeros(shape) if state is None else state
         hidden, after = inputs, []
         # Cell by cell: for one step, the whole LSTM takes longer to lay out its weights than to use them.
         for layer, weights in enumerate(self.lstm.all_weights):
@@ -237,7 +207,23 @@ class StrokeNetwork(nn.Module):
         return Prediction(output[:, 0], offset, attention, hidden)
 
 
-class Networks(nn.Module):
+class Parts(nn.Module):
+    """What GenerateType calls: `Networks`, or those bent towards an alphabet, which override these methods."""
+
+    encoder: Encoder
+    location: LocationNetwork
+    stroke: StrokeNetwork
+    termination: nn.Sequential
+
+    def memory_of(self, canvases: Tensor) -> Memory:
+        return self.encoder(canvases)
+
+    def revised(self, own: Prediction, pen: Pen) -> Prediction:
+        """What becomes of the stroke network's prediction."""
+        return own
+
+
+class Networks(Parts):
     """Everything that the GNS type prior learns."""
 
     kind = "gns"
@@ -289,6 +275,14 @@ def gaussians(output: Tensor, reach: float, spread: float) -> Gaussians:
     a, b, c = spread * log_a.clamp(max=3).exp(), spread * b, spread * log_c.clamp(max=3).exp()
     covariances = torch.stack([a * a + MIN_VARIANCE, a * b, b * b + c * c + MIN_VARIANCE], -1)
     return Gaussians(logit.log_softmax(-1), reach * torch.stack([x, y], -1), covariances)
+
+
+def log_bells(values: Tensor, means: Tensor, covariances: Tensor) -> Tensor:
+    """Shape (N, K): the log density of each value under each of its K Gaussians, without the factor 1 / 2 pi."""
+    (dx, dy), (xx, xy, yy) = (values[:, None] - means).unbind(-1), covariances.unbind(-1)
+    determinant = (xx * yy - xy * xy).clamp(min=MIN_VARIANCE**2)
+    distance = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / determinant
+    return -0.5 * (distance + determinant.log())
 
 
 def _by_cell(maps: Tensor) -> Tensor:

@@ -4,9 +4,11 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -21,6 +23,7 @@ from gns_studio.io.strokes.omniglot_text import read_omniglot_text
 _MEMBER = re.compile(r"([^/]+)/character(\d+)/\d+_(\d+)\.(?:png|txt)$")
 _FETCH = "Run `gns-studio data` to download Omniglot, or point --data at a folder with its archives."
 _UNREADABLE = (InputError, OSError, ValueError, zipfile.BadZipFile, zlib.error)
+_Read = TypeVar("_Read")
 
 
 @dataclass(frozen=True, order=True)
@@ -59,26 +62,14 @@ class Omniglot:
 
     def png(self, item: Item) -> bytes:
         """The image's file, not yet decoded."""
-        try:
-            return self._images.read(item)
-        except _UNREADABLE as error:
-            raise self._images.damaged(item, error) from error
+        return self._images.read(item, bytes)
 
     def image(self, item: Item) -> Bitmap:
-        try:
-            with Image.open(io.BytesIO(self.png(item))) as image:
-                if image.size != (FRAME.size, FRAME.size):
-                    raise ValueError(f"it is not {FRAME.size}x{FRAME.size} pixels")
-                return np.asarray(image.convert("L")) < 128
-        except _UNREADABLE as error:
-            raise self._images.damaged(item, error) from error
+        return self._images.read(item, _ink)
 
     def drawing(self, item: Item) -> Drawing:
         """The strokes, in the frame of the image."""
-        try:
-            return read_omniglot_text(decoded(self._strokes.read(item)))
-        except _UNREADABLE as error:
-            raise self._strokes.damaged(item, error) from error
+        return self._strokes.read(item, lambda content: read_omniglot_text(decoded(content)))
 
 
 def archives_in(root: Path) -> Path:
@@ -89,6 +80,13 @@ def archives_in(root: Path) -> Path:
 def has_split(root: Path, split: str) -> bool:
     """Whether its images are there, zipped or unpacked. Nothing is opened."""
     return any(archives_in(root).glob(f"images_{split}*"))
+
+
+def _ink(png: bytes) -> Bitmap:
+    with Image.open(io.BytesIO(png)) as image:
+        if image.size != (FRAME.size, FRAME.size):
+            raise ValueError(f"it is not {FRAME.size}x{FRAME.size} pixels")
+        return np.asarray(image.convert("L")) < 128
 
 
 class _Archive:
@@ -116,12 +114,12 @@ class _Archive:
             base = self._path.with_suffix("")
             raise DataError(f"Found no Omniglot drawings in {base} or {base.name}.zip beside it. {_FETCH}")
 
-    def read(self, item: Item) -> bytes:
+    def read(self, item: Item, decode: Callable[[bytes], _Read]) -> _Read:
         if item not in self.members:
             raise DataError(f"{self._path} lacks {item.alphabet}, character {item.character}, drawer {item.drawer}.")
         name = self.members[item]
-        return self._zip.read(name) if self._zip else (self._path / name).read_bytes()
-
-    def damaged(self, item: Item, cause: Exception) -> DataError:
-        reason = str(cause).removesuffix(".")
-        return DataError(f"{self.members[item]} in {self._path} cannot be read ({reason}). {_FETCH}")
+        try:
+            return decode(self._zip.read(name) if self._zip else (self._path / name).read_bytes())
+        except _UNREADABLE as error:
+            reason = str(error).removesuffix(".")
+            raise DataError(f"{name} in {self._path} cannot be read ({reason}). {_FETCH}") from error

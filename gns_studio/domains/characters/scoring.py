@@ -1,30 +1,43 @@
-"""The networks' log densities for given strokes. Training and inference share these."""
+"""The networks' log densities for given strokes, and the canvases that they see. Training and inference share these."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from gns_studio.core.geometry import Bitmap, Floats, Ints
+from gns_studio.core.geometry import FRAME, Bitmap, Floats, Ints
+from gns_studio.core.render import coarse_ink
 from gns_studio.core.spline import Stroke
-from gns_studio.domains.characters.canvas import CELLS, PEN_AT_REST, stroke_ink
-from gns_studio.domains.characters.networks import Gaussians, Memory, OnDevice, Parts, Pen
+from gns_studio.domains.characters.networks import Gaussians, Parts, Pen
 from gns_studio.model.distributions import Mixture
 from gns_studio.model.prior import Type
 
+CELLS = 28
+PEN_AT_REST = np.array([FRAME.centre, FRAME.centre])
+"""Stands for the last stroke's end before the first stroke."""
+Move: TypeAlias = tuple[Tensor, Gaussians]
+"""For each moment, the logit that its stroke ends, and the offset if it does not."""
 CHUNK = 64
 """Types scored at once. Larger batches are no faster, and their memory would have no bound."""
 
 
-def floats(values: ArrayLike, networks: OnDevice) -> Tensor:
+def stroke_ink(stroke: Stroke) -> Floats:
+    """One stroke's ink on the 28x28 canvas, which is all that the prior remembers of earlier strokes.
+
+    A canvas is the sum of its strokes' ink, so it depends on neither their order nor their direction.
+    """
+    return coarse_ink(stroke.curve, FRAME.size, CELLS)
+
+
+def floats(values: ArrayLike, networks: nn.Module) -> Tensor:
     return torch.as_tensor(np.asarray(values, dtype=np.float32), device=next(networks.parameters()).device)
 
 
-def rows(values: ArrayLike, networks: OnDevice) -> Tensor:
+def rows(values: ArrayLike, networks: nn.Module) -> Tensor:
     return torch.as_tensor(np.asarray(values, dtype=np.int64), device=next(networks.parameters()).device)
 
 
@@ -34,18 +47,8 @@ def mixtures(batch: Gaussians) -> list[Mixture]:
 
 @torch.no_grad()
 def in_chunks(score: Callable[[Sequence[Type]], Tensor], types: Sequence[Type]) -> Floats:
-    return np.array(
-        [each for first in range(0, len(types), CHUNK) for each in score(types[first : first + CHUNK]).tolist()]
-    )
-
-
-def log_flag(logit: Tensor, value: Tensor) -> Tensor:
-    return functional.logsigmoid(torch.where(value, logit, -logit))
-
-
-def log_moves(end_logit: Tensor, offset: Gaussians, moving: Tensor, offsets: Tensor) -> Tensor:
-    """Each moment's end flag and, where `moving` is 1, its offset."""
-    return log_flag(end_logit, moving == 0) + moving * offset.log_prob(offsets)
+    parts = (types[first : first + CHUNK] for first in range(0, len(types), CHUNK))
+    return np.array([each for part in parts for each in score(part).tolist()])
 
 
 class Moments(NamedTuple):
@@ -73,16 +76,6 @@ def packed(strokes: Sequence[Stroke]) -> Moments:
     return Moments(owner, points, moving, np.bincount(step))
 
 
-def log_shapes(networks: Parts, memory: Memory, canvas: Ints, strokes: Sequence[Stroke]) -> Tensor:
-    """The log density of each stroke's offsets and end flags, given its start and its row of `memory`."""
-    owner, points, moving, batch_sizes = packed(strokes)
-    start, position, offset, offsets = floats(points, networks)
-    pen = Pen(rows(canvas[owner], networks), start, position, offset)
-    prediction = networks.stroke(memory, pen, torch.from_numpy(batch_sizes))
-    terms = log_moves(prediction.end_logit, prediction.offset, floats(moving, networks), offsets)
-    return terms.new_zeros(len(strokes)).index_add(0, rows(owner, networks), terms)
-
-
 def canvases_of(types: Sequence[Type]) -> tuple[Floats, Ints]:
     """The blank canvas and then the canvas after each stroke, and the row that each stroke is drawn on."""
     after = [np.cumsum([stroke_ink(stroke) for stroke in concept], axis=0) for concept in types]
@@ -93,18 +86,26 @@ def canvases_of(types: Sequence[Type]) -> tuple[Floats, Ints]:
 def log_priors(networks: Parts, types: Sequence[Type]) -> Tensor:
     """The log density of each type."""
     strokes = [stroke for concept in types for stroke in concept]
-    counts = np.array([len(concept) for concept in types])
-    owner = np.repeat(np.arange(len(types)), counts)
-    lasts = np.cumsum(counts) - 1
-    index = np.arange(len(strokes))
-    canvases, before = canvases_of(types)
-    memory = networks.encoder(floats(canvases, networks))
+    moments, (canvases, before) = packed(strokes), canvases_of(types)
+    memory = networks.memory_of(floats(canvases, networks))
     ends = np.array([PEN_AT_REST, *(stroke.controls[-1] for stroke in strokes)])
+    start = networks.location(memory, rows(before, networks), floats(ends[before], networks))
+    pen = Pen(rows(before[moments.owner], networks), *floats(moments.points[:3], networks))
+    move = networks.revised(networks.stroke(memory, pen, torch.from_numpy(moments.batch_sizes)), pen)[:2]
+    return log_choices(networks, types, moments, start, move, networks.termination(memory.summary[1:]))
 
-    location = networks.location(memory, rows(before, networks), floats(ends[before], networks))
-    terms = (
-        location.log_prob(floats([stroke.controls[0] for stroke in strokes], networks))
-        + log_shapes(networks, memory, before, strokes)
-        + log_flag(networks.termination(memory.summary[1:]), rows(np.isin(index, lasts), networks) == 1)
-    )
-    return terms.new_zeros(len(types)).index_add(0, rows(owner, networks), terms)
+
+def log_choices(
+    on: nn.Module, types: Sequence[Type], moments: Moments, start: Gaussians, move: Move, stop: Tensor
+) -> Tensor:
+    """Of each type, from each stroke's `start` and `stop` logit, and each moment's `move`."""
+    starts, counts = [stroke.controls[0] for concept in types for stroke in concept], list(map(len, types))
+    moving, is_last = floats(moments.moving, on), rows(np.isin(range(len(starts)), np.cumsum(counts) - 1), on)
+    moves = _log_flag(move[0], moving == 0) + moving * move[1].log_prob(floats(moments.points[3], on))
+    shapes = moves.new_zeros(len(starts)).index_add(0, rows(moments.owner, on), moves)
+    strokes = start.log_prob(floats(starts, on)) + shapes + _log_flag(stop, is_last == 1)
+    return strokes.new_zeros(len(types)).index_add(0, rows(np.repeat(range(len(types)), counts), on), strokes)
+
+
+def _log_flag(logit: Tensor, value: Tensor) -> Tensor:
+    return functional.logsigmoid(torch.where(value, logit, -logit))

@@ -1,6 +1,7 @@
 """Which drawings are learned from, and which are held out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -31,9 +32,13 @@ def split_background(data: Omniglot, validation: Collection[str]) -> tuple[list[
 
 def by_character(items: Sequence[Item]) -> list[list[Item]]:
     """The drawings of each character, in the order that they come."""
-    found: dict[tuple[str, int], list[Item]] = {}
+    return grouped(items, attrgetter("alphabet", "character"))
+
+
+def grouped(items: Sequence[Item], key: Callable[[Item], object]) -> list[list[Item]]:
+    found: dict[object, list[Item]] = {}
     for item in items:
-        found.setdefault((item.alphabet, item.character), []).append(item)
+        found.setdefault(key(item), []).append(item)
     return list(found.values())
 
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from gns_studio.core.records import Progress
 from gns_studio.errors import InputError, WeightsError
 from gns_studio.model import tensor_file
+from gns_studio.model.tensor_file import Network
 from gns_studio.model.training.muon import Muon, is_matrix
 from gns_studio.settings import EPOCHS
 
@@ -24,7 +25,6 @@ _FEWEST_WARM_STEPS = 10
 """Adam's first steps are as large as the rate allows. A short run warms up for these, or a quarter of its own."""
 _AVERAGE_OVER = 0.02
 """The share of training that the running average of the weights spans."""
-Network = TypeVar("Network", bound=nn.Module)
 _EXPLOSION = 100
 """A loss this many times the first batch's has diverged."""
 FUSED = torch.__version__ >= "2.5"

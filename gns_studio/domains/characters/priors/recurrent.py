@@ -1,11 +1,11 @@
-"""The networks of the two comparison priors that remember in an LSTM, and not on a canvas.
+"""The H-LSTM and the Baseline: comparison priors whose memory is an LSTM's state, and not a canvas.
 
 They score the same variables as GNS, from the same features of the pen.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 import torch
@@ -13,8 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_sequence
 
-from gns_studio.core.geometry import FRAME
-from gns_studio.domains.characters.canvas import PEN_AT_REST
+from gns_studio.core.geometry import FRAME, Floats
 from gns_studio.domains.characters.networks import (
     OFFSET_SPREAD,
     PARAMETERS,
@@ -26,20 +25,34 @@ from gns_studio.domains.characters.networks import (
     pen_features,
     run_packed,
 )
-from gns_studio.domains.characters.scoring import floats, log_flag, log_moves, packed, rows
+from gns_studio.domains.characters.scoring import (
+    PEN_AT_REST,
+    Moments,
+    Move,
+    floats,
+    in_chunks,
+    log_choices,
+    mixtures,
+    packed,
+    rows,
+)
+from gns_studio.model.batching import batched
+from gns_studio.model.distributions import Bernoulli, Mixture
+from gns_studio.model.generate import Domain
 from gns_studio.model.prior import Type
+from gns_studio.model.tensor_file import Header, Tensors, loaded
+from gns_studio.model.tracer import Tracer
 
-
-class Step(NamedTuple):
-    end_logit: Tensor
-    offset: Gaussians
-    state: Tensor
+_Part: TypeAlias = tuple[list[Floats], Tensor]
+"""The pen as it lifts, and the state then."""
 
 
 class RecurrentNetworks(nn.Module, ABC):
     """A `state` has one row for each character. A `pen` is (3, N, 2): start, position and last offset."""
 
     kind: ClassVar[str]
+    width: int
+    """Of a state. It is all zeros before the first stroke."""
 
     def __init__(self, sizes: Architecture, history: int, moment: int) -> None:
         """`history` is the width of what is known between strokes, and `moment` of what is known within one."""
@@ -55,11 +68,7 @@ class RecurrentNetworks(nn.Module, ABC):
         """The log density of each type."""
 
     @abstractmethod
-    def blank(self, count: int) -> Tensor:
-        """The state before the first stroke."""
-
-    @abstractmethod
-    def step(self, state: Tensor, pen: Tensor) -> Step: ...
+    def step(self, state: Tensor, pen: Tensor) -> tuple[Move, Tensor]: ...
 
     @abstractmethod
     def lift(self, state: Tensor, pen: Tensor) -> Tensor:
@@ -78,20 +87,19 @@ class RecurrentNetworks(nn.Module, ABC):
     def stop_logit(self, history: Tensor) -> Tensor:
         return self.termination(self.dropout(history))[:, 0]
 
-    def _move(self, hidden: Tensor, inputs: Tensor) -> tuple[Tensor, Gaussians]:
+    def _move(self, hidden: Tensor, inputs: Tensor) -> Move:
         output = self.shape(torch.cat([self.dropout(hidden), inputs], -1))
         return output[:, 0], gaussians(output[:, 1:].unflatten(1, (-1, PARAMETERS)), UNIT, OFFSET_SPREAD)
 
-    def _totals(self, types: Sequence[Type], before: Tensor, shapes: Tensor, after: Tensor) -> Tensor:
-        """Add each stroke's start and stop flag to its shape, given the histories on either side of it."""
+    def _before(self, types: Sequence[Type], after: Tensor) -> Tensor:
+        """The history before each stroke, from that after each."""
+        return after.roll(1, 0) * floats([[index > 0] for concept in types for index in range(len(concept))], self)
+
+    def _totals(self, types: Sequence[Type], moments: Moments, move: Move, after: Tensor) -> Tensor:
         ends = [[stroke.controls[[0, -1]] for stroke in concept] for concept in types]
         previous = floats([pair for each in ends for pair in (np.tile(PEN_AT_REST, (2, 1)), *each[:-1])], self)
-        starts = floats([pair[0] for each in ends for pair in each], self)
-        is_last = rows([index == len(each) - 1 for each in ends for index in range(len(each))], self) == 1
-        terms = self.start(before, *previous.unbind(1)).log_prob(starts) + shapes
-        terms = terms + log_flag(self.stop_logit(after), is_last)
-        owner = np.repeat(np.arange(len(types)), [len(each) for each in ends])
-        return terms.new_zeros(len(types)).index_add(0, rows(owner, self), terms)
+        start = self.start(self._before(types, after), *previous.unbind(1))
+        return log_choices(self, types, moments, start, move, self.stop_logit(after))
 
 
 class HierarchicalLSTM(RecurrentNetworks):
@@ -108,33 +116,25 @@ class HierarchicalLSTM(RecurrentNetworks):
         self.embed = nn.Linear(PEN_FEATURES + sizes.summary, embedding)
         self.writer = nn.LSTM(embedding, sizes.hidden, sizes.layers)
         self._widths = [2 * sizes.summary, 2 * reader, 2 * sizes.layers * sizes.hidden]
+        self.width = sum(self._widths)
 
     def log_priors(self, types: Sequence[Type]) -> Tensor:
-        strokes, counts = [stroke for concept in types for stroke in concept], [len(concept) for concept in types]
-        owner, points, moving, batch_sizes = packed(strokes)
-        *pen, offsets = floats(points, self)
-        features, batches = pen_features(*pen), torch.from_numpy(batch_sizes)
+        owner, points, moving, batch_sizes = moments = packed([stroke for concept in types for stroke in concept])
+        features, batches = pen_features(*floats(points[:3], self)), torch.from_numpy(batch_sizes)
         read = run_packed(self.reader, functional.silu(self.read_embed(features)), batches)
         lasts = np.flatnonzero(~moving)
         summaries = torch.cat([read, features], -1)[rows(lasts[np.argsort(owner[lasts])], self)]
-        after = _along(self.character, summaries, counts)
-        is_first = floats([index == 0 for count in counts for index in range(count)], self)
-        before = after.roll(1, 0) * (1 - is_first[:, None])
-        inputs = self._inputs(features, before[rows(owner, self)])
-        hidden = run_packed(self.writer, inputs, batches)
-        terms = log_moves(*self._move(hidden, inputs), floats(moving, self), offsets)
-        return self._totals(types, before, terms.new_zeros(len(strokes)).index_add(0, rows(owner, self), terms), after)
+        after = _along(self.character, summaries, list(map(len, types)))
+        inputs = self._inputs(features, self._before(types, after)[rows(owner, self)])
+        return self._totals(types, moments, self._move(run_packed(self.writer, inputs, batches), inputs), after)
 
-    def blank(self, count: int) -> Tensor:
-        return floats(np.zeros((count, sum(self._widths))), self)
-
-    def step(self, state: Tensor, pen: Tensor) -> Step:
+    def step(self, state: Tensor, pen: Tensor) -> tuple[Move, Tensor]:
         character, reader, writer = state.split(self._widths, 1)
         features = pen_features(*pen)
         inputs = self._inputs(features, self.history(state))
         reader = _advance(self.reader, functional.silu(self.read_embed(features)), reader)
         writer = _advance(self.writer, inputs, writer)
-        return Step(*self._move(_output(self.writer, writer), inputs), torch.cat([character, reader, writer], 1))
+        return self._move(_output(self.writer, writer), inputs), torch.cat([character, reader, writer], 1)
 
     def lift(self, state: Tensor, pen: Tensor) -> Tensor:
         character, reader, _ = state.split(self._widths, 1)
@@ -158,28 +158,21 @@ class BaselineLSTM(RecurrentNetworks):
         super().__init__(sizes, sizes.hidden, sizes.hidden + embedding)
         self.embed = nn.Linear(PEN_FEATURES, embedding)
         self.lstm = nn.LSTM(embedding, sizes.hidden, sizes.layers)
+        self.width = 2 * sizes.layers * sizes.hidden
 
     def log_priors(self, types: Sequence[Type]) -> Tensor:
-        strokes = [stroke for concept in types for stroke in concept]
-        owner, points, moving, _ = packed(strokes)
+        owner, points, moving, batch_sizes = packed([stroke for concept in types for stroke in concept])
         in_order = np.argsort(owner, kind="stable")
-        owner, moving = owner[in_order], moving[in_order]
-        *pen, offsets = floats(points[:, in_order], self)
-        inputs = functional.silu(self.embed(pen_features(*pen)))
+        moments = Moments(owner[in_order], points[:, in_order], moving[in_order], batch_sizes)
+        inputs = functional.silu(self.embed(pen_features(*floats(moments.points[:3], self))))
         hidden = _along(self.lstm, inputs, [sum(len(stroke.controls) for stroke in concept) for concept in types])
-        terms = log_moves(*self._move(hidden, inputs), floats(moving, self), offsets)
-        after = hidden[rows(np.flatnonzero(~moving), self)]
-        is_first = floats([index == 0 for concept in types for index in range(len(concept))], self)
-        before = after.roll(1, 0) * (1 - is_first[:, None])
-        return self._totals(types, before, terms.new_zeros(len(strokes)).index_add(0, rows(owner, self), terms), after)
+        after = hidden[rows(np.flatnonzero(~moments.moving), self)]
+        return self._totals(types, moments, self._move(hidden, inputs), after)
 
-    def blank(self, count: int) -> Tensor:
-        return floats(np.zeros((count, 2 * self.sizes.layers * self.sizes.hidden)), self)
-
-    def step(self, state: Tensor, pen: Tensor) -> Step:
+    def step(self, state: Tensor, pen: Tensor) -> tuple[Move, Tensor]:
         inputs = functional.silu(self.embed(pen_features(*pen)))
         state = _advance(self.lstm, inputs, state)
-        return Step(*self._move(self.history(state), inputs), state)
+        return self._move(self.history(state), inputs), state
 
     def lift(self, state: Tensor, pen: Tensor) -> Tensor:
         return state
@@ -188,10 +181,57 @@ class BaselineLSTM(RecurrentNetworks):
         return _output(self.lstm, state)
 
 
-RECURRENT: dict[str, type[HierarchicalLSTM | BaselineLSTM]] = {
-    HierarchicalLSTM.kind: HierarchicalLSTM,
-    BaselineLSTM.kind: BaselineLSTM,
-}
+RECURRENT = {networks.kind: networks for networks in (HierarchicalLSTM, BaselineLSTM)}
+
+
+class RecurrentPrior(Domain[_Part, Floats, Tensor]):
+    """A `ScoringPrior`."""
+
+    relation_first = True
+
+    def __init__(self, networks: RecurrentNetworks) -> None:
+        self.networks = networks.eval()
+
+    @classmethod
+    def of(cls, tensors: Tensors, header: Header) -> "RecurrentPrior":
+        return cls(loaded(RECURRENT[header["kind"]](Architecture(**header["architecture"])), tensors))
+
+    def score(self, types: Sequence[Type]) -> Floats:
+        return in_chunks(self.networks.log_priors, types)
+
+    async def blank(self) -> Tensor:
+        return torch.zeros(self.networks.width)
+
+    async def generate_relation(self, part: _Part | None, memory: Tensor, choose: Tracer) -> Floats:
+        ends = choose.strokes[-1].controls[[0, -1]] if choose.strokes else [PEN_AT_REST] * 2
+        return choose.start(await batched(self._location, memory, ends))
+
+    async def generate_part(self, relation: Floats | None, memory: Tensor, choose: Tracer) -> _Part:
+        while True:
+            end, offset, memory = await batched(self._stroke, memory, choose.pen())
+            if choose.end(end):
+                return choose.pen(), memory
+            choose.offset(offset)
+
+    async def render(self, part: _Part, relation: Floats, memory: Tensor) -> Tensor:
+        return await batched(self._lift, *part)
+
+    async def terminate(self, memory: Tensor, choose: Tracer) -> bool:
+        return choose.stop(await batched(self._termination, memory))
+
+    def _location(self, states: tuple[Tensor], ends: Sequence[Floats]) -> list[Mixture]:
+        history = self.networks.history(torch.stack(states))
+        return mixtures(self.networks.start(history, *floats(ends, self.networks).unbind(1)))
+
+    def _stroke(self, states: tuple[Tensor], pens: Sequence[Floats]) -> Iterator[tuple[Bernoulli, Mixture, Tensor]]:
+        (end, offset), after = self.networks.step(torch.stack(states), floats(pens, self.networks).transpose(0, 1))
+        return zip(map(Bernoulli, end.tolist()), mixtures(offset), after, strict=True)
+
+    def _lift(self, pens: Sequence[Floats], states: tuple[Tensor]) -> tuple[Tensor, ...]:
+        return self.networks.lift(torch.stack(states), floats(pens, self.networks).transpose(0, 1)).unbind()
+
+    def _termination(self, states: tuple[Tensor]) -> Iterator[Bernoulli]:
+        return map(Bernoulli, self.networks.stop_logit(self.networks.history(torch.stack(states))).tolist())
 
 
 def _head(inputs: int, hidden: int, outputs: int) -> nn.Sequential:

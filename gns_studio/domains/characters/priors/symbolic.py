@@ -1,4 +1,4 @@
-"""The tables of the symbolic prior, after Bayesian Program Learning (Lake, Salakhutdinov & Tenenbaum, 2015).
+"""The symbolic prior, after Bayesian Program Learning (Lake, Salakhutdinov & Tenenbaum, 2015).
 
 A character draws its number of strokes. Each stroke draws a relation to the earlier ones, and then sub-parts from a
 Markov chain over a library of primitives. A sub-part is two offsets, and a stroke's last may be cut short at one.
@@ -16,7 +16,14 @@ from torch.nn.functional import logsigmoid
 
 from gns_studio.core.geometry import FRAME, Floats, Points, length, points_at
 from gns_studio.core.spline import Stroke
+from gns_studio.domains.characters.networks import log_bells
+from gns_studio.domains.characters.scoring import in_chunks
+from gns_studio.model.batching import batched
+from gns_studio.model.distributions import Bernoulli, Mixture
+from gns_studio.model.generate import Domain
 from gns_studio.model.prior import Type
+from gns_studio.model.tensor_file import Tensors, loaded
+from gns_studio.model.tracer import Tracer
 
 COUNTS = 10
 """Numbers of strokes that are told apart. The last stands for itself or more."""
@@ -34,6 +41,8 @@ _JOINS = RECENT * len(SPOTS)
 _ORDERS, _LONGEST, _CUES = 5, 16, 6
 _UNIT, _FLOOR, _REACH, _FURTHEST = 20.0, 0.5, 8.0, 6.0
 """In px: the tables' unit, the least standard deviation and how near a join is. In units: where cues are clipped."""
+_RULED_OUT = -1e12
+"""A log chance. It is finite, so that a belief can still be normalised."""
 
 
 class Gaussians(NamedTuple):
@@ -43,10 +52,7 @@ class Gaussians(NamedTuple):
     covariances: Tensor
 
     def log_prob(self, points: Tensor) -> Tensor:
-        (dx, dy), (xx, xy, yy) = (points[:, None] - self.means).unbind(-1), self.covariances.unbind(-1)
-        determinant = xx * yy - xy * xy
-        distance = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / determinant
-        return -0.5 * (distance + determinant.log()) - math.log(2 * math.pi)
+        return log_bells(points, *self) - math.log(2 * math.pi)
 
 
 class Example(NamedTuple):
@@ -187,6 +193,90 @@ class Library(nn.Module):
                 belief = self.advance(step, count, cue, belief[:going] + logsigmoid(-ends[:going]))
                 belief = belief + self.offset(step, cue).log_prob(pen - last)[:, None]
         return torch.cat(finished[::-1])
+
+
+class SymbolicPrior(Domain[Tensor, Tensor, Tensor]):
+    """A `ScoringPrior`. Each step hands on the belief about the number of strokes, as the log odds of each.
+
+    That number, the relations and the primitives are never drawn. The belief is kept by exact filtering, and each
+    visible choice comes from what it predicts. At temperature 1 this gives the same characters as drawing them first
+    would, and it lets any strokes at all be replayed or continued.
+    """
+
+    relation_first = True
+
+    def __init__(self, tensors: Tensors) -> None:
+        self.library = loaded(Library().double(), tensors)
+
+    async def blank(self) -> Tensor:
+        return self.library.counts
+
+    async def generate_relation(self, part: Tensor | None, memory: Tensor, choose: Tracer) -> Tensor:
+        if choose.strokes:
+            memory = (memory + _stop_chances(len(choose.strokes))[1]).log_softmax(-1)
+        return await batched(self._choose_starts, choose, memory)
+
+    async def generate_part(self, relation: Tensor | None, memory: Tensor, choose: Tracer) -> Tensor:
+        return await batched(self._choose_shapes, choose, relation)
+
+    async def render(self, part: Tensor, relation: Tensor, memory: Tensor) -> Tensor:
+        return part
+
+    async def terminate(self, memory: Tensor, choose: Tracer) -> bool:
+        return choose.stop(*_coins(*(memory + _stop_chances(len(choose.strokes)))[:, None]))
+
+    def score(self, types: Sequence[Type]) -> Floats:
+        return in_chunks(lambda part: self.library.log_priors(list(map(examples, part))), types)
+
+    def _choose_starts(self, characters: Sequence[Tracer], counts: tuple[Tensor]) -> Tensor:
+        order = torch.tensor([len(each.strokes) for each in characters])
+        spots = self.library.floats([joins(each.strokes) for each in characters])
+        relations, where = self.library.start(_every_count(len(characters)), order, spots)
+        belief = torch.stack(counts)[..., None] + relations
+        starts = [each.start(mixture) for each, mixture in zip(characters, _mixtures(belief, where), strict=True)]
+        return (belief + where.log_prob(self.library.floats(starts))[:, None]).logsumexp(-1)
+
+    def _choose_shapes(self, characters: Sequence[Tracer], before: tuple[Tensor]) -> Tensor:
+        library, active, step, counts = self.library, list(range(len(characters))), 0, torch.stack(before)
+        belief = counts[..., None].repeat(1, 1, PRIMITIVES)
+        while True:
+            pens = [characters[row] for row in active]
+            cue = library.floats([cues(np.array(each.controls), each.strokes)[-1] for each in pens])
+            ends = library.end(step, _every_count(len(pens)), cue)
+            ending, going = belief + logsigmoid(ends), belief + logsigmoid(-ends)
+            counts[active] = ending.logsumexp(-1)
+            moving = [index for index, coin in enumerate(_coins(ending, going)) if not pens[index].end(coin)]
+            if not moving:
+                return counts
+            active, cue = [active[index] for index in moving], cue[moving]
+            belief = library.advance(step, _every_count(len(active)), cue, going[moving])
+            where = library.offset(step, cue)
+            offsets = [characters[row].offset(each) for row, each in zip(active, _mixtures(belief, where), strict=True)]
+            belief, step = belief + where.log_prob(library.floats(offsets))[:, None], step + 1
+
+
+def _every_count(rows: int) -> Tensor:
+    return torch.arange(COUNTS).expand(rows, -1)
+
+
+def _stop_chances(drawn: int) -> Tensor:
+    """Shape (2, COUNTS): the log chances of stopping and of going on, for each number of strokes."""
+    chances = torch.full((2, COUNTS), _RULED_OUT, dtype=torch.float64)
+    if drawn < COUNTS:
+        chances[0, drawn - 1] = chances[1, drawn:] = 0
+    else:
+        chances[0, -1], chances[1, -1] = math.log(1 - MORE_STROKES), math.log(MORE_STROKES)
+    return chances
+
+
+def _coins(yes: Tensor, no: Tensor) -> list[Bernoulli]:
+    return list(map(Bernoulli, (yes.flatten(1).logsumexp(1) - no.flatten(1).logsumexp(1)).tolist()))
+
+
+def _mixtures(belief: Tensor, where: Gaussians) -> list[Mixture]:
+    """Sum out the number of strokes, and leave out joins to strokes that do not exist."""
+    rows = zip(belief.logsumexp(1).log_softmax(-1).numpy(), *(part.numpy() for part in where), strict=True)
+    return [Mixture(*(part[np.isfinite(row[0])] for part in row)) for row in rows]
 
 
 def _shape(step: int) -> int:

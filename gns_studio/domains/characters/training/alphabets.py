@@ -15,20 +15,18 @@ from torch import Tensor
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.records import Measurement, Progress
 from gns_studio.core.spline import as_type
-from gns_studio.domains.characters.alphabet_episodes import Alphabet, alphabets_of, parsed
+from gns_studio.domains.characters.episodes import Alphabet, alphabets_of, parsed
 from gns_studio.domains.characters.omniglot import Item, Omniglot
-from gns_studio.domains.characters.priors.alphabets import AlphabetPrior
+from gns_studio.domains.characters.priors.alphabets import AlphabetPrior, Styled, StyleNetworks
 from gns_studio.domains.characters.priors.names import ALPHABETS
-from gns_studio.domains.characters.priors.style import StyleNetworks
 from gns_studio.domains.characters.scoring import log_priors
 from gns_studio.domains.characters.splits import split_background, validation_alphabets
 from gns_studio.domains.characters.training.objectives import fingerprint, mean_loss, random_warp
 from gns_studio.errors import InputError
-from gns_studio.model import weights_file
 from gns_studio.model.prior import Type
 from gns_studio.model.training.checkpoints import checkpoint_path
 from gns_studio.model.training.trainer import Batch, TrainingSettings, fit_networks
-from gns_studio.model.weights import Model
+from gns_studio.model.weights import Model, save_weights
 from gns_studio.settings import MAX_LIKE
 
 _EPISODES = 3
@@ -63,7 +61,7 @@ def fit_alphabets(model: Model, data: Path, out: Path, epochs: int, seed: int) -
             history["validation_alphabets"] = validation_alphabets(model)
             # The file has its own copy of the GNS networks, since the rest is of no use with any others.
             sizes = asdict(record.best.base.sizes)
-            weights_file.save(out, ALPHABETS, record.best.state_dict(), architecture=sizes, history=history)
+            save_weights(out, ALPHABETS, record.best.state_dict(), architecture=sizes, history=history)
     checkpoint.unlink()
 
 
@@ -117,5 +115,5 @@ class _Episodes:
                 warp = random_warp(strength, rng)
                 examples = [as_type(warp(Drawing([stroke.curve for stroke in each]))) for each in known]
                 types = [as_type(warp(self._drawings[item])) for item in asked]
-                scores.append(log_priors(networks.like(examples), types))
+                scores.append(log_priors(Styled(networks, examples), types))
         return torch.cat(scores)

@@ -15,11 +15,10 @@ from gns_studio.core.geometry import FRAME
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.networks import Architecture, Networks
-from gns_studio.domains.characters.priors.recurrent import RECURRENT, RecurrentNetworks
-from gns_studio.domains.characters.priors.recurrent_prior import RecurrentPrior
+from gns_studio.domains.characters.priors.recurrent import RECURRENT, RecurrentNetworks, RecurrentPrior
 from gns_studio.domains.characters.scoring import in_chunks, log_priors
 from gns_studio.model.prior import Type
-from gns_studio.model.weights_file import digest
+from gns_studio.model.weights import digest
 
 # Standard deviations of a random warp of strength 1: linear map, shift (px) and bend (px per px²).
 _LINEAR, _SHIFT, _BEND = 0.07, 2.0, 0.0008

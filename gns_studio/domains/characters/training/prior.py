@@ -14,16 +14,15 @@ from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.networks import Networks
 from gns_studio.domains.characters.omniglot import Omniglot
 from gns_studio.domains.characters.priors.names import NETWORKS
-from gns_studio.domains.characters.priors.recurrent_prior import RecurrentPrior
+from gns_studio.domains.characters.priors.recurrent import RecurrentPrior
 from gns_studio.domains.characters.splits import split_background
 from gns_studio.domains.characters.training.objectives import Drawings, PriorNetworks, fingerprint, mean_loss
 from gns_studio.domains.characters.training.stroke_sets import StrokeSet, check_enough
 from gns_studio.domains.models import load_model
 from gns_studio.errors import InputError
-from gns_studio.model import weights_file
 from gns_studio.model.training.checkpoints import checkpoint_path, losses_so_far, sole_run
 from gns_studio.model.training.trainer import Batch, Diverged, Epoch, TrainingSettings, fit_networks
-from gns_studio.model.weights import Model, save_model
+from gns_studio.model.weights import Model, read_weights, save_model, save_weights
 from gns_studio.paths import shipped_prior
 
 TUNED = {"gns": TrainingSettings(), "h-lstm": TrainingSettings(learning_rate=12e-3), "baseline": TrainingSettings()}
@@ -71,11 +70,9 @@ def find_start(which: str) -> Start:
     path = shipped_prior(which) if which in NETWORKS else Path(which)
     if not path.is_file():
         raise InputError(f"There are no weights to start from at {path}. Give a file, or {', '.join(NETWORKS)}.")
-    header = weights_file.read(path, dict.fromkeys(NETWORKS, lambda _, header: header))
+    header = read_weights(path, dict.fromkeys(NETWORKS, lambda _, header: header))
     model = load_model(path if header["kind"] == Networks.kind else None)
-    prior = (
-        model.prior if header["kind"] == Networks.kind else weights_file.read(path, {header["kind"]: RecurrentPrior.of})
-    )
+    prior = model.prior if header["kind"] == Networks.kind else read_weights(path, {header["kind"]: RecurrentPrior.of})
     assert isinstance(prior, GNSPrior | RecurrentPrior)
     return Start(path.name, prior.networks, header["sha256"], dict(header["history"]), model)
 
@@ -177,6 +174,4 @@ def _save(networks: PriorNetworks, history: dict[str, Any], start: Start | None,
         model = start.model if start else load_model()
         save_model(replace(model, prior=GNSPrior(networks), calibrated=False, history=history), out)
     else:
-        weights_file.save(
-            out, networks.kind, networks.state_dict(), architecture=asdict(networks.sizes), history=history
-        )
+        save_weights(out, networks.kind, networks.state_dict(), architecture=asdict(networks.sizes), history=history)

@@ -10,12 +10,11 @@ import torch
 from gns_studio.core.records import Measurement, Progress
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.omniglot import Omniglot
-from gns_studio.domains.characters.priors.symbolic import Library, examples
-from gns_studio.domains.characters.priors.symbolic_prior import SymbolicPrior
+from gns_studio.domains.characters.priors.symbolic import Library, SymbolicPrior, examples
 from gns_studio.domains.characters.splits import VALIDATION_ALPHABETS, split_background
 from gns_studio.errors import WeightsError
-from gns_studio.model import weights_file
 from gns_studio.model.training.trainer import Descent, TrainingSettings
+from gns_studio.model.weights import read_weights, save_weights
 
 _SETTINGS = TrainingSettings(batch=256, learning_rate=0.05, weight_decay=0.01, max_gradient=5.0)
 
@@ -23,7 +22,7 @@ _SETTINGS = TrainingSettings(batch=256, learning_rate=0.05, weight_decay=0.01, m
 def fit_symbolic(out: Path, data: Path, epochs: int, seed: int) -> Iterator[Progress | Measurement]:
     if out.exists():
         try:
-            weights_file.read(out, {Library.kind: lambda tensors, header: None})
+            read_weights(out, {Library.kind: lambda tensors, header: None})
         except WeightsError as error:
             raise WeightsError(
                 f"{out} is not a BPL-style prior, and would be replaced. Choose another name."
@@ -50,7 +49,7 @@ def fit_symbolic(out: Path, data: Path, epochs: int, seed: int) -> Iterator[Prog
         "validation_alphabets": sorted(VALIDATION_ALPHABETS),
         "validation_loss": loss,
     }
-    weights_file.save(out, Library.kind, tensors, history=history)
+    save_weights(out, Library.kind, tensors, history=history)
     yield Measurement("drawings", "Drawings fitted on", len(items))
     yield Measurement("training_loss", "Loss on them in the last epoch, per drawing", total / len(items), "nats")
     yield Measurement("validation_loss", "Loss on the validation alphabets, per drawing", loss, "nats")
