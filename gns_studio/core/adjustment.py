@@ -22,7 +22,7 @@ class Adjustment:
     """Whatever is None is guessed."""
 
     crop: Box | None = None
-    """All the ink in it is one character."""
+    """All the ink in it is one drawing."""
     threshold: float | None = None
     """How far from the paper's tone (0) to the ink's (1) a pixel must be to count as ink."""
     invert: bool | None = None

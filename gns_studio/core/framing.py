@@ -46,22 +46,22 @@ def placed(drawing: Drawing, frame: Frame = FRAME) -> Drawing:
 def _moved(drawing: Drawing, to_model: Transform) -> Drawing:
     moved = drawing.transformed(to_model)
     if not sum(map(length, moved.paths)) <= _MAX_INK:
-        raise InputError("This is too much ink for one character. Try fewer strokes.")
+        raise InputError("This is too much ink for one drawing. Try fewer strokes.")
     return moved
 
 
 def _centring(drawing: Drawing, frame: Frame) -> Transform:
     """The one rule for whatever a user brings."""
     if not drawing.paths:
-        raise InputError("There is no ink to parse. Draw a character first.")
+        raise InputError("There is no ink to parse. Draw something first.")
     points = np.concatenate(drawing.paths)
     low, high = points.min(0), points.max(0)
     if max(-low.min(), high.max(), drawing.pen_width) > _LARGEST:
-        raise InputError(f"The character has a number beyond {_LARGEST:.0e}. Scale its coordinates down.")
+        raise InputError(f"The drawing has a number beyond {_LARGEST:.0e}. Scale its coordinates down.")
     extent = float((high - low).max())
     if 0 < max(extent, drawing.pen_width) < 1 / _LARGEST:
-        raise InputError(f"The character is less than {1 / _LARGEST:.0e} units across. Scale its coordinates up.")
-    # A mark about as small as its pen is a dot, not a tiny character to be enlarged.
+        raise InputError(f"The drawing is less than {1 / _LARGEST:.0e} units across. Scale its coordinates up.")
+    # A mark about as small as its pen is a dot, not a tiny drawing to be enlarged.
     is_dot = extent <= 1.5 * drawing.pen_width
     scale = 1 / (drawing.pen_width or 1) if is_dot else frame.extent / extent
     x, y = (frame.centre - scale * (low + high) / 2).tolist()

@@ -47,7 +47,7 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Groups of characters to compare by eye. Each is a block `columns` wide, under its label."""
+    """Groups of images to compare by eye. Each is a block `columns` wide, under its label."""
 
     title: str
     groups: tuple[Group, ...]
@@ -56,7 +56,7 @@ class Sheet:
 
 @dataclass(frozen=True, eq=False)
 class HeatMap:
-    """A square matrix over some characters."""
+    """A square matrix over some drawings."""
 
     title: str
     scale: str

@@ -19,15 +19,14 @@ from gns_studio.model.tokens import TokenScales
 from gns_studio.model.weights import KIND, Model, read_weights
 from gns_studio.paths import SHIPPED_WEIGHTS
 
+AnyModel: TypeAlias = Model | str | PathLike[str] | None
+
 
 def load_model(path: str | PathLike[str] | None = None) -> Model:
     """Read a weights file: by default, the one that ships with GNS Studio."""
     if not isinstance(path, str | PathLike | None):
         raise InputError(f"Give the path of a weights file, not {path!r}.")
     return _shipped_model() if path is None else read_weights(Path(path), {KIND: build_model})
-
-
-AnyModel: TypeAlias = Model | str | PathLike[str] | None
 
 
 def model_of(model: AnyModel) -> Model:

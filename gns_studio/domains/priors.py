@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -23,6 +23,15 @@ from gns_studio.model.python_prior import PythonPrior
 from gns_studio.model.tensor_file import Header, Tensors
 from gns_studio.model.weights import KIND, Model, read_weights
 from gns_studio.paths import shipped_prior
+
+AnyPrior: TypeAlias = str | PathLike[str] | Prior
+_ALONE: dict[str, Callable[[Tensors, Header], object]] = {
+    **dict.fromkeys(RECURRENT, RecurrentPrior.of),
+    "bpl": lambda tensors, _: SymbolicPrior(tensors),
+    ALPHABETS: Alphabets.of,
+}
+"""How to build each kind of prior that has a file to itself."""
+_KINDS = (KIND, *_ALONE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +58,9 @@ class NamedPrior:
         return self if condition is None else replace(self, prior=self.prior.conditioned(condition))
 
 
-AnyPrior: TypeAlias = str | PathLike[str] | Prior
-
-
 def prior_source(which: AnyPrior | None) -> PriorSource:
     """A file is checked and read here."""
-    if which is None or (isinstance(which, str) and which in _BUILDERS):
+    if which is None or (isinstance(which, str) and which in _KINDS):
         return PriorSource(which or KIND)
     if not isinstance(which, str | PathLike):
         if isinstance(which, type) or not hasattr(which, "sample"):
@@ -63,9 +69,9 @@ def prior_source(which: AnyPrior | None) -> PriorSource:
     if not (path := Path(which)).is_file():
         raise InputError(f"There is no prior called {path}. Give {', '.join(PRIORS)}, a weights file or a Python file.")
     if path.suffix.lower() != ".py":
-        read_weights(path, _BUILDERS)
+        read_weights(path, dict.fromkeys(_KINDS, _built))
     # A file called "gns" must not pass for the shipped prior.
-    return PriorSource(f"./{path.name}" if path.name in _BUILDERS else path.name, path.read_bytes())
+    return PriorSource(f"./{path.name}" if path.name in _KINDS else path.name, path.read_bytes())
 
 
 def find_prior(which: AnyPrior | None, model: Model) -> NamedPrior:
@@ -87,7 +93,7 @@ def load_prior(source: PriorSource, model: Model) -> NamedPrior:
 def unconditioned(source: PriorSource, model: Model) -> NamedPrior:
     name, contents = source.name, source.contents
     if contents is None:
-        if name not in _BUILDERS:
+        if name not in _KINDS:
             raise InputError(f"The prior {name} is not open. Choose Imagine > Open Prior.")
         return _of_model(model) if name == KIND else _shipped(name)
     if not isinstance(contents, bytes):
@@ -96,25 +102,19 @@ def unconditioned(source: PriorSource, model: Model) -> NamedPrior:
         return NamedPrior(prior := PythonPrior(contents, name), name, prior.sha256, frame=model.frame)
     tensors, header = tensor_file.decode(contents)
     with torch.random.fork_rng(devices=[]):
-        return replace(_BUILDERS[header["kind"]](tensors, header), name=name)
+        return replace(_built(tensors, header), name=name)
 
 
 @cache
 def _shipped(name: str) -> NamedPrior:
-    return read_weights(shipped_prior(name), {name: _BUILDERS[name]})
+    return read_weights(shipped_prior(name), {name: _built})
 
 
 def _of_model(model: Model) -> NamedPrior:
     return NamedPrior(model.prior, KIND, model.sha256, model.history, model.frame)
 
 
-def _named(build: Callable[[Tensors, Header], object], tensors: Tensors, header: Header) -> NamedPrior:
-    return NamedPrior(build(tensors, header), header["kind"], header["sha256"], dict(header["history"]))
-
-
-_BUILDERS: dict[str, Callable[[Tensors, Header], NamedPrior]] = {
-    KIND: lambda tensors, header: _of_model(build_model(tensors, header)),
-    **dict.fromkeys(RECURRENT, partial(_named, RecurrentPrior.of)),
-    "bpl": partial(_named, lambda tensors, _: SymbolicPrior(tensors)),
-    ALPHABETS: partial(_named, Alphabets.of),
-}
+def _built(tensors: Tensors, header: Header) -> NamedPrior:
+    if (kind := header["kind"]) == KIND:
+        return _of_model(build_model(tensors, header))
+    return NamedPrior(_ALONE[kind](tensors, header), kind, header["sha256"], dict(header["history"]))

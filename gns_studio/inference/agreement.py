@@ -1,6 +1,6 @@
-"""Whether two sets of strokes are the same, to the eye."""
+"""Whether two sets of strokes are the same to the eye, and the classes into which that sorts programs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Literal, TypeAlias
@@ -9,9 +9,12 @@ import numpy as np
 
 from gns_studio import core
 from gns_studio.core.geometry import Bitmap, Floats, Points, length, spaced
+from gns_studio.inference.graph import Graph, Walk
 
 Agreement: TypeAlias = Literal["program", "parts", "count", "none"]
 """The same program; the same parts in another order or direction; as many strokes; or not even that."""
+Signature: TypeAlias = tuple[int, ...]
+"""A number for each stroke that counts: 2n for the n-th kind of stroke, and 2n + 1 for its reverse."""
 
 SHORTEST = 10.0
 """Shorter strokes are left out of a comparison, unless there are no others."""
@@ -64,3 +67,40 @@ def matches(first: Floats, second: Floats) -> Bitmap:
     """Whether strokes, as rows of `Outline.points`, lie along each other in the same direction."""
     apart = first - second
     return np.hypot(apart[..., 0], apart[..., 1]).sum(-1) <= WITHIN * apart.shape[-2]
+
+
+class EquivalenceClasses:
+    """The search and the chains both pool programs by these.
+
+    A walk is of the first kind whose leader it matches, and otherwise leads a new one. So these are a partition.
+    """
+
+    def __init__(self, graph: Graph, leaders: Iterable[Walk] = ()) -> None:
+        self._graph = graph
+        self.leaders: list[Walk] = []
+        self._outlines = np.zeros((0, POINTS, 2))
+        self._kinds: dict[Walk, tuple[int, bool]] = {}
+        self.of(leaders)
+
+    def of(self, walks: Iterable[Walk]) -> Signature:
+        kinds = [self._kinds.get(walk) or self._sort(walk) for walk in walks]
+        return tuple([kind for kind, counts in kinds if counts] or [kind for kind, _ in kinds])
+
+    def _sort(self, walk: Walk) -> tuple[int, bool]:
+        forwards = min(walk, self._graph.reverse(walk))
+        path = self._graph.path(forwards)
+        points = spaced(path, POINTS)
+        (alike,) = matches(self._outlines, points).nonzero()
+        kind = int(alike[0]) if len(alike) else len(self._outlines)
+        if not len(alike):
+            self.leaders.append(forwards)
+            self._outlines = np.concatenate([self._outlines, [points, points[::-1]]])
+        # A dot or a retraced line looks the same in both directions.
+        back, counts = kind if matches(points, points[::-1]) else kind ^ 1, length(path) >= SHORTEST
+        self._kinds[self._graph.reverse(forwards)], self._kinds[forwards] = (back, counts), (kind, counts)
+        return self._kinds[walk]
+
+
+def parts_of(signature: Signature) -> Signature:
+    """Its kinds of stroke, in no order or direction."""
+    return tuple(sorted(kind // 2 for kind in signature))

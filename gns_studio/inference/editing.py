@@ -1,9 +1,5 @@
-"""Changes that a person makes to a parse. Each gives the new strokes, and the index of the one to select.
+"""Changes that a person makes to a parse. Each gives the new strokes, and the index of the one to select."""
 
-The window imports this as it opens, so the splines' kernels are imported only once they are needed.
-"""
-
-from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -11,7 +7,7 @@ import numpy as np
 from gns_studio.core.geometry import Points
 from gns_studio.core.spline import Stroke, minimal_spline
 
-Strokes: TypeAlias = "tuple[Stroke, ...]"
+Strokes: TypeAlias = tuple[Stroke, ...]
 Edited: TypeAlias = tuple[Strokes, int]
 
 _TOLERANCE = 0.1
@@ -31,13 +27,13 @@ def reorder(strokes: Strokes, index: int, by: int) -> Edited:
 def drag(strokes: Strokes, index: int, point: int, to: Points) -> Edited:
     controls = strokes[index].controls.copy()
     controls[point] = to
-    return (*strokes[:index], replace(strokes[index], controls=controls), *strokes[index + 1 :]), index
+    return (*strokes[:index], Stroke(controls), *strokes[index + 1 :]), index
 
 
 def split(strokes: Strokes, index: int, place: int) -> Edited:
     """At row `place` of the stroke's curve, which must be neither of its ends."""
     curve = strokes[index].curve
-    pieces = (_refit(piece) for piece in (curve[: place + 1], curve[place:]))
+    pieces = (minimal_spline(piece, _TOLERANCE) for piece in (curve[: place + 1], curve[place:]))
     return (*strokes[:index], *pieces, *strokes[index + 1 :]), index + 1
 
 
@@ -50,11 +46,6 @@ def merge(strokes: Strokes, index: int, place: int) -> Edited:
     other, other_at_end = divmod(int(gaps.argmin()), 2)
     piece = strokes[other].curve[:: -1 if other_at_end == at_end else 1]
     merged = list(strokes)
-    merged[min(index, other)] = _refit(np.vstack([curve, piece] if at_end else [piece, curve]))
+    merged[min(index, other)] = minimal_spline(np.vstack([curve, piece] if at_end else [piece, curve]), _TOLERANCE)
     del merged[max(index, other)]
     return tuple(merged), min(index, other)
-
-
-def _refit(path: Points) -> Stroke:
-
-    return minimal_spline(path, _TOLERANCE)

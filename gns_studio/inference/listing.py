@@ -3,13 +3,13 @@
 import math
 from collections.abc import Generator, Sequence
 from functools import cache
+from itertools import chain
 
 from gns_studio.core.framing import Framed
 from gns_studio.core.geometry import Points
 from gns_studio.core.render import bitmap
 from gns_studio.core.spline import Stroke, minimal_spline
-from gns_studio.inference.agreement import Outline, overlap
-from gns_studio.inference.equivalence import Signature, parts_of
+from gns_studio.inference.agreement import Outline, Signature, overlap, parts_of
 from gns_studio.inference.graph import Walk, Walks
 from gns_studio.inference.parse import Parse, ParseResult, Parts, Program, Space
 from gns_studio.inference.posterior import Posterior
@@ -26,13 +26,10 @@ def listed(posterior: Posterior, found: Candidates, seen: Framed, count: int) ->
     cuts = dict(list(found.pools(log_joints, parts_of).items())[:count])
     orders = {cut: [signature for signature in pools if parts_of(signature) == cut][:ORDERS] for cut in cuts}
     best, log_total = list(pools)[:count], found.log_total(log_joints)
-    shown = [
-        *best,
-        *(each[0] for each in orders.values()),
-        *(signature for each in orders.values() for signature in each),
-    ]
+    leading = [*best, *(each[0] for each in orders.values())]
+    shown = [*leading, *chain.from_iterable(orders.values())]
     programs = {signature: found.programs[pools[signature].members[0]] for signature in shown}
-    strokes = yield from _refined(posterior, programs, leading=shown[: len(best) + len(cuts)])
+    strokes = yield from _refined(posterior, programs, leading)
     masses = {signature: pool.mass for signature, pool in pools.items()}
     real = drawn_program(posterior, seen.drawn) if seen.drawn else None
     if real and (own := found.classes.of(real)) not in programs:
@@ -40,21 +37,16 @@ def listed(posterior: Posterior, found: Candidates, seen: Framed, count: int) ->
         masses[own] = masses.get(own, 0.0) or min(math.exp(sum(posterior.log_joint([real])[0]) - log_total), 1.0)
     parses = {}
     described = describe(posterior, [(strokes[signature], walks) for signature, walks in programs.items()])
-    for signature, program, terms in zip(
-        programs, described, posterior.log_joint(list(programs.values())), strict=True
-    ):
-        gain = math.log(masses[signature]) + log_total - sum(terms) if masses[signature] else 0.0
-        parses[signature] = Parse(
-            **vars(program), terms=terms._replace(lookalikes=gain), weight=inside * masses[signature]
-        )
-    # Parts that are met once count as that one program does, so they can fall short of their orders' sum by a little.
-    parts = [
-        Parts(
-            max(inside * pool.mass, sum(parses[signature].weight for signature in orders[cut])),
-            tuple(map(parses.__getitem__, orders[cut])),
-        )
-        for cut, pool in cuts.items()
-    ]
+    joints = posterior.log_joint(list(programs.values()))
+    for signature, program, terms in zip(programs, described, joints, strict=True):
+        mass = masses[signature]
+        gain = math.log(mass) + log_total - sum(terms) if mass else 0.0
+        parses[signature] = Parse(**vars(program), terms=terms._replace(lookalikes=gain), weight=inside * mass)
+    parts = []
+    for cut, pool in cuts.items():
+        ways = tuple(parses[signature] for signature in orders[cut])
+        # Parts that are met once count as that one program does, so they can fall a little short of their orders' sum.
+        parts.append(Parts(max(inside * pool.mass, sum(each.weight for each in ways)), ways))
     outline = Outline.of(seen.drawn) if seen.drawn else None
     alike = (parses[signature] for signature in shown if outline and parses[signature].outline.same_program(outline))
     return ParseResult(
@@ -79,17 +71,11 @@ def describe(posterior: Posterior, programs: Sequence[tuple[Type, Walks]]) -> li
     prior, frame, image = posterior.model.prior, posterior.model.frame, posterior.image
     minimal = cache(lambda stroke: minimal_spline(stroke.curve))
     concepts = [tuple(map(minimal, strokes)) for strokes, _ in programs]
-    return [
-        Program(
-            strokes,
-            concept,
-            walks,
-            log_prior,
-            log_likelihood(strokes, image, frame),
-            overlap(bitmap([stroke.curve for stroke in strokes], frame), image),
-        )
-        for (strokes, walks), concept, log_prior in zip(programs, concepts, prior.score(concepts).tolist(), strict=True)
-    ]
+    described = []
+    for (strokes, walks), concept, log_prior in zip(programs, concepts, prior.score(concepts).tolist(), strict=True):
+        fit = overlap(bitmap([stroke.curve for stroke in strokes], frame), image)
+        described.append(Program(strokes, concept, walks, log_prior, log_likelihood(strokes, image, frame), fit))
+    return described
 
 
 def _refined(
@@ -102,9 +88,8 @@ def _refined(
         fitted[parts] = {posterior.graph.reverse(walk): stroke.reversed() for walk, stroke in own.items()} | own
         yield
     known = {walk: stroke for each in reversed(fitted.values()) for walk, stroke in each.items()}
-    return {
-        signature: tuple(
-            fitted.get(posterior.parts(walks), known).get(walk) or posterior.fit(walk).path for walk in walks
-        )
-        for signature, walks in programs.items()
-    }
+    strokes = {}
+    for signature, walks in programs.items():
+        own = fitted.get(posterior.parts(walks), known)
+        strokes[signature] = tuple(own.get(walk) or posterior.fit(walk).path for walk in walks)
+    return strokes

@@ -58,7 +58,7 @@ class Parse(Program):
 
 @dataclass(frozen=True, eq=False)
 class Parts:
-    """One way to cut the character, whatever the order and direction of its strokes."""
+    """One way to cut the drawing, whatever the order and direction of its strokes."""
 
     weight: float
     orders: tuple[Parse, ...]

@@ -59,17 +59,13 @@ def program_of(posterior: Posterior, result: ParseResult, strokes: Type) -> Walk
     for parse in (*result.parses, *(each for parts in result.parts for each in parts.orders)) if result.space else ():
         known: dict[bytes, Walk] = {}
         for stroke, walk in zip(parse.strokes, parse.walks, strict=True):
-            known |= {
-                stroke.reversed().controls.tobytes(): posterior.graph.reverse(walk),
-                stroke.controls.tobytes(): walk,
-            }
+            known[stroke.reversed().controls.tobytes()] = posterior.graph.reverse(walk)
+            known[stroke.controls.tobytes()] = walk
         if len(keys) == len(parse.walks) and known.keys() >= set(keys):
             return tuple(known[key] for key in keys)
-    if len(strokes) > MAX_STROKES or not posterior.allows(
-        nearest := posterior.nearest([each.curve for each in strokes])
-    ):
-        raise InputError(f"A character can have at most {MAX_STROKES} strokes, and on its skeleton this has more.")
-    return nearest
+    if len(strokes) <= MAX_STROKES and posterior.allows(nearest := posterior.nearest([each.curve for each in strokes])):
+        return nearest
+    raise InputError(f"A concept can have at most {MAX_STROKES} strokes, and on its skeleton this has more.")
 
 
 @lru_cache(maxsize=2)  # A drag asks for the unedited strokes again at each move.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from gns_studio.inference.graph import Graph, Walk, Walks
 from gns_studio.inference.policy_kernels import UP, Decoder, Sheet
 from gns_studio.inference.survey import Survey, survey
 from gns_studio.model.proposal import Proposal
+from gns_studio.model.tensor_file import singles
 
 _NONE = np.zeros(0)
 _REMEMBERED = 2**14
@@ -47,31 +49,26 @@ class Policy:
         surveyed = survey(graph, image)
         arcs, pairs = (torch.from_numpy(each)[None] for each in (surveyed.arcs(), surveyed.pairs()))
         present, members = torch.ones(arcs.shape[:2], dtype=torch.bool), network.members
-        weights = (
-            torch.cat([each.roles_of(each.encode(arcs, pairs, present))[0] for each in members], -1),
-            torch.cat([each.option.weight for each in members]).T,
-            torch.cat([each.hidden.weight.T for each in members]),
-            torch.stack([each.hidden.bias for each in members]),
-            torch.cat([each.output.weight for each in members]) / len(members),
+        decoder = Decoder(
+            roles=singles(torch.cat([each.roles_of(each.encode(arcs, pairs, present))[0] for each in members], -1)),
+            option=singles(torch.cat([each.option.weight for each in members]).T),
+            hidden=singles(torch.cat([each.hidden.weight.T for each in members])),
+            bias=singles(torch.stack([each.hidden.bias for each in members])),
+            output=singles(torch.cat([each.output.weight for each in members]) / len(members)),
+            hashes=np.zeros(_REMEMBERED, np.int64),
+            logits=np.empty((_REMEMBERED, len(graph.origins) + 1), np.float32),
         )
         self._graph, self._sheet = graph, sheet_of(surveyed)
-        self._decoder = Decoder._make(
-            [
-                *(each.detach().contiguous().numpy() for each in weights),
-                np.zeros(_REMEMBERED, np.int64),
-                np.empty((_REMEMBERED, len(graph.origins) + 1), np.float32),
-            ]
-        )
+        self._follow = partial(kernels.follow, self._sheet, decoder)
+        self._advance = partial(kernels.advance, self._sheet, decoder)
 
     def log_probs(self, program: Walks, power: float = 1.0) -> Floats:
         """Of each of its actions, given those before. A `power` under 1 evens out each choice."""
-        return kernels.follow(self._sheet, self._decoder, actions_of(program), _NONE, power)[1]
+        return self._follow(actions_of(program), _NONE, power)[1]
 
     def grow(self, opening: Ints, rng: np.random.Generator, power: float = 1.0) -> tuple[Walks, Floats]:
         """A program that opens with these actions, and its `log_probs`."""
-        taken, log_probs = kernels.follow(
-            self._sheet, self._decoder, opening, rng.random(2 * len(self._graph.origins)), power
-        )
+        taken, log_probs = self._follow(opening, rng.random(2 * len(self._graph.origins)), power)
         return walks_in(taken), log_probs
 
     def likeliest(self, count: int) -> list[Walks]:
@@ -95,7 +92,7 @@ class Policy:
         log_probs, noisy = np.zeros(1), np.zeros(1) if rng is None else rng.gumbel(size=1)
         found: list[tuple[_Score, Ints]] = []
         while len(states):
-            table = log_probs[:, None] + kernels.advance(self._sheet, self._decoder, states, power)
+            table = log_probs[:, None] + self._advance(states, power)
             ranks = table if rng is None else _gumbels(table, noisy, rng)
             rows, columns = _best(ranks, count, found[-1][0].noisy if len(found) == count else floor)
             log_probs, noisy, states = table[rows, columns], ranks[rows, columns], states[rows]
@@ -115,11 +112,7 @@ class Policy:
         free = np.array([[index % 2 == 0 or walk != directed[index - 1] for index, walk in enumerate(directed)]])
         states, scores, paths = kernels.blank(self._sheet)[None], np.zeros(1), np.zeros((1, 0), np.int64)
         for _ in parts:
-            table = np.where(
-                free,
-                scores[:, None] + kernels.advance(self._sheet, self._decoder, states, 1.0)[:, padded[:, 0]],
-                -np.inf,
-            )
+            table = np.where(free, scores[:, None] + self._advance(states, 1.0)[:, padded[:, 0]], -np.inf)
             rows, chosen = _best(table, count, -np.inf)
             scores, states, paths = table[rows, chosen], states[rows], np.column_stack([paths[rows], chosen])
             free = free[rows] & (np.arange(len(directed)) // 2 != chosen[:, None] // 2)

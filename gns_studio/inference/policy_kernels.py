@@ -10,21 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gns_studio.core.compiled import kernel, summing_kernel
-from gns_studio.core.geometry import Floats, Ints
-from gns_studio.inference.survey import Singles
-from gns_studio.model.proposal import (
-    CONTINUE,
-    FIRST,
-    HIDDEN,
-    KEY,
-    LAST,
-    LEFT,
-    LIFT,
-    OPTION_FEATURES,
-    QUERY,
-    START,
-    STROKE,
-)
+from gns_studio.core.geometry import Floats, Ints, Singles
+from gns_studio.model import proposal
 
 UP = -1
 _LAST, _FIRST, _DOWN, _STROKES, _FRESH, _BARE, _USES = range(7)
@@ -100,6 +87,14 @@ def _open(sheet: Sheet, state: Ints) -> Ints:
     return actions[: count + state[_DOWN]]
 
 
+@kernel
+def _option(state: Ints, action: int) -> tuple[int, int]:
+    """The arc that stands for an action, and its role. That of a lift leads back the way that the pen came."""
+    if action == UP:
+        return state[_LAST] ^ 1, proposal.LIFT
+    return action, proposal.CONTINUE if state[_DOWN] else proposal.START
+
+
 @summing_kernel
 def _describe(sheet: Sheet, state: Ints, actions: Ints) -> tuple[Singles, Singles]:
     """Each option's features, and each arc's share of the ink that is left and of the latest stroke."""
@@ -120,12 +115,12 @@ def _describe(sheet: Sheet, state: Ints, actions: Ints) -> tuple[Singles, Single
             pools[1, arc], drawn, members = 1, drawn + layout[arc, _LENGTH], members + 1
     for arc in range(arcs):
         pools[1, arc] /= max(members, 1)
-    features = np.zeros((len(actions), OPTION_FEATURES), np.float32)
+    features = np.zeros((len(actions), proposal.OPTION_FEATURES), np.float32)
     for index in range(len(actions)):
         action, row = actions[index], features[index]
-        arc = last ^ 1 if action == UP else action
+        arc, role = _option(state, action)
         own, node, far, uses = layout[arc], origins[arc], origins[arc ^ 1], state[_USES + arc // 2]
-        row[LIFT if action == UP else CONTINUE if state[_DOWN] else START] = 1
+        row[role] = 1
         row[3], row[4], row[5], row[6] = bare[node] / 2, bare[node] % 2, bare[node] == 0, touched[node]
         row[7], row[8], row[9] = remaining / whole, math.log1p(state[_STROKES]), state[_BARE] == 0
         if state[_BARE]:
@@ -158,10 +153,8 @@ def teacher_forced(sheet: Sheet, taken: Ints, known: Ints) -> tuple[Singles, Int
     An option is its step, arc and kind, and the pen's last and first arcs. Only `known` arcs are offered.
     """
     state, most = blank(sheet), len(taken) * (len(sheet.origins) + 1)
-    pools, features = (
-        np.empty((2, len(taken), len(sheet.origins)), np.float32),
-        np.empty((most, OPTION_FEATURES), np.float32),
-    )
+    pools = np.empty((2, len(taken), len(sheet.origins)), np.float32)
+    features = np.empty((most, proposal.OPTION_FEATURES), np.float32)
     options, rows, count = np.empty((most, 5), np.int64), np.full(len(taken), -1), 0
     for step in range(len(taken)):
         actions = _open(sheet, state)
@@ -171,14 +164,9 @@ def teacher_forced(sheet: Sheet, taken: Ints, known: Ints) -> tuple[Singles, Int
         for index in range(len(actions)):
             action, row = actions[index], options[count]
             if action == UP or known[action]:
-                row[0], row[1], row[3], row[4] = (
-                    step,
-                    state[_LAST] ^ 1 if action == UP else action,
-                    state[_LAST],
-                    state[_FIRST],
-                )
-                row[2] = LIFT if action == UP else CONTINUE if state[_DOWN] else START
-                for column in range(OPTION_FEATURES):
+                row[0], row[3], row[4] = step, state[_LAST], state[_FIRST]
+                row[1], row[2] = _option(state, action)
+                for column in range(proposal.OPTION_FEATURES):
                     features[count, column] = own[index, column]
                 rows[step] = count if action == taken[step] else rows[step]
                 count += 1
@@ -197,28 +185,31 @@ def _add(total: Singles, share: np.float32, row: Singles) -> None:
 def _decode(sheet: Sheet, decoder: Decoder, state: Ints, actions: Ints, logits: Singles) -> None:
     roles, last, width = decoder.roles, state[_LAST], len(decoder.hidden)
     features, pools = _describe(sheet, state, actions)
-    context, inner, outer = np.zeros(width, np.float32), np.empty(width, np.float32), np.empty(HIDDEN, np.float32)
+    context, inner, outer = (
+        np.zeros(width, np.float32),
+        np.empty(width, np.float32),
+        np.empty(proposal.HIDDEN, np.float32),
+    )
     for arc in range(len(roles)):
-        _add(context, pools[0, arc], roles[arc, LEFT])
-        _add(context, pools[1, arc], roles[arc, STROKE])
+        _add(context, pools[0, arc], roles[arc, proposal.LEFT])
+        _add(context, pools[1, arc], roles[arc, proposal.STROKE])
     if last >= 0:
-        _add(context, np.float32(1), roles[last, LAST])
-        _add(context, np.float32(1), roles[state[_FIRST], FIRST])
+        _add(context, np.float32(1), roles[last, proposal.LAST])
+        _add(context, np.float32(1), roles[state[_FIRST], proposal.FIRST])
     for index in range(len(actions)):
-        arc = last ^ 1 if actions[index] == UP else actions[index]
-        kind = LIFT if actions[index] == UP else CONTINUE if state[_DOWN] else START
+        arc, role = _option(state, actions[index])
         logit = product = np.float32(0)
         for unit in range(width):
-            inner[unit] = context[unit] + roles[arc, kind, unit]
-            product += roles[max(last, 0), QUERY, unit] * roles[arc, KEY, unit]
-        for column in range(OPTION_FEATURES):
+            inner[unit] = context[unit] + roles[arc, role, unit]
+            product += roles[max(last, 0), proposal.QUERY, unit] * roles[arc, proposal.KEY, unit]
+        for column in range(proposal.OPTION_FEATURES):
             _add(inner, features[index, column], decoder.option[column])
         for member in range(len(decoder.bias)):
-            for unit in range(HIDDEN):
+            for unit in range(proposal.HIDDEN):
                 outer[unit] = decoder.bias[member, unit]
-            for unit in range(member * HIDDEN, (member + 1) * HIDDEN):
+            for unit in range(member * proposal.HIDDEN, (member + 1) * proposal.HIDDEN):
                 _add(outer, max(inner[unit], np.float32(0)), decoder.hidden[unit])
-            for unit in range(HIDDEN):
+            for unit in range(proposal.HIDDEN):
                 logit += max(outer[unit], np.float32(0)) * decoder.output[member, unit]
         logits[index] = logit + (last >= 0) * product / width
 

@@ -25,7 +25,7 @@ from gns_studio.model.weights import Model
 _SLACK = 1.5
 """How far, in pixels, a control point may wander where the image does not hold it, as along its own line."""
 _REMEMBERED = 50_000
-"""Programs. A long chain on a large character meets millions."""
+"""Programs. A long chain on a large drawing meets millions."""
 
 
 @dataclass(frozen=True, eq=False)

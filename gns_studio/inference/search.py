@@ -10,13 +10,13 @@ import numpy as np
 
 from gns_studio.core.geometry import Floats
 from gns_studio.errors import InputError
-from gns_studio.inference.equivalence import EquivalenceClasses, Signature, parts_of
+from gns_studio.inference.agreement import EquivalenceClasses, Signature, parts_of
 from gns_studio.inference.graph import Walks
 from gns_studio.inference.posterior import Posterior
 from gns_studio.model.prior import MAX_STROKES
 
 ORDERS = 5
-"""The most that are sought for each way to cut the character."""
+"""The most that are sought for each way to cut the drawing."""
 _BEAM, _DRAWS = 3, 40
 """The proposal's likeliest programs for each answer, and the most that are drawn from it."""
 _RARE = 0.004
@@ -62,12 +62,10 @@ class Candidates:
         shares = own * np.exp(self.log_counts)
         for index in np.argsort(-log_joints, kind="stable").tolist():
             members[by(self.classes.of(self.programs[index]))].append(index)
-        pools = {
-            signature: Pool(
-                each, float(min(own[each[0]], shares[each[0]]) + shares[each[1:]].sum()), float(shares[each].sum())
-            )
-            for signature, each in members.items()
-        }
+        pools = {}
+        for signature, each in members.items():
+            mass = min(own[each[0]], shares[each[0]]) + shares[each[1:]].sum()
+            pools[signature] = Pool(each, float(mass), float(shares[each].sum()))
         return dict(sorted(pools.items(), key=lambda each: -each[1].mass))
 
 
@@ -79,8 +77,8 @@ def search(posterior: Posterior, count: int, rng: np.random.Generator) -> Genera
     drawn = {program: -log_chance for program, log_chance in sample.items() if posterior.allows(program)}
     if not (found or drawn):
         raise InputError(
-            f"This is too dense to be one character: it would take more than {MAX_STROKES} strokes. "
-            "Try fewer strokes, or one character at a time."
+            f"This is too dense to be one drawing: it would take more than {MAX_STROKES} strokes. "
+            "Try fewer strokes, or one drawing at a time."
         )
     classes = EquivalenceClasses(posterior.graph)
     first = yield from _weighed(posterior, found, drawn, classes)

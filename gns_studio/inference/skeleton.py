@@ -14,7 +14,7 @@ from gns_studio.inference.graph import Graph
 
 MAX_EDGES = 200
 
-# Lengths are in pixels. They were chosen so that people's strokes on background alphabets are walks.
+# Lengths are in pixels. They were chosen so that people's strokes in the training data are walks.
 _PINHOLE = 1
 _SPUR = 2.5
 _SAME_BLOB = 5.0
@@ -26,7 +26,7 @@ _LOOP_NODE_SPACING = 9.0
 
 def skeleton_graph(image: Bitmap) -> Graph:
     if not image.any():
-        raise InputError("There is no ink to parse. Draw or open a character.")
+        raise InputError("There is no ink to parse. Draw or open something.")
     edges = pruned(trace(thinned(remove_small_holes(image, max_size=_PINHOLE))), _SPUR, _DOT)
     _merge_junctions(edges)
     fresh = max(node for edge in edges for node in edge.nodes) + 1
@@ -39,25 +39,19 @@ def skeleton_graph(image: Bitmap) -> Graph:
             pieces.append(Line(list(ends), edge.points[first : last + 1]))
     if len(pieces) > MAX_EDGES:
         raise InputError(
-            f"This is too dense to be one character: its lines have {len(pieces)} pieces, "
-            f"and the limit is {MAX_EDGES}. Try fewer strokes, or one character at a time."
+            f"This is too dense to be one drawing: its lines have {len(pieces)} pieces, "
+            f"and the limit is {MAX_EDGES}. Try fewer strokes, or one drawing at a time."
         )
     origins = np.unique([node for piece in pieces for node in piece.nodes], return_inverse=True)[1]
     return Graph(tuple(piece.points for piece in pieces), origins.astype(np.int64))
 
 
-def _incident(edges: list[Line]) -> dict[int, list[tuple[Line, int]]]:
-    """For each node, the edges that meet there and which of their ends does."""
-    incident = defaultdict(list)
+def _merge_junctions(edges: list[Line]) -> None:
+    """Thinning turns one crossing into two forks with a short bar between them. Shrink the bar to a point."""
+    incident = defaultdict(list)  # For each node, the edges that meet there and which of their ends does.
     for edge in edges:
         for end, node in enumerate(edge.nodes):
             incident[node].append((edge, end))
-    return incident
-
-
-def _merge_junctions(edges: list[Line]) -> None:
-    """Thinning turns one crossing into two forks with a short bar between them. Shrink the bar to a point."""
-    incident = _incident(edges)
     for edge in sorted(edges, key=lambda edge: length(edge.points)):
         first, second = edge.nodes
         if length(edge.points) >= _SAME_BLOB or min(len(incident[first]), len(incident[second])) < 3:

@@ -18,7 +18,7 @@ _TOO_FAR = 8.0
 _ARC_COST = 1.0
 """In px² of misfit. It keeps a walk from darting in and out of short edges."""
 _SPIKE = 12.0
-"""The longest edge, in pixels, that may be a mere spike: Omniglot's pen leaves one at each sharp turn."""
+"""The longest edge, in pixels, that may be a mere spike: a broad pen leaves one at each sharp turn."""
 
 
 def snap(graph: Graph, paths: Sequence[Points]) -> list[Walk]:

@@ -8,15 +8,13 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.sparse.csgraph import connected_components
 
-from gns_studio.core.geometry import Bitmap, Floats, Ints, length, points_at
+from gns_studio.core.geometry import Bitmap, Floats, Ints, Singles, length, points_at
 from gns_studio.inference.graph import Graph
-
-Singles = NDArray[np.float32]
 
 _PROBES = np.array([2.0, 4.0, 7.0, 12.0, 20.0])
 """Distances along an arc, in pixels, at which its direction is taken."""
 _SHARES = np.array([0.25, 0.5, 0.75, 1.0])
-_ORIGIN, _NEAR, _FAR, _END, _RUN_END, _RUN_MIDDLE, _PIECE = 0, 2, 4, 9, 10, 11, 12
+_ORIGIN, _NEAR, _FAR, _END, _RUN_END = 0, 2, 4, 9, 10
 """Places in `Survey.points`. Between the origin and the end lie the probes, and then the shares of the arc's length."""
 _PATCH = (np.linspace(-4.5, 4.5, 7)[:, None] + 1j * np.linspace(-4.5, 4.5, 7)).ravel()
 """Where the ink round a node is read, turned to face along the arc: a lifted pen leaves a bump or a notch."""
@@ -38,13 +36,12 @@ class Survey:
 
     def warped(self, linear: Floats) -> "Survey":
         (a, b), (c, d) = linear
-        return replace(
-            self, points=np.complex64(a + 1j * c) * self.points.real + np.complex64(b + 1j * d) * self.points.imag
-        )
+        x, y = self.points.real, self.points.imag
+        return replace(self, points=np.complex64(a + 1j * c) * x + np.complex64(b + 1j * d) * y)
 
     @cached_property
     def _placed(self) -> tuple[NDArray[np.inexact], complex, NDArray[np.inexact]]:
-        """The points about their middle, at one size for all characters; that size; and the arcs' headings."""
+        """The points about their middle, at one size for all skeletons; that size; and the arcs' headings."""
         x, y = self.points.real, self.points.imag
         size = complex(np.ptp(x), np.ptp(y))
         scale = 2 / max(size.real, size.imag, _SMALLEST)
@@ -89,10 +86,8 @@ class Survey:
 def survey(graph: Graph, image: Bitmap) -> Survey:
     arcs, origins = [graph.arc(arc) for arc in range(len(graph.origins))], graph.origins
     reverses, lengths = np.arange(len(arcs)) ^ 1, np.repeat([length(edge) for edge in graph.edges], 2)
-    stations = (
-        points_at(arc, np.concatenate([[0], _PROBES, size * _SHARES])) for arc, size in zip(arcs, lengths, strict=True)
-    )
-    points = np.array(list(stations)) @ (1, 1j)
+    stations = (np.concatenate([[0], _PROBES, size * _SHARES]) for size in lengths)
+    points = np.array(list(map(points_at, arcs, stations))) @ (1, 1j)
     away = points[:, _NEAR + 1] - points[:, _ORIGIN]
     headings = np.where(away == 0, 1, away) / np.where(away == 0, 1, np.abs(away))
     links = np.zeros((origins.max() + 1,) * 2, bool)

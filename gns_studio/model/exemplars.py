@@ -33,7 +33,7 @@ def tokens_at(
         raise InputError("Exemplars need at least one parse, with strokes and a weight above zero.")
     bounds = np.cumsum(weights) / np.sum(weights)
     sampler = cache(lambda index: TokenSampler(model.tokens, types[index], model.frame))
-    # Each character has luck of its own, or in a data set every class's first exemplar would lean the same way.
+    # Each concept has luck of its own, or in a data set every class's first exemplar would lean the same way.
     salt = zlib.crc32(np.concatenate([stroke.controls for stroke in types[0]]).round().astype("<i4").tobytes())
     for index in indices:
         rng = np.random.default_rng([seed, index, salt])

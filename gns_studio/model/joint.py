@@ -55,9 +55,8 @@ class Calibration:
         return np.array([1 / self.prior_temperature, self.beta, self.habit, self.per_stroke, self.per_point])
 
     def terms(self, known: Evidence) -> Terms:
-        prior = (
-            known.log_prior / self.prior_temperature + self.per_stroke * known.strokes + self.per_point * known.points
-        )
+        tempered = known.log_prior / self.prior_temperature
+        prior = tempered + self.per_stroke * known.strokes + self.per_point * known.points
         return Terms(prior, self.beta * known.log_likelihood, self.habit * known.log_proposal + 0.0)
 
     def inside(self, edges: int) -> float:

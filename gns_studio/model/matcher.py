@@ -1,4 +1,4 @@
-"""What classification has learned: how to bend one character onto another, and how to judge the outcome."""
+"""What classification has learned: how to bend one drawing onto another, and how to judge the outcome."""
 
 import math
 from dataclasses import dataclass, field
@@ -38,7 +38,7 @@ class Odds(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """Of some pairs of characters. Each pair has two refits, one each way, in consecutive rows."""
+    """Of some pairs of drawings. Each pair has two refits, one each way, in consecutive rows."""
 
     beads: Tensor
     """Shape (beads, BEAD_FEATURES), refit by refit."""
@@ -68,7 +68,7 @@ class Judge(nn.Module):
         owners = torch.repeat_interleave(evidence.counts)
         weighed = torch.cat([self.bead(evidence.beads.float()) * lengths, lengths], 1)
         totals, ink = torch.zeros(len(fits), weighed.shape[1]).index_add(0, owners, weighed).split(_WIDTH // 2, 1)
-        # Means say how alike the two are; totals keep one missing dot from being lost in a long character.
+        # Means say how alike the two are; totals keep one missing dot from being lost in a long drawing.
         both = self.fit(torch.cat([2 * totals / ink, torch.log1p(totals / 10), fits], 1)).unflatten(0, (-1, 2)).sum(1)
         return self.pair(both)[:, 0] - self.energy_weight * fits[:, -1].unflatten(0, (-1, 2)).sum(1)
 

@@ -85,7 +85,6 @@ class Prior(Protocol):
         self, rngs: Sequence["np.random.Generator"], temperature: float, given: Sequence[Value] = ()
     ) -> list[Trace]:
         """One trace from each generator. Each opens with the `given` values, which are scored but not drawn."""
-        ...
 
 
 class ScoringPrior(Prior, Protocol):
@@ -93,7 +92,6 @@ class ScoringPrior(Prior, Protocol):
 
     def score(self, types: Sequence[Type]) -> Floats:
         """The log density of each type, in pixel units."""
-        ...
 
 
 class ModelPrior(ScoringPrior, Protocol):
@@ -106,7 +104,6 @@ class ModelPrior(ScoringPrior, Protocol):
 
     def scorer(self) -> Callable[[Sequence[Type]], Sequence[float]]:
         """As `score`, for the many parses of one image. It may remember what they share."""
-        ...
 
 
 def scores_of(prior: Prior, types: Sequence[Type]) -> Floats:

@@ -36,9 +36,8 @@ class WithStrokes:
     ) -> list[Trace]:
         steered = Steered(given)
         steered.strokes = self._strokes
-        drawn = iter(
-            self._prior.sample([each for rng in rngs for each in rng.spawn(_CANDIDATES)], temperature, steered)
-        )
+        streams = [each for rng in rngs for each in rng.spawn(_CANDIDATES)]
+        drawn = iter(self._prior.sample(streams, temperature, steered))
         return [self._chosen(list(islice(drawn, _CANDIDATES)), rng) for rng in rngs]
 
     def _chosen(self, traces: Sequence[Trace], rng: np.random.Generator) -> Trace:
@@ -76,7 +75,7 @@ def batch_at(prior: Prior, temperature: float, seed: int, given: Sequence[Value]
 
 def replay(prior: Prior, concept: Type) -> Trace:
     if len(concept) > MAX_STROKES:
-        raise InputError(f"A character can have at most {MAX_STROKES} strokes, and this one has {len(concept)}.")
+        raise InputError(f"A concept can have at most {MAX_STROKES} strokes, and this one has {len(concept)}.")
     return replayed(prior, concept)
 
 
@@ -95,7 +94,7 @@ def steering(trace: Trace, step: int, start: Points) -> list[Value]:
 
 
 def finishing(drawing: Drawing) -> list[Value]:
-    """The choices that draw an unfinished character, given in the model's frame, and then go on."""
+    """The choices that draw an unfinished drawing, given in the model's frame, and then go on."""
     _check_room(len(drawing.paths))
     return values_of(as_type(drawing), stop=False)
 
@@ -107,4 +106,4 @@ def batch_size(prior: Prior) -> int:
 
 def _check_room(strokes: int) -> None:
     if strokes >= MAX_STROKES:
-        raise InputError(f"A character can have at most {MAX_STROKES} strokes, so no more can be added to this one.")
+        raise InputError(f"A concept can have at most {MAX_STROKES} strokes, so no more can be added to this one.")

@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 import safetensors
 import safetensors.torch
 from torch import Tensor, nn
 
 from gns_studio.core.atomic import replacing
+from gns_studio.core.geometry import Singles
 
 # One string under one key, because safetensors writes several keys in varying order.
 _KEY = "gns_studio"
@@ -51,6 +53,11 @@ def under(prefix: str, tensors: Tensors) -> Tensors:
 
 def prefixed(prefix: str, tensors: Tensors) -> Tensors:
     return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
+
+
+def singles(weights: Tensor) -> Singles:
+    """As compiled kernels take them."""
+    return np.ascontiguousarray(weights.detach().numpy())
 
 
 def loaded(network: Network, tensors: Tensors) -> Network:

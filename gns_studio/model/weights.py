@@ -60,6 +60,7 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def save_weights(path: Path, kind: str, tensors: Tensors, **fields: Any) -> None:
+    """Those of a prior alone."""
     tensor_file.write(path, *_contents(kind, tensors, **fields))
 
 

@@ -89,7 +89,7 @@ def test_a_trace_follows_the_program_and_shows_its_memory(model):
 
 
 def test_the_start_density_is_per_square_pixel(model):
-    canvases = model.prior.encode(stroke_ink(minimal_spline(TEE[0]))[None])
+    canvases = fast_scoring.FastCanvases(model.prior.layers, stroke_ink(minimal_spline(TEE[0]))[None])
     grid = np.mgrid[-30:135, -30:135].reshape(2, -1).T.astype(float)
     density = np.exp(canvases.log_start(np.zeros(1, int), TEE[0][-1:], np.zeros(len(grid), int), grid))
     assert density.sum() == pytest.approx(1, abs=0.01)
@@ -104,7 +104,7 @@ def test_the_shipped_prior_has_learned_how_people_write(model):
 
 def test_a_dot_is_not_ruled_out(model):
     stem, dot = minimal_spline(line(52, 42, 52, 84)), Stroke(np.array([[52.0, 24.0]]))
-    canvases = model.prior.encode(stroke_ink(stem)[None])
+    canvases = fast_scoring.FastCanvases(model.prior.layers, stroke_ink(stem)[None])
     assert np.exp(canvases.log_shape(np.zeros(1, int), [dot])[0]) > 0.02
 
 

@@ -37,6 +37,11 @@ def test_it_samples_a_part_before_its_relation_and_takes_a_condition(rods):
     assert gns.score(three, model=rods) == pytest.approx([each.log_prior for each in three])
 
 
+def test_the_training_of_characters_refuses_to_start_from_it(rods, tmp_path):
+    with pytest.raises(gns.GNSError, match="of the domain 'rods'"):
+        gns.train(origin=str(rods), out=tmp_path / "out")
+
+
 def test_it_parses_classifies_and_draws_in_its_own_frame(rods, tmp_path):
     run = gns.chains(gns.Drawing(TEE), model=rods, plain=True, steps=30)
     assert run.image.shape == (65, 65) and 36 < np.ptp(np.argwhere(run.image), axis=0).max() < 45

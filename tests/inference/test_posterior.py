@@ -6,7 +6,7 @@ import pytest
 from gns_studio import parse
 from gns_studio.core.geometry import FRAME
 from gns_studio.inference import search
-from gns_studio.inference.equivalence import EquivalenceClasses, parts_of
+from gns_studio.inference.agreement import EquivalenceClasses, parts_of
 from gns_studio.inference.refine import hessian
 from gns_studio.model.joint import Calibration
 from gns_studio.model.likelihood import log_likelihood

@@ -19,8 +19,7 @@ from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.domains.characters.splits import by_character
 from gns_studio.domains.characters.training.calibration import Case, case_of, fit_powers
 from gns_studio.domains.priors import find_prior
-from gns_studio.inference.agreement import Outline
-from gns_studio.inference.equivalence import parts_of
+from gns_studio.inference.agreement import Outline, parts_of
 from gns_studio.inference.graph import Walks
 from gns_studio.inference.listing import drawn_program
 from gns_studio.inference.parsing import searched

@@ -4,16 +4,12 @@ Maps have shape (N, side * side, channels).
 """
 
 import math
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gns_studio.core.compiled import kernel, summing_kernel
-from gns_studio.core.geometry import FRAME, Floats, Ints, Points
+from gns_studio.core.geometry import FRAME, Floats, Ints, Points, Singles
 from gns_studio.domains.characters.networks import FINE, MIN_VARIANCE, PEN_FEATURES, UNIT
-
-Singles: TypeAlias = NDArray[np.float32]
 
 # Single precision throughout, or the loops would widen to doubles.
 _HALF, _ONE = np.float32(0.5), np.float32(1)

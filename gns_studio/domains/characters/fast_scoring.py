@@ -4,7 +4,7 @@ They ask for a few strokes at a time, thousands of times, and then torch spends 
 `networks.py` is the definition: a change there is made here too, and a test holds the two together.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from operator import itemgetter
 from typing import Any, TypeAlias, cast
@@ -14,13 +14,14 @@ from scipy.special import log_expit
 from threadpoolctl import threadpool_info
 from torch import Tensor, nn
 
-from gns_studio.core.geometry import Floats, Ints, Points
+from gns_studio.core.geometry import Floats, Ints, Points, Singles
 from gns_studio.core.spline import Stroke
 from gns_studio.domains.characters import fast_kernels
-from gns_studio.domains.characters.fast_kernels import Singles, silu
+from gns_studio.domains.characters.fast_kernels import silu
 from gns_studio.domains.characters.networks import COARSE, FINE, OFFSET_SPREAD, PARAMETERS, START_REACH, UNIT, Networks
 from gns_studio.domains.characters.scoring import CELLS, PEN_AT_REST, packed, stroke_ink
 from gns_studio.model.prior import Type
+from gns_studio.model.tensor_file import singles
 
 _CHUNK = 32
 """Canvases worked on at once, so that their maps stay in the processor's cache."""
@@ -48,13 +49,13 @@ class Layers:
         self.from_coarse = _Linear(up.weight.permute(2, 3, 1, 0).flatten(0, 2), up.get_parameter("bias").repeat(4))
         self.termination = [_Linear.of(networks.termination[index]) for index in (0, 2)]
         self.from_map, self.location = _Linear.of(location.from_map), _Linear.of(location.output)
-        self.from_pen = _array(location.from_pen.weight.T)
-        self.fine_centres, self.coarse_centres = _array(location.centres), _array(stroke.centres) / UNIT
+        self.from_pen = singles(location.from_pen.weight.T)
+        self.fine_centres, self.coarse_centres = singles(location.centres), singles(stroke.centres) / UNIT
         self.offset_origins = np.zeros((networks.sizes.components, 2), np.float32)
         self.embed, self.query = _Linear.of(stroke.embed), _Linear.of(stroke.query)
         self.output = [_Linear.of(stroke.output[index]) for index in (0, 2, 4)]
         self.lstm = [
-            (_Linear(inputs, one + other), _array(hidden.T)) for inputs, hidden, one, other in stroke.lstm.all_weights
+            (_Linear(inputs, one + other), singles(hidden.T)) for inputs, hidden, one, other in stroke.lstm.all_weights
         ]
 
 
@@ -132,8 +133,8 @@ class CanvasScorer:
     It remembers each turn and each canvas that it has scored. Strokes are told apart by their identity.
     """
 
-    def __init__(self, encode: Callable[[Floats, int], FastCanvases]) -> None:
-        self._encode = encode
+    def __init__(self, layers: Layers) -> None:
+        self._layers = layers
         self._inks: list[Floats] = []
         self._numbers: dict[bytes, int] = {}
         self._log_drawn: dict[_Turn, float] = {}
@@ -171,7 +172,7 @@ class CanvasScorer:
             return
         blank = np.zeros((CELLS, CELLS))
         inked = np.array([sum(map(self._inks.__getitem__, canvas), blank) for canvas in every])
-        seen = self._encode(inked, len(finished))
+        seen = FastCanvases(self._layers, inked, len(finished))
         self._log_stop.update(zip(every, seen.log_stop().tolist(), strict=True))
         if not asked:
             return
@@ -188,7 +189,7 @@ class CanvasScorer:
 
 class _Linear:
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        self._weight, self._bias = _array(weight.T), _array(bias)
+        self._weight, self._bias = singles(weight.T), singles(bias)
         self._block = _block(self._weight)
 
     @classmethod
@@ -205,8 +206,8 @@ class _Convolution:
         """`added` (cells, channels) joins the bias."""
         size, stride, pad = layer.kernel_size[0], layer.stride[0], int(layer.padding[0])
         self._geometry, cells = (side, size, stride, pad), (side + 2 * pad - size) // stride + 1
-        self._weight = _array(layer.weight.permute(2, 3, 1, 0).flatten(0, 2))
-        self._bias = _array(layer.get_parameter("bias").repeat(cells**2, 1) + added)
+        self._weight = singles(layer.weight.permute(2, 3, 1, 0).flatten(0, 2))
+        self._bias = singles(layer.get_parameter("bias").repeat(cells**2, 1) + added)
 
     def __call__(self, maps: Singles) -> Singles:
         return fast_kernels.convolve(maps, self._weight, self._bias, *self._geometry)
@@ -226,10 +227,6 @@ def _quickest_product() -> int:
 
 def _rows(maps: Singles) -> Singles:
     return maps.reshape(-1, maps.shape[-1])
-
-
-def _array(weights: Tensor) -> Singles:
-    return np.ascontiguousarray(weights.detach().numpy())
 
 
 def _numbered(keys: Iterable[Any]) -> dict[Any, int]:

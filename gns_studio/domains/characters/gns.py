@@ -1,7 +1,6 @@
 """GNS for characters: a part is a stroke, its relation is where it starts, and the memory is a canvas."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ import torch
 
 from gns_studio.core.geometry import FRAME, Floats, Frame
 from gns_studio.core.spline import Stroke
-from gns_studio.domains.characters.fast_scoring import CanvasScorer, FastCanvases, Layers
+from gns_studio.domains.characters.fast_scoring import CanvasScorer, Layers
 from gns_studio.domains.characters.networks import COARSE, Architecture, Memory, Networks, Parts, Pen
 from gns_studio.domains.characters.scoring import CELLS, CHUNK, PEN_AT_REST, floats, mixtures, rows, stroke_ink
 from gns_studio.model.batching import batched
@@ -88,14 +87,14 @@ class GNSPrior(Characters):
     def __init__(self, networks: Networks) -> None:
         super().__init__(networks.eval())
         self.networks = networks
-        self.encode = partial(FastCanvases, Layers(networks))
+        self.layers = Layers(networks)
 
     def score(self, types: Sequence[Type]) -> Floats:
         parts = (types[first : first + CHUNK] for first in range(0, len(types), CHUNK))
         return np.array([each for part in parts for each in self.scorer()(part)])
 
     def scorer(self) -> Callable[[Sequence[Type]], list[float]]:
-        return CanvasScorer(self.encode).score
+        return CanvasScorer(self.layers).score
 
 
 def build_prior(tensors: Tensors, architecture: dict[str, Any], frame: Frame) -> GNSPrior:

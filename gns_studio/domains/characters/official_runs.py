@@ -29,9 +29,8 @@ def _place(root: Path) -> Path | None:
     """The archive, or the folder that it was unpacked to. A git clone of Omniglot has them further down."""
     folders = (root, root / "one-shot-classification", root / "python" / "one-shot-classification")
     places = (place for folder in folders for place in (folder / "all_runs.zip", folder / "all_runs", folder))
-    return next(
-        (each for each in places if (each.is_file() and each.suffix == ".zip") or (each / "run01").is_dir()), None
-    )
+    found = (each for each in places if (each.is_file() and each.suffix == ".zip") or (each / "run01").is_dir())
+    return next(found, None)
 
 
 def official_runs(root: Path) -> list[Run]:
@@ -39,9 +38,8 @@ def official_runs(root: Path) -> list[Run]:
         raise DataError(f"The official one-shot runs are not in {root}. {_FETCH}")
     try:
         top = zipfile.Path(io.BytesIO(place.read_bytes())) if place.is_file() else place
-        runs = [
-            _run(top, name) for name in sorted(each.name for each in top.iterdir()) if re.fullmatch(r"run\d+", name)
-        ]
+        names = sorted(each.name for each in top.iterdir() if re.fullmatch(r"run\d+", each.name))
+        runs = [_run(top, name) for name in names]
         if not runs:
             raise ValueError("there are none")
     except (OSError, LookupError, ValueError, zipfile.BadZipFile, zlib.error) as error:

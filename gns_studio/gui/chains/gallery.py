@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea
 
 from gns_studio.gui.cards import Card
 from gns_studio.gui.widgets import holding, row
-from gns_studio.inference.mcmc.visits import Visited
+from gns_studio.inference.mcmc.diagnostics import Visited
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.words import percent_text, weight_text
 

@@ -18,9 +18,8 @@ from gns_studio.gui.chains.settings_bar import SettingsBar
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.parse_jobs import UNPARSED_YET, ShownParses
 from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
-from gns_studio.inference.mcmc.diagnostics import Diagnosis
+from gns_studio.inference.mcmc.diagnostics import Diagnosis, Visited
 from gns_studio.inference.mcmc.kinds import ChainSettings
-from gns_studio.inference.mcmc.visits import Visited
 from gns_studio.io.sessions.items import ChainRun
 from gns_studio.model.prior import Type
 from gns_studio.plot.picture import Picture

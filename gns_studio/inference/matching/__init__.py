@@ -1,1 +1,1 @@
-"""Bend one character onto another, and score the fit."""
+"""Bend one drawing onto another, and score the fit."""

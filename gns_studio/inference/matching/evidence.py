@@ -1,4 +1,4 @@
-"""What the judge is told of a refit. None of it changes if both characters are turned or mirrored."""
+"""What the judge is told of a refit. None of it changes if both drawings are turned or mirrored."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -57,7 +57,7 @@ def gathered(refits: Sequence[Described]) -> Evidence:
 
 
 def _rows(own: Floats, other: Floats, own_traits: Floats, other_traits: Floats, side: int) -> Floats:
-    """For each bead: the ink of both characters around it, its own traits, and those of its partners."""
+    """For each bead: the ink of both drawings around it, its own traits, and those of its partners."""
     beads = own[:, ::_EVERY].copy()
     around = np.array([surroundings(beads, ink, _SIGMAS) for ink in (own, other)])
     # A tangent has no direction and no left or right, so the bead's own ink is made to settle both.

@@ -57,12 +57,8 @@ def ranked(labels: Sequence[str], scores: Sequence[float] | Floats, odds: Odds) 
     each = np.array(scores)
     pooled = np.array([_log_mean_exp(odds.scale * each[own]) / odds.scale for own in members.values()])
     log_odds = odds.scale * pooled + odds.offset
-    matches = [
-        Match(label, score, probability, own[int(each[own].argmax())])
-        for (label, own), score, probability in zip(
-            members.items(), pooled.tolist(), softmax(log_odds).tolist(), strict=True
-        )
-    ]
+    best = (own[int(each[own].argmax())] for own in members.values())
+    matches = map(Match, members, pooled.tolist(), softmax(log_odds).tolist(), best)
     return Ranking(tuple(sorted(matches, key=lambda match: -match.score)), float(expit(-_log_mean_exp(log_odds))))
 
 

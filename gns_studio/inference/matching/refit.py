@@ -1,4 +1,4 @@
-"""Refit one character to another, moving the token only."""
+"""Refit one drawing to another, moving the token only."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -59,7 +59,7 @@ class Refit:
 
     @cached_property
     def energy(self) -> float:
-        """How much ink, of either character, has none of the other's along it."""
+        """How much ink, of either drawing, has none of the other's along it."""
         lengths = np.concatenate([self.beads[LENGTH], self.target.beads[LENGTH]])
         return -_PULL * float(lengths @ np.log(np.concatenate(self._company).clip(_FLOOR, 1)))
 

@@ -8,7 +8,7 @@ from gns_studio.core.spline import Stroke
 
 @dataclass(frozen=True, eq=False)
 class Glyph:
-    """A character with one parse, in the model's frame."""
+    """A drawing with one parse, in the model's frame."""
 
     image: Bitmap
     strokes: tuple[Stroke, ...]

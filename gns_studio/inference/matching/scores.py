@@ -89,7 +89,6 @@ def two_way(pairs: Sequence[Pair]) -> list[float]:
 
 def hausdorff(pairs: Sequence[Pair]) -> list[float]:
     """Minus the modified Hausdorff distance of Dubuisson and Jain, between the centred images."""
-
     trees = ((pair.ready(pair.example).centred, pair.ready(pair.query).centred) for pair in pairs)
     return [-float(max(one.query(other.data)[0].mean(), other.query(one.data)[0].mean())) for one, other in trees]
 

@@ -1,4 +1,4 @@
-"""A character made ready for matching: brought to a standard size, with beads along its strokes."""
+"""A drawing made ready for matching: brought to a standard size, with beads along its strokes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,11 +29,11 @@ _SPECK = 12.0
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """Size and place are taken out, so that a framed drawing and one of Omniglot's images are matched alike."""
+    """Size and place are taken out, so that a framed drawing and an image taken as it is are matched alike."""
 
     strokes: tuple[Stroke, ...]
     to_frame: Transform
-    """Back to where the character lay."""
+    """Back to where the drawing lay."""
     controls: Points
     firsts: Ints
     weights: Floats
@@ -67,9 +67,8 @@ class Shape:
         pieces, piece = connected_components(same | (apart < _TOUCHING), directed=False)
         ink = np.bincount(piece, beads[LENGTH])[piece]
         beads[LENGTH] *= np.maximum(_SPECK / ink, 1)  # A dot tells more than its ink would say.
-        traits = np.column_stack(
-            [np.exp(-np.where(free, apart, np.inf).min(1) / 5), np.log(ink / 100) / 2, ink < _SPECK]
-        )
+        to_free_end = np.where(free, apart, np.inf).min(1)
+        traits = np.column_stack([np.exp(-to_free_end / 5), np.log(ink / 100) / 2, ink < _SPECK])
         return cls(strokes, to_standard.inverse(), controls, firsts, weights, slopes, beads, traits, pieces, free.sum())
 
     @cached_property

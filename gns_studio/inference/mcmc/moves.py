@@ -49,11 +49,8 @@ def _regrow(program: Walks, posterior: Posterior, rng: np.random.Generator) -> P
         return Proposal(program)
     new = actions_of(grown)
     shared = int(np.argmax(old[: len(new)] != new[: len(old)]))
-    forward, back = (
-        _log_regrown(len(old), log_probs, shared),
-        _log_regrown(len(new), posterior.policy.log_probs(program, power), shared),
-    )
-    return Proposal(grown, forward, back)
+    back = posterior.policy.log_probs(program, power)
+    return Proposal(grown, _log_regrown(len(old), log_probs, shared), _log_regrown(len(new), back, shared))
 
 
 def _log_regrown(length: int, log_probs: Floats, shared: int) -> float:

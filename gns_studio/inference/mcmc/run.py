@@ -1,7 +1,7 @@
 """The records of a run of chains, in columns: about 50 bytes a step."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,7 +89,7 @@ class Run:
 
     @property
     def nbytes(self) -> int:
-        arrays = (getattr(self, field.name) for field in fields(self) if field.name != "walks")
+        arrays = (self.steps, self.members, self.strokes, self.controls)
         return sum(array.nbytes for array in arrays) + 4 * sum(map(len, self.walks))
 
     def stroke_counts(self) -> Ints:
@@ -158,10 +158,7 @@ class Recorder:
 
     def add(self, steps: Sequence[Step]) -> None:
         """One step of each chain."""
-        rows = [
-            self._row(chain, MOVES.index(step.move), step.proposal, step.ratio, step.accepted)
-            for chain, step in enumerate(steps)
-        ]
+        rows = [self._row(chain, MOVES.index(step.move), *step[1:]) for chain, step in enumerate(steps)]
         self._steps.extend([rows])
 
     def run(self) -> Run:

@@ -13,10 +13,9 @@ from gns_studio.core.geometry import FRAME, Bitmap, Frame, Transform
 from gns_studio.core.spline import Stroke
 from gns_studio.inference.graph import Graph
 from gns_studio.inference.matching.results import Fit, Glyph, Match, Ranking
-from gns_studio.inference.mcmc.diagnostics import Diagnosis, Tally
+from gns_studio.inference.mcmc.diagnostics import Diagnosis, Tally, Visited
 from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, MOVES, ChainSettings
 from gns_studio.inference.mcmc.run import STROKE, Run, step_type
-from gns_studio.inference.mcmc.visits import Visited
 from gns_studio.inference.parse import AnyTerms, Parse, ParseResult, Parts, Program, SevenTerms, Space
 from gns_studio.io.sessions import results
 from gns_studio.io.sessions.items import (

@@ -67,12 +67,9 @@ def sole_run(out: Path) -> Iterator[None]:
     """Two runs, such as the window's and the command copied from it, would take each other's checkpoint."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(lock_file(out), blocking=False)
     try:
-        lock.acquire()
+        held = FileLock(lock_file(out), blocking=False).acquire()
     except Timeout as error:
         raise InputError(f"Another run is writing {out}. Stop it, or choose another file.") from error
-    try:
+    with held:
         yield
-    finally:
-        lock.release()

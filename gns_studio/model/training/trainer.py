@@ -74,7 +74,7 @@ class Descent:
     """The one training loop: AdamW and, if asked for, Muon, at a rate that warms up and then falls as a cosine."""
 
     def __init__(self, networks: nn.Module, settings: TrainingSettings, steps: int) -> None:
-        self._networks, self._settings, self.steps = networks, settings, steps
+        self._networks, self._settings, self._steps = networks, settings, steps
         learned = [parameter for parameter in networks.parameters() if parameter.requires_grad]
         matrices = [each for each in learned if settings.muon and is_matrix(each)]
         others = [each for each in learned if not (settings.muon and is_matrix(each))]
@@ -86,9 +86,9 @@ class Descent:
 
     def run(self, log_probs: Iterable[Tensor], first: int = 0) -> Iterator[list[float]]:
         """Take a step up each batch's mean, numbered from `first`, and yield the losses of its examples before it."""
-        warm_up = max(_WARM_UP, min(_FEWEST_WARM_STEPS / self.steps, 0.25))
+        warm_up = max(_WARM_UP, min(_FEWEST_WARM_STEPS / self._steps, 0.25))
         for step, batch in enumerate(log_probs, first):
-            progress, losses = (step + 0.5) / self.steps, -batch
+            progress, losses = (step + 0.5) / self._steps, -batch
             schedule = min(progress / warm_up, (1 + math.cos(math.pi * progress)) / 2)
             self._networks.zero_grad()
             losses.mean().backward()
@@ -192,8 +192,7 @@ class _Run(Generic[Network]):
     def __init__(
         self, objective: Objective[Network], settings: TrainingSettings, steps: int, device: torch.device
     ) -> None:
-        self.settings = settings
-        self.identity = {"settings": asdict(settings), "objective": objective.identity()}
+        self.identity: dict[str, Any] = {"settings": asdict(settings), "objective": objective.identity()}
         networks = objective.networks()
         # Copied before they move: a copy made on a GPU scatters an LSTM's weights, which cuDNN wants in one block.
         self.averaged = copy.deepcopy(networks).eval().requires_grad_(False).to(device)
@@ -233,7 +232,7 @@ class _Run(Generic[Network]):
             raise WeightsError(f"{path} cannot be resumed ({error}). Delete it to start again.") from error
 
     def _unlike(self, identity: dict[str, Any]) -> str:
-        theirs, ours = identity["settings"], asdict(self.settings)
+        theirs, ours = identity["settings"], self.identity["settings"]
         named = (name for name in ("epochs", "seed", "learning_rate") if theirs[name] != ours[name])
         listed = ", ".join(f"{name.replace('_', ' ')} {theirs[name]}" for name in named)
         return f"it had {listed}" if listed else "it had other drawings, or began with other networks"

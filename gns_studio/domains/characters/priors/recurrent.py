@@ -71,12 +71,12 @@ class RecurrentNetworks(nn.Module, ABC):
     def step(self, state: Tensor, pen: Tensor) -> tuple[Move, Tensor]: ...
 
     @abstractmethod
-    def lift(self, state: Tensor, pen: Tensor) -> Tensor:
-        """The state between strokes, from that after a stroke's last step."""
-
-    @abstractmethod
     def history(self, state: Tensor) -> Tensor:
         """What `start` and `stop_logit` read."""
+
+    def lift(self, state: Tensor, pen: Tensor) -> Tensor:
+        """The state between strokes, from that after a stroke's last step."""
+        return state
 
     def start(self, history: Tensor, last_start: Tensor, last_end: Tensor) -> Gaussians:
         """Strokes often start where the last one started or ended, so some components are measured from there."""
@@ -173,9 +173,6 @@ class BaselineLSTM(RecurrentNetworks):
         inputs = functional.silu(self.embed(pen_features(*pen)))
         state = _advance(self.lstm, inputs, state)
         return self._move(self.history(state), inputs), state
-
-    def lift(self, state: Tensor, pen: Tensor) -> Tensor:
-        return state
 
     def history(self, state: Tensor) -> Tensor:
         return _output(self.lstm, state)

@@ -1,8 +1,9 @@
 """Fit the constants that make a parse's weight the chance that it is the drawer's program."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
@@ -12,8 +13,7 @@ from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import frame_drawing
 from gns_studio.core.geometry import Bitmap, Floats
 from gns_studio.core.records import Measurement, Progress
-from gns_studio.domains.characters.omniglot import Item, Omniglot
-from gns_studio.domains.characters.splits import split_background, subset, validation_alphabets
+from gns_studio.domains.characters.splits import held_out, subset
 from gns_studio.domains.characters.training.objectives import fingerprint
 from gns_studio.domains.characters.training.stroke_sets import read_strokes
 from gns_studio.domains.models import load_model
@@ -33,6 +33,8 @@ _POWERS = ((0.001, 2), (0, 1), (0, 2), (-5, 5), (-5, 5))
 """The bounds of `Calibration.powers`."""
 _SCALES = np.array([0.1, 0.01, 1, 1, 0.1])
 """Their usual sizes, by which the optimiser measures them."""
+_Inked: TypeAlias = tuple[int, Iterator[tuple[Bitmap, Drawing]]]
+"""How many drawings there are, and each with its image."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +50,8 @@ class Case:
 
 def case_of(posterior: Posterior, found: Candidates, drawing: Drawing) -> Case:
     truth, evidence, log_counts = Outline.of(drawing.paths), found.evidence, found.log_counts
-    right = [
-        Outline.of([each.curve for each in posterior.strokes(walks)]).same_program(truth) for walks in found.programs
-    ]
+    outlines = (Outline.of([each.curve for each in posterior.strokes(walks)]) for walks in found.programs)
+    right = list(map(truth.same_program, outlines))
     if not any(right) and (real := drawn_program(posterior, drawing.paths)):
         evidence, log_counts = np.vstack([evidence, *posterior.evidence([real])]), np.append(log_counts, 0)
         right.append(True)
@@ -58,67 +59,49 @@ def case_of(posterior: Posterior, found: Candidates, drawing: Drawing) -> Case:
 
 
 def run(weights: Path, data: Path, strokes: Path | None, n: int, seed: int) -> Iterator[Progress | Measurement]:
-    return (calibrate_on_strokes if strokes else calibrate)(load_model(weights), strokes or data, weights, n, seed)
+    """Calibrate on `strokes`, or else on the alphabets that the prior was validated on, and store it in `weights`."""
+    model, cases = load_model(weights), []
+    count, inked = (yield from _own_drawings(model, strokes, n, seed)) if strokes else _omniglot(model, data, n, seed)
+    for done, (image, drawing) in enumerate(inked, 1):
+        try:
+            cases.append(case_of(*searched(model, image, seed), drawing))
+        except InputError:
+            continue
+        yield Progress("Parsing validation drawings", done / count)
+    if strokes and (found := sum(case.right.any() for case in cases)) < _FEWEST_FOUND:
+        raise DataError(
+            f"The parser found the drawer's strokes in {found} of {count} drawings, and calibrating needs "
+            f"{_FEWEST_FOUND}. Give more, or leave out --strokes to calibrate on Omniglot."
+        )
+    calibration, history = fit_calibration(cases), {**model.history, "calibration_drawings": count}
+    save_model(replace(model, calibration=calibration, calibrated=True, history=history), weights)
+    for name, value in asdict(calibration).items():
+        yield Measurement(name, name.replace("_", " ").capitalize(), value)
 
 
-def calibrate(model: Model, root: Path, out: Path, drawings: int, seed: int) -> Iterator[Progress | Measurement]:
-    """Calibrate on the alphabets that the prior was validated on, and write the model to `out`."""
-    data = Omniglot(root, "background")
-    items = subset(split_background(data, validation_alphabets(model))[1], drawings, seed)
-    cases = yield from _cases(model, inked_both_ways(data, items), len(items), seed)
-    yield from _store(model, cases, len(items), out)
-
-
-def inked_both_ways(data: Omniglot, items: Sequence[Item]) -> Iterator[tuple[Bitmap, Drawing]]:
+def _omniglot(model: Model, root: Path, n: int, seed: int) -> _Inked:
     """Half are inked as the window inks them, so that what is fitted holds for both kinds of input."""
-    for index, item in enumerate(items):
-        yield _redrawn(data.drawing(item)) if index % 2 else (data.image(item), data.drawing(item))
+    data, items = held_out(root, model, validation=True)
+    chosen = subset(items, n, seed)
+    drawn = enumerate(zip(chosen, map(data.drawing, chosen), strict=True))
+    return len(chosen), (_redrawn(each) if index % 2 else (data.image(item), each) for index, (item, each) in drawn)
 
 
-def calibrate_on_strokes(
-    model: Model, root: Path, out: Path, drawings: int, seed: int
-) -> Iterator[Progress | Measurement]:
-    """Calibrate on the part of the files at `root` that training held out or, if they are other files, on them all."""
+def _own_drawings(model: Model, root: Path, n: int, seed: int) -> Generator[Progress | Measurement, None, _Inked]:
+    """The part of the files at `root` that training held out or, if they are other files, them all."""
     strokes = yield from read_strokes(root)
     chosen, label = strokes.drawings, "Drawings, all taken to be new to these weights"
     if model.history.get("strokes", {}).get("sha256") == fingerprint(chosen):
         chosen = [chosen[index] for index in strokes.split(model.history["settings"]["seed"])[1]]
         label = "Drawings that training held out"
-    chosen = subset(chosen, drawings, seed)
+    chosen = subset(chosen, n, seed)
     if len(chosen) < FEWEST_TO_CALIBRATE:
         raise InputError(
             f"Calibrating needs at least {FEWEST_TO_CALIBRATE} drawings that were not trained on, and there are "
             f"{len(chosen)}. Give more, or leave out --strokes to calibrate on Omniglot."
         )
     yield Measurement("drawings", label, len(chosen))
-    cases = yield from _cases(model, map(_redrawn, chosen), len(chosen), seed)
-    if (found := sum(case.right.any() for case in cases)) < _FEWEST_FOUND:
-        raise DataError(
-            f"The parser found the drawer's strokes in {found} of {len(chosen)} drawings, and calibrating needs "
-            f"{_FEWEST_FOUND}. Give more, or leave out --strokes to calibrate on Omniglot."
-        )
-    yield from _store(model, cases, len(chosen), out)
-
-
-def _cases(
-    model: Model, inked: Iterable[tuple[Bitmap, Drawing]], count: int, seed: int
-) -> Generator[Progress, None, list[Case]]:
-    cases = []
-    for index, (image, drawing) in enumerate(inked):
-        try:
-            cases.append(case_of(*searched(model, image, seed), drawing))
-        except InputError:
-            continue
-        yield Progress("Parsing validation drawings", (index + 1) / count)
-    return cases
-
-
-def _store(model: Model, cases: Sequence[Case], drawings: int, out: Path) -> Iterator[Measurement]:
-    calibration = fit_calibration(cases)
-    history = {**model.history, "calibration_drawings": drawings}
-    save_model(replace(model, calibration=calibration, calibrated=True, history=history), out)
-    for name, value in asdict(calibration).items():
-        yield Measurement(name, name.replace("_", " ").capitalize(), value)
+    return len(chosen), map(_redrawn, chosen)
 
 
 def fit_calibration(cases: Sequence[Case]) -> Calibration:

@@ -36,9 +36,8 @@ def fit_embedding(out: Path, data: Path, steps: int, seed: int) -> Iterator[Prog
         yield Progress("Thinning", len(characters) / len(groups))
     torch.manual_seed(seed)
     network, rng = Embedding(), np.random.default_rng(seed)
-    for done in descend(
-        network, _SETTINGS, steps, (_matched(network, _episode(characters, rng)) for _ in range(steps))
-    ):
+    log_probs = (_matched(network, _episode(characters, rng)) for _ in range(steps))
+    for done in descend(network, _SETTINGS, steps, log_probs):
         yield Progress("Training", done)
     header = {"kind": "embedding", "steps": steps, "seed": seed, "held_out": VALIDATION_ALPHABETS}
     tensor_file.write(out, network.state_dict(), header)

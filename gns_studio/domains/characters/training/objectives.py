@@ -42,9 +42,7 @@ class Drawings:
         return [self._kind, start, fingerprint([*self._training, *self._validation])]
 
     def networks(self) -> PriorNetworks:
-        if self._start:
-            return copy.deepcopy(self._start).train().requires_grad_()
-        return new_networks(self._kind)
+        return copy.deepcopy(self._start).train().requires_grad_() if self._start else new_networks(self._kind)
 
     def log_probs(
         self, networks: PriorNetworks, batch: int, warps: Iterator[float], rng: np.random.Generator
@@ -81,11 +79,8 @@ def random_warp(strength: float, rng: np.random.Generator) -> Callable[[Drawing]
 
     def warp(drawing: Drawing) -> Drawing:
         centred = (path - FRAME.centre for path in drawing.paths)
-        return Drawing(
-            tuple(
-                xy + xy @ linear + (xy[:, [0, 0, 1]] * xy[:, [0, 1, 1]]) @ bend + shift + FRAME.centre for xy in centred
-            )
-        )
+        bent = (xy + xy @ linear + (xy[:, [0, 0, 1]] * xy[:, [0, 1, 1]]) @ bend for xy in centred)
+        return Drawing([xy + shift + FRAME.centre for xy in bent])
 
     return warp
 

@@ -17,9 +17,10 @@ from gns_studio.domains.characters.priors.names import NETWORKS
 from gns_studio.domains.characters.priors.recurrent import RecurrentPrior
 from gns_studio.domains.characters.splits import split_background
 from gns_studio.domains.characters.training.objectives import Drawings, PriorNetworks, fingerprint, mean_loss
-from gns_studio.domains.characters.training.stroke_sets import StrokeSet, check_enough
-from gns_studio.domains.models import load_model
+from gns_studio.domains.characters.training.stroke_sets import StrokeSet
+from gns_studio.domains.models import build_model, load_model
 from gns_studio.errors import InputError
+from gns_studio.model.tensor_file import Header, Tensors
 from gns_studio.model.training.checkpoints import checkpoint_path, losses_so_far, sole_run
 from gns_studio.model.training.trainer import Batch, Diverged, Epoch, TrainingSettings, fit_networks
 from gns_studio.model.weights import Model, read_weights, save_model, save_weights
@@ -29,6 +30,7 @@ TUNED = {"gns": TrainingSettings(), "h-lstm": TrainingSettings(learning_rate=12e
 """The settings of the shipped weights."""
 _GENTLER = 6
 """Existing weights learn at the tuned rate over this, or they forget more than they gain."""
+_FEWEST_DRAWINGS = 10
 _SHORTEST_EPOCH = 480
 """Drawings. A smaller set of the user's is repeated, warped afresh, so that a run still has hundreds of steps."""
 
@@ -70,11 +72,15 @@ def find_start(which: str) -> Start:
     path = shipped_prior(which) if which in NETWORKS else Path(which)
     if not path.is_file():
         raise InputError(f"There are no weights to start from at {path}. Give a file, or {', '.join(NETWORKS)}.")
-    header = read_weights(path, dict.fromkeys(NETWORKS, lambda _, header: header))
-    model = load_model(path if header["kind"] == Networks.kind else None)
-    prior = model.prior if header["kind"] == Networks.kind else read_weights(path, {header["kind"]: RecurrentPrior.of})
-    assert isinstance(prior, GNSPrior | RecurrentPrior)
-    return Start(path.name, prior.networks, header["sha256"], dict(header["history"]), model)
+
+    def build(tensors: Tensors, header: Header) -> Start:
+        model = build_model(tensors, header) if header["kind"] == Networks.kind else load_model()
+        prior = model.prior if header["kind"] == Networks.kind else RecurrentPrior.of(tensors, header)
+        if not isinstance(prior, GNSPrior | RecurrentPrior):
+            raise InputError(f"{path} is of the domain {prior.domain!r}, and only priors of characters can be trained.")
+        return Start(path.name, prior.networks, header["sha256"], dict(header["history"]), model)
+
+    return read_weights(path, dict.fromkeys(NETWORKS, build))
 
 
 def default_settings(kind: str, start: Start | None) -> TrainingSettings:
@@ -93,7 +99,10 @@ def background(root: Path, validation: Collection[str]) -> TrainingData:
 
 def own_strokes(strokes: StrokeSet, seed: int, alphabets: Collection[str]) -> TrainingData:
     """The background `alphabets` still count as held out, but for any that name a folder trained on."""
-    check_enough(strokes)
+    if (count := len(strokes.drawings)) < _FEWEST_DRAWINGS:
+        skipped = strokes.skipped
+        why = "".join(f" Skipped: {len(skipped):,}, such as {source}: {cause}" for source, cause in skipped[:1])
+        raise InputError(f"Training needs at least {_FEWEST_DRAWINGS} drawings, and {strokes.name} has {count}.{why}")
     learned, held, folders = strokes.split(seed)
     seen = {folder for index in learned for folder in strokes.folders[index]}
     history = {

@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Bitmap, Floats, Ints
+from gns_studio.core.geometry import Bitmap, Floats, Ints, Singles
 from gns_studio.errors import InputError
 from gns_studio.inference.policy import actions_of, sheet_of
 from gns_studio.inference.policy_kernels import UP, teacher_forced
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.snap import covering, snap
-from gns_studio.inference.survey import Singles, Survey, survey
+from gns_studio.inference.survey import Survey, survey
 from gns_studio.model.proposal import WIDTH, Choices, Member, Proposal
 
 _MOST_EDGES = 40

@@ -1,4 +1,7 @@
-"""Train the proposal to draw ink as people did."""
+"""Train the proposal to draw ink as people did.
+
+Each drawing is shown in other ink too, so that it learns how people draw and not how one image was thinned.
+"""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
@@ -6,13 +9,16 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from scipy import ndimage
 
 from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Bitmap
+from gns_studio.core.framing import placed
+from gns_studio.core.geometry import FRAME, Bitmap, Points, resample
 from gns_studio.core.records import Measurement, Progress
+from gns_studio.core.render import bitmap
 from gns_studio.domains.characters.omniglot import Item, Omniglot
 from gns_studio.domains.characters.splits import split_background, subset, validation_alphabets
-from gns_studio.domains.characters.training.inking import inked_again, some_strokes, warped
+from gns_studio.domains.characters.training.objectives import random_warp
 from gns_studio.domains.characters.training.programs import Example, Programs, example
 from gns_studio.domains.characters.training.stroke_sets import read_strokes
 from gns_studio.domains.models import load_model
@@ -28,6 +34,14 @@ _OMNIGLOT, _OTHER = 40_000, 20_000
 _FEW = 5000
 """A source of fewer drawings has each inked three times."""
 _VALIDATION = 1500
+_SCALES = (0.8, 1.25)
+_ROUND_PEN, _RADII = 0.3, (1.2, 3.8)
+"""The share of drawings that get a round pen in place of the model's, whose radius is about 2.3 px."""
+_JITTER = 0.6
+"""How far each stroke moves against the others, in pixels."""
+_MARGIN = 12
+"""Room for a warped image to grow."""
+_DISC = np.argwhere(np.ones((9, 9))) - 4
 
 _Given = TypeVar("_Given")
 
@@ -54,10 +68,8 @@ def fit_proposal(
     if not all((*sources, checks)):
         raise DataError("One of these sets has no drawing that is a program of its own skeleton.")
     sizes = [min(len(source), _OTHER if index else _OMNIGLOT) for index, source in enumerate(sources)]
-    records = fit_networks(
-        Programs(sources, sizes, checks), replace(SETTINGS, epochs=epochs, seed=seed), checkpoint_path(weights)
-    )
-    best, loss = yield from best_of(records, epochs)
+    objective, settings = Programs(sources, sizes, checks), replace(SETTINGS, epochs=epochs, seed=seed)
+    best, loss = yield from best_of(fit_networks(objective, settings, checkpoint_path(weights)), epochs)
     history = {**model.history, "proposal_epochs": epochs, "proposal_loss": loss}
     save_model(replace(model, proposal=best.proposal, calibrated=False, history=history), weights)
     checkpoint_path(weights).unlink()
@@ -72,3 +84,39 @@ def _traced(
         found += filter(None, (example(*picture) for picture in inked(each)))
         yield Progress("Tracing the drawings", (index + 1) / len(given))
     return found
+
+
+def inked_again(drawing: Drawing, rng: np.random.Generator) -> tuple[Bitmap, Drawing]:
+    """Warped, at another size, and at times with another pen."""
+    scale, shift = rng.uniform(*_SCALES), rng.uniform(-0.5, 0.5, 2)
+    paths = [
+        resample((path - FRAME.centre) * scale + FRAME.centre + shift + rng.normal(0, _JITTER, 2))
+        for path in placed(random_warp(1.5, rng)(drawing)).paths
+    ]
+    image = _round_pen(np.concatenate(paths), rng.uniform(*_RADII)) if rng.random() < _ROUND_PEN else bitmap(paths)
+    return image, Drawing(paths)
+
+
+def warped(image: Bitmap, drawing: Drawing, rng: np.random.Generator) -> tuple[Bitmap, Drawing]:
+    """Both together. The image keeps the marks that its own pen left where it turned or lifted."""
+    linear = rng.uniform(*_SCALES) ** 0.5 * (np.eye(2) + rng.normal(0, 0.07, (2, 2)))
+    shift = FRAME.centre + _MARGIN + rng.uniform(-0.5, 0.5, 2) - linear @ (FRAME.centre, FRAME.centre)
+    back = np.linalg.inv(linear)
+    size = (FRAME.size + 2 * _MARGIN,) * 2
+    shade = ndimage.affine_transform(image.T.astype(np.float32), back, -back @ shift, size, order=1)
+    return shade.T > 0.5, Drawing([path @ linear.T + shift for path in drawing.paths])
+
+
+def some_strokes(drawing: Drawing, rng: np.random.Generator) -> Drawing:
+    """Most of its strokes make a character too, and one that has not been learned by heart."""
+    count = len(drawing.paths)
+    kept = rng.choice(count, max(count - 1 - rng.binomial(count - 1, 0.15), min(count, 2)), replace=False)
+    return Drawing([drawing.paths[index] for index in sorted(kept)])
+
+
+def _round_pen(points: Points, radius: float) -> Bitmap:
+    near = points.round().astype(int)[:, None] + _DISC
+    inked = near[np.linalg.norm(near - points[:, None], axis=-1) < radius].clip(0, FRAME.size - 1)
+    image = np.zeros((FRAME.size, FRAME.size), bool)
+    image[inked[:, 1], inked[:, 0]] = True
+    return image

@@ -91,7 +91,7 @@ def _read(root: Path) -> Generator[Record, None, StrokeSet]:
     if len(found.skipped) > _NAMED:
         _log.info("Skipped %s more.", f"{len(found.skipped) - _NAMED:,}")
     if found.skipped:
-        yield Table(SKIPPED, ("source", "cause"), tuple(map(tuple, found.skipped[:_NAMED])))
+        yield Table(SKIPPED, ("source", "cause"), tuple(found.skipped[:_NAMED]))
         yield Measurement("skipped", "Files or drawings skipped", len(found.skipped))
     return found
 

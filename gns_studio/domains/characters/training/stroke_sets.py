@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,14 +15,9 @@ from gns_studio.domains.characters.training.objectives import fingerprint
 from gns_studio.errors import InputError
 from gns_studio.io.inputs import NO_STROKES, expand, read_file, strokes_in
 
-MIN_DRAWINGS, MAX_DRAWINGS = 10, 50_000
+MAX_DRAWINGS = 50_000
 _HELD_OUT, _MOST_HELD_OUT = 0.2, 4000
 _FEWEST_FOLDERS = 5
-
-
-class Skipped(NamedTuple):
-    source: str
-    cause: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +27,8 @@ class StrokeSet:
     """In the model's frame."""
     folders: list[tuple[str, ...]]
     """Those above each drawing, from the one that was given downwards."""
-    skipped: list[Skipped]
-    """Images come last."""
+    skipped: list[tuple[str, str]]
+    """The source and the cause of each. Images come last."""
 
     def split(self, seed: int) -> tuple[list[int], list[int], list[str]]:
         """The indices to train on, those to validate on, and the sub-folders that these fill, if any.
@@ -75,7 +69,7 @@ def read_strokes(root: Path) -> Generator[Progress, None, StrokeSet]:
             if (mark := fingerprint([drawing])) in seen:  # A copy could be both learned and held out.
                 raise InputError(f"It is the same drawing as {seen[mark]}.")
         except InputError as error:
-            skipped.append(Skipped(source, str(error)))
+            skipped.append((source, str(error)))
         else:
             seen[mark] = source
             drawings.append(drawing)
@@ -83,15 +77,7 @@ def read_strokes(root: Path) -> Generator[Progress, None, StrokeSet]:
             _check_not_too_many(root, len(drawings))
         if done % 100 == 0:
             yield Progress("Reading strokes", min(done / max(expected, len(paths)), 1))
-    return StrokeSet(root.resolve().name, drawings, folders, sorted(skipped, key=lambda each: each.cause == NO_STROKES))
-
-
-def check_enough(strokes: StrokeSet) -> None:
-    if (count := len(strokes.drawings)) < MIN_DRAWINGS:
-        why = "".join(
-            f" Skipped: {len(strokes.skipped):,}, such as {source}: {cause}" for source, cause in strokes.skipped[:1]
-        )
-        raise InputError(f"Training needs at least {MIN_DRAWINGS} drawings, and {strokes.name} has {count}.{why}")
+    return StrokeSet(root.resolve().name, drawings, folders, sorted(skipped, key=lambda each: each[1] == NO_STROKES))
 
 
 def _check_not_too_many(root: Path, count: int) -> None:
