@@ -95,10 +95,11 @@ class RecurrentNetworks(nn.Module, ABC):
         """The history before each stroke, from that after each."""
         return after.roll(1, 0) * floats([[index > 0] for concept in types for index in range(len(concept))], self)
 
-    def _totals(self, types: Sequence[Type], moments: Moments, move: Move, after: Tensor) -> Tensor:
+    def _totals(self, types: Sequence[Type], moments: Moments, move: Move, before: Tensor, after: Tensor) -> Tensor:
+        """Of each type, given the histories on either side of each stroke."""
         ends = [[stroke.controls[[0, -1]] for stroke in concept] for concept in types]
         previous = floats([pair for each in ends for pair in (np.tile(PEN_AT_REST, (2, 1)), *each[:-1])], self)
-        start = self.start(self._before(types, after), *previous.unbind(1))
+        start = self.start(before, *previous.unbind(1))
         return log_choices(self, types, moments, start, move, self.stop_logit(after))
 
 
@@ -125,8 +126,10 @@ class HierarchicalLSTM(RecurrentNetworks):
         lasts = np.flatnonzero(~moving)
         summaries = torch.cat([read, features], -1)[rows(lasts[np.argsort(owner[lasts])], self)]
         after = _along(self.character, summaries, list(map(len, types)))
-        inputs = self._inputs(features, self._before(types, after)[rows(owner, self)])
-        return self._totals(types, moments, self._move(run_packed(self.writer, inputs, batches), inputs), after)
+        before = self._before(types, after)
+        inputs = self._inputs(features, before[rows(owner, self)])
+        move = self._move(run_packed(self.writer, inputs, batches), inputs)
+        return self._totals(types, moments, move, before, after)
 
     def step(self, state: Tensor, pen: Tensor) -> tuple[Move, Tensor]:
         character, reader, writer = state.split(self._widths, 1)
@@ -167,7 +170,7 @@ class BaselineLSTM(RecurrentNetworks):
         inputs = functional.silu(self.embed(pen_features(*floats(moments.points[:3], self))))
         hidden = _along(self.lstm, inputs, [sum(len(stroke.controls) for stroke in concept) for concept in types])
         after = hidden[rows(np.flatnonzero(~moments.moving), self)]
-        return self._totals(types, moments, self._move(hidden, inputs), after)
+        return self._totals(types, moments, self._move(hidden, inputs), self._before(types, after), after)
 
     def step(self, state: Tensor, pen: Tensor) -> tuple[Move, Tensor]:
         inputs = functional.silu(self.embed(pen_features(*pen)))
