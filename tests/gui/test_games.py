@@ -8,9 +8,9 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from gns_studio.api.document import Document
-from gns_studio.api.games.trials import Log
+from gns_studio.api.games.trials import ANOTHER, TURING, Log
 from gns_studio.gui.engine import Engine, Job, Lane
-from gns_studio.gui.lab.games.pages import AnotherPage, TuringPage
+from gns_studio.gui.lab.games.page import GamePage
 from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.preferences import remember
 from gns_studio.gui.widgets import action
@@ -44,17 +44,17 @@ def open_page(qtbot, model, data):
 
     home = QWidget()
 
-    def opened(kind, trials=3):
+    def opened(game, trials=3):
         document = Document()
-        page = kind(document, engine, OmniglotSource(home))
+        page = GamePage(game, document, engine, OmniglotSource(home))
         qtbot.addWidget(page)
         page.resize(900, 560)
         page.show()
         qtbot.waitExposed(page)
         page.results.chart.hide()
         page.play.blank.setInterval(0)
-        page.welcome.form.trials.setValue(trials)
-        for task, box in page.welcome.form.tasks.items():
+        page.welcome.trials.setValue(trials)
+        for task, box in page.welcome.tasks.items():
             box.setChecked(task == "free")
         return page, document
 
@@ -65,8 +65,8 @@ def open_page(qtbot, model, data):
 
 def begin(qtbot, page, command=None):
     (command or page.start).trigger()
-    qtbot.waitUntil(lambda: page.lobby.begin.isEnabled() or page.notice.isVisible())
-    assert page.notice.words.text() == ""
+    qtbot.waitUntil(lambda: page.lobby.begin.isEnabled() or page.problem.isVisible())
+    assert page.problem.words.text() == ""
     page.lobby.begin.click()
     qtbot.waitUntil(lambda: page.play.asking)
 
@@ -87,8 +87,8 @@ def rows(page):
 
 
 def test_answers_by_key_and_mouse_are_kept_at_once_and_exported(qtbot, open_page, tmp_path):
-    page, document = open_page(TuringPage)
-    page.welcome.form.player.setText('Zoë, "007"')
+    page, document = open_page(TURING)
+    page.welcome.player.setText('Zoë, "007"')
     begin(qtbot, page)
     shown = list(page.play.options)
     left, right = (screenshot(page.play).crop(each.toRect().getCoords()) for each in page.play.places()[1])
@@ -106,7 +106,7 @@ def test_answers_by_key_and_mouse_are_kept_at_once_and_exported(qtbot, open_page
     assert page.results.isVisible() and not page.resume.isEnabled() and len(document.items) == 1
     page.export.trigger()
     choose(qtbot, page, tmp_path / "out.csv")
-    qtbot.waitUntil(lambda: "Exported" in page.notice.words.text())
+    qtbot.waitUntil(lambda: "Exported" in page.problem.words.text())
     table = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
     assert [(row["trial"], row["response"], row["device"]) for row in table] == [
         ("1", "left", "keys"),
@@ -118,7 +118,7 @@ def test_answers_by_key_and_mouse_are_kept_at_once_and_exported(qtbot, open_page
 
 
 def test_held_early_and_stray_keys_do_nothing(qtbot, open_page):
-    page, document = open_page(TuringPage, trials=2)
+    page, document = open_page(TURING, trials=2)
     fired = []
     page.addAction(action(page, "New", lambda: fired.append(1), "N"))
     page.activateWindow()
@@ -137,7 +137,7 @@ def test_held_early_and_stray_keys_do_nothing(qtbot, open_page):
 
 
 def test_a_saved_game_goes_on_with_the_trials_it_would_have_had(qtbot, open_page, tmp_path):
-    page, document = open_page(TuringPage)
+    page, document = open_page(TURING)
     begin(qtbot, page)
     press(qtbot, page, Key.Key_F)
     qtbot.waitUntil(lambda: page.play.asking)
@@ -147,7 +147,7 @@ def test_a_saved_game_goes_on_with_the_trials_it_would_have_had(qtbot, open_page
     document.reset([replace(item, provenance=replace(item.provenance, weights="abcdef"))])
     assert page.results.isVisible() and not page.play.asking
     page.resume.trigger()
-    qtbot.waitUntil(lambda: "other weights (abcdef)" in page.notice.words.text())
+    qtbot.waitUntil(lambda: "other weights (abcdef)" in page.problem.words.text())
     document.reset([item])
     begin(qtbot, page, page.resume)
     assert np.array_equal(page.play.options, second)
@@ -156,7 +156,7 @@ def test_a_saved_game_goes_on_with_the_trials_it_would_have_had(qtbot, open_page
 
 
 def test_undo_delete_and_new_end_a_game_and_leaving_pauses_it(qtbot, open_page):
-    page, document = open_page(TuringPage, trials=2)
+    page, document = open_page(TURING, trials=2)
     for end, bring_back in (
         (document.undo, document.redo),
         (lambda: document.remove([page.key]), document.undo),
@@ -178,8 +178,8 @@ def test_undo_delete_and_new_end_a_game_and_leaving_pauses_it(qtbot, open_page):
 
 
 def test_another_gives_feedback_and_reviews_the_mistakes(qtbot, open_page):
-    page, _ = open_page(AnotherPage, trials=2)
-    page.welcome.form.feedback.setChecked(True)
+    page, _ = open_page(ANOTHER, trials=2)
+    page.welcome.feedback.setChecked(True)
     begin(qtbot, page)
 
     def right():
@@ -202,15 +202,15 @@ def test_another_gives_feedback_and_reviews_the_mistakes(qtbot, open_page):
 
 
 def test_without_data_or_tasks_the_page_says_so(qtbot, open_page, tmp_path):
-    page, _ = open_page(TuringPage)
+    page, _ = open_page(TURING)
     assert not page.welcome.offer.isVisible()
     remember("omniglot", str(tmp_path))
     page.start.trigger()
-    qtbot.waitUntil(page.notice.isVisible)
-    assert page.welcome.offer.isVisible() and "Omniglot" in page.notice.words.text()
-    page.welcome.form.tasks["free"].setChecked(False)
+    qtbot.waitUntil(page.problem.isVisible)
+    assert page.welcome.offer.isVisible() and "Omniglot" in page.problem.words.text()
+    page.welcome.tasks["free"].setChecked(False)
     page.start.trigger()
-    assert page.notice.words.text() == "Choose at least one of the tasks."
+    assert page.problem.words.text() == "Choose at least one of the tasks."
 
 
 def test_in_the_window_a_game_stays_in_front_and_keeps_the_arrow_keys(qtbot, window, data):
@@ -220,7 +220,7 @@ def test_in_the_window_a_game_stays_in_front_and_keeps_the_arrow_keys(qtbot, win
     qtbot.waitUntil(window.isActiveWindow)
     page.play.blank.setInterval(0)
     page.results.chart.hide()
-    page.welcome.form.trials.setValue(2)
+    page.welcome.trials.setValue(2)
     begin(qtbot, page)
     for _ in range(2):
         qtbot.waitUntil(lambda: page.play.asking)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import click
 import psutil
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 
 from gns_studio.api.catalogue import EXPERIMENTS
@@ -65,6 +66,16 @@ def test_an_item_brings_up_its_page_and_is_drawn_copied_and_exported(qtbot, with
     assert page.key is None and page.results.tabs.count() == 0
     document.undo()
     assert lab.front is page and page.key == first
+
+
+def test_the_keys_reach_every_page_and_pass_over_the_headings(qtbot, without_model):
+    lab, reached = without_model().lab_tab, []
+    for _ in lab.titles:
+        reached.append(lab.front)
+        qtbot.keyClick(lab.list, Qt.Key.Key_Down)
+    assert reached == list(lab.titles) and lab.front is lab.training
+    qtbot.keyClick(lab.list, Qt.Key.Key_Home)
+    assert lab.front is reached[0] and lab.list.currentItem().text(0) == "Likelihood"
 
 
 def test_a_run_is_the_command_in_another_process_which_can_fail_or_be_stopped(qtbot, window, omniglot, items):

@@ -9,63 +9,54 @@ from PySide6.QtWidgets import QWidget
 from gns_studio.api import running
 from gns_studio.api.catalogue import PROCEDURES
 from gns_studio.api.document import Document
-from gns_studio.core.records import Line, Measurement, Progress
+from gns_studio.api.workers.jobs import Failed
+from gns_studio.core.records import Progress
 from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.networks import Architecture, Networks
 from gns_studio.domains.models import load_model
 from gns_studio.errors import GNSError
-from gns_studio.gui.lab.runner import Runner
 from gns_studio.gui.lab.training.form import FILE, STROKES
 from gns_studio.gui.lab.training.page import TrainingPage
 from gns_studio.gui.omniglot import OmniglotSource
-from gns_studio.io.sessions.items import Experiment
 from gns_studio.model.weights import save_model
 from tests.gui.support import answer
 
 
-class Killed(BaseException):
-    pass
+class InThisProcess:
+    """It has no news until it is carried out."""
 
+    def __init__(self, command, words):
+        self.records, self.stop_in, self.going = running.run(PROCEDURES[command], words), None, False
 
-@pytest.fixture
-def waiting(monkeypatch):
-    """The arguments of each runner that has been started."""
-    started = {}
-    monkeypatch.setattr(Runner, "start", lambda runner, command, words: started.update({runner: [command, *words]}))
-    monkeypatch.setattr(Runner, "cancel", lambda runner: started.pop(runner, None))
-    monkeypatch.setattr(Runner, "running", property(lambda runner: runner in started))
-    monkeypatch.setattr("gns_studio.domains.characters.training.report._SIDE", 1)
-    return started
-
-
-@pytest.fixture
-def carry_out(waiting):
-    def carried_out(page, stop_in=None):
-        runner, problem = page.run.runner, ""
-
-        def tell(news):
-            signals = {Progress: runner.progressed, Measurement: runner.measured}
-            signals.get(type(news), runner.charted).emit(news)
-            if isinstance(news, Progress) and news.stage == stop_in:
-                page.stop.trigger()
-                raise Killed
-
+    def news(self):
         try:
-            for news in running.run(PROCEDURES[waiting[runner][0]], waiting[runner][1:]):
-                if not isinstance(news, Line | Experiment):
-                    tell(news)
-        except Killed:
-            return
+            for record in self.records if self.going else ():
+                yield record
+                if isinstance(record, Progress) and record.stage == self.stop_in:
+                    return
         except GNSError as error:
-            problem = str(error)
-        del waiting[runner]
-        runner.ended.emit(None, problem)
+            yield Failed(str(error))
 
-    return carried_out
+    def cancel(self):
+        self.records.close()
+
+
+@pytest.fixture(autouse=True)
+def in_this_process(monkeypatch):
+    monkeypatch.setattr("gns_studio.api.background.Background", InThisProcess)
+    monkeypatch.setattr("gns_studio.domains.characters.training.report._SIDE", 1)
+
+
+def carry_out(page, stop_in=None):
+    page._process.stop_in, page._process.going = stop_in, True
+    page._read()
+    if stop_in:
+        page.cancel.trigger()
+    assert not page.running
 
 
 @pytest.fixture
-def open_page(qtbot, waiting):
+def open_page(qtbot):
     home = QWidget()
 
     def opened(*items):
@@ -79,7 +70,7 @@ def open_page(qtbot, waiting):
     return opened
 
 
-def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, carry_out, omniglot, tmp_path, model):
+def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, omniglot, tmp_path, model):
     small = GNSPrior(Networks(Architecture(channels=8, summary=8, hidden=16)))
     save_model(replace(model, prior=small, history={"validation_alphabets": ["Beta"]}), tmp_path / "start")
     out, (page, document) = tmp_path / "my <b>weights", open_page()
@@ -89,10 +80,10 @@ def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, car
     page.form.epochs.setValue(3)
     assert not page.use.isEnabled() and shlex.split(page.command.text())[-2:] == ["--out", str(out)]
     page.train.trigger()
-    assert page.running and not page.train.isEnabled() and page.stop.isEnabled()
+    assert page.running and not page.train.isEnabled() and page.cancel.isEnabled()
     carry_out(page, stop_in="Epoch 3 of 3")
-    first = page.curves.lines[1].yData.tolist()
-    assert len(first) == 3 and page.samples.sheet.groups[0].label == "After epoch 2"
+    first = page.monitor.lines[1].yData.tolist()
+    assert len(first) == 3 and page.monitor.samples.group.label == "After epoch 2"
     assert page.train.iconText() == "Resume" and "Stopped after epoch 2" in page.summary.text()
 
     # The checkpoint refuses other settings, and those that it needs are not forgotten.
@@ -102,10 +93,10 @@ def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, car
     assert "it had epochs 3" in page.problem.words.text() and "9" not in document.get(page.key).arguments
 
     page, document = open_page()
-    assert page.curves.lines[1].yData.tolist() == first[1:]
+    assert page.monitor.lines[1].yData.tolist() == first[1:]
     page.train.trigger()
     carry_out(page)
-    losses = page.curves.lines[1].yData.tolist()
+    losses = page.monitor.lines[1].yData.tolist()
     assert losses[:3] == first and min(losses) == load_model(out).history["validation_loss"]
     assert "Finished" in page.summary.text() and page.calibrate.isEnabled()
     with qtbot.waitSignal(page.trained) as used:
@@ -113,13 +104,13 @@ def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, car
     assert used.args == [out, "gns"]
 
     page, _ = open_page(document.get(page.key))
-    assert page.curves.lines[1].yData.tolist() == losses and page.form.target == out
+    assert page.monitor.lines[1].yData.tolist() == losses and page.form.target == out
     page.train.trigger()
     assert "exists already" in answer(qtbot, page, "Save Beside It")
     assert page.running and page.key is None and page.form.target == tmp_path / "my <b>weights-2"
 
 
-def test_what_is_missing_or_wrong_is_said(open_page, carry_out, tmp_path):
+def test_what_is_missing_or_wrong_is_said(open_page, tmp_path):
     page, document = open_page()
     page.form.out.setText(str(tmp_path / "out"))
     assert page.offer.isVisible() and not page.train.isEnabled() and "Omniglot" in page.train.toolTip()

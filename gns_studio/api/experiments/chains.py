@@ -24,6 +24,8 @@ from gns_studio.model.weights import Model
 
 _TIMED_STEPS = 1000
 _WORST_RHAT = 1.5
+"""Where the plot is cut off, since chains that are stuck apart can have any R-hat."""
+_WATCHED = {"log_joint": "log joint", "stroke_count": "stroke count"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,27 +64,28 @@ def run(
     yield from failures(results)
     mixed = [each.mixed for each in diagnoses] + refused
     rows = [rate("mixed", f"Mixed: each R-hat under {GOOD_RHAT}, and the visits agree", mixed)]
-    for name in ("log_joint", "stroke_count"):
+    levels, curves = np.linspace(1, _WORST_RHAT, 101), []
+    for name, title in _WATCHED.items():
         values = [value for each in diagnoses if (value := each.rhat[name]) is not None]
-        label = f"R-hat of the {name.replace('_', ' ')} under {GOOD_RHAT} ({len(values)} vary)"
+        label = f"R-hat of the {title} under {GOOD_RHAT} ({len(values)} vary)"
         rows.append(rate(f"rhat_{name}", label, [value < GOOD_RHAT for value in values]))
+        if values:
+            shares = 100 * np.less_equal.outer(values, levels).mean(0)
+            curves.append(Series(title.capitalize(), np.column_stack([levels, shares]), joined=True))
     gaps = [each.disagreement for each in diagnoses if each.disagreement is not None]
     rows.append(rate("stuck_apart", "Stuck in different structures", [gap >= APART for gap in gaps]))
     yield from rows
     yield Intervals(f"Mixing of {chosen.chains} chains of {steps:,} steps", "Images (%)", tuple(rows))
-    yield Plot("R-hat, image by image", "R-hat", "Images at or under it (%)", tuple(_rhat_curves(diagnoses)))
+    yield Plot("R-hat, image by image", "R-hat", "Images at or under it (%)", tuple(curves))
     yield median("disagreement", "Visits: widest gap of two chains, median", gaps)
     yield percentile("disagreement_p90", "The same, 90th percentile", gaps, 90)
     for name in ("programs", "parts") if outcomes else ():
         apart = np.mean([gap_to_weights(getattr(each.diagnosis, name), each.inside) for each in outcomes])
-        yield Measurement(
-            f"gap_{name}", f"Visits against the weights of the {name}: total variation, mean", float(apart)
-        )
-    for name in ("log_joint", "stroke_count"):
+        label = f"Visits against the weights of the {name}: total variation, mean"
+        yield Measurement(f"gap_{name}", label, float(apart))
+    for name, title in _WATCHED.items():
         speeds = [ess / each.seconds for each in outcomes if (ess := each.diagnosis.ess[name]) is not None]
-        yield median(
-            f"ess_{name}_per_second", f"Effective samples of the {name.replace('_', ' ')}, median", speeds, "/s"
-        )
+        yield median(f"ess_{name}_per_second", f"Effective samples of the {title}, median", speeds, "/s")
     timed = [each.seconds_to_timed_steps for each in outcomes if each.seconds_to_timed_steps is not None]
     yield median("seconds_1000", f"{chosen.chains} chains of {_TIMED_STEPS} steps, processor time, median", timed, "s")
     yield median("seconds", "The whole run, processor time, median", [each.seconds for each in outcomes], "s")
@@ -102,22 +105,8 @@ def _outcome(chosen: ChainSettings, steps: int, model: Model, image: Bitmap) -> 
         if timed is None and run.length >= _TIMED_STEPS:
             timed = time.thread_time() - start
     seconds = max(time.thread_time() - start, time.get_clock_info("thread_time").resolution)
-    return _Outcome(
-        diagnosis_of(result, run),
-        seconds,
-        timed,
-        run.nbytes / run.steps.size,
-        result.space.share if result.space else 1,
-    )
-
-
-def _rhat_curves(diagnoses: Sequence[Diagnosis]) -> Iterator[Series]:
-    """Cut off on the right, since chains that are stuck apart can have any R-hat."""
-    levels = np.linspace(1, _WORST_RHAT, 101)
-    for name in ("log_joint", "stroke_count"):
-        if values := [value for each in diagnoses if (value := each.rhat[name]) is not None]:
-            shares = 100 * np.less_equal.outer(values, levels).mean(0)
-            yield Series(name.replace("_", " ").capitalize(), np.column_stack([levels, shares]), joined=True)
+    inside = result.space.share if result.space else 1
+    return _Outcome(diagnosis_of(result, run), seconds, timed, run.nbytes / run.steps.size, inside)
 
 
 def _acceptance(diagnoses: Sequence[Diagnosis]) -> Iterator[Record]:

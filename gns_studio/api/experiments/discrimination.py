@@ -1,31 +1,24 @@
 """Perceptual discrimination: how alike the model finds each pair of some characters, beside how alike people do."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
-from gns_studio.api.experiments.correlation import correlations
+from gns_studio.api.experiments.one_shot import Named, image_of, scored
+from gns_studio.api.experiments.statistics import correlations
 from gns_studio.api.framing import framed
 from gns_studio.api.reading import character_of
-from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
 from gns_studio.core.geometry import FRAME, Bitmap, Floats
-from gns_studio.core.records import Group, HeatMap, Intervals, Measurement, Plot, Progress, Record, Series, Table
+from gns_studio.core.records import Group, HeatMap, Intervals, Measurement, Plot, Record, Series, Table
 from gns_studio.domains.characters.episodes import Episode
 from gns_studio.domains.characters.omniglot import Omniglot
 from gns_studio.errors import DataError, InputError
-from gns_studio.inference.matching.results import Glyph
-from gns_studio.inference.matching.scores import SCORERS, Pair
-from gns_studio.inference.parsing import best_glyph
 from gns_studio.io.classes import classes_among
 from gns_studio.io.inputs import read_file
 from gns_studio.io.judgements import Judgements, listed, read_judgements
-from gns_studio.io.pictures.decoding import decode_image
-from gns_studio.io.pictures.framing import frame_picture
-from gns_studio.model.weights import Model
 from gns_studio.settings import Score
 
 MAX_CHARACTERS, MAX_DRAWINGS = 100, 5000
@@ -71,7 +64,7 @@ def published_characters(root: Path) -> Characters:
     for data in (Omniglot(root, "background"), Omniglot(root, "evaluation")):
         for item in data.items():
             if name := names.get((item.alphabet, item.character)):
-                found[name].append(frame_picture(decode_image(data.png(item))).image)
+                found[name].append(image_of(data.png(item)))
     if (count := sum(map(bool, found.values()))) < 2:
         raise DataError(f"{root} has {count} of the published 24 characters. Run `gns-studio data`, or give your own.")
     return found
@@ -113,18 +106,15 @@ def evaluate_discrimination(
     if people and people.others:
         yield Measurement("others", f"Left out of people's data: {listed(people.others)}", len(people.others))
     runs, rng = 1 if single == len(names) else runs, np.random.default_rng(seed)
-    episodes = (_episode(drawings, rng) for _ in range(runs))
-    found = []
-    for result in workers.map(partial(_log_odds, score, names, seed), episodes, resume=names):
-        if isinstance(result, Failed):
-            raise InputError(result.message)
-        found.append(result)
-        yield Progress("One-shot runs", len(found) / runs)
+    episodes = [_episode(characters, rng) for _ in range(runs)]
+    scores, _ = yield from scored(workers, episodes, [score], seed, "One-shot runs")
+    odds = workers.model.matcher.odds[score.value]
+    found = odds.scale * scores[score] + odds.offset
     yield Measurement("runs", f"{len(names)}-way one-shot runs", runs)
     chosen = np.eye(len(names), dtype=int)[np.argmax(found, axis=2)].sum(0)
     error = 100 - 100 * float(np.trace(chosen)) / chosen.sum()
     yield Measurement("error", "Queries taken for another character", float(error), "%")
-    similarity = (np.mean(found, 0) + np.mean(found, 0).T) / 2
+    similarity = (found.mean(0) + found.mean(0).T) / 2
     group = Group("Characters", np.array([each[0] for each in drawings]), tuple(names))
     yield HeatMap("The model's similarities", _SIMILARITY, group, similarity)
     judged = np.full_like(similarity, np.nan) if people is None else people.similarity[np.ix_(held, held)]
@@ -138,24 +128,9 @@ def evaluate_discrimination(
     yield Table("Pairs", ("query", "example", "similarity", "times_chosen", "people"), tuple(cells))
 
 
-def _episode(drawings: Sequence[Sequence[Bitmap]], rng: np.random.Generator) -> Episode[Bitmap]:
-    pairs = [[own[index] for index in rng.permutation(len(own))[:2]] for own in drawings]
+def _episode(characters: Characters, rng: np.random.Generator) -> Episode[Named]:
+    pairs = [[(name, own[at]) for at in rng.permutation(len(own))[:2]] for name, own in characters.items() if own]
     return Episode([pair[0] for pair in pairs], [pair[-1] for pair in pairs])
-
-
-def _log_odds(score: Score, names: Sequence[str], seed: int, model: Model, episode: Episode[Bitmap]) -> Floats:
-    """Indexed [query, example]."""
-
-    def glyphs(images: Sequence[Bitmap]) -> Iterator[Glyph]:
-        for name, image in zip(names, images, strict=True):
-            try:
-                yield best_glyph(model, image, seed)
-            except InputError as error:
-                raise InputError(f"A drawing of {name!r} cannot be parsed. {error}") from error
-
-    examples, odds = list(glyphs(episode.examples)), model.matcher.odds[score.value]
-    rows = [[Pair(example, query, model) for example in examples] for query in glyphs(episode.queries)]
-    return odds.scale * np.array([SCORERS[score.value](row) for row in rows]) + odds.offset
 
 
 def _against_people(group: Group, model: Floats, people: Floats, seed: int) -> Iterator[Record]:

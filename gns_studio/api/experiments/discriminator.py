@@ -12,8 +12,9 @@ from torch.nn import functional
 
 from gns_studio.api.experiments.statistics import bootstrapped
 from gns_studio.core.geometry import Bitmap, Ints
-from gns_studio.core.records import Measurement
+from gns_studio.core.records import Measurement, Progress
 from gns_studio.domains.characters.embedding import Embedding, centre_line, thumbnails_of
+from gns_studio.domains.characters.people import staged
 from gns_studio.model.training.trainer import TrainingSettings, descend
 
 FOLDS = 5
@@ -35,56 +36,47 @@ class Pile:
         return Pile(thumbnails_of(list(map(centre_line, images))), numbers)
 
 
-class Discriminator:
-    """The embedding's convolutions, which know handwriting already, under a new last layer. All of it is trained."""
-
-    def __init__(self, embedding: Embedding) -> None:
-        *body, last = copy.deepcopy(embedding.layers)
-        head = nn.utils.skip_init(nn.Linear, last.in_features, 1)
-        for parameter in head.parameters():
-            nn.init.zeros_(parameter)
-        self._network = nn.Sequential(*body, head)
-
-    def learn(self, people: Tensor, others: Tensor, seed: int) -> Generator[float, None, None]:
-        """Yields the share that is done. Every batch is half people's, so chance is 50% whatever the piles' sizes."""
-        steps = max(_EPOCHS * math.ceil(len(people) / _HALF_BATCH), _FEWEST_STEPS)
-        rng, signs = torch.Generator().manual_seed(seed), torch.tensor([1.0, -1.0]).repeat_interleave(_HALF_BATCH)
-
-        def log_probs() -> Tensor:
-            halves = [pile[torch.randint(len(pile), (_HALF_BATCH,), generator=rng)] for pile in (people, others)]
-            return functional.logsigmoid(signs * self._logits(_shifted(torch.cat(halves), rng)))
-
-        yield from descend(self._network.train(), _SETTINGS, steps, (log_probs() for _ in range(steps)))
-
-    @torch.no_grad()
-    def says_person(self, thumbnails: Tensor) -> Bitmap:
-        self._network.eval()
-        return torch.cat([self._logits(batch) for batch in thumbnails.split(256)]).numpy() > 0
-
-    def _logits(self, thumbnails: Tensor) -> Tensor:
-        return self._network(thumbnails[:, None].to(memory_format=torch.channels_last))[:, 0]
-
-
-def held_out(
-    embedding: Embedding, training: Sequence[Pile], test: Sequence[Pile], seed: int
+def judged(
+    embedding: Embedding, training: Sequence[Tensor], test: Sequence[Tensor], seed: int
 ) -> Generator[float, None, list[Bitmap]]:
-    """Each pair is people's pile and the other. Returns whether each character of `test` was judged rightly."""
-    judge = Discriminator(embedding)
-    yield from judge.learn(training[0].thumbnails, training[1].thumbnails, seed)
-    return [judge.says_person(test[0].thumbnails), ~judge.says_person(test[1].thumbnails)]
+    """Train a judge, yielding the share that is done, and return whether it is right about each character of `test`.
+
+    Each pair is people's thumbnails and the others. The judge is the embedding's convolutions, which know handwriting
+    already, under a new last layer. All of it is trained.
+    """
+    *body, last = copy.deepcopy(embedding.layers)
+    judge = nn.Sequential(*body, nn.utils.skip_init(nn.Linear, last.in_features, 1))
+    for parameter in judge[-1].parameters():
+        nn.init.zeros_(parameter)
+    steps = max(_EPOCHS * math.ceil(len(training[0]) / _HALF_BATCH), _FEWEST_STEPS)
+    rng, signs = torch.Generator().manual_seed(seed), torch.tensor([1.0, -1.0]).repeat_interleave(_HALF_BATCH)
+
+    def logits(thumbnails: Tensor) -> Tensor:
+        return judge(thumbnails[:, None].to(memory_format=torch.channels_last))[:, 0]
+
+    def log_probs() -> Tensor:
+        """Every batch is half people's, so chance is 50% whatever the piles' sizes."""
+        halves = [pile[torch.randint(len(pile), (_HALF_BATCH,), generator=rng)] for pile in training]
+        return functional.logsigmoid(signs * logits(_shifted(torch.cat(halves), rng)))
+
+    yield from descend(judge.train(), _SETTINGS, steps, (log_probs() for _ in range(steps)))
+    judge.eval().requires_grad_(False)
+    people, others = (torch.cat(list(map(logits, pile.split(256)))).numpy() > 0 for pile in test)
+    return [people, ~others]
 
 
-def cross_validated(embedding: Embedding, piles: Sequence[Pile], seed: int) -> Generator[float, None, list[Bitmap]]:
-    """As `held_out`, where there are too few to set some aside. No judge is tested on a group that it learned from."""
+def cross_validated(
+    stage: str, embedding: Embedding, piles: Sequence[Pile], seed: int
+) -> Generator[Progress, None, list[Bitmap]]:
+    """As `judged`, where there are too few to set some aside. No judge is tested on a group that it learned from."""
     # Piles with the same groups get the same folds, so that two inkings of a character stay together.
     folds = [np.random.default_rng(seed).permutation(pile.groups.max() + 1)[pile.groups] % FOLDS for pile in piles]
     right = [np.zeros(len(each), bool) for each in folds]
     for fold in range(FOLDS):
-        judge, (people, others) = Discriminator(embedding), (each == fold for each in folds)
-        for share in judge.learn(piles[0].thumbnails[~people], piles[1].thumbnails[~others], seed + fold):
-            yield (fold + share) / FOLDS
-        right[0][people] = judge.says_person(piles[0].thumbnails[people])
-        right[1][others] = ~judge.says_person(piles[1].thumbnails[others])
+        training = [pile.thumbnails[own != fold] for pile, own in zip(piles, folds, strict=True)]
+        test = [pile.thumbnails[own == fold] for pile, own in zip(piles, folds, strict=True)]
+        work = staged(stage, judged(embedding, training, test, seed + fold), fold / FOLDS, (fold + 1) / FOLDS)
+        right[0][folds[0] == fold], right[1][folds[1] == fold] = yield from work
     return right
 
 

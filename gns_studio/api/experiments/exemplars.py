@@ -102,9 +102,8 @@ def evaluate_exemplars(
         yield from _summary(f"{title.lower()}.{key}", f"{title}, {name}", scores, people, seed)
     series = [Series(name, np.array([point])) for name, point in zip(given.rows, points, strict=False)]
     curve = np.reshape(points[len(series) :], (-1, 2))[np.argsort(variabilities)]
-    series.append(
-        Series(f"GNS, variability {', '.join(f'{each:g}' for each in sorted(variabilities))}", curve, joined=True)
-    )
+    label = f"GNS, variability {', '.join(f'{each:g}' for each in sorted(variabilities))}"
+    series.append(Series(label, curve, joined=True))
     axis = f"Recognised, {min(WAYS, len(kept))}-way (%)"
     yield Plot(f"{title}: recognisability against diversity", "Diversity", axis, tuple(series))
     yield _sheet(workers.model, given, kept[:_SHOWN_TARGETS], f"{title}: exemplars", variabilities, seed)
@@ -113,13 +112,10 @@ def evaluate_exemplars(
 def score(judge: Embedding, targets: Sequence[Points], examples: Sequence[Sequence[Points]]) -> Scores:
     """All are centre lines, so that no pen shows."""
     classes, vectors = judge.of(targets), list(map(judge.of, examples))
-    return Scores(
-        np.array([recognised(each @ classes.T, index).mean() for index, each in enumerate(vectors)]),
-        np.array([np.sqrt(each.var(0, ddof=1).sum()) for each in vectors]),
-        np.array(
-            [np.mean([distance(target, line) for line in row]) for target, row in zip(targets, examples, strict=True)]
-        ),
-    )
+    found = [recognised(each @ classes.T, index).mean() for index, each in enumerate(vectors)]
+    diversity = [np.sqrt(each.var(0, ddof=1).sum()) for each in vectors]
+    spread = [np.mean([distance(target, line) for line in row]) for target, row in zip(targets, examples, strict=True)]
+    return Scores(np.array(found), np.array(diversity), np.array(spread))
 
 
 def recognised(similarities: Floats, target: int) -> Floats:
@@ -146,13 +142,10 @@ def _sheet(
     nearest = min(variabilities, key=lambda each: abs(each - VARIABILITY))
     rows = {name: [row[index] for index in shown] for name, row in given.rows.items()}
     rows[f"GNS at {nearest:g}"] = [_images(model, given.targets[index], [nearest], seed)[0] for index in shown]
-    blank = [np.zeros_like(given.targets[0])] * _SHOWN_EXAMPLES
-    groups = []
+    blank, groups = [np.zeros_like(given.targets[0])] * _SHOWN_EXAMPLES, []
     for name, lines in rows.items():
-        cells = [
-            [given.targets[index], *[*line, *blank][:_SHOWN_EXAMPLES]] for index, line in zip(shown, lines, strict=True)
-        ]
-        groups.append(Group(name, np.concatenate(cells)))
+        cells = [[given.targets[index], *line, *blank] for index, line in zip(shown, lines, strict=True)]
+        groups.append(Group(name, np.concatenate([line[: 1 + _SHOWN_EXAMPLES] for line in cells])))
     return Sheet(f"{title}, with each target at the left", tuple(groups), 1 + _SHOWN_EXAMPLES)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gns_studio.api.experiments.samplers import samplers
+from gns_studio.api.experiments.samples import samplers
 from gns_studio.api.experiments.statistics import median, rate
 from gns_studio.core.geometry import Bitmap, Floats
 from gns_studio.core.records import Group, Measurement, Plot, Record, Series, Sheet

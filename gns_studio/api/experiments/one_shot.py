@@ -5,20 +5,22 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from gns_studio.api.experiments.statistics import bootstrapped, calibration_error, median, rate
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
-from gns_studio.core.geometry import Floats
+from gns_studio.core.geometry import Bitmap, Floats
 from gns_studio.core.records import Intervals, Measurement, Progress, Record
 from gns_studio.domains.characters.episodes import Episode, random_episodes
 from gns_studio.domains.characters.official_runs import Run, official_runs
 from gns_studio.domains.characters.omniglot import Item, Omniglot
 from gns_studio.domains.characters.splits import held_out
-from gns_studio.errors import DataError, OptionError
+from gns_studio.errors import DataError, InputError, OptionError
 from gns_studio.inference.matching.ranking import ranked
+from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.matching.scores import SCORERS, Pair
 from gns_studio.inference.parsing import best_glyph
 from gns_studio.io.pictures.decoding import decode_image
@@ -42,8 +44,8 @@ _NAMES = {
 }
 _ERROR_AXIS = "Error (%), with its 95% interval"
 
-_Scores = dict[Score, Floats]
-"""Each is indexed [episode, query, class], with the right classes on the diagonal."""
+Named: TypeAlias = tuple[str, bytes | Bitmap]
+"""A name, and an image file or an image in the model's frame."""
 
 
 def run(workers: Workers, data: Path, episodes: int, score: list[str], validation: bool, seed: int) -> Iterator[Record]:
@@ -59,11 +61,7 @@ def run(workers: Workers, data: Path, episodes: int, score: list[str], validatio
 
 def evaluate_official(workers: Workers, runs: Sequence[Run], scores: Sequence[Score], seed: int) -> Iterator[Record]:
     start = time.perf_counter()
-    episodes = [
-        Episode([run.examples[label] for _, label in run.queries.values()], [png for png, _ in run.queries.values()])
-        for run in runs
-    ]
-    found, query_seconds = yield from _scored(workers, episodes, scores, seed, "Official runs")
+    found, query_seconds = yield from scored(workers, official_episodes(runs), scores, seed, "Official runs")
     seconds = None if workers.resumed else time.perf_counter() - start
     yield Measurement("official_trials", "Official trials", sum(len(run.queries) for run in runs))
     rows = []
@@ -84,11 +82,10 @@ def evaluate_episodes(
     workers: Workers, data: Omniglot, items: Sequence[Item], count: int, scores: Sequence[Score], seed: int
 ) -> Iterator[Record]:
     """Intervals resample whole episodes, whose trials share their classes."""
-    drawn = random_episodes(items, count, np.random.default_rng(seed))
-    episodes = [Episode(*(list(map(data.png, part)) for part in episode)) for episode in drawn]
-    found, _ = yield from _scored(workers, episodes, scores, seed, "Random episodes")
+    episodes = drawn_episodes(data, items, count, np.random.default_rng(seed))
+    found, _ = yield from scored(workers, episodes, scores, seed, "Random episodes")
     errors = {score: 100 * _wrong(own).mean(1) for score, own in found.items()}
-    ways = len(drawn[0].queries)
+    ways = len(episodes[0].queries)
     yield Measurement("episode_trials", f"Random {ways}-way trials, in {count} episodes", count * ways)
     rows = []
     for score in scores:
@@ -104,9 +101,31 @@ def evaluate_episodes(
     yield from _calibration(found[scores[0]], scores[0], workers.model.matcher.odds[scores[0].value])
 
 
-def _scored(
-    workers: Workers, episodes: Sequence[Episode[bytes]], scores: Sequence[Score], seed: int, stage: str
-) -> Generator[Progress, None, tuple[_Scores, list[float]]]:
+def official_episodes(runs: Sequence[Run]) -> list[Episode[Named]]:
+    return [
+        Episode(
+            [(f"{run.name}/{label}", run.examples[label]) for _, label in run.queries.values()],
+            [(f"{run.name}/{name}", png) for name, (png, _) in run.queries.items()],
+        )
+        for run in runs
+    ]
+
+
+def drawn_episodes(data: Omniglot, items: Sequence[Item], count: int, rng: np.random.Generator) -> list[Episode[Named]]:
+    def named(part: Sequence[Item]) -> list[Named]:
+        return [(f"{item.alphabet}/{item.character}/{item.drawer}", data.png(item)) for item in part]
+
+    return [Episode(*map(named, episode)) for episode in random_episodes(items, count, rng)]
+
+
+def image_of(picture: bytes | Bitmap) -> Bitmap:
+    return frame_picture(decode_image(picture)).image if isinstance(picture, bytes) else picture
+
+
+def scored(
+    workers: Workers, episodes: Sequence[Episode[Named]], scores: Sequence[Score], seed: int, stage: str
+) -> Generator[Progress, None, tuple[dict[Score, Floats], list[float]]]:
+    """Scores indexed [episode, query, class], with the right classes on the diagonal; and each query's time."""
     results: list[tuple[Floats, list[float]]] = []
     for result in workers.map(partial(_episode, tuple(scores), seed), episodes, resume=stage):
         if isinstance(result, Failed):
@@ -117,13 +136,20 @@ def _scored(
     return found, [seconds for _, own in results for seconds in own]
 
 
-def _episode(scores: Sequence[Score], seed: int, model: Model, episode: Episode[bytes]) -> tuple[Floats, list[float]]:
+def _episode(scores: Sequence[Score], seed: int, model: Model, episode: Episode[Named]) -> tuple[Floats, list[float]]:
     """Indexed [score, query, class]; and the time that each query took, up to its first score."""
-    examples = [best_glyph(model, frame_picture(decode_image(png)).image, seed) for png in episode.examples]
+
+    def glyph(name: str, picture: bytes | Bitmap) -> Glyph:
+        try:
+            return best_glyph(model, image_of(picture), seed)
+        except InputError as error:
+            raise InputError(f"A drawing of {name!r} cannot be parsed. {error}") from error
+
+    examples = [glyph(*each) for each in episode.examples]
     found, seconds = np.empty((len(scores), len(episode.queries), len(examples))), []
-    for row, png in enumerate(episode.queries):
+    for row, named in enumerate(episode.queries):
         start = time.perf_counter()
-        query = best_glyph(model, frame_picture(decode_image(png)).image, seed)
+        query = glyph(*named)
         pairs = [Pair(example, query, model) for example in examples]
         for index, score in enumerate(scores):
             found[index, row] = SCORERS[score.value](pairs)
@@ -142,13 +168,11 @@ def _saved(ours: Floats, theirs: Floats) -> float:
 
 def _calibration(scores: Floats, score: Score, odds: Odds) -> Iterator[Measurement]:
     labels = list(map(str, range(scores.shape[1])))
-    rows = [(str(index), row) for episode in scores for index, row in enumerate(episode)]
+    rows = [(own, row) for episode in scores for own, row in enumerate(episode)]
     whole = [ranked(labels, row, odds) for _, row in rows]
-    best = [ranking.matches[0] for ranking in whole]
-    error = calibration_error(
-        [each.probability for each in best], [each.label == own for each, (own, _) in zip(best, rows, strict=True)]
-    )
+    right = [each.matches[0].label == labels[own] for each, (own, _) in zip(whole, rows, strict=True)]
+    error = calibration_error([each.matches[0].probability for each in whole], right)
     yield Measurement("calibration_error", f"  Expected calibration error of the best class, {score.value}", error)
-    absent = [ranked(labels[1:], np.delete(row, int(own)), odds).nothing_fits for own, row in rows]
+    absent = [ranked(labels[1:], np.delete(row, own), odds).nothing_fits for own, row in rows]
     yield rate("nothing_fits_rightly", '  Says "nothing fits" when the right class is taken away', absent)
     yield rate("nothing_fits_wrongly", "  Says so when it is there", [each.nothing_fits for each in whole])

@@ -87,9 +87,8 @@ def run(
     if steadiness:
         yield from evaluate_steadiness(workers, own, seed)
     else:
-        yield from evaluate_parsing(
-            workers, [(each, None) for each in own] if strokes or redraw else chosen, seed, plain
-        )
+        jobs = [(each, None) for each in own] if strokes or redraw else chosen
+        yield from evaluate_parsing(workers, jobs, seed, plain)
         yield from compare_samples(workers.model, own, seed)
 
 
@@ -188,10 +187,7 @@ def compare_samples(model: Model, drawings: Sequence[Drawing], seed: int) -> Ite
     """People's strokes are inked with the model's pen, from their minimal splines, as the samples are."""
     people = list(map(as_type, drawings))
     samples = [each.strokes for batch in traces_in_steps(model.prior, len(people), 1.0, seed) for each in batch]
-    for name, label, types in (
-        ("people", "People", people),
-        ("samples", "Samples at temperature 1", samples),
-    ):
+    for name, label, types in (("people", "People", people), ("samples", "Samples at temperature 1", samples)):
         ink = [inked(strokes).sum() for strokes in types]
         yield Measurement(f"{name}_strokes", f"{label}: mean strokes", float(np.mean(list(map(len, types)))))
         yield Measurement(f"{name}_ink", f"{label}: mean ink", float(np.mean(ink)), "px")

@@ -11,7 +11,6 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from gns_studio.api.experiments.likelihood import excess_over
 from gns_studio.api.experiments.statistics import clustered_mean
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
@@ -80,26 +79,19 @@ def _summary(losses: dict[str, list[Floats]], splits: Sequence[Sequence[str]]) -
     pooled = {kind: np.concatenate(parts) for kind, parts in losses.items()}
     for kind, loss in pooled.items():
         yield clustered_mean(f"loss.{kind}", f"All splits, {PRIORS[kind]}", loss, alphabets, "nats")
-    others = {(kind, PRIORS[kind]): pooled[kind] for kind in NETWORKS[1:]}
-    excesses = list(excess_over(PRIORS["gns"], pooled["gns"], others, alphabets))
-    published = [
-        Measurement(f"published.{kind}", f"Published: {title} less GNS", PUBLISHED[kind] - PUBLISHED["gns"], "nats")
-        for kind, title in others
-    ]
+    excesses, published = [], []
+    for kind in NETWORKS[1:]:
+        label, theirs = f"{PRIORS[kind]} less GNS", PUBLISHED[kind] - PUBLISHED["gns"]
+        excesses.append(clustered_mean(f"excess.{kind}", label, pooled[kind] - pooled["gns"], alphabets, "nats"))
+        published.append(Measurement(f"published.{kind}", f"Published: {label}", theirs, "nats"))
     yield from (*excesses, *published)
     yield Intervals("Retrained on three splits", "Nats a drawing. Above 0, GNS is better", (*excesses, *published), 0.0)
-    rows: Iterator[tuple[str | float, ...]] = (
-        (
-            number + 1,
-            ", ".join(sorted(set(split))),
-            len(split),
-            *(float(losses[kind][number].mean()) for kind in NETWORKS),
-        )
-        for number, split in enumerate(splits)
-    )
-    yield Table(
-        "Loss on each split", ("split", "held_out", "drawings", *(f"loss.{kind}" for kind in NETWORKS)), tuple(rows)
-    )
+    rows: list[tuple[str | float, ...]] = []
+    for number, split in enumerate(splits):
+        means = (float(losses[kind][number].mean()) for kind in NETWORKS)
+        rows.append((number + 1, ", ".join(sorted(set(split))), len(split), *means))
+    columns = ("split", "held_out", "drawings", *(f"loss.{kind}" for kind in NETWORKS))
+    yield Table("Loss on each split", columns, tuple(rows))
 
 
 def _results(workers: Workers, work: Callable[[Model, _Run], _Result], runs: Sequence[_Run]) -> Iterator[_Result]:

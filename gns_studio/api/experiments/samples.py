@@ -1,13 +1,12 @@
 """How well a trained classifier tells each prior's samples from people's drawings."""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from gns_studio.api.experiments.discriminator import FOLDS, Pile, accuracy, cross_validated, held_out
-from gns_studio.api.experiments.samplers import Sampler, samplers
+from gns_studio.api.experiments.discriminator import FOLDS, Pile, accuracy, cross_validated, judged
 from gns_studio.core.geometry import Bitmap
 from gns_studio.core.records import Group, Intervals, Measurement, Progress, Record, Sheet
 from gns_studio.core.spline import as_type
@@ -19,11 +18,41 @@ from gns_studio.errors import DataError, InputError
 from gns_studio.io.comparisons import PEOPLE, read_characters
 from gns_studio.model.weights import Model
 
+_BATCH = 50
 _SHOWN, _COLUMNS = 36, 6
 _AXIS = "Accuracy of the classifier, % (50 is chance)"
 
 Files = Sequence[Sequence[Bitmap]]
 """The characters in each of one maker's files."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sampler:
+    """A prior at one temperature, as a maker of images."""
+
+    named: NamedPrior
+    temperature: float
+
+    @property
+    def key(self) -> str:
+        return f"{self.named.name}_{self.temperature:g}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.named.title} at {self.temperature:g}"
+
+    def images(self, n: int, seed: int) -> Generator[float, None, list[Bitmap]]:
+        """Yields the share that is done. Nothing is left out or drawn again, not even a sample that is off the page."""
+        images: list[Bitmap] = []
+        for first in range(0, n, _BATCH):
+            rngs = [np.random.default_rng([seed, index]) for index in range(first, min(first + _BATCH, n))]
+            images += [inked(each.strokes) for each in self.named.prior.sample(rngs, self.temperature)]
+            yield len(images) / n
+        return images
+
+
+def samplers(priors: Sequence[NamedPrior], temperatures: Sequence[float]) -> list[Sampler]:
+    return [Sampler(named, temperature) for named in priors for temperature in dict.fromkeys(temperatures)]
 
 
 def run(
@@ -56,22 +85,23 @@ def evaluate_samples(
     sizes = len(teachers.items), len(tested.items)
     yield Measurement("drawings", f"People's drawings tested on, after learning from {sizes[0]}", sizes[1])
 
-    def judged(key: str, title: str, training: Pile, test: Pile) -> Iterator[Record]:
-        right = yield from staged(title, held_out(embedding, (taught, training), (people, test), seed), 0.4, 1)
+    def told_apart(key: str, title: str, training: Pile, test: Pile) -> Iterator[Record]:
+        work = judged(embedding, (taught.thumbnails, training.thumbnails), (people.thumbnails, test.thumbnails), seed)
+        right = yield from staged(title, work, 0.4, 1)
         rows.append(accuracy(f"{key}.accuracy", title, right, (people, test), seed))
         yield replace(rows[-1], label=f"Told from people: {title}")
 
     for sampler in samplers:
         images = yield from staged(sampler.title, sampler.images(sum(sizes), seed), 0, 0.4)
         groups.append(_group(sampler.title, images))
-        yield from judged(sampler.key, sampler.title, Pile.of(images[: sizes[0]]), Pile.of(images[sizes[0] :]))
+        yield from told_apart(sampler.key, sampler.title, Pile.of(images[: sizes[0]]), Pile.of(images[sizes[0] :]))
     for key, title, draw in (
         ("people", "Other people (control)", People.images),
         ("mixed", "People's strokes, mixed up (control)", _mixed_up),
     ):
         training = yield from staged(title, draw(stand_ins[0]), 0, 0.2)
         test = yield from staged(title, draw(stand_ins[1]), 0.2, 0.4)
-        yield from judged(key, title, Pile.of(training), Pile.of(test, stand_ins[1].characters()))
+        yield from told_apart(key, title, Pile.of(training), Pile.of(test, stand_ins[1].characters()))
     yield Intervals("How often a classifier tells samples from people's drawings", _AXIS, tuple(rows), 50)
     yield Sheet("People and priors, unselected and inked with one pen", tuple(groups), _COLUMNS)
 
@@ -117,13 +147,13 @@ def compare_samples(
         (title, pictures, sharing), images = sources[key], []
         for picture in pictures:
             images.append(reinked(picture))
-            yield Progress(title, 0.2 * len(images) / len(pictures))
+            yield Progress(f"Inking: {title}", len(images) / len(pictures))
         groups.append(_group(title, images))
         pile = Pile.of(images, sharing)
         if people is None:
             people = pile
             continue
-        right = yield from staged(title, cross_validated(embedding, (people, pile), seed), 0.2, 1)
+        right = yield from cross_validated(title, embedding, (people, pile), seed)
         rows.append(accuracy(f"compared.{key}.accuracy", title, right, (people, pile), seed))
         yield replace(rows[-1], label=f"Told from {against}: {title}")
     yield Intervals(f"How often a classifier tells each from {against}", _AXIS, tuple(rows), 50)

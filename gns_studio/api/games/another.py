@@ -7,24 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from gns_studio.api.games.people import identities, unseen
+from gns_studio.api.experiments.one_shot import drawn_episodes, image_of, official_episodes
+from gns_studio.api.games.people import unseen
 from gns_studio.api.games.trials import EPISODES, OFFICIAL, Row, Setup, Trial, stacked
-from gns_studio.core.geometry import Bitmap
-from gns_studio.domains.characters.episodes import Episode, random_episodes
 from gns_studio.domains.characters.official_runs import has_runs, official_runs
 from gns_studio.errors import InputError
 from gns_studio.inference.matching.ranking import ranking_in_steps
 from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.parsing import best_glyph
-from gns_studio.io.pictures.decoding import decode_image
-from gns_studio.io.pictures.framing import frame_picture
 from gns_studio.model.weights import Model
 from gns_studio.settings import Score
 
 _RUNS = 20
 """As many episodes are drawn as there are official runs."""
-_Named = tuple[str, bytes]
-"""An image file and its name."""
 
 
 def another_trials(model: Model, root: Path, setup: Setup, first: int = 0) -> Generator[Trial | None, None, None]:
@@ -33,7 +28,10 @@ def another_trials(model: Model, root: Path, setup: Setup, first: int = 0) -> Ge
     Each round has one trial of every run, so a set of options comes back as late as can be, and in a new order.
     """
     rng = np.random.default_rng(setup.seed)
-    task, runs = (OFFICIAL, _official(root)) if has_runs(root) else (EPISODES, _episodes(model, root, rng))
+    if has_runs(root):
+        task, runs = OFFICIAL, official_episodes(official_runs(root))
+    else:
+        task, runs = EPISODES, drawn_episodes(*unseen(root, model), _RUNS, rng)
     yield None
     queries = [rng.permutation(len(run.queries)).tolist() for run in runs]
     turns = [(runs[index], queries[index]) for index in rng.permutation(len(runs))]
@@ -44,7 +42,7 @@ def another_trials(model: Model, root: Path, setup: Setup, first: int = 0) -> Ge
     @cache
     def glyph(png: bytes) -> Glyph | None:
         with suppress(InputError):
-            return best_glyph(model, _image(png), setup.seed)
+            return best_glyph(model, image_of(png), setup.seed)
         return None
 
     for number, (run, query) in list(enumerate(order))[first : setup.trials]:
@@ -60,27 +58,5 @@ def another_trials(model: Model, root: Path, setup: Setup, first: int = 0) -> Ge
             ranking = yield from ranking_in_steps(model, classes, parsed, Score.LEARNED)
             choice = int(ranking.matches[0].label)
         about: Row = {"given": name, "options": ";".join(name for name, _ in options)}
-        images = stacked([_image(example) for _, example in options])[:, None]
-        yield Trial(task, stacked([_image(png)]), images, places.index(query), choice, about)
-
-
-def _image(png: bytes) -> Bitmap:
-    return frame_picture(decode_image(png)).image
-
-
-def _official(root: Path) -> list[Episode[_Named]]:
-    return [
-        Episode(
-            [(f"{run.name}/{label}", run.examples[label]) for _, label in run.queries.values()],
-            [(f"{run.name}/{name}", png) for name, (png, _) in run.queries.items()],
-        )
-        for run in official_runs(root)
-    ]
-
-
-def _episodes(model: Model, root: Path, rng: np.random.Generator) -> list[Episode[_Named]]:
-    data, items = unseen(root, model)
-    return [
-        Episode(*([(identities([item]), data.png(item)) for item in part] for part in episode))
-        for episode in random_episodes(items, _RUNS, rng)
-    ]
+        images = stacked([image_of(example) for _, example in options])[:, None]
+        yield Trial(task, stacked([image_of(png)]), images, places.index(query), choice, about)

@@ -8,21 +8,19 @@ from typing import TypeAlias
 import numpy as np
 
 from gns_studio.domains.characters.omniglot import Item, Omniglot, has_split
-from gns_studio.domains.characters.splits import by_character, validation_alphabets
+from gns_studio.domains.characters.splits import by_character, held_out
 from gns_studio.errors import DataError
 from gns_studio.model.weights import Model
 
+EXEMPLARS, EXAMPLES, CONCEPTS = 9, 10, 4
+"""Drawings in a grid of exemplars, given characters of an alphabet, and characters in a grid of concepts."""
 _Character: TypeAlias = tuple[Item, ...]
 """All its drawings."""
 
 
 def unseen(root: Path, model: Model) -> tuple[Omniglot, list[Item]]:
     """The evaluation alphabets; or without them, the background ones that were held out for validation."""
-    if has_split(root, "evaluation"):
-        data = Omniglot(root, "evaluation")
-        return data, data.items()
-    data = Omniglot(root, "background")
-    items = [item for item in data.items() if item.alphabet in validation_alphabets(model)]
+    data, items = held_out(root, model, validation=not has_split(root, "evaluation"), strokes=False)
     if not items:
         raise DataError(f"{root} has only alphabets that the model trained on. Add images_evaluation.zip.")
     return data, items
@@ -44,42 +42,42 @@ class Deck:
         self._shown: Counter[_Character] = Counter()
         self._turns: Counter[str] = Counter()
 
-    def exemplars(self, count: int) -> tuple[list[Item], list[Item]]:
-        """One drawing of a character, and `count` by other people."""
-        able = [each for each in self._characters if len(each) > count]
-        if not able:
-            raise DataError(f"The exemplar task needs a character drawn by {count + 1} people, and the data has none.")
+    def exemplars(self) -> tuple[list[Item], list[Item]]:
+        """One drawing of a character, and some by other people."""
+        count = 1 + EXEMPLARS
+        if not (able := [each for each in self._characters if len(each) >= count]):
+            raise DataError(f"The exemplar task needs a character drawn by {count} people, and the data has none.")
         character = self._freshest(able)[0]
         self._shown[character] += 1
-        target, *others = (character[index] for index in self._rng.permutation(len(character))[: count + 1])
+        target, *others = (character[index] for index in self._rng.permutation(len(character))[:count])
         return [target], others
 
-    def alphabet(self, examples: int, count: int) -> tuple[list[Item], list[Item]]:
-        """Characters of an alphabet by one person, and `count` others by another, whose hand is then no clue."""
+    def alphabet(self) -> tuple[list[Item], list[Item]]:
+        """Characters of an alphabet by one person, and others by another, whose hand is then no clue."""
         sizes = Counter(each[0].alphabet for each in self._characters if len(each) > 1)
-        names = [name for name, size in sizes.items() if size >= examples + count]
+        names = [name for name, size in sizes.items() if size >= EXAMPLES + CONCEPTS]
         if not names:
             raise DataError(
-                f"The alphabet task needs an alphabet of {examples + count} characters, each drawn by two people, "
+                f"The alphabet task needs an alphabet of {EXAMPLES + CONCEPTS} characters, each drawn by two people, "
                 "and the data has none."
             )
         name = min(map(names.__getitem__, self._rng.permutation(len(names))), key=self._turns.__getitem__)
         self._turns[name] += 1
         own = self._freshest([each for each in self._characters if each[0].alphabet == name and len(each) > 1])
-        self._shown.update(own[:count] + own[-examples:])
+        self._shown.update(own[:CONCEPTS] + own[-EXAMPLES:])
         drawers = self._rng.permutation(sorted({item.drawer for each in own for item in each})).tolist()
         given, grid = (
             [min(each, key=lambda item: order.index(item.drawer)) for each in self._shuffled(part)]
-            for part, order in ((own[-examples:], drawers), (own[:count], drawers[::-1]))
+            for part, order in ((own[-EXAMPLES:], drawers), (own[:CONCEPTS], drawers[::-1]))
         )
         return given, grid
 
-    def free(self, count: int) -> tuple[list[Item], list[Item]]:
+    def free(self) -> tuple[list[Item], list[Item]]:
         """Each from another alphabet where there are enough, as the model's have nothing to do with one another."""
-        if len(self._characters) < count:
-            raise DataError(f"The free task needs {count} characters, and the data has {len(self._characters)}.")
+        if len(self._characters) < CONCEPTS:
+            raise DataError(f"The free task needs {CONCEPTS} characters, and the data has {len(self._characters)}.")
         left, chosen = self._freshest(self._characters), list[_Character]()
-        for _ in range(count):
+        for _ in range(CONCEPTS):
             taken = {each[0].alphabet for each in chosen}
             chosen.append(min(left, key=lambda each: (self._shown[each], each[0].alphabet in taken)))
             left.remove(chosen[-1])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gns_studio.api.experiments.one_shot import PUBLISHED
 from gns_studio.api.experiments.statistics import median, rate
 from gns_studio.api.games.trials import OFFICIAL, TASKS, TURING, Log, Row
-from gns_studio.core.records import Intervals, Measurement, Result
+from gns_studio.core.records import Intervals, Measurement, Result, Sheet, Table
 
 _BPL = {
     "exemplars": {"exemplars": ("BPL, published", 52.0)},
@@ -18,12 +18,14 @@ _BPL = {
 def results_of(game: str, log: Log) -> tuple[Result, ...]:
     chart = _turing(log.rows) if game == TURING else _another(log.rows)
     times = [float(row["response_ms"] or 0) for row in log.rows if not row["after_break"]]
+    columns = tuple(dict.fromkeys(name for row in log.rows for name in row))
     return (
         Measurement("trials", "Trials answered", len(log.rows)),
         *chart.rows,
         median("response_ms", "Response time, median", times, "ms"),
         chart,
-        *log.records(game),
+        Table("Responses", columns, tuple(tuple(map(row.get, columns)) for row in log.rows)),
+        Sheet("What was shown", log.groups, 10 if game == TURING else 4),
     )
 
 

@@ -4,7 +4,7 @@ The window imports this as it opens, so nothing slow is imported here.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -16,7 +16,7 @@ from gns_studio.errors import InputError
 from gns_studio.settings import check_range
 
 TURING, ANOTHER = "human-or-machine", "where-is-another"
-TITLES = {TURING: "Human or machine?", ANOTHER: "Where is another?"}
+GAMES = {TURING: "Human or machine?", ANOTHER: "Where is another?"}
 MAX_TRIALS = {TURING: 150, ANOTHER: 400}
 TASKS = {"exemplars": "Exemplars", "alphabet": "Alphabet concepts", "free": "Free concepts"}
 OFFICIAL, EPISODES = "official", "episodes"
@@ -51,12 +51,7 @@ class Setup:
     @property
     def arguments(self) -> tuple[str, ...]:
         own = {"tasks": ",".join(self.tasks), "temperature": self.temperature, "variability": self.variability}
-        given = {
-            "player": self.player,
-            "trials": self.trials,
-            "seed": self.seed,
-            **(own if self.game == TURING else {}),
-        }
+        given = {"player": self.player, "trials": self.trials, "seed": self.seed} | (own if self.game == TURING else {})
         return (*(f"--{name}={value}" for name, value in given.items()), *["--feedback"] * self.feedback)
 
     @classmethod
@@ -136,19 +131,12 @@ class Log:
             "feedback": int(setup.feedback),
             "seed": setup.seed,
         }
-        groups = [Group(f"Trial {number}: {each.label}", each.images, each.captions) for each in shown]
+        groups = [replace(each, label=f"Trial {number}: {each.label}") for each in shown]
         return Log((*self.rows, row), (*self.groups, *groups))
 
     def shown(self, number: int) -> list[Group]:
-        """The groups of a trial, counted from 1, with its number taken off their labels."""
-        start = f"Trial {number}: "
-        own = (each for each in self.groups if each.label.startswith(start))
-        return [Group(each.label.removeprefix(start), each.images, each.captions) for each in own]
-
-    def records(self, game: str) -> tuple[Table, Sheet]:
-        columns = tuple(dict.fromkeys(name for row in self.rows for name in row))
-        table = Table("Responses", columns, tuple(tuple(map(row.get, columns)) for row in self.rows))
-        return table, Sheet("What was shown", self.groups, 10 if game == TURING else 4)
+        """The groups of a trial, counted from 1."""
+        return [each for each in self.groups if each.label.startswith(f"Trial {number}: ")]
 
 
 def stacked(images: Sequence[Bitmap]) -> Bitmap:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gns_studio.api.games.people import Deck, identities, unseen
+from gns_studio.api.games.people import CONCEPTS, EXEMPLARS, Deck, identities, unseen
 from gns_studio.api.games.trials import Row, Setup, Trial, stacked
 from gns_studio.core.centreline import thinned, trace
 from gns_studio.core.geometry import FRAME, Bitmap, Points
@@ -26,7 +26,6 @@ from gns_studio.model.tokens import kept_inside
 from gns_studio.model.weights import Model
 from gns_studio.settings import MAX_SEED
 
-EXEMPLARS, EXAMPLES, CONCEPTS = 9, 10, 4
 _EXTENT = 70.0
 """The longer side of every character shown, in pixels."""
 _DOT = 5.0
@@ -49,11 +48,7 @@ def plans(setup: Setup, items: Sequence[Item]) -> list[Plan]:
     rng = np.random.default_rng(setup.seed)
     tasks, deck = [setup.tasks[index] for index in rng.permutation(len(setup.tasks))], Deck(items, rng)
     first_side = int(rng.integers(2))
-    deals = {
-        "exemplars": lambda: deck.exemplars(EXEMPLARS),
-        "alphabet": lambda: deck.alphabet(EXAMPLES, CONCEPTS),
-        "free": lambda: deck.free(CONCEPTS),
-    }
+    deals = {"exemplars": deck.exemplars, "alphabet": deck.alphabet, "free": deck.free}
     made = []
     for index in rng.permutation(setup.trials).tolist():
         turn, task = divmod(index, len(tasks))
@@ -108,13 +103,12 @@ def _trial(model: Model, data: Omniglot, setup: Setup, plan: Plan) -> Generator[
         for image in images:
             part.append(inked(model, image))
             yield None
+    maker = unconditioned(PriorSource(ALPHABETS), model) if plan.task == "alphabet" else model
     about: Row = {
         "given": identities(given),
         "people": identities(people),
         "machine_seed": plan.seed,
-        "machine_weights": unconditioned(PriorSource(ALPHABETS), model).sha256
-        if plan.task == "alphabet"
-        else model.sha256,
+        "machine_weights": maker.sha256,
         "temperature": None if plan.task == "exemplars" else setup.temperature,
         "variability": setup.variability if plan.task == "exemplars" else None,
     }
@@ -144,13 +138,9 @@ def _concepts(
         with suppress(InputError):
             types.append(type_of(best_glyph(model, image, seed).strokes))
         yield None
+    prior = unconditioned(PriorSource(ALPHABETS), model).conditioned(types).prior if examples else model.prior
     drawn: list[Type] = []
-    for batch in traces_in_steps(
-        unconditioned(PriorSource(ALPHABETS), model).conditioned(types).prior if examples else model.prior,
-        CONCEPTS,
-        temperature,
-        seed,
-    ):
+    for batch in traces_in_steps(prior, CONCEPTS, temperature, seed):
         drawn += [each.strokes for each in batch]
         yield None
     return drawn

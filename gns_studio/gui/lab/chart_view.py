@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QPalette, QPixmap, QResizeEvent, QShowEvent
+from PySide6.QtGui import QPalette, QPixmap
 from PySide6.QtWidgets import QScrollArea
 
 from gns_studio import plot
@@ -16,21 +16,21 @@ from gns_studio.gui.widgets import label
 
 _SETTLE_MS = 60
 _SMALLEST = (560, 300)
+_CHANGES = (QEvent.Type.Show, QEvent.Type.Resize, QEvent.Type.PaletteChange, QEvent.Type.DevicePixelRatioChange)
 
 
 class ChartView(QScrollArea):
     def __init__(self, engine: Engine) -> None:
         super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._engine = engine
         self._chart: Chart | None = None
         self._asked: tuple[Chart, dict[str, Any]] | None = None
         self._drawing = False
-        self.picture = label()
+        self.picture = label(wrap=True)
         self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.picture.setWordWrap(True)
         self.setWidget(self.picture)
         self.setBackgroundRole(QPalette.ColorRole.Base)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._timer = QTimer(self, interval=_SETTLE_MS, singleShot=True)
         self._timer.timeout.connect(self._draw)
 
@@ -41,15 +41,8 @@ class ChartView(QScrollArea):
             self.picture.setText("Drawing…")
             self._timer.start()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._timer.start()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self._timer.start()
-
     def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.DevicePixelRatioChange) and self.isVisible():
+        if event.type() in _CHANGES and self.isVisible():
             self._timer.start()
         return super().event(event)
 

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTabBar, QTableView, QWidget
 
 from gns_studio.core.records import Chart, Measurement, Result, Table
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.chart_view import ChartView
-from gns_studio.gui.widgets import button, column, described, label, plain_tip, quiet, row
+from gns_studio.gui.widgets import column, described, label, plain_tip, quiet, row
 from gns_studio.plot.products import Product
 from gns_studio.plot.words import interval_text, value_text
 
@@ -20,9 +19,7 @@ _MEASUREMENTS = ("Measurement", "Value", "Unit", "95% interval")
 
 
 class _Cells(QAbstractTableModel):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._table = Table("", (), ())
+    _table = Table("", (), ())
 
     def show(self, table: Table) -> None:
         self.beginResetModel()
@@ -52,30 +49,28 @@ class _Cells(QAbstractTableModel):
 
 
 class ResultsView(QWidget):
-    def __init__(self, engine: Engine, invitation: str, export: QAction) -> None:
+    def __init__(self, engine: Engine, export: QWidget) -> None:
         super().__init__()
+        self._results: Sequence[Result] | None = None
         self._parts: list[Chart | Table] = []
-        self.tabs = described(QTabBar(drawBase=False, expanding=False), "Figures and tables")
-        self.tabs.setElideMode(Qt.TextElideMode.ElideRight)
-        self.chart, self.table, self.empty = ChartView(engine), QTableView(), label(invitation)
+        self._export_button, self._cells = export, _Cells(self)
+        self.tabs = QTabBar(drawBase=False, expanding=False, elideMode=Qt.TextElideMode.ElideRight)
+        described(self.tabs, "Figures and tables")
+        self.chart, self.empty = ChartView(engine), label()
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._cells = _Cells(self)
-        self.table.setModel(self._cells)
+        self.table = QTableView(showGrid=False, wordWrap=False)
         self.table.setAccessibleName("Table of results")
         self.table.setAlternatingRowColors(True)
-        self.table.setShowGrid(False)
-        self.table.setWordWrap(False)
         self.table.setTabKeyNavigation(False)
+        self.table.setModel(self._cells)
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.table.horizontalHeader().setResizeContentsPrecision(100)
-        self._export_button = button(export)
         self._stack = QStackedWidget()
         for view in (self.empty, self.chart, self.table):
             self._stack.addWidget(view)
         self.setLayout(column(row((self.tabs, 1), self._export_button), (self._stack, 1), spacing=0))
         self.tabs.currentChanged.connect(self._show)
-        self.show_results(())
 
     @property
     def chart_index(self) -> int | None:
@@ -91,7 +86,10 @@ class ResultsView(QWidget):
             return Product.MEASURES if part.columns == _MEASUREMENTS else Product.DATA
         return Product.CHARTS
 
-    def show_results(self, results: Sequence[Result], finished: bool = True) -> None:
+    def show_results(self, results: Sequence[Result], finished: bool) -> None:
+        if results is self._results:
+            return
+        self._results = results
         measured = [each for each in results if isinstance(each, Measurement)]
         rows = tuple((each.label, value_text(each), each.unit, interval_text(each)) for each in measured)
         self._parts = [each for each in results if isinstance(each, Chart)]

@@ -45,10 +45,12 @@ class _Chooser(QToolButton):
     changed = Signal()
 
     def __init__(self) -> None:
-        super().__init__()
-        self.choices = QMenu(self)
+        super().__init__(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._chosen, self.choices = list[str](), QMenu(self)
         self.setMenu(self.choices)
-        self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+
+    def values(self) -> list[str]:
+        return self._chosen
 
     def say(self, text: str) -> None:
         shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
@@ -59,20 +61,15 @@ class _Chooser(QToolButton):
 class _Priors(_Chooser):
     def __init__(self, setting: Control) -> None:
         super().__init__()
-        self._default = cast(Sequence[str], setting.option.default)
-        self._chosen: list[str] = []
-        self._known = list(PRIORS)
+        self._default, self._known = cast(Sequence[str], setting.option.default), dict(PRIORS)
         filters = ["Priors (*.safetensors *.py)"]
         self._add = action(self, "Add a File…", partial(dialogs.choose_file, self, "Prior", filters, self._toggle))
         self.choices.aboutToShow.connect(self._list)
 
-    def values(self) -> list[str]:
-        return [each for each in self._known if each in self._chosen]
-
     def take(self, values: Sequence[str]) -> bool:
-        self._chosen = list(dict.fromkeys(values or self._default))
-        self._known += [each for each in self._chosen if each not in self._known]
-        self.say(_prior_name(self._chosen[0]) if len(self._chosen) == 1 else f"{len(self._chosen)} chosen")
+        self._known |= {each: Path(each).name for each in values if each not in PRIORS}
+        self._chosen = [each for each in self._known if each in (values or self._default)]
+        self.say(self._known[self._chosen[0]] if len(self._chosen) == 1 else f"{len(self._chosen)} chosen")
         return True
 
     def _toggle(self, prior: str | Path) -> None:
@@ -82,8 +79,8 @@ class _Priors(_Chooser):
 
     def _list(self) -> None:
         self.choices.clear()
-        for prior in self._known:
-            entry = self.choices.addAction(_prior_name(prior).replace("&", "&&"), partial(self._toggle, prior))
+        for prior, name in self._known.items():
+            entry = self.choices.addAction(name.replace("&", "&&"), partial(self._toggle, prior))
             entry.setCheckable(True)
             entry.setChecked(prior in self._chosen)
         self.choices.addSeparator()
@@ -93,28 +90,21 @@ class _Priors(_Chooser):
 class _Place(_Chooser):
     def __init__(self, setting: Control) -> None:
         super().__init__()
-        self.setting = setting
-        self._paths: list[str] = []
+        self._setting = setting
+        choose = partial(dialogs.choose_folder, self, setting.label, self._take_path)
+        if setting.filters:
+            choose = partial(dialogs.choose_file, self, setting.label, setting.filters, self._take_path)
         self.choices.addAction(setting.without, partial(self.take, ()))
-        self.choices.addAction("Choose a File…" if setting.filters else "Choose a Folder…", self._choose)
-
-    def values(self) -> list[str]:
-        return self._paths
+        self.choices.addAction("Choose a File…" if setting.filters else "Choose a Folder…", choose)
 
     def take(self, values: Sequence[str]) -> bool:
-        self._paths = list(values)
-        self.setToolTip(plain_tip("\n".join([_tip(self.setting), *values])))
-        self.say(", ".join(Path(each).name or each for each in values) or self.setting.without)
+        self._chosen = list(values)
+        self.setToolTip(plain_tip("\n".join([_tip(self._setting), *values])))
+        self.say(", ".join(Path(each).name or each for each in values) or self._setting.without)
         return True
 
-    def _choose(self) -> None:
-        def chosen(path: Path) -> None:
-            self.take([str(path)])
-
-        if self.setting.filters:
-            dialogs.choose_file(self, self.setting.label, self.setting.filters, chosen)
-        else:
-            dialogs.choose_folder(self, self.setting.label, chosen)
+    def _take_path(self, path: Path) -> None:
+        self.take([str(path)])
 
 
 class SettingsBar(QWidget):
@@ -173,7 +163,3 @@ class SettingsBar(QWidget):
 
 def _tip(setting: Control) -> str:
     return getattr(setting.option, "help", None) or "A folder of your own"
-
-
-def _prior_name(prior: str) -> str:
-    return PRIORS.get(prior, Path(prior).name)

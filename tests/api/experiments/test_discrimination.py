@@ -6,9 +6,10 @@ from click.testing import CliRunner
 from PIL import Image
 from scipy.stats import pearsonr, spearmanr
 
-from gns_studio.api.experiments import correlation, discrimination
+from gns_studio.api.experiments import discrimination, one_shot, statistics
 from gns_studio.cli.main import main
 from gns_studio.core.records import HeatMap, Plot, Table
+from gns_studio.errors import InputError
 from gns_studio.io.sessions.storage import read_session
 from tests.support import LOLLIPOP, TEE, line, png, ring, stroke_text
 
@@ -24,8 +25,8 @@ def symmetric(rng, size=12):
 
 @pytest.fixture
 def correlations(monkeypatch):
-    monkeypatch.setattr(correlation, "_RESAMPLES", 100)
-    return lambda model, people: {each.measure: each for each in correlation.correlations(model, people, 0)}
+    monkeypatch.setattr(statistics, "_MATRIX_RESAMPLES", 100)
+    return lambda model, people: {each.measure: each for each in statistics.correlations(model, people, 0)}
 
 
 def test_agreement_on_the_diagonal_alone_does_not_survive_leaving_it_out(correlations):
@@ -81,3 +82,13 @@ def test_published_characters_that_the_data_lacks_are_named_and_keep_their_place
     (tmp_path / "people.csv").write_text("1,,0.5\nNA,NA,NA\n0.5,,1\n")
     words = " ".join(run("--data", omniglot, "--runs", 1, "--human", tmp_path / "people.csv").stdout.split())
     assert "the data lacks them: Lost 3 1" in words and "judgements, of 4 4" in words
+
+
+def test_a_drawing_that_cannot_be_parsed_is_named(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise InputError("Too many strokes.")
+
+    monkeypatch.setattr(one_shot, "best_glyph", refuse)
+    for name, paths in (("lolly", LOLLIPOP), ("tee", TEE)):
+        (tmp_path / f"{name}.png").write_bytes(png(paths))
+    assert "A drawing of 'lolly' cannot be parsed. Too many strokes." in run(tmp_path).stderr

@@ -10,10 +10,9 @@ from PIL import Image
 
 from gns_studio.api.experiments import discriminator as judge
 from gns_studio.api.experiments import novelty
-from gns_studio.api.experiments.discriminator import Pile, accuracy, cross_validated, held_out
+from gns_studio.api.experiments.discriminator import Pile, accuracy, cross_validated, judged
 from gns_studio.api.experiments.exemplars import distance
-from gns_studio.api.experiments.samplers import Sampler, samplers
-from gns_studio.api.experiments.samples import check_makers, compare_samples, evaluate_samples
+from gns_studio.api.experiments.samples import Sampler, check_makers, compare_samples, evaluate_samples, samplers
 from gns_studio.cli.main import main
 from gns_studio.core.geometry import FRAME
 from gns_studio.core.pen import Pen
@@ -81,8 +80,9 @@ def pile(paths, n, seed):
 
 def test_the_judge_tells_different_makers_apart_and_not_equal_ones(embedding):
     lesson, test = ([pile(paths, 30, seed + i) for i, paths in enumerate((TEE, LOLLIPOP, TEE))] for seed in (0, 3))
+    lesson, asked = ([each.thumbnails for each in piles] for piles in (lesson, test))
     different, equal = (
-        accuracy("", "", finish(held_out(embedding, lesson[which], test[which], 0)), test[which], 0)
+        accuracy("", "", finish(judged(embedding, lesson[which], asked[which], 0)), test[which], 0)
         for which in (slice(2), slice(0, 3, 2))
     )
     assert different.interval[0] > 90 and 30 < equal.value < 70
@@ -91,21 +91,16 @@ def test_the_judge_tells_different_makers_apart_and_not_equal_ones(embedding):
 def test_cross_validation_never_tests_on_a_group_that_it_learned_from(embedding, monkeypatch):
     """A judge that remembers is right about every character that leaks."""
 
-    class Remembers:
-        def __init__(self, _):
-            self.seen = set()
+    def remembers(embedding, training, test, seed):
+        yield 1
+        seen = {each.numpy().tobytes() for each in training[0]}
+        people, others = (np.array([each.numpy().tobytes() in seen for each in part]) for part in test)
+        return [people, ~others]
 
-        def learn(self, people, others, seed):
-            self.seen = {each.numpy().tobytes() for each in people}
-            yield 1
-
-        def says_person(self, thumbnails):
-            return np.array([each.numpy().tobytes() in self.seen for each in thumbnails])
-
-    monkeypatch.setattr(judge, "Discriminator", Remembers)
+    monkeypatch.setattr(judge, "judged", remembers)
     twice = pile(TEE, 10, 0).thumbnails.repeat(2, 1, 1)
     grouped, loose = (
-        finish(cross_validated(embedding, [Pile(twice, groups), pile(BAR, 10, 0)], 0))[0]
+        finish(cross_validated("", embedding, [Pile(twice, groups), pile(BAR, 10, 0)], 0))[0]
         for groups in (np.arange(20) % 10, np.arange(20))
     )
     assert not grouped.any() and loose.any()

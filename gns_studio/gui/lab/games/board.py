@@ -24,12 +24,7 @@ class Board(QWidget):
         super().__init__()
         self.setAccessibleName(name)
         self.setMinimumSize(420, 280)
-        self.given: Sequence[Bitmap] = ()
-        self.options: Sequence[Bitmap] = ()
-        self.captions: Sequence[str] = ()
-        self.marks: Mapping[int, bool] = {}
-        """Options that are framed as right or wrong."""
-        self.lit: int | None = None
+        self.present()
 
     def present(
         self,
@@ -38,8 +33,9 @@ class Board(QWidget):
         captions: Sequence[str] = (),
         marks: Mapping[int, bool] | None = None,
     ) -> None:
-        """Each option is a stack of images, which fills a square grid."""
-        self.given, self.options, self.captions, self.marks, self.lit = given, options, captions, marks or {}, None
+        """Each option is a stack of images, for a square grid. Those with `marks` are framed as right or wrong."""
+        self.given, self.options, self.captions, self.marks = given, options, captions, marks or {}
+        self.lit: int | None = None
         self.update()
 
     def places(self) -> tuple[QRectF, list[QRectF]]:

@@ -1,23 +1,29 @@
 """Put trials to the player, and time the answers."""
 
 import time
-from collections.abc import Sequence
 from datetime import datetime
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPaintEvent
 
-from gns_studio.api.games.trials import Response, Trial
+from gns_studio.api.games.trials import EPISODES, OFFICIAL, Response, Trial
 from gns_studio.gui.lab.games.board import COLUMNS, Board
-from gns_studio.gui.lab.games.words import QUESTIONS
 
 BLANK_MS = 500
 """Before every trial. It also keeps a double click from answering two."""
 _Key = Qt.Key
 _SIDES = {_Key.Key_F: 0, _Key.Key_Left: 0, _Key.Key_J: 1, _Key.Key_Right: 1}
+_CAPTIONS = ("F or \N{LEFTWARDS ARROW}", "J or \N{RIGHTWARDS ARROW}")
 _MOVES = {_Key.Key_Left: -1, _Key.Key_Right: 1, _Key.Key_Up: -COLUMNS, _Key.Key_Down: COLUMNS}
 _ACCEPT = (_Key.Key_Return, _Key.Key_Enter, _Key.Key_Space)
 _COMMAND = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
+_QUESTIONS = {
+    "exemplars": "Nine people drew the top character, and a machine drew it nine times. Which grid is the machine's?",
+    "alphabet": "One grid has other characters of the top alphabet, and a machine made up the other. "
+    "Which is the machine's?",
+    "free": "One grid has characters of real alphabets, and a machine made up the other. Which is the machine's?",
+    **dict.fromkeys((OFFICIAL, EPISODES), "Which is another drawing of the character on the left?"),
+}
 
 
 class Play(Board):
@@ -75,7 +81,8 @@ class Play(Board):
         if event.modifiers() & _COMMAND:
             super().keyPressEvent(event)
         elif self.asking and count != 2 and key in _MOVES:
-            self._light(self._moved(_MOVES[_Key(key)]))
+            moved = 0 if self.lit is None else self.lit + _MOVES[_Key(key)]
+            self._light(moved if 0 <= moved < count else self.lit)
         elif event.isAutoRepeat():
             pass  # A key that is held down would answer trial after trial.
         elif key == _Key.Key_Escape:
@@ -102,9 +109,6 @@ class Play(Board):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Qt would pass it on as a second press, which would skip the feedback."""
 
-    def _moved(self, step: int) -> int:
-        return 0 if self.lit is None else self.lit + step * (0 <= self.lit + step < len(self.options))
-
     def _light(self, option: int | None) -> None:
         if option != self.lit:
             self.lit = option
@@ -112,8 +116,8 @@ class Play(Board):
 
     def _reveal(self) -> None:
         if trial := self._trial:
-            self.present(list(trial.given), list(trial.options), _keys(trial))
-            self.said.emit(QUESTIONS[trial.task])
+            self.present(list(trial.given), list(trial.options), _CAPTIONS if len(trial.options) == 2 else ())
+            self.said.emit(_QUESTIONS[trial.task])
 
     def _answer(self, option: int, device: str) -> None:
         trial, onset = self._trial, self._onset
@@ -132,7 +136,3 @@ class Play(Board):
         self.present(self.given, self.options, captions, marks)
         model = f" The model was {'right' if trial.model == trial.answer else 'wrong'}." * plays
         self.said.emit(f"{'Right' if option == trial.answer else 'Wrong'}.{model} Click or press Space to go on.")
-
-
-def _keys(trial: Trial) -> Sequence[str]:
-    return ("F or \N{LEFTWARDS ARROW}", "J or \N{RIGHTWARDS ARROW}") if len(trial.options) == 2 else ()

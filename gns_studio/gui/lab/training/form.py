@@ -14,16 +14,14 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QLineEdit,
 from gns_studio import settings
 from gns_studio.domains.characters.priors.names import NETWORKS, PRIORS
 from gns_studio.gui import dialogs
-from gns_studio.gui.omniglot import (
-    BACKGROUND,
-    lacking,
-)
+from gns_studio.gui.omniglot import BACKGROUND, lacking
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import action, button, described, enable_unless, label, quiet, row
 from gns_studio.model.training.checkpoints import MAX_EPOCHS, checkpoint_path, kind_in
 
 OMNIGLOT, STROKES = range(2)
 SCRATCH, SHIPPED, FILE = range(3)
+_ORIGINS = ("Scratch", "Shipped weights", "A weights file")
 _SUFFIX = ".safetensors"
 
 
@@ -33,8 +31,7 @@ class Form(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.source = _combo("Learn from", "The drawings to learn from", ["Omniglot", "Your stroke files"])
-        self.origin = _combo("Start from", "Existing weights need far fewer drawings", ["Scratch", "Shipped weights"])
-        self.origin.addItem("A weights file")
+        self.origin = _combo("Start from", "Existing weights need far fewer drawings", _ORIGINS)
         self.kind = _combo("Prior", "Only GNS weights can parse and classify", [PRIORS[kind] for kind in NETWORKS])
         self.device = _combo("Device", "A torch device. Only cpu has been tried", ["cpu", "cuda", "mps"])
         self.device.setEditable(True)
@@ -57,7 +54,6 @@ class Form(QWidget):
         self.choose_out = action(self, "Choose Where to Sa&ve the Weights…", self._choose_out, short="Choose…")
         self.choosers = [self.choose_folder, self.choose_file, self.choose_weights, self.choose_out]
         self._file_button, self._weights_button = button(self.choose_file), button(self.choose_weights)
-        self._data_row = row((self.omniglot, 1), (self.strokes, 1), button(self.choose_folder), self._file_button)
         self._lay_out()
         self.show_arguments(())
         for combo in (self.source, self.origin, self.kind, self.device):
@@ -72,7 +68,8 @@ class Form(QWidget):
         return path if path and path.name else None
 
     def lacks_omniglot(self) -> bool:
-        return self.source.currentIndex() == OMNIGLOT and not has_omniglot(path_in(self.omniglot))
+        root = path_in(self.omniglot)
+        return self.source.currentIndex() == OMNIGLOT and (root is None or bool(lacking(root, BACKGROUND)))
 
     def lack(self) -> str:
         """What must be filled in before a run can start."""
@@ -84,7 +81,9 @@ class Form(QWidget):
         )
         return next((f"Choose {what}." for missing, what in wanted if missing), "")
 
-    def enable_choosers(self, obstacle: str) -> None:
+    def lock(self, obstacle: str) -> None:
+        """Without an obstacle, all that applies can be changed."""
+        enable_unless("Stop the run to change its settings." * bool(obstacle), self)
         own, from_file = self.source.currentIndex() == STROKES, self.origin.currentIndex() == FILE
         enable_unless(obstacle, self.choose_folder, self.choose_out)
         enable_unless(obstacle or "Set Learn from to your stroke files first." * (not own), self.choose_file)
@@ -132,7 +131,7 @@ class Form(QWidget):
         grid.setColumnStretch(2, 1)
         numbers = (self.epochs, self.rate, self.seed, self.device)
         lines = (
-            (self.source, self._data_row),
+            (self.source, row((self.omniglot, 1), (self.strokes, 1), button(self.choose_folder), self._file_button)),
             (self.origin, row((self.weights, 100), self._weights_button, 1)),
             (self.kind, row(*(part for box in numbers for part in (_name(box), box)), 1)),
         )
@@ -176,10 +175,6 @@ class Form(QWidget):
 
 def options_in(arguments: Sequence[str]) -> dict[str, str]:
     return dict(zip(arguments[::2], arguments[1::2], strict=False))
-
-
-def has_omniglot(root: Path | None) -> bool:
-    return root is not None and not lacking(root, BACKGROUND)
 
 
 def path_in(box: QLineEdit) -> Path | None:
