@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from gns_studio.core.geometry import FRAME, Bitmap
 from gns_studio.errors import InputError
@@ -76,15 +77,11 @@ def read_characters(folder: Path, limit: int) -> dict[str, list[list[Bitmap]]]:
 def _cells(path: Path) -> list[Bitmap]:
     """A rule or a frame is ink that crosses the whole image. What it encloses is a character, unless it is blank."""
     ink = _inkiness(path) > 0
-    cells = (ink[rows, columns] for rows in _between(ink.all(1)) for columns in _between(ink.all(0)))
+    is_ruled = ink.all(1, keepdims=True) | ink.all(0, keepdims=True)
+    cells = (ink[place] for place in ndimage.find_objects(ndimage.label(~is_ruled)[0]))
     if not (inked := [cell for cell in cells if cell.any()]):
         raise InputError(f"{path} has no ink.")
     return inked
-
-
-def _between(ruled: Bitmap | np.bool_) -> list[slice]:
-    edges = np.flatnonzero(np.diff(ruled, prepend=True, append=True))
-    return [slice(*pair) for pair in edges.reshape(-1, 2)]
 
 
 def _write(image: Bitmap, path: Path) -> None:
@@ -129,10 +126,8 @@ def _ink(path: Path) -> Bitmap:
         border += 1
     inside = slice(border, len(grey) - border)
     page = np.pad(grey[inside, inside], border, constant_values=grey.min())
-    ink = (
-        np.asarray(Image.fromarray(page.astype(np.float32)).resize((FRAME.size, FRAME.size), Image.Resampling.BILINEAR))
-        > 0
-    )
+    framed = Image.fromarray(page.astype(np.float32)).resize((FRAME.size, FRAME.size), Image.Resampling.BILINEAR)
+    ink = np.asarray(framed) > 0
     if not ink.any():
         raise InputError(f"{path} has no ink, or none that shows at {FRAME.size}x{FRAME.size} pixels.")
     return ink

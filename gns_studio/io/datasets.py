@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -23,10 +22,11 @@ _ELSEWHERE = "Choose a new or empty folder."
 
 class DataSet:
     def __init__(self, folder: Path, manifest: BinaryIO, columns: Sequence[str], per_class: int) -> None:
-        self._folder, self._manifest, self._digits = folder, manifest, len(str(per_class))
+        self._folder, self._digits = folder, len(str(per_class))
         self._distinct = Distinct((MANIFEST, "__MACOSX"))
-        manifest.write(codecs.BOM_UTF8)  # Without the mark, Excel takes the file for the local code page.
-        self._record(["file", "label", *columns])
+        # Without the mark, Excel takes the file for the local code page. Quoted, a label such as 007 stays text.
+        self._manifest = csv.writer(codecs.getwriter("utf-8-sig")(manifest), quoting=csv.QUOTE_NONNUMERIC)
+        self._manifest.writerow(["file", "label", *columns])
 
     def new_label(self, name: str) -> str:
         """A folder name that is valid on every system, and that even one blind to case tells from the earlier ones."""
@@ -37,13 +37,8 @@ class DataSet:
         """`values` fill the manifest's own columns."""
         name = f"{label}/{number:0{self._digits}}.png"
         _write(self._folder / name, png)
-        self._record([name, label, *values])
+        self._manifest.writerow([name, label, *values])
         return self._folder / name
-
-    def _record(self, values: Sequence[object]) -> None:
-        line = io.StringIO()
-        csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(values)  # Quoted, a label such as 007 stays text.
-        self._manifest.write(line.getvalue().encode())
 
 
 @contextmanager

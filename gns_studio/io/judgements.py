@@ -10,7 +10,10 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import h5py
 import numpy as np
+from scipy.io import loadmat, whosmat
+from scipy.io.matlab import MatReadError, matfile_version
 
 from gns_studio.core.geometry import Floats
 from gns_studio.errors import InputError
@@ -26,6 +29,7 @@ _NUMBERED = re.compile(r"(?:V|X|Var|Row)?(\d{1,6})")
 """What R, MATLAB and pandas call a row or a column that has no name."""
 _SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|webp|svg|txt|jsonl?)$")
 _LISTED, _TITLE_LINES = 6, 30
+_DAMAGE = (MatReadError, OSError, ArithmeticError, LookupError, RuntimeError, TypeError, ValueError, zlib.error)
 
 
 class Judgements(NamedTuple):
@@ -93,10 +97,11 @@ def read_judgements(
             raise InputError("--columns is for a CSV of trials, and --variable is for a MAT file.")
         if is_mat:
             matrix = _of_mat(data, len(names), variable)
-        elif columns:
-            matrix = _of_trials(list(read_table(data).lines), known, columns)
         else:
-            matrix = _of_table(read_table(data), known)
+            table = read_table(data)
+            if not (lines := list(table.lines)):
+                raise InputError("There is nothing in it.")
+            matrix = _of_trials(lines, known, columns) if columns else _of_table(table, _trimmed(lines, known), known)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except InputError as error:
@@ -106,8 +111,6 @@ def read_judgements(
 
 def _trimmed(lines: list[Line], names: _Names) -> list[Line]:
     """Without a title above the table, or empty columns on either side of it."""
-    if not lines:
-        raise InputError("There is nothing in it.")
     widest = max(sum(map(bool, line.cells)) for line in lines)
 
     def is_title(pair: tuple[Line, Line]) -> bool:
@@ -131,8 +134,6 @@ def _pooled(sums: Floats, counts: np.ndarray) -> Floats:
 
 def _of_trials(lines: Sequence[Line], names: _Names, columns: Sequence[str]) -> Floats:
     """The share of each pair's answers that are "same". A trial without an answer is left out."""
-    if not lines:
-        raise InputError("There is nothing in it.")
     top = max(lines[:_TITLE_LINES], key=lambda line: sum(bool(_matching(column, line.cells)) for column in columns))
     header, body = top.cells, lines[lines.index(top) + 1 :]
     places = [_matching(column, header) for column in columns]
@@ -164,9 +165,8 @@ def _of_trials(lines: Sequence[Line], names: _Names, columns: Sequence[str]) -> 
     return _pooled(counts[1, :-1, :-1], counts.sum(0)[:-1, :-1])
 
 
-def _of_table(table: Table, names: _Names) -> Floats:
+def _of_table(table: Table, lines: list[Line], names: _Names) -> Floats:
     """Names along one edge serve for both. Without any, the order is that of `names`."""
-    lines = _trimmed(list(table.lines), names)
     top, width, count = lines[0].cells, max(len(line.cells) for line in lines), len(names.ours)
     corner = number_in(top[0])
     fits = len(top) == len(lines) - 1 or (len(top) == len(lines) and (corner is None or math.isnan(corner)))
@@ -230,10 +230,6 @@ def listed(words: Sequence[str], most: int = _LISTED) -> str:
 
 
 def _of_mat(data: bytes, size: int, variable: str | None) -> Floats:
-    import h5py
-    from scipy.io import loadmat, whosmat
-    from scipy.io.matlab import MatReadError, matfile_version
-
     def chosen(shapes: dict[str, tuple[int, ...]]) -> str:
         square = [name for name, shape in shapes.items() if shape == (size, size)]
         if variable is None and len(square) > 1 and _PUBLISHED_VARIABLE not in square:
@@ -256,16 +252,7 @@ def _of_mat(data: bytes, size: int, variable: str | None) -> Floats:
         else:
             name = chosen({name: shape for name, shape, _ in whosmat(io.BytesIO(data))})
             found = loadmat(io.BytesIO(data), variable_names=[name])[name]
-    except (
-        MatReadError,
-        OSError,
-        ArithmeticError,
-        LookupError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-        zlib.error,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(f"It cannot be read as a MAT file ({error}). Save it with -v7, or as CSV.") from error
     found = found.toarray() if hasattr(found, "toarray") else found
     if found.dtype.kind not in "biuf" or np.isinf(found).any():

@@ -1,32 +1,19 @@
 """Tell what a file holds from its first bytes, because its name may be wrong."""
 
 import re
-from enum import Enum, auto
 
 from gns_studio.errors import InputError
 from gns_studio.io.pictures import IMAGE_START
 from gns_studio.io.strokes.point_tables import is_table
 
 HEAD_BYTES = 65_536
-
-
-class Kind(Enum):
-    IMAGE = auto()
-    SVG = auto()
-    JSON = auto()
-    OMNIGLOT = auto()
-    TABLE = auto()
-    INKML = auto()
-    SKETCH_RNN = auto()
-
-
 _TEXT = rb"(?i)(?:\xef\xbb\xbf)?\s*+"
-_KINDS = {
-    IMAGE_START: Kind.IMAGE,
-    _TEXT + rb"(?:<[?!][^>]*+>\s*+)*+<(?:\w+:)?ink[\s>]": Kind.INKML,
-    _TEXT + rb"<": Kind.SVG,
-    _TEXT + rb"[\[{]": Kind.JSON,
-    _TEXT + rb'"?START[",; \t]*(?:[\r\n]|$)': Kind.OMNIGLOT,
+_SUFFIXES = {
+    IMAGE_START: ".png",
+    _TEXT + rb"(?:<[?!][^>]*+>\s*+)*+<(?:\w+:)?ink[\s>]": ".inkml",
+    _TEXT + rb"<": ".svg",
+    _TEXT + rb"[\[{]": ".json",
+    _TEXT + rb'"?START[",; \t]*(?:[\r\n]|$)': ".txt",
 }
 _REFUSED = {
     _TEXT + rb"\Z": "There is nothing in it.",
@@ -42,17 +29,17 @@ _REFUSED = {
 }
 
 
-def kind_of(head: bytes) -> Kind | None:
-    """None where the bytes do not say. Raises for the kinds that people offer and that we cannot read."""
+def true_suffix(head: bytes) -> str:
+    """One for its kind of file, or "" where the bytes do not say. Raises for the usual kinds that we cannot read."""
     if re.match(rb"(?s)PK\x03\x04.{26}[^\0/]{1,200}?\.npy", head):
-        return Kind.SKETCH_RNN
-    kind = next((kind for pattern, kind in _KINDS.items() if re.match(pattern, head)), None)
-    if kind is None and is_table(in_ascii(head).encode()):
-        return Kind.TABLE
+        return ".npz"
+    suffix = next((suffix for pattern, suffix in _SUFFIXES.items() if re.match(pattern, head)), "")
+    if not suffix and is_table(in_ascii(head).encode()):
+        return ".csv"
     for pattern, cause in _REFUSED.items():
         if re.match(pattern, head):
             raise InputError(cause)
-    return kind
+    return suffix
 
 
 def in_ascii(head: bytes) -> str:

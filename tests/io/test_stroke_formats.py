@@ -131,6 +131,11 @@ def test_jspsych_gives_its_sketchpad_trials_as_json_or_csv(read, tmp_path):
     assert [path.name for path in expand([tmp_path])] == ["a.json", "pen.csv"]
 
 
+def test_a_jspsych_stroke_that_has_an_end_and_no_point_is_refused(read):
+    trial = {"trial_type": "sketchpad", "strokes": [[{"action": "end", "y": 1, "t": 5}]]}
+    assert read(json.dumps(trial), "a.json")[0].error == "Stroke 1 has no points."
+
+
 def test_a_third_number_is_a_time_or_a_pressure(read):
     def with_thirds(thirds):
         strokes = [np.column_stack(each).tolist() for each in zip(ELL, thirds, strict=True)]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gns_studio.core.drawing import Drawing
 from gns_studio.io.inputs import read_file, read_pasted
-from gns_studio.io.strokes import json_records
+from gns_studio.io.strokes import json_lines
 from gns_studio.io.strokes.checks import MAX_POINTS, MAX_STROKES
 from gns_studio.io.strokes.json_lines import json_line
 from gns_studio.io.strokes.omniglot_text import omniglot_text
@@ -107,7 +107,7 @@ def test_a_bad_line_does_not_stop_the_others(read, place, bad, words):
 
 
 def test_the_size_limit_is_on_each_line_and_not_on_a_file_of_lines(read, monkeypatch):
-    monkeypatch.setattr(json_records, "MAX_TEXT_BYTES", 200)
+    monkeypatch.setattr(json_lines, "MAX_TEXT_BYTES", 200)
     lines = [RAW, RAW, RAW.replace("cup", "cup" * 300), RAW]
     assert [each.error[:16] for each in read("\n".join(lines))] == ["", "", "The line is over", ""]
     assert "Write JSON lines" in read(f"[{','.join(lines)}]")[0].error

@@ -9,6 +9,7 @@ from skimage.measure import perimeter_crofton, regionprops
 
 from gns_studio.core.centreline import breadth
 from gns_studio.core.geometry import Bitmap, Floats, Ints
+from gns_studio.io.pictures.paper import sides
 from gns_studio.io.pictures.rules import THIN, without_rules
 
 _EDGE = 0.6
@@ -54,7 +55,7 @@ def line_width(ink: Bitmap) -> float:
 
 def _without_edges(dark: Floats, noise: float, beyond: Bitmap | None) -> Floats:
     labels = _labelled(dark, dark.max(), noise)
-    shares = np.max([np.bincount(side, minlength=labels.max() + 1) / len(side) for side in _sides(labels)], axis=0)
+    shares = np.max([np.bincount(side, minlength=labels.max() + 1) / len(side) for side in sides(labels)], axis=0)
     shares[0] = 0
     if beyond is not None:
         shares *= np.bincount(labels[beyond], minlength=len(shares)) > 0
@@ -87,16 +88,12 @@ def _labelled(dark: Floats, darkest: float, noise: float) -> Ints:
     return ndimage.label(dark > max(darkest / 4, 5 * noise, 0.01), np.ones((3, 3)))[0]
 
 
-def _sides(labels: Ints) -> list[Ints]:
-    return [labels[0], labels[-1], labels[:, 0], labels[:, -1]]
-
-
 def _free_span(labels: Ints) -> float:
     """The share of the picture that the largest mark spans, or 0 if there is none or it touches the rim."""
     if not labels.any():
         return 0.0
     largest = int(np.bincount(labels[labels > 0]).argmax())
-    if largest in np.concatenate(_sides(labels)):
+    if largest in np.concatenate(sides(labels)):
         return 0.0
     rows, columns = ndimage.find_objects(labels, largest)[-1]
     return max(rows.stop - rows.start, columns.stop - columns.start) / max(labels.shape)

@@ -11,6 +11,7 @@ from gns_studio.core.adjustment import Box
 from gns_studio.core.centreline import thinned
 from gns_studio.core.geometry import Bitmap, Floats, Ints, Transform
 from gns_studio.io.pictures.boxes import REPEATED, Cell, sets_of_boxes
+from gns_studio.io.pictures.paper import sides
 
 _FAINTEST = 0.04
 _BOLD, _FINE = 0.06, 0.025
@@ -53,9 +54,8 @@ class Form:
 
     def shown_in(self, crop: Box) -> Ints:
         """The numbers of the boxes that a crop is meant to show, and not of neighbours that reach into it."""
-        left, top, right, bottom = (
-            (self.to_source.inverse()(np.reshape(crop, (2, 2))).ravel() + 0.5).clip(0).astype(int)
-        )
+        corners = self.to_source.inverse()(np.reshape(crop, (2, 2))) + 0.5
+        left, top, right, bottom = corners.clip(0).astype(int).ravel()
         part, count = np.s_[top : bottom + 1, left : right + 1], len(self.cells) + 1
         shown = np.bincount(self.owners[part][self.writing[part]], minlength=count)
         shares = shown / np.bincount(self.owners[self.writing], minlength=count).clip(1)
@@ -75,8 +75,7 @@ def find_form(dark: Floats, noise: float, invert: bool, to_source: Transform) ->
 def _is_squared_paper(lines: Bitmap) -> bool:
     """Whether one mark runs out of the picture again and again, on three sides or four."""
     marks, count = ndimage.label(lines, _EIGHT)
-    sides = (marks[0], marks[-1], marks[:, 0], marks[:, -1])
-    exits = np.array([np.bincount(side[1:][side[1:] > side[:-1]], minlength=count + 1) for side in sides])
+    exits = np.array([np.bincount(side[1:][side[1:] > side[:-1]], minlength=count + 1) for side in sides(marks)])
     return bool(((exits > 1).sum(0) >= 3).any())
 
 

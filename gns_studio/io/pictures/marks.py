@@ -12,7 +12,6 @@ from gns_studio.core.adjustment import Adjustment, Box
 from gns_studio.core.geometry import Bitmap, Floats, Ints, Transform
 from gns_studio.errors import InputError
 from gns_studio.io.pictures.clutter import line_width, without_clutter
-from gns_studio.io.pictures.enlarging import ZOOM, enlarged
 from gns_studio.io.pictures.forms import Form, find_form
 from gns_studio.io.pictures.paper import darkness, ink_is_light
 from gns_studio.io.pictures.plots import squares_of, without_figure
@@ -26,6 +25,10 @@ _SURROUNDINGS = 0.5
 _ROOMY = 1.25
 _COARSE, _GREYS = 48, 8
 """In a crop of at most so many pixels across, with more than so many greys, the greys tell where edges lie."""
+_ZOOM, _ROUNDS = 6, 30
+_SMOOTHING, _RATE = 0.5, 0.3
+_EDGE = 0.15
+"""As such a crop is enlarged, the range of values over which paper turns to ink."""
 _BLUR = 0.8
 _FAINTEST = 0.04
 _ABOVE_NOISE = 8.0
@@ -122,9 +125,9 @@ def find_marks(grey: np.ndarray, crop: Box, adjustment: Adjustment, side: int | 
     threshold = float(np.clip(HALFWAY if adjustment.threshold is None else adjustment.threshold, 0.02, 0.98))
     if is_coarse:
         full = np.quantile(dark[dark > dark.max() / 3], 0.9)
-        inkiness = enlarged(np.interp(dark / full, (0, threshold, 1), (0, HALFWAY, 1)))
+        inkiness = _enlarged(np.interp(dark / full, (0, threshold, 1), (0, HALFWAY, 1)))
         cover = (inkiness > 0).astype(float)
-        to_source = Transform(1 / ZOOM, (0.5 / ZOOM - 0.5,) * 2).then(to_source)
+        to_source = Transform(1 / _ZOOM, (0.5 / _ZOOM - 0.5,) * 2).then(to_source)
     else:
         inkiness, cover = _inkiness(dark, threshold)
     labels, pen = _without_dust(inkiness > 0, cover)
@@ -179,6 +182,25 @@ def _resized(grey: np.ndarray, box: Box, step: float) -> tuple[Floats, Transform
     right, bottom = np.minimum(np.multiply(size, step / coarse), image.size).tolist()
     picture = np.asarray(image.resize((size[0], size[1]), Image.Resampling.BICUBIC, (0, 0, right, bottom)))
     return picture, Transform(step, (box.left + step / 2 - 0.5, box.top + step / 2 - 0.5))
+
+
+def _enlarged(cover: Floats) -> Floats:
+    """A picture `_ZOOM` times larger, whose positive part is a smooth shape that shrinks back to `cover`.
+
+    This is iterative back-projection. Interpolation alone makes a line wobble as it passes from pixel to pixel.
+    """
+    height, width = cover.shape
+    shape = _interpolated(cover) - 0.5
+    for _ in range(_ROUNDS):
+        shape = ndimage.gaussian_filter(shape, _SMOOTHING)
+        shrunk = np.clip(0.5 + shape / _EDGE, 0, 1).reshape(height, _ZOOM, width, _ZOOM).mean((1, 3))
+        shape += _RATE * _interpolated(cover - shrunk)
+    return shape
+
+
+def _interpolated(values: Floats) -> Floats:
+    image = Image.fromarray(values.astype(np.float32))
+    return np.asarray(image.resize((_ZOOM * image.width, _ZOOM * image.height), Image.Resampling.BICUBIC))
 
 
 def _inkiness(dark: Floats, threshold: float) -> tuple[Floats, Floats]:

@@ -139,7 +139,7 @@ def _grouped(boxes: Floats, areas: Floats, pen: float) -> Floats:
         if len(boxes) > _MAX_DOTS:
             raise InputError("There is no character here, only specks. If some of them are one, crop it to those.")
         return _union(boxes)[None]
-    size = _usual_size(boxes, areas)
+    size = weighted_quantile(_sizes(boxes), 0.6, areas)  # That of a usual character.
     # Dust as large as a dot is told from one only by lying far from everything.
     kept = ~is_dot | (_gaps(boxes, boxes[~is_dot]).min(1) < _REACH * size)
     boxes, areas = boxes[kept], areas[kept]
@@ -191,10 +191,6 @@ def _gaps(boxes: Floats, others: Floats) -> Floats:
     """The distance from each box to each of the others."""
     apart = np.maximum(boxes[:, None, :2] - others[:, 2:], others[:, :2] - boxes[:, None, 2:]).clip(0)
     return np.hypot(apart[..., 0], apart[..., 1])
-
-
-def _usual_size(boxes: Floats, areas: Floats) -> float:
-    return weighted_quantile(_sizes(boxes), 0.6, areas)
 
 
 def _reading_order(boxes: Floats) -> list[int]:

@@ -1,12 +1,12 @@
-"""Tell ink from the paper under it, in any light. Pictures here are float32, and 1,200 px across at most."""
+"""Tell ink from paper in any light, and paper from a desk. Pictures here are float32, and 1,200 px across at most."""
 
 import numpy as np
 from scipy import ndimage
+from skimage.measure import block_reduce
 from skimage.morphology import convex_hull_image
 
 from gns_studio.core.centreline import breadth
 from gns_studio.core.geometry import Bitmap, Floats
-from gns_studio.io.pictures.sheet import find_sheet
 
 _RIM_BIAS = 4.0
 """How much more like lines the other tone must be to overrule what the rim suggests."""
@@ -30,6 +30,20 @@ _BETWEEN, _BLURRED = 0.35, 0.2
 _BROADER = 1.3
 _SHEET = 0.3
 """Of the longer side. Anything light and so broad is a sheet on a desk, and no stroke."""
+
+_SHEET_SIDE = 300
+"""The most pixels across at which a sheet is sought. The lengths below are in those."""
+_SMALLEST = 100
+_INK = 9
+_STEP = 0.12
+"""The relative change of brightness, over three pixels, that makes an edge."""
+_LEAST = 0.04
+"""The share of the picture that a part of the sheet takes, at least."""
+_GRAIN = 0.008
+_DARKEST = 0.2
+_SEAM = 11
+"""The widest edge of a shadow."""
+_TRIM = 5
 
 
 def ink_is_light(picture: Floats) -> bool:
@@ -58,7 +72,7 @@ def lighter_is_ink(picture: Floats) -> bool | None:
     if light.all() or not light.any():
         return None
     # The paper round a dot or a block that fills the picture is no ring.
-    if min(map(np.mean, _sides(light))) > 0.4 and (~light).sum() > 0.9 * convex_hull_image(~light).sum():
+    if min(map(np.mean, sides(light))) > 0.4 and (~light).sum() > 0.9 * convex_hull_image(~light).sum():
         return False
     narrower, broader = sorted(breadths := [breadth(light), breadth(~light)])
     if narrower > _RIM_STROKE * max(light.shape) or broader < _BROADER * narrower:
@@ -78,7 +92,7 @@ def darkness(picture: Floats, invert: bool) -> tuple[Floats, float, Bitmap]:
 
     widest = max(_WIDEST * max(picture.shape), 9)
     broad = _paper(picture, widest)
-    page = find_sheet(picture)
+    page = _find_sheet(picture)
 
     def on(paper: Floats) -> Floats:
         # A closing rides on the peaks of the noise, which lifts it by the same amount in light and in shade.
@@ -97,8 +111,39 @@ def darkness(picture: Floats, invert: bool) -> tuple[Floats, float, Bitmap]:
     return dark, _noise(dark[page][::5]), page
 
 
+def _find_sheet(picture: Floats) -> Bitmap:
+    """Where the paper is, in a picture of dark ink whose brightest pixel is 1. All of it, if there is no telling.
+
+    Sharp edges cut the picture into parts, and those that are large and smooth are paper. So is a desk without a grain,
+    which does no harm.
+    """
+    everywhere = np.ones(picture.shape, dtype=bool)
+    step = -(-max(picture.shape) // _SHEET_SIDE)
+    if min(picture.shape) < _SMALLEST * step:
+        return everywhere
+    small = block_reduce(np.pad(picture, [(0, -side % step) for side in picture.shape], "edge"), step, np.mean)
+    paper = _paper(np.log(np.maximum(small, 0.02)), _INK)
+    labels = ndimage.label(ndimage.morphological_gradient(paper, 3) < _STEP)[0]
+    shares = np.bincount(labels.ravel()) / labels.size
+    large = np.flatnonzero(shares[1:] > _LEAST) + 1
+    if not len(large):
+        return everywhere
+    ridges = np.exp(paper) - small
+    grains = np.array([np.quantile(ridges[labels == label], 0.4) for label in large])
+    tones = np.array([np.median(paper[labels == label]) for label in large])
+    brightest = tones.argmax()
+    is_paper = (grains < 1.5 * grains[brightest] + _GRAIN * np.exp(tones)) & (tones > tones.max() + np.log(_DARKEST))
+    sheet = np.any([convex_hull_image(labels == label) for label in large[is_paper]], axis=0)
+    sheet = _paper(sheet, _SEAM, beyond=0)
+    pieces = ndimage.label(sheet)[0]
+    sheet = ndimage.minimum_filter(pieces == pieces[labels == large[brightest]][0], _TRIM)
+    if not sheet.any():
+        return everywhere
+    return sheet.repeat(step, 0).repeat(step, 1)[: len(picture), : picture.shape[1]]
+
+
 def _is_on_dark(picture: Floats) -> bool:
-    rim, lightest = np.quantile(_rim(picture), (0.5, 0.9))
+    rim, lightest = np.quantile(np.concatenate(sides(picture)), (0.5, 0.9))
     if lightest >= picture.mean():
         return False
     skip = max(picture.shape) // 100 + 1
@@ -106,12 +151,8 @@ def _is_on_dark(picture: Floats) -> bool:
     return bool(ndimage.minimum_filter(small, int(_SHEET * max(small.shape)) + 1).max() < rim + _PLAIN)
 
 
-def _sides(picture: np.ndarray) -> list[np.ndarray]:
+def sides(picture: np.ndarray) -> list[np.ndarray]:
     return [picture[0], picture[-1], picture[:, 0], picture[:, -1]]
-
-
-def _rim(picture: Floats) -> Floats:
-    return np.concatenate(_sides(picture))
 
 
 def _noise(dark: Floats) -> float:
@@ -157,6 +198,6 @@ def _plain_level(picture: Floats) -> float | None:
     # A shadow comes in from the rim, and has no place in a picture of two flat tones.
     is_flat = (np.minimum(np.abs(picture - brightest), picture - darkest) < 0.01 * contrast).mean() > 0.75
     is_flat = is_flat or lighter_is_ink((picture - darkest) / (picture.max() - darkest or 1)) is False
-    if is_even or is_flat or _rim(picture).min() > shaded:
+    if is_even or is_flat or np.concatenate(sides(picture)).min() > shaded:
         return float(np.median(picture[picture >= min(solid, picture.max())]))
     return None

@@ -6,6 +6,7 @@ from scipy import ndimage
 from gns_studio.core.adjustment import Box
 from gns_studio.core.centreline import breadth
 from gns_studio.core.geometry import Bitmap, Floats, Transform
+from gns_studio.io.pictures.paper import sides
 
 _SIDE = 800
 """The most pixels across at which panels are sought."""
@@ -27,7 +28,7 @@ def without_figure(grey: np.ndarray) -> np.ndarray | None:
     skip = -(-max(grey.shape) // _SIDE)
     small: np.ndarray = grey[::skip, ::skip].astype(np.float32)
     shown = small < small.max() - _FLAT * np.ptp(small)
-    if np.concatenate([shown[0], shown[-1], shown[:, 0], shown[:, -1]]).mean() > 0.5:
+    if np.concatenate(sides(shown)).mean() > 0.5:
         return None
     parts = [part for part in ndimage.find_objects(ndimage.label(shown)[0]) if max(shown[part].shape) >= _LEAST]
     panels = [panel for part in parts if (panel := _panel(small, shown, part))]
@@ -60,7 +61,7 @@ def _panel(small: Floats, shown: Bitmap, part: tuple[slice, ...]) -> tuple[slice
         for each, full in zip(part, (rows, columns), strict=True)
     )
     filled, tones = shown[panel], small[panel]
-    rim = np.concatenate([filled[0], filled[-1], filled[:, 0], filled[:, -1]])
+    rim = np.concatenate(sides(filled))
     away = np.abs(tones - np.median(tones))
     ink = away > away.max() / 2
     # White ink may reach the edge of a square image. In any other shape, such gaps are those of a bold E or N.

@@ -13,7 +13,7 @@ from skimage.morphology import remove_small_holes
 
 from gns_studio.core.centreline import Line, thinned, trace
 from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats, Points, Transform, length, points_at
+from gns_studio.core.geometry import Floats, Points, Transform, length, spaced
 from gns_studio.errors import InputError
 
 # Lengths are in pixels of the working picture, four to each of the model's.
@@ -28,7 +28,7 @@ _SPACING = 2.0
 _ROUNDS = 6
 _STIFFNESS = 1.0
 _DAMPING = 0.05
-_TIE = 10.0
+_JOINING = 10.0
 _MISFIT = 1.5
 _STRETCH = 10
 _EVEN = 0.05
@@ -60,9 +60,8 @@ def _working_picture(inkiness: Floats) -> tuple[Floats, Transform]:
     width, height = (np.ceil((size + 1) / step) + 2 * _BORDER).astype(int).tolist()
     corner = low + size / 2 - step * np.array([width, height]) / 2
     pad = int(step * (_BORDER + 2)) + 3
-    padded = Image.fromarray(
-        np.pad(inkiness.astype(np.float32), pad, constant_values=np.median(inkiness[inkiness <= 0]))
-    )
+    paper = np.median(inkiness[inkiness <= 0])
+    padded = Image.fromarray(np.pad(inkiness.astype(np.float32), pad, constant_values=paper))
     box = (*(corner + pad), *(corner + pad + step * np.array([width, height])))
     field = np.asarray(padded.resize((width, height), Image.Resampling.BICUBIC, box))
     x, y = (corner + step / 2 - 0.5).tolist()
@@ -88,10 +87,7 @@ def _fitted(lines: list[Line], outline: Points) -> tuple[list[Line], float]:
 
     Thinning is right only to a pixel, stops short at ends and dents junctions. The outline has none of these faults.
     """
-    paths = []
-    for line in lines:
-        total = length(line.points)
-        paths.append(points_at(line.points, np.linspace(0, total, max(round(total / _SPACING), 1) + 1)))
+    paths = [spaced(line.points, max(round(length(line.points) / _SPACING), 1) + 1) for line in lines]
     points, bounds = np.concatenate(paths), np.cumsum([0, *map(len, paths)])
     count = len(points)
 
@@ -134,4 +130,4 @@ def _shape_terms(lines: list[Line], bounds: np.ndarray) -> sparse.csr_array:
         ends[line.nodes[1]].append(stop - 1)
     one, other = np.array([pair for met in ends.values() for pair in pairwise(met)], dtype=int).reshape(-1, 2).T
     bends = identity[inner - 1] - 2 * identity[inner] + identity[inner + 1]
-    return sparse.vstack([_STIFFNESS * bends, _TIE * (identity[one] - identity[other])])
+    return sparse.vstack([_STIFFNESS * bends, _JOINING * (identity[one] - identity[other])])

@@ -149,7 +149,6 @@ class Character:
         return self.drawing is other.drawing and (self.picture, self.adjustment) == (other.picture, other.adjustment)
 
     def diagnosis(self, chains: ChainRun) -> Diagnosis:
-
         assert self.parsed
         return chains.diagnosis or diagnosis_of(self.parsed.result, chains.run)
 

@@ -38,8 +38,8 @@ class Autosave:
     @classmethod
     def orphan(cls, folder: Path) -> "Autosave | None":
         """Claim the latest copy that no window holds."""
-        found = (cls(folder, path.stem) for path in sorted(folder.glob("*.h5"), key=_written, reverse=True))
-        return next(filter(cls.claim, found), None)
+        found = (cls(folder, path.stem) for path in folder.glob("*.h5"))
+        return next(filter(cls.claim, sorted(found, key=lambda copy: copy.written, reverse=True)), None)
 
     def claim(self) -> bool:
         """False if a window holds it, or it has gone."""
@@ -53,7 +53,9 @@ class Autosave:
     @property
     def written(self) -> float:
         """Seconds since the epoch."""
-        return _written(self.path)
+        with suppress(OSError):  # Its window may have just saved or closed.
+            return self.path.stat().st_mtime
+        return 0.0
 
     @property
     def origin(self) -> Origin | None:
@@ -84,10 +86,3 @@ class Autosave:
         self.release()
         with suppress(OSError):
             self.path.with_suffix(".lock").unlink()
-
-
-def _written(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except OSError:  # Its window has just saved or closed.
-        return 0.0

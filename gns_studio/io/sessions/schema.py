@@ -6,7 +6,7 @@ Any change here, or to the meaning of a column, is a new `FORMAT_VERSION`, and o
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -45,17 +45,9 @@ class Column:
     def blank(self) -> Any:
         if self.ragged:
             return ()
-        return (
-            self.formerly
-            if self.kind is str
-            else np.full(self.shape, self.nothing)
-            if self.optional
-            else np.zeros((), self.kind).item()
-        )
-
-
-Schema: TypeAlias = Mapping[str, Mapping[str, Column]]
-"""Each table comes after those that it refers to."""
+        if self.optional:
+            return np.full(self.shape, self.nothing)
+        return self.formerly if self.kind is str else np.zeros((), self.kind).item()
 
 
 _TEXT, _FLAG, _WHOLE, _NUMBER = map(Column, (str, bool, np.int64, np.float64))
@@ -68,8 +60,12 @@ _ADJUSTMENT = {
 }
 
 
-def _one(table: str, optional: bool = False) -> Column:
-    return Column(np.int64, table=table, optional=optional)
+def _one(table: str) -> Column:
+    return Column(np.int64, table=table)
+
+
+def _maybe(table: str) -> Column:
+    return Column(np.int64, table=table, optional=True)
 
 
 def _many(table: str) -> Column:
@@ -89,7 +85,7 @@ _TERMS = {"terms": Column(np.float64, (7,), optional=True), **_since(4, joint=Co
 _IMAGE, _OTHER_IMAGE = Column(bool, (105, 105)), _since(5, other_image=_series(bool))
 """An image of another size is in the second, row by row, and leaves the first blank."""
 
-SCHEMA: Schema = {
+SCHEMA: Mapping[str, Mapping[str, Column]] = {
     "provenance": {
         "version": _TEXT,
         "weights": _TEXT,
@@ -129,16 +125,10 @@ SCHEMA: Schema = {
         "k": _WHOLE,
         "plain": _FLAG,
         "provenance": _one("provenance"),
-        **_since(4, parts=_many("parts"), ambiguity=_NUMBER_OR_NONE),
-        **_since(4, drawn=_one("parses", optional=True), space=_one("spaces", optional=True)),
+        **_since(4, parts=_many("parts"), ambiguity=_NUMBER_OR_NONE, drawn=_maybe("parses"), space=_maybe("spaces")),
     },
     "edits": {"source": _TEXT, "original": _many("splines"), "strokes": _many("splines"), "selected": _WHOLE},
-    "pins": {
-        "origin": _TEXT,
-        "program": _one("parses"),
-        **_TERMS,
-        "provenance": _one("provenance"),
-    },
+    "pins": {"origin": _TEXT, "program": _one("parses"), **_TERMS, "provenance": _one("provenance")},
     "visited": {
         "strokes": _many("splines"),
         "share": _NUMBER,
@@ -162,7 +152,7 @@ SCHEMA: Schema = {
         "plain": _FLAG,
         "start": _many("splines"),
         "provenance": _one("provenance"),
-        "diagnosis": _one("diagnoses", optional=True),
+        "diagnosis": _maybe("diagnoses"),
         "step_move": _series(np.int8),
         "step_accepted": _series(bool),
         "step_ratio": _series(np.float32, 8, dense=True),
@@ -183,15 +173,15 @@ SCHEMA: Schema = {
     "characters": {
         "source": _TEXT,
         "error": _TEXT,
-        "picture": _one("pictures", optional=True),
+        "picture": _maybe("pictures"),
         **_ADJUSTMENT,
-        "drawing": _one("drawings", optional=True),
-        "parsed": _one("searches", optional=True),
-        "edit": _one("edits", optional=True),
-        "pinned": _one("pins", optional=True),
+        "drawing": _maybe("drawings"),
+        "parsed": _maybe("searches"),
+        "edit": _maybe("edits"),
+        "pinned": _maybe("pins"),
         "runs": _many("runs"),
         "curves": _many("paths"),
-        **_since(2, exemplars=_one("exemplars", optional=True)),
+        **_since(2, exemplars=_maybe("exemplars")),
     },
     "maps": {"cells": _NUMBERS},
     "choices": {
@@ -201,8 +191,8 @@ SCHEMA: Schema = {
         "given": _FLAG,
         "logit": _NUMBER_OR_NONE,
         "mixture": _series(np.float64, 6),
-        "canvas": _one("maps", optional=True),
-        "attention": _one("maps", optional=True),
+        "canvas": _maybe("maps"),
+        "attention": _maybe("maps"),
     },
     "traces": {"strokes": _many("splines"), "choices": _many("choices"), "temperature": _NUMBER},
     "types": _since(3, strokes=_many("splines")),
@@ -211,29 +201,18 @@ SCHEMA: Schema = {
         "traces": _many("traces"),
         "own": _many("paths"),
         "provenance": _one("provenance"),
-        **_since(2, exemplars=_one("exemplars", optional=True), drawing=_one("drawings", optional=True)),
+        **_since(2, exemplars=_maybe("exemplars"), drawing=_maybe("drawings")),
         **_since(3, prior=Column(str, formerly="gns"), like=_many("types")),
     },
     "glyphs": {**_since(2, image=_IMAGE, strokes=_many("splines"), log_prior=_NUMBER), **_OTHER_IMAGE},
     "fits": _since(2, start=_many("splines"), token=_many("splines"), spare=_POINTS, missed=_POINTS),
-    "matches": _since(
-        2, label=_TEXT, score=_NUMBER, probability=_NUMBER, example=_WHOLE, fit=_one("fits", optional=True)
-    ),
+    "matches": _since(2, label=_TEXT, score=_NUMBER, probability=_NUMBER, example=_WHOLE, fit=_maybe("fits")),
     "rankings": _since(2, matches=_many("matches"), unknown=_NUMBER),
     "specimens": _since(
-        2,
-        name=_TEXT,
-        character=_one("characters"),
-        label=_TEXT,
-        glyph=_one("glyphs", optional=True),
-        ranking=_one("rankings", optional=True),
+        2, name=_TEXT, character=_one("characters"), label=_TEXT, glyph=_maybe("glyphs"), ranking=_maybe("rankings")
     ),
     "classifications": _since(
-        2,
-        examples=_many("specimens"),
-        queries=_many("specimens"),
-        score=_TEXT,
-        provenance=_one("provenance", optional=True),
+        2, examples=_many("specimens"), queries=_many("specimens"), score=_TEXT, provenance=_maybe("provenance")
     ),
     "words": _since(3, text=_TEXT),
     "measurements": _since(
@@ -256,12 +235,12 @@ SCHEMA: Schema = {
     ),
     "results": _since(
         3,
-        measurement=_one("measurements", optional=True),
-        intervals=_one("intervals", optional=True),
-        sheet=_one("sheets", optional=True),
-        heat_map=_one("heat_maps", optional=True),
-        plot=_one("plots", optional=True),
-        table=_one("tables", optional=True),
+        measurement=_maybe("measurements"),
+        intervals=_maybe("intervals"),
+        sheet=_maybe("sheets"),
+        heat_map=_maybe("heat_maps"),
+        plot=_maybe("plots"),
+        table=_maybe("tables"),
     ),
     "priors": _since(4, name=_TEXT, weights=_TEXT),
     "experiments": {
@@ -272,10 +251,11 @@ SCHEMA: Schema = {
     "items": {
         "name": _TEXT,
         "notes": _series(np.uint8),
-        "character": _one("characters", optional=True),
-        "samples": _one("samples", optional=True),
-        **_since(2, classification=_one("classifications", optional=True)),
-        **_since(3, experiment=_one("experiments", optional=True)),
+        "character": _maybe("characters"),
+        "samples": _maybe("samples"),
+        **_since(2, classification=_maybe("classifications")),
+        **_since(3, experiment=_maybe("experiments")),
         **_since(4, files=_many("files")),
     },
 }
+"""Each table comes after those that it refers to."""

@@ -13,15 +13,13 @@ from typing import TypeAlias
 
 import h5py
 import numpy as np
+from filelock import FileLock
 
 from gns_studio.core.atomic import Stamp, lock_file, replacing, stamp_of
 from gns_studio.errors import ChangedOnDisk, GNSError, SessionError
-from gns_studio.io.sessions.columns import Tables
 from gns_studio.io.sessions.items import Item
-from gns_studio.io.sessions.reading import MAKERS
-from gns_studio.io.sessions.rows import Rows, StoredElsewhere
-from gns_studio.io.sessions.schema import FORMAT, FORMAT_VERSION, SCHEMA
-from gns_studio.io.sessions.writing import PARTS
+from gns_studio.io.sessions.rows import Rows, Tables
+from gns_studio.io.sessions.schema import FORMAT, FORMAT_VERSION
 
 Identity: TypeAlias = Callable[[Item], Hashable]
 """The same for two characters that are one result."""
@@ -50,8 +48,7 @@ class Opened:
     stamp: Stamp
 
     def items(self, indices: Iterable[int]) -> list[Item]:
-
-        return [self.rows.made("items", index, MAKERS) for index in indices]
+        return [self.rows.made("items", index) for index in indices]
 
 
 def read_session(path: Path) -> Stored:
@@ -74,15 +71,11 @@ def opened(path: Path) -> Iterator[Opened]:
             cause = "it is not an HDF5 file, or its start is damaged" if stamp[1] else "it is empty"
             raise SessionError(f"{path} is not a GNS Studio session: {cause}.")
         with h5py.File(path, locking=False) as file:  # Locks fail on network drives, and we only ever replace a file.
-            rows = Rows(file, _format_version(path, file.attrs), SCHEMA)
+            rows = Rows(file, _format_version(path, file.attrs))
             shown = int(file.attrs["shown"])
             yield Opened(rows, shown if 0 <= shown < rows.counts["items"] else -1, stamp)
     except SessionError:
         raise
-    except StoredElsewhere as error:
-        raise SessionError(
-            f"{path} points to other files for {error}, and they are not read. Ask for a copy that GNS Studio saved."
-        ) from error
     except MemoryError as error:
         raise SessionError(f"There is not enough memory to open {path}.") from error
     except (OSError, ArithmeticError, LookupError, RuntimeError, TypeError, ValueError, GNSError) as error:
@@ -118,8 +111,6 @@ def add_to_session(path: Path, items: Sequence[Item], identity: Identity | None 
 
     With `identity`, an item that the session has already is not added again. With nothing to add, nothing is written.
     """
-    from filelock import FileLock
-
     with FileLock(lock_file(path)):
         for _ in range(_RETRIES):
             with suppress(ChangedOnDisk):
@@ -165,7 +156,7 @@ def _format_version(path: Path, attributes: h5py.AttributeManager) -> int:
 
 def _image(items: Sequence[Item], shown: int, earlier: Rows | None = None) -> io.BytesIO:
     """The file is made in memory, because HDF5 cannot close one on a full disk, and may crash as the program ends."""
-    tables, image = Tables(SCHEMA, PARTS, earlier), io.BytesIO()
+    tables, image = Tables(earlier), io.BytesIO()
     for item in items:
         tables.append("items", item)
     with h5py.File(image, "w", libver=_LIBRARY) as file:

@@ -1,13 +1,15 @@
-"""The checks and limits that every stroke format shares."""
+"""What every stroke format shares: the record that its reader gives, and the checks and limits."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.geometry import Floats, Points
 from gns_studio.errors import InputError
+from gns_studio.io.names import printable
 
 MAX_POINTS = 100_000
 MAX_STROKES = 2_000
@@ -17,25 +19,39 @@ MIN_SIZE = 1e-9
 """Of a character or its pen, unless it is 0. Framing divides by these."""
 
 
-@dataclass(frozen=True)
-class Found:
-    """One of the characters in a file, or else why it cannot be read."""
+@dataclass(frozen=True, eq=False)
+class Input:
+    """One character as it came: a picture, a drawing or else an error."""
 
-    drawing: Drawing | None = None
+    source: str = ""
+    """The file's path, as given or found."""
     name: str = ""
-    """Its own, if it has one."""
+    """For people: the character's own name, or the file's stem, numbered in a file of many."""
     line: int | None = None
+    """Where it is in a file of many."""
+    picture: bytes | None = None
+    """An image file's bytes, not yet decoded."""
+    drawing: Drawing | None = None
+    page: Drawing | None = None
+    """The strokes of several characters, in the pixels of their `picture`. The error says that they are not one."""
     error: str = ""
-    word: str = ""
-    """What it is a drawing of. Many may share this."""
+    """The cause, in a sentence that leaves it to callers to name the source."""
     participant: str = ""
+    word: str = ""
+    """Who drew it, and what it is a drawing of, where the file says so."""
+
+    @property
+    def place(self) -> str:
+        """The source and any line, for a message."""
+        return printable(self.source) + f", line {self.line}" * bool(self.line)
 
     @classmethod
-    def of(cls, read: Callable[[], Drawing], name: str = "", line: int | None = None, word: str = "") -> "Found":
+    def of(cls, read: Callable[[], Drawing], **fields: Any) -> "Input":
+        """With the drawing, or else with why it cannot be read."""
         try:
-            return cls(read(), name, line, "", word)
+            return cls(drawing=read(), **fields)
         except InputError as error:
-            return cls(None, name, line, str(error), word)
+            return cls(error=str(error), **fields)
 
 
 def decoded(data: bytes) -> str:
@@ -69,6 +85,12 @@ def checked_drawing(paths: Sequence[Points], times: Sequence[Floats] | None = No
         raise InputError(f"The character is less than {MIN_SIZE:.0e} units across. Scale its coordinates up.")
     timed = times is not None and any(each.any() for each in times)
     return Drawing(paths, times if timed else None, pen_width if MIN_SIZE <= pen_width <= MAX_NUMBER else 0.0)
+
+
+def timed_drawing(tables: Sequence[Floats]) -> Drawing:
+    """From each stroke's rows of x, y and milliseconds. It has no times if any is missing."""
+    timed = all(np.isfinite(table[:, 2]).all() for table in tables)
+    return checked_drawing([table[:, :2] for table in tables], [table[:, 2] for table in tables] if timed else None)
 
 
 def _in_range(numbers: Floats) -> bool:

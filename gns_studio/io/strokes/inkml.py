@@ -11,7 +11,7 @@ import numpy as np
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.geometry import Floats
 from gns_studio.errors import InputError
-from gns_studio.io.strokes.checks import Found, check_counts, checked_drawing
+from gns_studio.io.strokes.checks import Input, check_counts, timed_drawing
 
 _VALUE = re.compile(r"""([!'"]?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[*?TF])""")
 _ORDERS = {"!": 0, "'": 1, '"': 2}
@@ -20,20 +20,21 @@ _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 _PLAIN = [Element("channel", name=name) for name in "XY"]
 
 
-def inkml_characters(data: bytes) -> Iterator[Found]:
+def inkml_characters(data: bytes) -> Iterator[Input]:
     """Each group of traces that is labelled with its truth, or else all the traces as one character."""
     try:
         root = ElementTree.fromstring(data.lstrip())
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InputError(f"This is not valid InkML: {error}.") from error
-    named = {name: each for each in root.iter() if (name := each.get(_XML_ID) or each.get("id"))}
-    traces = {
-        f"#{name}": each for each in root.iterfind(".//{*}trace") if (name := each.get(_XML_ID) or each.get("id"))
-    }
+    named, traces = _by_id(root.iter()), _by_id(root.iterfind(".//{*}trace"))  # A group may have the id of a trace.
     formats = _formats(root, named)
     groups = [each for each in root.iterfind(".//{*}traceGroup") if _truth(each) and each.find("{*}traceGroup") is None]
     for group in groups or [root]:
-        yield Found.of(partial(_drawing, group, traces, formats), _truth(group))
+        yield Input.of(partial(_drawing, group, traces, formats), name=_truth(group))
+
+
+def _by_id(elements: Iterator[Element]) -> dict[str, Element]:
+    return {name: each for each in elements if (name := each.get(_XML_ID) or each.get("id"))}
 
 
 def _truth(group: Element) -> str:
@@ -66,7 +67,7 @@ def _formats(root: Element, named: Mapping[str, Element]) -> dict[Element, Seque
 
 def _drawing(group: Element, traces: Mapping[str, Element], formats: Mapping[Element, Sequence[Element]]) -> Drawing:
     unused = set(group.iterfind("{*}definitions//{*}trace"))
-    views = (traces.get("#" + each.get("traceDataRef", "").lstrip("#")) for each in group.iterfind(".//{*}traceView"))
+    views = (traces.get(each.get("traceDataRef", "").lstrip("#")) for each in group.iterfind(".//{*}traceView"))
     shown = [*(each for each in group.iterfind(".//{*}trace") if each not in unused), *views]
     place = {trace: index for index, trace in enumerate(formats)}
     tables: list[Floats] = []
@@ -76,8 +77,7 @@ def _drawing(group: Element, traces: Mapping[str, Element], formats: Mapping[Ele
             goes_on = tables and trace.get("continuation") in ("middle", "end")
             tables.append(np.vstack([tables.pop(), table]) if goes_on else table)
             check_counts(len(tables), sum(map(len, tables)))
-    timed = all(np.isfinite(table[:, 2]).all() for table in tables)
-    return checked_drawing([table[:, :2] for table in tables], [table[:, 2] for table in tables] if timed else None)
+    return timed_drawing(tables)
 
 
 def _points(text: str, channels: Sequence[Element]) -> Floats:

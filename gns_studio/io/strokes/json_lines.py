@@ -1,9 +1,14 @@
-"""A character as a JSON object: ours, with "strokes" of points; or jsPsych's, or Quick, Draw!'s."""
+"""Characters as JSON objects: ours, with "strokes" of points; or jsPsych's, or Quick, Draw!'s.
+
+A file may be JSON lines, one object, a list of them or several pretty-printed.
+"""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,8 +18,8 @@ from gns_studio.core.framing import placed
 from gns_studio.core.geometry import Floats, Points, arc_lengths, length, spaced
 from gns_studio.core.spline import MAX_CONTROLS, Stroke, minimal_spline
 from gns_studio.errors import InputError
-from gns_studio.io.strokes.checks import MAX_NUMBER, Found, check_counts, checked_drawing
-from gns_studio.io.strokes.json_records import records
+from gns_studio.io.strokes.checks import MAX_NUMBER, Input, check_counts, checked_drawing, decoded
+from gns_studio.settings import MAX_TEXT_BYTES
 
 KEYS = ("strokes", "drawing", "parses")
 """An object holds a character under one of these."""
@@ -25,6 +30,13 @@ _LONGEST = 100_000
 _POINTS = "a list of [x, y] or [x, y, t] points"
 _WHITE = ("#ffffff", "#fff", "white")
 _COLUMNS = "[[x0, x1...], [y0, y1...]], with or without [t0, t1...], all of one length"
+_TOO_LONG = f"is over {MAX_TEXT_BYTES // 10**6} MB. Write JSON lines, with one character on each line."
+_OPENING_LINES = 10
+"""A file of JSON lines is still recognised if fewer than this many at its top are damaged."""
+_VALUE_START = re.compile(r"\S")
+_LIST_START = re.compile(rb"\[\s*(?:[\[{]|$)")
+"""Not just any bracket, which may open a line of some program's log."""
+_DECODER = json.JSONDecoder()
 
 
 def json_line(drawing: Drawing, **fields: Any) -> str:
@@ -39,15 +51,70 @@ def json_line(drawing: Drawing, **fields: Any) -> str:
     return json.dumps(record, allow_nan=False)
 
 
-def json_characters(file: BinaryIO) -> Iterator[Found]:
-    """Of jsPsych's trials, only those in which something could be drawn."""
-    for record in records(file):
-        fields = record.value if isinstance(record.value, dict) else {}
-        if record.error:
-            yield Found(line=record.line, error=record.error)
-        elif "trial_type" not in fields or "strokes" in fields or fields["trial_type"] == "sketchpad":
-            name, word = (str(each) if type(each) in (str, int, float) else "" for each in map(fields.get, _NAMES))
-            yield Found.of(partial(drawing_in, record.value), name if name.strip() else "", record.line, word)
+def json_characters(file: BinaryIO) -> Iterator[Input]:
+    """JSON lines are streamed, and a bad one does not stop the rest. The file must be seekable."""
+    in_lines = _is_in_lines(file)
+    file.seek(0)
+    if not in_lines:
+        data = file.read(MAX_TEXT_BYTES + 1)
+        if len(data) > MAX_TEXT_BYTES:
+            raise InputError(f"The JSON {_TOO_LONG}")
+        yield from _values(data, 1)
+        return
+    for number, line in enumerate(_lines(file), 1):
+        if len(line) > MAX_TEXT_BYTES:
+            yield Input(line=number, error=f"The line {_TOO_LONG}")
+        else:
+            yield from _values(line.rstrip(), number)
+
+
+def _is_in_lines(file: BinaryIO) -> bool:
+    """Whether an object fills a line near the top. Inside a pretty-printed one, it would be indented."""
+    lines = (line.removeprefix(b"\xef\xbb\xbf").rstrip() for line in _lines(file))
+    for line in islice(filter(None, lines), _OPENING_LINES):
+        if _LIST_START.match(line) or len(line) > MAX_TEXT_BYTES:
+            return False
+        if line.startswith(b"{") and line.endswith(b"}"):
+            return True
+    return False
+
+
+def _lines(file: BinaryIO) -> Iterator[bytes]:
+    """A line beyond the limit is cut one byte after it, and its remainder is never held."""
+    while line := file.readline(MAX_TEXT_BYTES + 1):
+        yield line
+        while line and not line.endswith(b"\n"):
+            line = file.readline(MAX_TEXT_BYTES)
+
+
+def _values(data: bytes, first_line: int) -> Iterator[Input]:
+    """The characters in the values that follow one another in `data`, as far as the first fault."""
+    line, counted, end = first_line, 0, 0
+    try:
+        text = decoded(data).rstrip()
+        while start := _VALUE_START.search(text, end):
+            line, counted = line + text.count("\n", counted, start.start()), start.start()
+            value, end = _DECODER.raw_decode(text, start.start())
+            is_list = isinstance(value, list) and any(isinstance(entry, dict) for entry in value)
+            for record in value if is_list else [value]:  # The entries of a list all have the line of the list.
+                yield from _character(record, line)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        cut_short = error.pos >= len(text) or error.msg.startswith("Unterminated")
+        cause = "it is cut short" if cut_short else error.msg.removesuffix(" at")
+        yield Input(line=line, error=f"This is not valid JSON at line {line}, column {error.colno}: {cause}.")
+    except (RecursionError, ValueError):
+        yield Input(line=line, error="The JSON is nested too deeply, or has a number with thousands of digits.")
+    except InputError as error:
+        yield Input(line=line, error=str(error))
+
+
+def _character(record: object, line: int) -> Iterator[Input]:
+    """Of jsPsych's trials, only those in which something could be drawn give one."""
+    fields = record if isinstance(record, dict) else {}
+    if "trial_type" not in fields or "strokes" in fields or fields["trial_type"] == "sketchpad":
+        name, word = (str(each) if type(each) in (str, int, float) else "" for each in map(fields.get, _NAMES))
+        yield Input.of(partial(drawing_in, record), name=name if name.strip() else "", line=line, word=word)
 
 
 def drawing_in(record: object) -> Drawing:
@@ -75,14 +142,14 @@ def drawing_in(record: object) -> Drawing:
 
 def _from_points(strokes: object, times: object) -> Drawing:
     tables = _tables(strokes, "strokes", (2, 3))
+    paths, thirds = [each[:, :2] for each in tables], [each[:, 2] for each in tables if each.shape[1] == 3]
     if times is not None:
-        return checked_drawing([each[:, :2] for each in tables], _arrays(times, "times", "a list of times", _numbers))
-    thirds = [each[:, 2] for each in tables if each.shape[1] == 3]
+        return checked_drawing(paths, _arrays(times, "times", "a list of times", _numbers))
     if not thirds or _are_pressures(np.concatenate(thirds)):
-        return checked_drawing([each[:, :2] for each in tables])  # A pressure is of no use to us.
+        return checked_drawing(paths)  # A pressure is of no use to us.
     if any((np.diff(each) < 0).any() for each in thirds):
         raise InputError("The third number of a point must be its time, and these fall within a stroke.")
-    return checked_drawing([each[:, :2] for each in tables], thirds)
+    return checked_drawing(paths, thirds)
 
 
 def _are_pressures(values: Floats) -> bool:
@@ -108,11 +175,9 @@ def _from_events(strokes: list[Any]) -> Drawing:
     times = []
     for stroke, path in zip(strokes, paths, strict=True):
         known = [time for each in stroke if _numbers([time := each.get("t", each.get("time"))])]
-        along = arc_lengths(path)
-        if known:
-            times.append(
-                np.array(known) if len(known) == len(path) else np.interp(along, along[[0, -1]], known[:1] + known[-1:])
-            )
+        if known and len(path):
+            along, ends = arc_lengths(path), known[:1] + known[-1:]
+            times.append(np.array(known) if len(known) == len(path) else np.interp(along, along[[0, -1]], ends))
     return checked_drawing(paths, times if len(times) == len(paths) else None)
 
 

@@ -6,18 +6,18 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 
 from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Bitmap
 from gns_studio.errors import InputError
 from gns_studio.io.delimited import Line, Table, is_missing, number_in, read_table
-from gns_studio.io.strokes.checks import MAX_POINTS, Found, check_counts, checked_drawing
+from gns_studio.io.strokes.checks import MAX_POINTS, Input, check_counts, timed_drawing
 from gns_studio.io.strokes.json_lines import drawing_in
-from gns_studio.io.strokes.pen_states import PEN_COLUMNS, pen_strokes
 
 MAX_TABLE_BYTES = 200_000_000
 _TITLE_LINES, _SAMPLE = 30, 5000
@@ -25,11 +25,26 @@ _NUMBER = "(id|idx|index|n|no|nr|num|number|code|name|thisn)?"
 _AXIS = "(pen|mouse|cursor|touch|point|client|offset|canvas)?(pos|position|coord)?{}(pos|position|coord|coordinate)?"
 _PEOPLE = "participant|subject|subj|sub|pid|prolificpid|worker|writer|drawer|user|child"
 _ITEMS = "item|stimulus|stim|prompt|character|char|letter|digit|symbol|word|label"
+_PEN_COLUMNS = {
+    "down": "(is)?(pen|mouse|button)?(down|pressed|touching|contact)|isdrawing|button",
+    "up": "(is)?(pen)?(up|lift|lifted)|inair|hover",
+    "end": "eos|endofstroke|strokeend|endstroke",
+    "state": "pen|(pen|button)?(state|status)|(pen|mouse|pointer|touch)?(event|eventtype|action)",
+    "pressure": "(pen)?pressure",
+}
+"""What the name of each kind may be. A table's first kind, in this order, is the one that counts."""
+_FLAGS = {**dict.fromkeys(("true", "t", "yes", "y"), 1.0), **dict.fromkeys(("false", "f", "no", "n"), 0.0)}
+_DOWN, _MOVE, _UP = range(3)
+_EVENTS = {
+    "down|start|beg[ai]n|press|touch$|contact": _DOWN,
+    "move|drag|draw": _MOVE,
+    "up|end|lift|release|hover|air": _UP,
+}
 _ROLES = {
     **{axis: _AXIS.format(axis) + "(px|pix|pixels|mm|cm)?" for axis in "xy"},
     "time": "(t|time|timestamp|elapsed|timeelapsed|elapsedtime)(ms|s|sec|seconds)?|ms|milliseconds|seconds",
     "stroke": f"(stroke|trace){_NUMBER}",
-    **PEN_COLUMNS,
+    **_PEN_COLUMNS,
     "strokes": "strokes|drawing",
     "participant": f"({_PEOPLE}){_NUMBER}",
     "item": f"({_ITEMS}){_NUMBER}",
@@ -61,7 +76,7 @@ def is_table(head: bytes) -> bool:
     return True
 
 
-def table_characters(data: bytes) -> Iterator[Found]:
+def table_characters(data: bytes) -> Iterator[Input]:
     """Rows that agree in every label, such as the participant and the trial, are one character."""
     table = read_table(data)
     header, roles = _header(table)
@@ -75,7 +90,7 @@ def table_characters(data: bytes) -> Iterator[Found]:
         return
     # A number for each point is no label.
     labels = [place for place in roles["label"] if len({cells[place] for _, cells in sample}) < max(len(sample), 3)]
-    pen = next((role for role in PEN_COLUMNS if role in roles), "")
+    pen = next((role for role in _PEN_COLUMNS if role in roles), "")
     if not (pen or "stroke" in roles) and (others := set(range(width)).difference(*roles.values())):
         names = ", ".join(repr(header[place][:40]) for place in sorted(others)[:6])
         raise InputError(f"No column says where the strokes part. If one of {names} does, name it stroke or pen_down.")
@@ -85,14 +100,14 @@ def table_characters(data: bytes) -> Iterator[Found]:
         yield _found(partial(_drawing, rows, pen, in_seconds), dict(zip(labels, key, strict=True)), roles, rows.line)
 
 
-def _found(read: Callable[[], Drawing], labels: dict[int, str], roles: dict[str, list[int]], line: int) -> Found:
+def _found(read: Callable[[], Drawing], labels: dict[int, str], roles: dict[str, list[int]], line: int) -> Input:
     """Without a column for the item, all the labels but the participant's stand for it."""
 
     def joined(places: Iterable[int]) -> str:
         return " ".join(filter(None, map(labels.get, places)))
 
     word = joined(roles["item"]) or joined(place for place in labels if place not in roles["participant"])
-    return replace(Found.of(read, joined(labels), line, word), participant=joined(roles["participant"]))
+    return Input.of(read, name=joined(labels), line=line, word=word, participant=joined(roles["participant"]))
 
 
 def _key(name: str) -> str:
@@ -136,9 +151,8 @@ def _grouped(
         if any(cells[width:]):
             rows.error = rows.error or f"Line {number} has more cells than there are names of columns."
         elif None in point:
-            rows.error = (
-                rows.error or f"Line {number} has {cells[(x, y)[point.index(None)]][:40]!r}, which is no number."
-            )
+            cell = cells[x if point[0] is None else y]
+            rows.error = rows.error or f"Line {number} has {cell[:40]!r}, which is no number."
         elif len(rows.strokes) <= 10 * MAX_POINTS:  # The pen may hover for most of the rows.
             time = number_in(cells[timed[0]], mark + ".,") if timed else None
             rows.numbers.extend(math.nan if each is None else each for each in (*point, time))
@@ -152,7 +166,7 @@ def _drawing(rows: _Rows, pen: str, in_seconds: bool) -> Drawing:
         raise InputError(rows.error)
     check_counts(1, len(rows.strokes) // 10)
     table, names = np.array(rows.numbers).reshape(-1, 3), np.array(rows.strokes)
-    is_ink, begins = pen_strokes(pen, rows.states)
+    is_ink, begins = _pen_strokes(pen, rows.states)
     is_ink &= np.isfinite(table[:, :2]).all(1) & ~np.array([name != "" and is_missing(name) for name in rows.strokes])
     begins[1:] |= (names[1:] != names[:-1]) | ~is_ink[:-1]
     table, names, begins = table[is_ink], names[is_ink], begins[is_ink]
@@ -165,10 +179,7 @@ def _drawing(rows: _Rows, pen: str, in_seconds: bool) -> Drawing:
         )
     # No pen is sampled more than once a millisecond.
     scale = 1000 if in_seconds or ((steps > 0).any() and np.median(steps[steps > 0]) < 1) else 1
-    timed = np.isfinite(table[:, 2]).all()
-    return checked_drawing(
-        [each[:, :2] for each in strokes], [scale * each[:, 2] for each in strokes] if timed else None
-    )
+    return timed_drawing([each * (1, 1, scale) for each in strokes])
 
 
 def _of_json(cell: str) -> Drawing:
@@ -176,3 +187,44 @@ def _of_json(cell: str) -> Drawing:
         return drawing_in({"strokes": json.loads(cell)})
     except (RecursionError, ValueError) as error:
         raise InputError("Its strokes are not valid JSON. A spreadsheet may have cut the cell short.") from error
+
+
+def _pen_strokes(kind: str, words: Sequence[str]) -> tuple[Bitmap, Bitmap]:
+    """Which rows are ink, and which begin a stroke though they may follow ink."""
+    nowhere = np.zeros(len(words), bool)
+    if not kind:
+        return ~nowhere, nowhere
+    numbers = {word: _FLAGS.get(word, number_in(word)) for word in set(words)}
+    if None in numbers.values():
+        return _of_events(words)
+    values = np.nan_to_num(np.array([numbers[word] for word in words], float))
+    if kind != "pressure" and not np.isin(values, (0, 1)).all():
+        raise InputError("The column of the pen's state must hold 0 and 1, or down and up.")
+    is_set = values > 0
+    if kind == "pressure" and not is_set.any():  # A mouse has none.
+        return ~nowhere, nowhere
+    # A flag that is never set twice in a row, and is on the last row, marks each stroke's last point.
+    marks_ends = is_set[-1] and not is_set[0] and not (is_set[1:] & is_set[:-1]).any()
+    if kind == "end" or (kind in ("up", "state") and marks_ends):
+        return ~nowhere, np.roll(is_set, 1)
+    is_ink = ~is_set if kind == "up" else is_set
+    if marks_ends and kind == "down":  # As for a plotter: go there with the pen up, then draw to the next point.
+        return ~nowhere, ~is_ink
+    return is_ink, nowhere
+
+
+def _of_events(words: Sequence[str]) -> tuple[Bitmap, Bitmap]:
+    """With moves among them they are events, and the pen lifts where it says up. Otherwise they are states."""
+    meanings = {
+        word: next((meaning for pattern, meaning in reversed(_EVENTS.items()) if re.search(pattern, plain)), None)
+        for word, plain in ((word, word.removeprefix("pen")) for word in set(words))
+    }
+    if unknown := [word for word, meaning in meanings.items() if meaning is None]:
+        raise InputError(f"The pen's state is {min(unknown)[:40]!r}. Use 0 and 1, or down, move and up.")
+    events = np.array([meanings[word] for word in words])
+    alternate = bool((events[1:] != events[:-1]).all())
+    if _MOVE not in events and not alternate:
+        return events == _DOWN, np.zeros(len(words), bool)
+    latest = np.maximum.accumulate(np.where(events != _MOVE, np.arange(len(events)), 0))
+    is_down = events[latest] == _DOWN if _DOWN in events else events == _MOVE
+    return is_down | np.r_[False, is_down[:-1]], np.r_[False, events[:-1] == _UP] | (events == _DOWN)

@@ -12,14 +12,14 @@ import numpy as np
 
 from gns_studio.core.drawing import Drawing
 from gns_studio.errors import InputError
-from gns_studio.io.strokes.checks import Found, check_counts, checked_drawing
+from gns_studio.io.strokes.checks import Input, check_counts, checked_drawing
 
 MAX_UNPACKED_BYTES = 500_000_000
 _FORM = "rows of dx, dy and a pen flag of 0 or 1 (stroke-3), or of dx, dy and three such flags (stroke-5)"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, pickle.UnpicklingError, EOFError, MemoryError, RuntimeError, OverflowError)
 
 
-def sketches(file: IO[bytes]) -> Iterator[Found]:
+def sketches(file: IO[bytes]) -> Iterator[Input]:
     """Those of every array, such as train, valid and test."""
     try:
         with zipfile.ZipFile(file) as archive:
@@ -31,7 +31,7 @@ def sketches(file: IO[bytes]) -> Iterator[Found]:
                     arrays = _arrays(stored, member.file_size)
                 for number, rows in enumerate(arrays, 1):
                     name = member.filename.removesuffix(".npy") + f" {number}" * (len(arrays) > 1)
-                    yield Found.of(partial(_drawing, rows), name * (len(arrays) > 1 or len(members) > 1))
+                    yield Input.of(partial(_drawing, rows), name=name * (len(arrays) > 1 or len(members) > 1))
     except (*_DAMAGE, AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"This cannot be read as sketch-rnn's arrays ({error}).") from error
 

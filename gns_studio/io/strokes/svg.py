@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from PIL import Image, ImageOps
 from scipy import ndimage
 from scipy.spatial import KDTree
 
 from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats, Points, arc_lengths, length, points_at, resample
+from gns_studio.core.geometry import Floats, Points, arc_lengths, length, points_at, resample, spaced
 from gns_studio.errors import InputError
-from gns_studio.io.strokes.checks import checked_drawing
+from gns_studio.io.strokes.checks import Input, checked_drawing
 from gns_studio.io.strokes.svg_ink import FAINT, Trace, ink_among, traces_of
 from gns_studio.io.strokes.svg_marks import Mark, Page, box_of, page_of
+from gns_studio.io.strokes.svg_pages import as_page
 from gns_studio.io.strokes.svg_render import View, as_png, renderings
 from gns_studio.io.strokes.svg_tree import TOO_COMPLEX
 
@@ -28,8 +30,13 @@ _SHOWN = 0.25
 """Of its contrast: what must be left of a stroke under a mask or a wash."""
 _NICK = 2
 """In pens. A narrower gap, from a rule printed over a stroke or the corner of an eraser, does not cut it in two."""
-_MARGIN = 0.15
+_MARGIN = int(0.15 * _PICTURE_SIDE)
 _ONLY_PAPER = ".mark {visibility: hidden}"
+
+
+def svg_input(data: bytes) -> Input:
+    ink = read_svg(data)
+    return Input(picture=ink) if isinstance(ink, bytes) else as_page(ink) or Input(drawing=ink)
 
 
 def read_svg(data: bytes) -> Drawing | bytes:
@@ -111,7 +118,7 @@ def _lay_on_paper(page: Page, traces: list[Trace], bitmaps: list[Mark], backdrop
     view = _view(page, traces, bitmaps, _PAPER_SIDE)
     paper = next(renderings(page.document, view, backdrop, [_ONLY_PAPER])) / 255
     for trace in traces:
-        trace.lay_on(np.median(view.at(paper, points_at(trace.points, np.linspace(0, length(trace.points), 9))), 0))
+        trace.lay_on(np.median(view.at(paper, spaced(trace.points, 9)), 0))
     strongest = max((each.contrast for each in traces), default=0)
     corners = (((box_of(mark.lines) - view.corner) / view.pixel).clip(0).astype(int) for mark in bitmaps)
     parts = (paper[top + 2 : bottom - 1, left + 2 : right - 1] for (left, top), (right, bottom) in corners)
@@ -134,11 +141,8 @@ def _picture(page: Page, ink: list[Trace], printed: list[Trace], bitmaps: list[M
     if bitmaps:
         return as_png(next(renderings(page.document, view, backdrop)))
     pixels, paper = renderings(page.document, view, backdrop, ["", _ONLY_PAPER])
-    margin = int(_MARGIN * _PICTURE_SIDE)
-    padded = np.empty((view.size[1] + 2 * margin, view.size[0] + 2 * margin, 3), np.uint8)
-    padded[:] = np.median(paper[::8, ::8], axis=(0, 1))
-    padded[margin:-margin, margin:-margin] = pixels
-    return as_png(padded)
+    tones = np.median(paper[::8, ::8], axis=(0, 1)).astype(np.uint8)
+    return as_png(np.asarray(ImageOps.expand(Image.fromarray(pixels), _MARGIN, tuple(tones.tolist()))))
 
 
 def _shown(page: Page, ink: list[Trace], backdrop: Floats) -> list[Trace]:
@@ -191,8 +195,6 @@ def _without_beads(ink: list[Trace]) -> list[Trace]:
         return ink
     spacing = max(min(each.pen for each in ink) / 4, sum(map(length, lines)) / _MAX_SAMPLES)
     tree = KDTree(np.concatenate([resample(line, spacing) for line in lines]))
-    return [
-        each
-        for each in ink
-        if each.marks[0].pen or len(each.points) > 1 or tree.query(each.points[0])[0] > each.pen / 2
-    ]
+    dots = [each for each in ink if not each.marks[0].pen and len(each.points) == 1]
+    beads = {each for each in dots if tree.query(each.points[0])[0] <= each.pen / 2}
+    return [each for each in ink if each not in beads]

@@ -1,15 +1,15 @@
 """Strokes that spell several characters, as a picture of a page, which can be split as any other."""
 
-from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from gns_studio.core.adjustment import Box
+from gns_studio.core.adjustment import SeveralCharacters
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.geometry import Floats, Transform
 from gns_studio.errors import InputError
 from gns_studio.io.pictures.pages import find_characters
+from gns_studio.io.strokes.checks import Input
 from gns_studio.io.strokes.svg_marks import box_of, path_data
 from gns_studio.io.strokes.svg_render import View, as_png, renderings
 
@@ -22,15 +22,7 @@ _SPREAD, _ROW = 2.1, 1.35
 """Characters span this many times the largest of them, or so many if they stand side by side."""
 
 
-@dataclass(frozen=True, eq=False)
-class StrokePage:
-    picture: bytes
-    drawing: Drawing
-    """In the picture's pixels."""
-    boxes: list[Box]
-
-
-def as_page(drawing: Drawing) -> StrokePage | None:
+def as_page(drawing: Drawing) -> Input | None:
     """None if the strokes are one character."""
     low, high = box_of(list(drawing.paths))
     extent = float((high - low).max())
@@ -50,7 +42,8 @@ def as_page(drawing: Drawing) -> StrokePage | None:
         boxes = find_characters(grey)
     except InputError:
         return None
-    return StrokePage(as_png(grey), drawing, boxes) if _is_spread(np.reshape(boxes, (-1, 2, 2))) else None
+    is_page = _is_spread(np.reshape(boxes, (-1, 2, 2)))
+    return Input(picture=as_png(grey), page=drawing, error=str(SeveralCharacters(boxes))) if is_page else None
 
 
 def _is_spread(boxes: Floats) -> bool:

@@ -105,7 +105,7 @@ def test_format_4_keeps_what_was_read_and_what_is_in_the_models_frame(first):
 @pytest.mark.parametrize("large", [64, 2**22], ids=["chunks copied", "columns joined"])
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_adding_to_a_file_of_any_format_keeps_it_whole(tmp_path, monkeypatch, version, large):
-    monkeypatch.setattr("gns_studio.io.sessions.columns.LARGE", large)
+    monkeypatch.setattr("gns_studio.io.sessions.rows.LARGE", large)
     path = Path(shutil.copyfile(FORMATS / f"{version}.h5", tmp_path / "work.h5"))
     before, new = read_session(path), read_session(LATEST).items
     add_to_session(path, new[:1])

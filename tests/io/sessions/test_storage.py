@@ -173,7 +173,6 @@ def test_a_change_just_after_a_save_is_not_taken_for_our_own(path, monkeypatch):
 
 def test_two_commands_that_add_to_one_new_session_both_keep_their_items(tmp_path):
     script = """
-import gns_studio.io.sessions.reading
 input('ready\\n')
 for number in range(3):
     add_to_session(path, [Character(sys.argv[2] + str(number))])
