@@ -124,7 +124,7 @@ WORK = """
     api.experiments.samples:evaluate_samples,compare_samples,check_makers,known_and_new,read_characters
     api.experiments.exemplars:evaluate_exemplars,omniglot_comparison,read_comparison,write_comparison,load_embedding
     api.experiments.discrimination:evaluate_discrimination,published_characters,read_judgements
-    domains.characters.training.report:run domains.characters.training.calibration:calibrate,calibrate_on_strokes
+    domains.characters.training.report:run domains.characters.training.calibration:run
     domains.characters.training.proposal:fit_proposal domains.characters.training.tokens:fit_tokens
     domains.characters.training.matching:fit_matching domains.characters.training.alphabets:fit_alphabets
     domains.characters.training.symbolic:fit_symbolic domains.characters.training.embedding:fit_embedding
