@@ -42,7 +42,7 @@ class Probe(QObject):
         self._parses_painted: list[float] = []
         self._steps_painted: list[float] = []
         self._tab.source.canvas.installEventFilter(self)
-        self._tab.cards.parses[0].installEventFilter(self)
+        self._tab.cards.cards[0].installEventFilter(self)
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tab.source.canvas.update)
 
@@ -50,7 +50,7 @@ class Probe(QObject):
         if event.type() == QEvent.Type.Paint:
             if watched is self._tab.source.canvas:
                 self._frames.append(time.time())
-            elif watched is not self._tab.cards.parses[0]:
+            elif watched is not self._tab.cards.cards[0]:
                 if (run := self._tab.chains.player.run) and run.length and not self._steps_painted:
                     QTimer.singleShot(0, lambda: self._steps_painted.append(time.time()))
             elif self._tab.shown:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, TypeAlias
@@ -202,3 +202,9 @@ class Document:
     def _tell(self, event: Event) -> None:
         for watcher in self._watchers:
             watcher(event)
+
+
+def unused_name(noun: str, names: Iterable[str]) -> str:
+    """With the least number after it that none of these has."""
+    taken = set(names)
+    return next(name for number in count(1) if (name := f"{noun} {number}") not in taken)

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QElapsedTimer, QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QEventPoint, QInputDevice, QPainter, QPointerEvent, QSinglePointEvent
+from PySide6.QtGui import QEventPoint, QInputDevice, QPointerEvent, QSinglePointEvent
 
 from gns_studio.api.sketch import PEN_WIDTH
 from gns_studio.core.geometry import FRAME, Points
-from gns_studio.gui.painting import blend, paint_frame, paint_line
+from gns_studio.gui.painting import INK, Screen, square_of
 from gns_studio.gui.sheet import Sheet
+from gns_studio.gui.widgets import Align
+from gns_studio.plot.marks import draw_frame
 from gns_studio.plot.picture import View, stroke_colour
 
 _Type = QEvent.Type
@@ -91,18 +93,17 @@ class Canvas(Sheet):
             self._stroke.append((x, y, self._clock.elapsed()))
             self.update()
 
-    def paint(self, painter: QPainter) -> None:
-        page = self.page
+    def paint(self, screen: Screen) -> None:
+        page, scale = square_of(self.page), self.page.width() / FRAME.size
         if self._framed:
-            paint_frame(painter, page, View.of(FRAME), FRAME, self.palette())
+            draw_frame(screen, page, View.of(FRAME), FRAME)
         if not self._stroke:
-            place = Qt.AlignmentFlag.AlignBottom if self._paths else Qt.AlignmentFlag.AlignVCenter
-            self.paint_note(painter, self._hint, place | Qt.AlignmentFlag.AlignHCenter)
-        painter.translate(page.topLeft())
-        painter.scale(page.width() / FRAME.size, page.width() / FRAME.size)
-        painter.translate(0.5, 0.5)
+            self.paint_note(
+                screen, self._hint, Align.AlignHCenter | (Align.AlignBottom if self._paths else Align.AlignVCenter)
+            )
         under_way = [np.array(self._stroke)[:, :2]] if self._stroke else []
-        for path in (*self._paths, *under_way):
-            paint_line(painter, path, blend(self.palette(), 0.88), PEN_WIDTH)
+        screen.lines(
+            [page.at((path + 0.5) / FRAME.size) for path in (*self._paths, *under_way)], INK, scale * PEN_WIDTH
+        )
         for index, stroke in enumerate(() if self._stroke else self._parse):
-            paint_line(painter, stroke, QColor(stroke_colour(index)), 0.55 * PEN_WIDTH)
+            screen.lines([page.at((stroke + 0.5) / FRAME.size)], stroke_colour(index), 0.55 * scale * PEN_WIDTH)

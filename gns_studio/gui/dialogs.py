@@ -1,20 +1,51 @@
 """Questions and file choosers. None blocks: an inner event loop would deliver results in the middle of its caller."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, QListWidget, QMessageBox, QWidget
 
 from gns_studio.gui.preferences import recall, remember
+from gns_studio.gui.widgets import column, described
 
 Role = QMessageBox.ButtonRole
+Button = QDialogButtonBox.StandardButton
 Answer = tuple[Role, Callable[[], object] | None]
 Answers = Mapping[str, Answer]
 CANCEL: Answer = (Role.RejectRole, None)
 _Mode = QFileDialog.FileMode
 _WithPath = Callable[[Path], object]
 _WithPaths = Callable[[list[Path]], object]
+
+
+class Dialog(QDialog):
+    """It has a row of `buttons`, and is freed as it closes."""
+
+    def __init__(self, parent: QWidget, title: str, buttons: Button) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.buttons = QDialogButtonBox(buttons)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+
+
+class ListDialog(Dialog):
+    """Choose one of some names. `more` stands beneath them."""
+
+    def __init__(self, parent: QWidget, title: str, tip: str, names: Iterable[str], more: QLayout) -> None:
+        super().__init__(parent, title, Button.Open | Button.Cancel)
+        self.choices = described(QListWidget(), title, tip)
+        self.choices.addItems(list(names))
+        self.choices.setCurrentRow(0)
+        self.choices.itemDoubleClicked.connect(self.accept)
+        self.setLayout(column((self.choices, 1), more, self.buttons, margin=9))
+        self.resize(380, 480)
+
+    def ask(self, then: Callable[[str], object]) -> None:
+        self.accepted.connect(lambda: then(self.choices.currentItem().text()))
+        self.open()
 
 
 def ask(parent: QWidget, question: str, detail: str, answers: Answers) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from gns_studio.core.geometry import FRAME, Frame
 from gns_studio.gui.painting import INK, Screen, paint_sheet, square_of
-from gns_studio.gui.widgets import quiet
+from gns_studio.gui.widgets import Index, quiet
 from gns_studio.model.prior import Type
 from gns_studio.plot.marks import draw_ink, draw_picture
 from gns_studio.plot.picture import Picture
@@ -18,7 +18,6 @@ from gns_studio.plot.scene import in_frame
 _CELL = 104
 _KEPT = 256
 """Pictures are made as they come into view, and this many are kept."""
-_Index = QModelIndex | QPersistentModelIndex
 
 
 class PaperList(QListWidget):
@@ -98,10 +97,10 @@ class _Cell(QStyledItemDelegate):
         super().__init__(owner)
         self._list = owner
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(self._list.side, self._list.side)
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         rect, state = QRectF(option.rect).adjusted(1, 1, -1, -1), QStyle.StateFlag
         chosen, lit = (bool(option.state & flag) for flag in (state.State_Selected, state.State_MouseOver))
         painter.save()

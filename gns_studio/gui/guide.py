@@ -6,8 +6,9 @@ from importlib.metadata import version
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMainWindow, QMenu, QMessageBox, QTextBrowser, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QMessageBox, QTextBrowser, QWidget
 
+from gns_studio.gui.dialogs import Button, Dialog
 from gns_studio.gui.widgets import column
 from gns_studio.paths import RESOURCES
 
@@ -54,15 +55,11 @@ def _show(window: QWidget, title: str, page: str) -> None:
     """It can stay open beside the window. There is one at most."""
     for earlier in window.findChildren(QDialog, "guide"):
         earlier.close()
-    dialog, text = QDialog(window), QTextBrowser()
+    dialog, text = Dialog(window, title, Button.Close), QTextBrowser()
     dialog.setObjectName("guide")
-    dialog.setWindowTitle(title)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     text.setAccessibleName(title)
     text.document().setDocumentMargin(16)
     text.setHtml(page)
-    close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-    close.rejected.connect(dialog.reject)
-    dialog.setLayout(column(text, close, margin=9))
+    dialog.setLayout(column(text, dialog.buttons, margin=9))
     dialog.resize(720, 540)
     dialog.show()

@@ -8,11 +8,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPalette, QPen, QPolygonF
 
-from gns_studio.core.geometry import Floats, Frame, Points
-from gns_studio.plot.marks import FADED, Square, draw_controls, draw_frame, draw_picture
-from gns_studio.plot.picture import Picture, View
+from gns_studio.core.geometry import Floats, Points
+from gns_studio.gui.widgets import Align
+from gns_studio.plot.marks import FADED, Square
 
-Align = Qt.AlignmentFlag
 INK, NOTE = "0.12", "0.38"
 """The greys of plain writing and of remarks."""
 
@@ -74,6 +73,12 @@ class Screen:
         self.painter.setPen(self.colour(colour))
         self.painter.drawText(rect, place, words)
 
+    def outline(self, rect: QRectF, colour: str, width: float, dashed: bool = False) -> None:
+        """With the round corners of a sheet."""
+        self.painter.setBrush(Qt.BrushStyle.NoBrush)
+        self.painter.setPen(QPen(self.colour(colour), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
+        self.painter.drawRoundedRect(rect, 7, 7)
+
     def bar(self, left: float, top: float, width: float, share: float, grey: bool = False) -> None:
         """A thin gauge."""
         self.boxes([(left, top, width, 3)], "0.9")
@@ -83,11 +88,6 @@ class Screen:
 def blend(palette: QPalette, share: float) -> QColor:
     """A colour this far from the paper's to the text's, so that it suits light and dark alike."""
     return _between(palette.base().color(), palette.text().color(), share)
-
-
-def on_screen(points: Points, square: QRectF) -> Points:
-    """From a picture's coordinates."""
-    return points * square.width() + (square.left(), square.top())
 
 
 def square_of(rect: QRectF) -> Square:
@@ -112,18 +112,6 @@ def paint_line(painter: QPainter, points: Points, colour: QColor, width: float, 
         painter.drawPoint(QPointF(*points[0]))
     else:
         painter.drawPolyline(_polygon(points))
-
-
-def paint_picture(painter: QPainter, rect: QRectF, picture: Picture, palette: QPalette, at: float = math.inf) -> None:
-    draw_picture(Screen(painter, palette), square_of(rect), picture, at)
-
-
-def paint_controls(painter: QPainter, points: Points, colour: QColor, palette: QPalette) -> None:
-    draw_controls(Screen(painter, palette), points, colour.name())
-
-
-def paint_frame(painter: QPainter, square: QRectF, view: View, frame: Frame, palette: QPalette) -> None:
-    draw_frame(Screen(painter, palette), square_of(square), view, frame)
 
 
 def tinted(opacity: Floats, colour: QColor) -> QImage:

@@ -8,8 +8,11 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from gns_studio.core.geometry import Points
-from gns_studio.gui.painting import NOTE, Align, Screen, paint_sheet, square_of
+from gns_studio.gui.painting import NOTE, Screen, paint_sheet, square_of
+from gns_studio.gui.widgets import Align
 from gns_studio.plot.marks import Square, Surface
+
+_FOOT = Align.AlignBottom | Align.AlignHCenter
 
 
 class Sheet(QWidget):
@@ -41,18 +44,15 @@ class Sheet(QWidget):
         """The pointer's place, from 0 to 1 across the picture."""
         return np.array((event.position() - self.square.topLeft()).toTuple()) / self.square.width()
 
-    def paint(self, painter: QPainter) -> None:
-        self._draw_scene(Screen(painter, self.palette()), square_of(self.square))
-        self.paint_note(painter, self._scene_hint, Align.AlignBottom | Align.AlignHCenter)
+    def paint(self, screen: Screen) -> None:
+        self._draw_scene(screen, square_of(self.square))
+        self.paint_note(screen, self._scene_hint)
 
-    def paint_note(self, painter: QPainter, text: str, place: Qt.AlignmentFlag, colour: str = NOTE) -> None:
-        inside = QRectF(self.rect()).adjusted(10, 7, -10, -7)
-        Screen(painter, self.palette()).text(inside, text, place | Qt.TextFlag.TextWordWrap, colour)
+    def paint_note(self, screen: Screen, text: str, place: Align = _FOOT, colour: str = NOTE) -> None:
+        screen.text(QRectF(self.rect()).adjusted(10, 7, -10, -7), text, place | Qt.TextFlag.TextWordWrap, colour)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             paint_sheet(painter, QRectF(self.rect()), self.palette())
-            if self.message is None:
-                self.paint(painter)
-            else:
-                self.paint_note(painter, self.message, Align.AlignCenter)
+            screen = Screen(painter, self.palette())
+            self.paint(screen) if self.message is None else self.paint_note(screen, self.message, Align.AlignCenter)

@@ -1,11 +1,11 @@
 """The one transport bar, which plays whichever view is in front."""
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QComboBox, QSlider, QWidget
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QWidget
 
 from gns_studio.gui.icons import symbol_icon
 from gns_studio.gui.playhead import Playhead
-from gns_studio.gui.widgets import action, button, described, enable_unless, label, rename, row
+from gns_studio.gui.widgets import action, button, combo, enable_unless, label, rename, row, slider
 
 _SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 16.0)
 _SMOOTH_TICKS = 200
@@ -26,13 +26,11 @@ class Transport(QWidget):
             "end": action(self, "To the End", lambda: self._playhead.seek(self._playhead.end), "End"),
         }
         self._name_steps("Step", "Stroke")
-        self.slider = described(QSlider(Qt.Orientation.Horizontal), "Place in the replay")
+        self.slider = slider("Place in the replay")
         self.slider.actionTriggered.connect(self._scrub)
         self.caption = label(tip="What is playing, and how far it has got")
         self.caption.setFixedWidth(self.fontMetrics().horizontalAdvance("Completion 24: stroke 10, choice 100 of 100"))
-        self._speed = described(QComboBox(), "Replay speed")
-        self._speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._speed.addItems([f"{speed:g}\N{MULTIPLICATION SIGN}" for speed in _SPEEDS])
+        self._speed = combo("Replay speed", choices=[f"{speed:g}\N{MULTIPLICATION SIGN}" for speed in _SPEEDS])
         self._speed.setCurrentIndex(_SPEEDS.index(1.0))
         self._speed.currentIndexChanged.connect(self._set_speed)
 
@@ -71,10 +69,7 @@ class Transport(QWidget):
         self._playhead.speed = _SPEEDS[self._speed.currentIndex()]
 
     def _toggle(self) -> None:
-        if self._playhead.playing:
-            self._playhead.pause()
-        else:
-            self._playhead.play()
+        self._playhead.pause() if self._playhead.playing else self._playhead.play()
 
     def _scrub(self) -> None:
         self._playhead.seek(self.slider.sliderPosition() * self._playhead.end / max(self.slider.maximum(), 1))

@@ -1,9 +1,9 @@
 """The control of how far exemplars stray."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QWidget
 
-from gns_studio.gui.widgets import described, label, row
+from gns_studio.gui.widgets import label, row, slider
 from gns_studio.settings import MAX_VARIABILITY, VARIABILITY
 
 _TIP = "How far exemplars stray: 0 is not at all, and 1 is as fitted on people's drawings"
@@ -16,9 +16,8 @@ class Variability(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.slider, self._number = described(QSlider(Qt.Orientation.Horizontal), "Variability", _TIP), label(tip=_TIP)
-        self.slider.setRange(0, round(_TICKS * MAX_VARIABILITY))
-        self.slider.setPageStep(_TICKS // 4)
+        self.slider = slider("Variability", _TIP, 0, round(_TICKS * MAX_VARIABILITY), _TICKS // 4)
+        self._number = label(tip=_TIP)
         self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.slider.actionTriggered.connect(self._on_moved)
         self.show_value(VARIABILITY)

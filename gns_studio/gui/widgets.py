@@ -1,39 +1,37 @@
 """Small pieces that the tabs share."""
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias, TypeVar
 
 import numpy as np
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QSignalBlocker, QSize, Qt
+from PySide6 import QtCore, QtWidgets
+from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QBoxLayout,
-    QCheckBox,
-    QGridLayout,
-    QLabel,
-    QLayout,
-    QSpinBox,
-    QTabWidget,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QLabel, QLayout, QSpinBox, QToolButton, QWidget
 
 from gns_studio.plot.words import NO_VALUE
+from gns_studio.settings import MAX_SEED
 
+Align = Qt.AlignmentFlag
+Index = QModelIndex | QPersistentModelIndex
 _Widget = TypeVar("_Widget", bound=QWidget)
 _Part: TypeAlias = QWidget | QLayout | tuple[QWidget | QLayout, int] | int
 _TIP, _OBSTACLE = "tip", "obstacle"
 
 
-class Tabs(QTabWidget):
+class Tabs(QtWidgets.QTabWidget):
     """A plain one repaints all that it holds whenever a label inside it changes, which drops frames."""
 
     def __init__(self, name: str) -> None:
         super().__init__(documentMode=True)
         self.tabBar().setAccessibleName(name)
         self._smallest = QSize()
+
+    def add(self, pages: Mapping[str, QWidget], top: int = 0) -> None:
+        for name, page in pages.items():
+            page.setContentsMargins(0, top, 0, 0)
+            self.addTab(page, name)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.LayoutRequest:
@@ -43,13 +41,64 @@ class Tabs(QTabWidget):
         return super().event(event)
 
 
-def label(text: str = "", tip: str = "", bold: bool = False, wrap: bool = False) -> QLabel:
+def label(text: str = "", tip: str = "", bold: bool = False, wrap: bool = False, align: Align | None = None) -> QLabel:
     """Always plain text: Qt would otherwise read a file name such as <b>.png as markup."""
-    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, alignment=align or Align.AlignVCenter)
     widget.setToolTip(tip)
     font = widget.font()
     font.setBold(bold)
     widget.setFont(font)
+    return widget
+
+
+def readout(tip: str = "", bold: bool = False, lines: int = 0, align: Align | None = None) -> QLabel:
+    """A label whose changing text never widens the window. With `lines`, it wraps within so many."""
+    widget = label("", tip, bold, bool(lines), align or (Align.AlignTop if lines else None))
+    widget.setMinimumWidth(1)
+    if lines:
+        widget.setFixedHeight(lines * widget.fontMetrics().lineSpacing() + 2)
+    return widget
+
+
+def combo(name: str, tip: str = "", choices: Iterable[str] = (), shortest: int = 0) -> QComboBox:
+    """A click leaves the keys with the view. It may shrink to `shortest` letters, if that is given."""
+    box, sizing = described(QComboBox(minimumContentsLength=shortest), name, tip), QComboBox.SizeAdjustPolicy
+    box.setSizeAdjustPolicy(sizing.AdjustToMinimumContentsLengthWithIcon if shortest else sizing.AdjustToContents)
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    box.addItems(list(choices))
+    return box
+
+
+def slider(name: str, tip: str = "", least: int = 0, most: int = 0, page: int = 10) -> QtWidgets.QSlider:
+    widget = described(QtWidgets.QSlider(Qt.Orientation.Horizontal), name, tip)
+    widget.setRange(least, most)
+    widget.setPageStep(page)
+    return widget
+
+
+class SeedBox(QSpinBox):
+    def __init__(self, tip: str) -> None:
+        super().__init__(maximum=MAX_SEED)
+        described(self, "Seed", tip).setWrapping(True)
+        self.setKeyboardTracking(False)
+
+    def advance(self) -> None:
+        """The box's own step would select its text."""
+        self.setValue((self.value() + 1) % (MAX_SEED + 1))
+
+
+def menu_button(text: str, tip: str, menu: QtWidgets.QMenu) -> QToolButton:
+    widget = described(QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup), text.strip(), tip)
+    widget.setText(text)
+    widget.setMenu(menu)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return widget
+
+
+def stack(*pages: QWidget) -> QtWidgets.QStackedWidget:
+    widget = QtWidgets.QStackedWidget()
+    for page in pages:
+        widget.addWidget(page)
     return widget
 
 
@@ -153,13 +202,12 @@ def _box(direction: QBoxLayout.Direction, parts: tuple[_Part, ...], spacing: int
     return layout
 
 
-def value_row(grid: QGridLayout, name: str, tip: str, columns: int = 1, bold: bool = False) -> list[QLabel]:
+def value_row(grid: QtWidgets.QGridLayout, name: str, tip: str, columns: int = 1, bold: bool = False) -> list[QLabel]:
     """Add a row that has a name and some numbers, and give the numbers' labels."""
     line = grid.rowCount()
     grid.addWidget(label(name, tip, bold), line, 0)
-    cells = [label(NO_VALUE, tip, bold) for _ in range(columns)]
+    cells = [label(NO_VALUE, tip, bold, align=Align.AlignRight | Align.AlignVCenter) for _ in range(columns)]
     for index, cell in enumerate(cells, 1):
-        cell.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         cell.setMinimumWidth(cell.fontMetrics().horizontalAdvance("-0000.0"))
         grid.addWidget(cell, line, index)
     return cells
@@ -170,18 +218,13 @@ def plain_tip(text: str) -> str:
     return "<p>" + html.escape(text).replace("\n", "<br>") + "</p>"
 
 
-def select_rows(view: QAbstractItemView, rows: Iterable[int]) -> None:
+def select_rows(view: QtWidgets.QAbstractItemView, rows: Iterable[int]) -> None:
     """These and no others. Each stretch of them is one range, because Qt is slow with thousands."""
-    selection, index, flags = QItemSelection(), view.model().index, QItemSelectionModel.SelectionFlag
+    selection, index, flags = QtCore.QItemSelection(), view.model().index, QItemSelectionModel.SelectionFlag
     for stretch in np.split(ordered := np.sort(list(rows)), np.flatnonzero(np.diff(ordered) > 1) + 1):
         if len(stretch):
             selection.select(index(int(stretch[0]), 0), index(int(stretch[-1]), 0))
     view.selectionModel().select(selection, flags.ClearAndSelect | flags.Rows)
-
-
-def next_seed(seed: QSpinBox) -> None:
-    """The box's own step would select its text."""
-    seed.setValue((seed.value() + 1) % (seed.maximum() + 1))
 
 
 def quiet(widget: QWidget) -> QSignalBlocker:

@@ -27,7 +27,7 @@ from gns_studio.gui.session.files import Files
 from gns_studio.gui.session.intake import Intake
 from gns_studio.gui.session.side_panel import SidePanel
 from gns_studio.gui.transport import Transport
-from gns_studio.gui.widgets import Tabs, action, column, described, enable_unless, holding, label
+from gns_studio.gui.widgets import Tabs, action, column, described, enable_unless, holding, readout
 from gns_studio.io.sessions.items import Character, Classification, Experiment, Item, Provenance, Samples
 from gns_studio.model.prior import Type
 from gns_studio.plot.products import Focus, Product
@@ -69,7 +69,7 @@ class Workspace(QMainWindow):
         self.as_queries = action(self, "Selected Characters as Queries", self._as_queries)
         self.as_examples = action(self, "Selected Characters as Examples", self._as_examples)
         self.notice, self.weights_notice, self.foreign = Banner(), Banner(self.open_weights), Banner(self.again)
-        self.status = label()
+        self.status = readout()
         self._busy = described(QProgressBar(maximum=0, textVisible=False), "The model is working")
         self._delivery = QTimer(self, interval=_DELIVERY_MS)
         self._lay_out()
@@ -92,10 +92,9 @@ class Workspace(QMainWindow):
         self.panes.setSizes([_SIDE_WIDTH, self.width() - _SIDE_WIDTH - self.panes.handleWidth()])
 
     def _lay_out(self) -> None:
-        self.tabs.addTab(self.parse_tab, "Parse")
-        self.tabs.addTab(self.imagine_tab, "Imagine")
-        self.tabs.addTab(self.classify_tab, "Classify")
-        self.tabs.addTab(self.lab_tab, "Lab")
+        self.tabs.add(
+            {"Parse": self.parse_tab, "Imagine": self.imagine_tab, "Classify": self.classify_tab, "Lab": self.lab_tab}
+        )
         self.panes.addWidget(self.side)
         # The tabs grow with the system's font. Where the screen is too small for them, they scroll.
         self.room = QScrollArea(widgetResizable=True)
@@ -107,7 +106,6 @@ class Workspace(QMainWindow):
         self.panes.setStretchFactor(1, 1)
         banners = (self.weights_notice, self.notice, self.foreign)
         self.setCentralWidget(holding(column(*banners, (self.panes, 1), self.transport, spacing=2)))
-        self.status.setMinimumWidth(1)
         self.status.setIndent(8)
         self._busy.setFixedSize(90, 10)
         self.statusBar().addWidget(self.status, 1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gns_studio.gui.classify.omniglot_dialog import OmniglotDialog
+from gns_studio.gui.dialogs import ListDialog
 from gns_studio.gui.preferences import remember
 from gns_studio.io.sessions.storage import write_session
 from tests.gui.support import draw, drop, open_dialog, pixels, screenshot
@@ -79,7 +79,7 @@ def test_an_alphabet_gives_classes_and_queries_and_a_pinned_parse_is_the_one_tha
 ):
     remember("omniglot", str(omniglot))
     tab.omniglot.trigger()
-    open_dialog(qtbot, window, OmniglotDialog).accept()
+    open_dialog(qtbot, window, ListDialog).accept()
     settle(window)
     assert tab.editor.item.name == "Gamma" and "4 of 4 right" in tab.tally.text()
 
@@ -95,7 +95,7 @@ def test_an_alphabet_gives_classes_and_queries_and_a_pinned_parse_is_the_one_tha
     tab.next_query.trigger()
     draw(qtbot, tab.canvas, BAR)
     settle(window)
-    assert tab.classes.labels[0] == "Drawing 1" and len(tab.why.bending.fit.token) == 2
+    assert tab.classes.labels[0] == "Drawing 1" and len(tab.why.shown.fit.token) == 2
 
 
 def test_exemplars_follow_the_variability_and_the_pin_and_can_be_replayed(qtbot, window, settle):
@@ -105,7 +105,7 @@ def test_exemplars_follow_the_variability_and_the_pin_and_can_be_replayed(qtbot,
     assert view.grid.count() == 9 and not window.isWindowModified()
     draw(qtbot, tab.source.canvas, LOLLIPOP, scale=3)
     settle(window)
-    tab.cards.parses[1].click()
+    tab.cards.cards[1].click()
     tab.pin.trigger()
     settle(window)
     pinned = tab.character.pinned.program.strokes[0].controls

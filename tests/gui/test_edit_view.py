@@ -38,7 +38,7 @@ def test_each_edit_changes_its_own_terms_and_undo_takes_it_back(view, window, se
 def test_each_card_and_each_order_has_the_same_terms_here_as_beside_its_replay(view, window, settle):
     tab = window.parse_tab
     for _ in ("parts", "orders"):
-        for card in filter(lambda card: card.picture, tab.cards.parses[::-1]):
+        for card in filter(lambda card: card.picture, tab.cards.cards[::-1]):
             card.click()
             settle(window)
             here, there = ([table.cells[name][0].text() for name in NAMES] for table in (view.terms, tab.scores.terms))

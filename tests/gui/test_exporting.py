@@ -40,7 +40,7 @@ def test_the_first_cards_stimulus_is_the_ink_even_if_it_is_not_the_best_parse(wi
     write_session(tmp_path / "tee.h5", [replace(items[0], parsed=replace(items[0].parsed, result=result), runs=())])
     window = without_model(tmp_path / "tee.h5")
     for card, is_ink in ((0, True), (1, False)):
-        window.parse_tab.cards.parses[card].click()
+        window.parse_tab.cards.cards[card].click()
         _, focus = window.exporting._subject(Product.STIMULI, window._in_view())
         assert (focus.parse is None) == is_ink
 
@@ -58,19 +58,19 @@ def test_exports_follow_what_is_in_view(qtbot, without_model, settle, saved, ite
     def first_stroke(name):
         return json.loads(export(Product.STROKES, name).read_text())["strokes"][0]
 
-    cards.parses[2].click()
+    cards.cards[2].click()
     third = first_stroke("third.jsonl")
     np.testing.assert_allclose(third, items[0].parsed.result.parts[2].strokes[0].curve, atol=0.01)
     window.side.items.setCurrentRow(1)
     settle(window)
     first_stroke_of_pin = first_stroke("pinned.jsonl")
     np.testing.assert_allclose(first_stroke_of_pin, items[1].pinned.program.strokes[0].curve, atol=0.01)
-    cards.parses[0].click()
+    cards.cards[0].click()
     shows = parse_title(items[1].parsed.result, items[1].parsed.result.parts[0].orders[0])
     assert shows in export(Product.STIMULI, "chosen.png").read_bytes().decode(errors="ignore")
     window.side.items.setCurrentRow(0, QItemSelectionModel.SelectionFlag.NoUpdate)
     settle(window)
-    cards.parses[2].click()
+    cards.cards[2].click()
     assert first_stroke("selected.jsonl") == first_stroke_of_pin
     window.side.items.clearSelection()
     assert first_stroke("in front.jsonl") == third
@@ -98,7 +98,7 @@ def test_an_edit_is_exported_only_if_it_is_pinned(qtbot, without_model, settle, 
     tab, strokes = window.parse_tab, window.exporting.commands[Product.STROKES]
     window.side.items.setCurrentRow(1)
     settle(window)
-    tab.cards.parses[0].click()
+    tab.cards.cards[0].click()
     tab.views.setCurrentWidget(tab.edit)
     strokes.trigger()
     choose(qtbot, window, tmp_path / "edit.jsonl")

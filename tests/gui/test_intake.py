@@ -35,7 +35,7 @@ def test_a_dropped_folder_fills_a_table_whose_rows_open_and_pin(qtbot, window, s
     assert column(table, "Strokes")[1] == ["1", "2", ""]
     qtbot.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.rows.index(1, 0)).center())
     settle(window)
-    assert tab.character.name == "c2" and pixels(tab.cards.drawn, 1).any() and pixels(tab.cards.parses[0], 1).any()
+    assert tab.character.name == "c2" and pixels(tab.cards.drawn, 1).any() and pixels(tab.cards.cards[0], 1).any()
 
     tab.views.setCurrentWidget(tab.edit)
     tab.edit.split.trigger()

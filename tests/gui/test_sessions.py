@@ -43,7 +43,7 @@ def test_what_was_made_in_a_window_shows_in_one_that_has_no_model(qtbot, window,
     other.side.items.setCurrentRow(0)
     settle(other)
     assert (
-        other.parse_tab.cards.parses[0].text() == tab.cards.parses[0].text() and other.parse_tab.character.drawing.times
+        other.parse_tab.cards.cards[0].text() == tab.cards.cards[0].text() and other.parse_tab.character.drawing.times
     )
     chains = other.parse_tab.chains
     other.parse_tab.views.setCurrentWidget(chains)
@@ -215,7 +215,7 @@ def test_results_from_other_weights_show_and_say_so(window, settle, items, tmp_p
     settle(window)
     tab = window.parse_tab
     assert window.foreign.isVisible() and "abcdef" in window.foreign.words.text()
-    assert pixels(tab.cards.parses[0], 0).any() and window.foreign.words.textFormat() == Qt.TextFormat.PlainText
+    assert pixels(tab.cards.cards[0], 0).any() and window.foreign.words.textFormat() == Qt.TextFormat.PlainText
     tab.views.setCurrentWidget(tab.chains)
     tab.chains.extend.trigger()
     settle(window)

@@ -75,7 +75,7 @@ def test_completions_leave_the_users_stroke_exactly_where_it_is(qtbot, tab, wind
 @pytest.mark.parametrize(("drawn", "title"), [(True, "Drawn strokes of Capital A"), (False, "Parts 1 of Capital A")])
 def test_a_drawing_or_a_parse_is_scored_choice_by_choice(window, settle, drawn, title):
     parse, tab = window.parse_tab, window.imagine_tab
-    card = parse.cards.drawn if drawn else parse.cards.parses[0]
+    card = parse.cards.drawn if drawn else parse.cards.cards[0]
     card.click()
     parse.score.trigger()
     settle(window)

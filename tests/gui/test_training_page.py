@@ -15,6 +15,7 @@ from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.networks import Architecture, Networks
 from gns_studio.domains.models import load_model
 from gns_studio.errors import GNSError
+from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.training.form import FILE, STROKES
 from gns_studio.gui.lab.training.page import TrainingPage
 from gns_studio.gui.omniglot import OmniglotSource
@@ -47,6 +48,10 @@ def in_this_process(monkeypatch):
     monkeypatch.setattr("gns_studio.domains.characters.training.report._SIDE", 1)
 
 
+def validation_losses(page):
+    return page.losses.chart.series[1].points[:, 1].tolist()
+
+
 def carry_out(page, stop_in=None):
     page._process.stop_in, page._process.going = stop_in, True
     page._read()
@@ -57,17 +62,18 @@ def carry_out(page, stop_in=None):
 
 @pytest.fixture
 def open_page(qtbot):
-    home = QWidget()
+    home, engine = QWidget(), Engine()
 
     def opened(*items):
         document = Document()
-        page = TrainingPage(document, OmniglotSource(home))
+        page = TrainingPage(document, engine, OmniglotSource(home))
         qtbot.addWidget(page)
         page.show()
         document.reset(items)
         return page, document
 
-    return opened
+    yield opened
+    engine.close()
 
 
 def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, omniglot, tmp_path, model):
@@ -82,8 +88,8 @@ def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, omn
     page.train.trigger()
     assert page.running and not page.train.isEnabled() and page.cancel.isEnabled()
     carry_out(page, stop_in="Epoch 3 of 3")
-    first = page.monitor.lines[1].yData.tolist()
-    assert len(first) == 3 and page.monitor.samples.group.label == "After epoch 2"
+    first = validation_losses(page)
+    assert len(first) == 3 and page.samples.chart.groups[0].label == "After epoch 2"
     assert page.train.iconText() == "Resume" and "Stopped after epoch 2" in page.summary.text()
 
     # The checkpoint refuses other settings, and those that it needs are not forgotten.
@@ -93,18 +99,19 @@ def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, omn
     assert "it had epochs 3" in page.problem.words.text() and "9" not in document.get(page.key).arguments
 
     page, document = open_page()
-    assert page.monitor.lines[1].yData.tolist() == first[1:]
+    assert validation_losses(page) == first[1:]
     page.train.trigger()
     carry_out(page)
-    losses = page.monitor.lines[1].yData.tolist()
+    losses = validation_losses(page)
     assert losses[:3] == first and min(losses) == load_model(out).history["validation_loss"]
+    assert page.losses.chart.series[2].points.tolist() == [[losses.index(min(losses)), min(losses)]]
     assert "Finished" in page.summary.text() and page.calibrate.isEnabled()
     with qtbot.waitSignal(page.trained) as used:
         page.use.trigger()
     assert used.args == [out, "gns"]
 
     page, _ = open_page(document.get(page.key))
-    assert page.monitor.lines[1].yData.tolist() == losses and page.form.target == out
+    assert validation_losses(page) == losses and page.form.target == out
     page.train.trigger()
     assert "exists already" in answer(qtbot, page, "Save Beside It")
     assert page.running and page.key is None and page.form.target == tmp_path / "my <b>weights-2"

@@ -17,7 +17,7 @@ from tests.support import TEE
 
 def test_the_first_screen_shows_a_parsed_example(window):
     assert "GNS Studio" in window.windowTitle()
-    assert all(pixels(card, 0).any() for card in window.parse_tab.cards.parses)
+    assert all(pixels(card, 0).any() for card in window.parse_tab.cards.cards)
 
 
 @pytest.mark.parametrize("points", [9, 10, 16])
@@ -48,11 +48,11 @@ def test_the_list_and_the_status_speak_of_the_first_card_when_the_best_parse_has
 def test_a_small_drawing_in_a_corner_is_parsed_where_it_lies(qtbot, window, settle):
     tab = window.parse_tab
     draw(qtbot, window.parse_tab.source.canvas, TEE, scale=1, corner=(0, 0))
-    assert tab.shown is None and not pixels(tab.cards.parses[0], 0).any()
+    assert tab.shown is None and not pixels(tab.cards.cards[0], 0).any()
     settle(window)
     assert len(tab.character.drawing.paths) == 2
     assert "program" in tab.shown.agreements.values() and "really drawn" in window.status.text()
-    assert all(pixels(card, stroke).any() for card in (tab.cards.drawn, tab.cards.parses[0]) for stroke in (0, 1))
+    assert all(pixels(card, stroke).any() for card in (tab.cards.drawn, tab.cards.cards[0]) for stroke in (0, 1))
     rows, columns = np.nonzero(pixels(tab.source.canvas, 0) | pixels(tab.source.canvas, 1))
     np.testing.assert_allclose([columns.min(), columns.max(), rows.min(), rows.max()], [22, 82, 24, 84], atol=5)
 
@@ -65,7 +65,7 @@ def test_undo_redo_and_delete_leave_no_stale_parse(qtbot, window, settle):
         command.trigger()
         settle(window)
         assert (len(tab.shown.result.parses[0].strokes) if tab.shown else 0) == strokes
-        assert pixels(tab.cards.parses[0], 0).any() == bool(strokes)
+        assert pixels(tab.cards.cards[0], 0).any() == bool(strokes)
 
 
 def test_a_parse_replays_in_order_and_backwards(qtbot, window, settle):
@@ -73,8 +73,8 @@ def test_a_parse_replays_in_order_and_backwards(qtbot, window, settle):
     draw(qtbot, window.parse_tab.source.canvas, TEE)
     settle(window)
     tab.cards.open.trigger()
-    qtbot.mouseClick(tab.cards.parses[1], LEFT)
-    assert tab.replay.playhead.playing and tab.replay.picture is tab.cards.parses[1].picture
+    qtbot.mouseClick(tab.cards.cards[1], LEFT)
+    assert tab.replay.playhead.playing and tab.replay.shown is tab.cards.cards[1].picture
     qtbot.waitUntil(lambda: not tab.replay.playhead.playing)
     seen = []
     for name in ("play", "start", "leap", "leap", "leap_back", "end"):
@@ -91,7 +91,7 @@ def test_one_switch_gives_the_plain_posterior(window, settle):
     assert tab.scores.terms.cells["habit"][0].text() != "0.0"
     tab.plain.trigger()
     settle(window)
-    for card in (tab.cards.pinned, tab.cards.drawn, tab.cards.parses[0]):
+    for card in (tab.cards.pinned, tab.cards.drawn, tab.cards.cards[0]):
         card.click()
         assert tab.scores.terms.cells["habit"][0].text() == "0.0"
 
@@ -103,7 +103,7 @@ def test_the_terms_add_up_to_each_cards_weight_and_compare_with_the_first_card(w
         return [float(tab.scores.terms.cells[name][index].text().replace("\N{MINUS SIGN}", "-")) for name in names]
 
     assert tab.cards.chosen.title == "Parts 1" and tab.scores.terms.cells["total"][1].text() == NO_VALUE
-    for card, each in list(zip(tab.cards.parses, parts, strict=True))[1:]:
+    for card, each in list(zip(tab.cards.cards, parts, strict=True))[1:]:
         card.click()
         assert column(1, "total") == pytest.approx([np.log(each.weight / parts[0].weight)], abs=0.101)
         for index in (0, 1):
@@ -113,13 +113,13 @@ def test_the_terms_add_up_to_each_cards_weight_and_compare_with_the_first_card(w
 
 def test_cards_show_parts_and_open_to_their_orders(qtbot, window):
     cards, result = window.parse_tab.cards, window.parse_tab.shown.result
-    assert [card.text() for card in cards.parses] == [percent_text(parts.weight) for parts in result.parts]
+    assert [card.text() for card in cards.cards] == [percent_text(parts.weight) for parts in result.parts]
     assert cards.other.text().startswith(percent_text(1 - sum(parts.weight for parts in result.parts)))
-    cards.parses[1].click()
-    qtbot.mouseDClick(cards.parses[1], LEFT)
+    cards.cards[1].click()
+    qtbot.mouseDClick(cards.cards[1], LEFT)
     orders = result.parts[1].orders
-    assert [card.text() for card in cards.parses if card.picture] == [percent_text(each.weight) for each in orders]
-    cards.parses[len(orders) - 1].click()
+    assert [card.text() for card in cards.cards if card.picture] == [percent_text(each.weight) for each in orders]
+    cards.cards[len(orders) - 1].click()
     assert reading_of(window.parse_tab.character, window.parse_tab.in_view()[0]).program is orders[-1]
     cards.open.trigger()
     assert cards.chosen.program is result.parts[1].orders[0]

@@ -5,13 +5,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPixmap
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gns_studio.gui.chains.step_panel import StepPanel
 from gns_studio.gui.playhead import Playhead, Timeline
-from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
+from gns_studio.gui.widgets import action, button, column, combo, enable_unless, label, row
 from gns_studio.inference.mcmc.kinds import restructures
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.model.prior import Type
@@ -35,13 +34,9 @@ class Player(QWidget):
         self._span = 0
         self._place: tuple[int, int] | None = None
         self.panel, self.playhead = StepPanel(), Playhead(self)
-        self.chain = described(QComboBox(), "Chain", "The chain to step through")
-        self.stops = described(QComboBox(), "Play", "Which steps Play and the arrow keys stop at")
-        self.stops.addItems(list(_STOPS))
+        self.chain = combo("Chain", "The chain to step through", shortest=len("Chain 1"))
+        self.stops = combo("Play", "Which steps Play and the arrow keys stop at", _STOPS, len("Chain 1"))
         for box in (self.chain, self.stops):
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            box.setMinimumContentsLength(len("Chain 1"))
-            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             box.activated.connect(self._update_timeline)
         go, tip = partial(self._go_to_next, bool), "Go to the next accepted move"
         self.next_accepted = action(self, "Next &Accepted", go, "A", tip, "Accepted")

@@ -1,10 +1,9 @@
 """The settings of a run."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QSpinBox, QToolButton, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QSpinBox, QWidget
 
 from gns_studio import settings
-from gns_studio.gui.widgets import described, label, row
+from gns_studio.gui.widgets import described, label, menu_button, row
 from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, label_of
 
 _BETA_TIP = (
@@ -29,21 +28,16 @@ class SettingsBar(QWidget):
             (self.seed, "Seed", "The same seed and settings always give the same run"),
         )
         self.menu = QMenu("&Moves", self)
-        self.moves = {}
-        for move in MOVES:
-            # A move is accepted only if its inverse can be proposed, so the two go together.
-            if MOVES.index(move) <= MOVES.index(move.inverse):
-                names = dict.fromkeys(map(label_of, (move, move.inverse)))
-                self.moves[move] = self.menu.addAction(" / ".join(names))
-                self.moves[move].setCheckable(True)
-                self.moves[move].setChecked(True)
-        chooser = described(QToolButton(), "Moves", "The moves that the chains may try")
-        chooser.setText("Moves ")
-        chooser.setMenu(self.menu)
-        chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        chooser.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        # A move is accepted only if its inverse can be proposed, so the two go together.
+        pairs = (
+            dict.fromkeys((move, move.inverse)) for move in MOVES if MOVES.index(move) <= MOVES.index(move.inverse)
+        )
+        self.moves = {next(iter(pair)): self.menu.addAction(" / ".join(map(label_of, pair))) for pair in pairs}
+        for entry in self.moves.values():
+            entry.setCheckable(True)
+            entry.setChecked(True)
         parts = [part for box, name, tip in boxes for part in (label(name, tip), described(box, name, tip))]
-        self.setLayout(row(*parts, chooser))
+        self.setLayout(row(*parts, menu_button("Moves ", "The moves that the chains may try", self.menu)))
 
     def show_settings(self, shown: ChainSettings) -> None:
         self.chains.setValue(shown.chains)

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Sequence
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PySide6.QtCore import QRectF
+from PySide6.QtWidgets import QGridLayout, QWidget
 
-from gns_studio.gui.painting import Align, paint_picture
+from gns_studio.gui.painting import Screen, square_of
 from gns_studio.gui.sheet import Sheet
-from gns_studio.gui.widgets import column, holding, label, row, value_row
+from gns_studio.gui.widgets import Align, column, holding, readout, row, value_row
 from gns_studio.inference.mcmc.kinds import Ratio
 from gns_studio.inference.mcmc.run import Run
+from gns_studio.plot.marks import draw_picture
 from gns_studio.plot.picture import OUTCOME_COLOURS, Picture
 from gns_studio.plot.scene import Scene
 from gns_studio.plot.steps import TERMS, shown_step
@@ -24,8 +24,7 @@ class StepPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.current, self.proposal = _Pane("Current parse", smallest=130), _Pane("Proposal", smallest=130)
-        self.headline = label(tip="The move that was tried, and what came of it", bold=True)
-        self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.headline = readout("The move that was tried, and what came of it", bold=True)
         self._table = QWidget()
         self._column = column((row((self.current, 1), (self.proposal, 1)), 1), self.headline, self._table, spacing=4)
         self.setLayout(self._column)
@@ -71,11 +70,9 @@ class _Pane(Sheet):
         self._picture, self._verdict = picture, verdict
         self.show_message(None)
 
-    def paint(self, painter: QPainter) -> None:
-        paint_picture(painter, self.square, self._picture, self.palette())
-        self.paint_note(painter, self.accessibleName(), Align.AlignLeft)
+    def paint(self, screen: Screen) -> None:
+        draw_picture(screen, square_of(self.square), self._picture)
+        self.paint_note(screen, self.accessibleName(), Align.AlignLeft)
         if self._verdict:
-            self.paint_note(painter, self._verdict, Align.AlignRight, OUTCOME_COLOURS[self._verdict])
-            painter.setPen(QPen(QColor(OUTCOME_COLOURS[self._verdict]), 2))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRoundedRect(QRectF(self.rect()).adjusted(1.5, 1.5, -1.5, -1.5), 7, 7)
+            self.paint_note(screen, self._verdict, Align.AlignRight, OUTCOME_COLOURS[self._verdict])
+            screen.outline(QRectF(self.rect()).adjusted(1.5, 1.5, -1.5, -1.5), OUTCOME_COLOURS[self._verdict], 2)

@@ -5,9 +5,9 @@ from collections.abc import Generator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gns_studio import api
 from gns_studio.api.document import Document, Event, Key
@@ -17,7 +17,7 @@ from gns_studio.gui.chains.player import NO_RUN, Player
 from gns_studio.gui.chains.settings_bar import SettingsBar
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.parse_jobs import UNPARSED_YET, ShownParses
-from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
+from gns_studio.gui.widgets import action, button, column, combo, described, enable_unless, readout, row
 from gns_studio.inference.mcmc.diagnostics import Diagnosis, Visited
 from gns_studio.inference.mcmc.kinds import ChainSettings
 from gns_studio.io.sessions.items import ChainRun
@@ -61,18 +61,13 @@ class ChainsView(QWidget):
         self.settings, self.player, self.gallery = SettingsBar(), Player(), Gallery()
         self.playhead = self.player.playhead
         self.gallery.chosen.connect(self.player.go_to)
-        self.figures, self.verdict = label(tip=_FIGURES_TIP, bold=True), label(tip=_FIGURES_TIP)
-        self.verdict.setWordWrap(True)
-        for words, lines in ((self.figures, 2), (self.verdict, 3)):
-            words.setAlignment(Qt.AlignmentFlag.AlignTop)
-            words.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 2)
+        self.figures, self.verdict = readout(_FIGURES_TIP, bold=True, lines=2), readout(_FIGURES_TIP, lines=3)
         self.player.beneath_plots.addLayout(column(self.figures, self.verdict, spacing=2))
         self._progress = described(QProgressBar(textVisible=False), "Progress of the run")
         self._progress.setFixedHeight(10)
         self._progress.setMinimumWidth(30)
-        self.runs = described(QComboBox(placeholderText="Run"), "Run", "This character's runs")
-        self.runs.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.runs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.runs = combo("Run", "This character's runs")
+        self.runs.setPlaceholderText("Run")
         self.runs.activated.connect(lambda index: self._show_run(self._listed[index]))
 
         self.run = action(self, "&Run", self.start, "F5", "Start new chains with these settings")

@@ -1,14 +1,13 @@
 """One classification of the session: the user's changes to it, and the job that keeps its results up to date."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from gns_studio import api
-from gns_studio.api.document import Document, Event, Key
+from gns_studio.api.document import Document, Event, Key, unused_name
 from gns_studio.api.sketch import with_stroke
 from gns_studio.api.specimens import is_complete, specimen_of, truth_of, unranked
 from gns_studio.core.geometry import Floats, Points
@@ -70,7 +69,7 @@ class Editor(QObject):
         if drawn and self.index is not None:
             queries[self.index] = Specimen(drawn.name, ink, drawn.label)
         else:
-            queries.append(Specimen(_unused("Query", (each.name for each in queries)), ink))
+            queries.append(Specimen(unused_name("Query", (each.name for each in queries)), ink))
         self._change("Stroke", replace(self.item, queries=tuple(queries)), self.index if drawn else len(queries) - 1)
 
     def add_queries(self, characters: Sequence[Character]) -> None:
@@ -84,7 +83,7 @@ class Editor(QObject):
     def learn(self, label: str = "") -> None:
         """Make the query an example: of this class, or else of a new one."""
         if query := self.query:
-            example = replace(query, label=label or _unused("Class", self.item.labels), ranking=None)
+            example = replace(query, label=label or unused_name("Class", self.item.labels), ranking=None)
             self._set_examples("Add Example", self._without_query(), [*self.item.examples, example], None)
 
     def read_classes(self, paths: Sequence[Path]) -> None:
@@ -185,8 +184,3 @@ class Editor(QObject):
         if self.key != key or self.item.examples is not before.examples or queries is not before.queries:
             self.complete()
         self.changed.emit()
-
-
-def _unused(noun: str, names: Iterable[str]) -> str:
-    taken = set(names)
-    return next(name for number in count(1) if (name := f"{noun} {number}") not in taken)

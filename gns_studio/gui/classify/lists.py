@@ -10,9 +10,9 @@ from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QListWidgetItem
 
 from gns_studio.gui.grid import PaperList, Strip
-from gns_studio.gui.painting import INK, NOTE, Align, Screen
+from gns_studio.gui.painting import INK, NOTE, Screen
 from gns_studio.gui.session.intake import is_session
-from gns_studio.gui.widgets import plain_tip, quiet
+from gns_studio.gui.widgets import Align, plain_tip, quiet
 from gns_studio.inference.matching.results import Match
 from gns_studio.io.sessions.items import Classification, Specimen
 from gns_studio.plot import scene

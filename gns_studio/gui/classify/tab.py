@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QSpinBox, QWidget
 
 from gns_studio import api
 from gns_studio.api.document import Document, Key
@@ -14,12 +14,22 @@ from gns_studio.gui import dialogs
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.classify.editor import Editor
 from gns_studio.gui.classify.lists import ClassList, QueryStrip, thumbnail
-from gns_studio.gui.classify.omniglot_dialog import OmniglotDialog
-from gns_studio.gui.classify.why import Why
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.preferences import omniglot_folder
-from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
+from gns_studio.gui.replay import Replay
+from gns_studio.gui.widgets import (
+    action,
+    button,
+    column,
+    combo,
+    described,
+    enable_unless,
+    label,
+    menu_button,
+    readout,
+    row,
+)
 from gns_studio.io.sessions.items import Classification, Specimen
 from gns_studio.plot.products import Focus, Product
 from gns_studio.plot.words import percent_text
@@ -32,6 +42,8 @@ _SCORES = {
     Score.HAUSDORFF: "Hausdorff distance",
 }
 _SCORE_TIP = "How a class is compared with the query. The learned score is ours, and makes the fewest errors"
+_MOST_EXAMPLES = 19
+"""Each character of Omniglot has twenty drawers, and one gives the query."""
 _TOO_FEW = "Classifying needs at least two classes. Draw one and press New Class, drop files on the list, or use Add."
 
 
@@ -43,13 +55,11 @@ class ClassifyTab(QWidget):
         self._engine = engine
         self._listed: tuple[object, ...] = ()
         self.editor = editor = Editor(self, document, engine)
-        self.canvas, self.classes, self.queries, self.why = Canvas(), ClassList(), QueryStrip(), Why()
+        self.canvas, self.classes, self.queries = Canvas(), ClassList(), QueryStrip()
+        self.why = Replay("The class's strokes, bent onto the query")
         self.playhead = self.why.playhead
-        self.title, self.verdict, self.tally = label(bold=True), label(), label(bold=True)
-        self.score = described(QComboBox(), "Score", _SCORE_TIP)
-        self.score.addItems(list(_SCORES.values()))
-        self.score.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-
+        self.title, self.verdict, self.tally = readout(bold=True), readout(lines=2), label(bold=True)
+        self.score = combo("Score", _SCORE_TIP, _SCORES.values())
         self.next_query = action(self, "Next &Query", partial(editor.choose, None), "Q", "Start drawing another")
         self.new_class = action(self, "New &Class", editor.learn, "C", "Make this query the example of a new class")
         tip = "Make it an example of the chosen class"
@@ -102,17 +112,11 @@ class ClassifyTab(QWidget):
         self.editor.start(without_results(self.editor.item))
 
     def _lay_out(self) -> None:
-        add = described(QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup), "Add classes")
-        add.setText("Add")
-        add.setMenu(QMenu(add))
+        add = menu_button("Add", "Add classes", QMenu(self))
         add.menu().addActions(self.sources)
         for widget, commands in ((self.classes, self.class_commands), (self.queries, self.query_commands[1:])):
             widget.addActions(commands)
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.title.setMinimumWidth(1)
-        self.verdict.setWordWrap(True)
-        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.verdict.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.classes.setMinimumWidth(220)
         learning = row(button(self.new_class), button(self.add_example), 1)
         query = column(row((self.title, 1), button(self.next_query)), (self.canvas, 1), learning)
@@ -180,14 +184,23 @@ class ClassifyTab(QWidget):
 
     def _offer_omniglot(self) -> None:
         def ask(choices: dict[str, Callable[[int], Classification]]) -> None:
-            def load() -> None:
-                make = partial(choices[dialog.choices.currentItem().text()], dialog.examples.value())
-                work = once(lambda _: make())
-                self._engine.enqueue(Lane.IMPORT, Job(work, self.editor.start, on_failure(self.problem.emit)))
+            def load(name: str) -> None:
+                make = partial(choices[name], examples.value())
+                self._engine.enqueue(
+                    Lane.IMPORT, Job(once(lambda _: make()), self.editor.start, on_failure(self.problem.emit))
+                )
 
-            dialog = OmniglotDialog(self, list(choices))
-            dialog.accepted.connect(load)
-            dialog.open()
+            def explain(name: str) -> None:
+                enable_unless(
+                    "An official run has one example of each class." * name.startswith("Official run"), examples
+                )
+
+            examples = described(QSpinBox(minimum=1, maximum=_MOST_EXAMPLES), "Examples of each class")
+            tip, count = "Each comes with one query for each class", row(label(examples.accessibleName()), examples, 1)
+            dialog = dialogs.ListDialog(self, "Classes from Omniglot", tip, choices, count)
+            dialog.choices.currentTextChanged.connect(explain)
+            explain(next(iter(choices)))
+            dialog.ask(load)
 
         root = omniglot_folder()
         job = Job(lambda _: api.data.classifications_in(root), ask, on_failure(self.problem.emit))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QInputDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gns_studio import api
 from gns_studio.api.document import Document, Event
@@ -13,6 +13,7 @@ from gns_studio.core.drawing import Drawing
 from gns_studio.core.geometry import Floats, Points
 from gns_studio.errors import InputError
 from gns_studio.gui.canvas import Canvas
+from gns_studio.gui.dialogs import ListDialog
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.grid import Grid
 from gns_studio.gui.omniglot import OmniglotSource
@@ -114,16 +115,9 @@ class Examples(QWidget):
     def _pick(self) -> None:
         def ask(found: list["api.data.Alphabet"]) -> None:
             alphabets = {each.title: each.examples for each in found}
-            dialog = QInputDialog(self)
-            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            dialog.setOption(QInputDialog.InputDialogOption.UseListViewForComboBoxItems)
-            dialog.setWindowTitle("Examples from Omniglot")
-            dialog.setLabelText("The model has never seen the evaluation alphabets.")
-            dialog.setComboBoxItems(list(alphabets))
-            dialog.setTextValue(next(iter(alphabets)))
-            dialog.textValueSelected.connect(lambda name: self._read(alphabets[name](), self._set))
-            dialog.resize(380, 480)
-            dialog.open()
+            note = row(label("The model has never seen the evaluation alphabets."))
+            dialog = ListDialog(self, "Examples from Omniglot", self.pick.toolTip(), alphabets, note)
+            dialog.ask(lambda name: self._read(alphabets[name](), self._set))
 
         root, splits = omniglot_folder(), ("evaluation", "background")
         job = Job(lambda _: api.data.alphabets_in(root, splits), ask, on_failure(self.problem.emit))

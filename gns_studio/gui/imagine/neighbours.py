@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gns_studio import api
 from gns_studio.core.records import Progress
@@ -15,9 +15,9 @@ from gns_studio.errors import DataError
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.grid import Strip
 from gns_studio.gui.omniglot import BACKGROUND, Offer, OmniglotSource
-from gns_studio.gui.painting import Align, Screen
+from gns_studio.gui.painting import Screen
 from gns_studio.gui.preferences import omniglot_folder
-from gns_studio.gui.widgets import column, described, holding, label, plain_tip, row
+from gns_studio.gui.widgets import Align, column, described, holding, label, plain_tip, row, stack
 from gns_studio.model.prior import Type
 
 _SIDE, _COUNT = 88, 8
@@ -36,19 +36,20 @@ class Neighbours(QWidget):
         self._engine = engine
         self._concept: Type | None = None
         self.shown: api.neighbours.Nearest | None = None
-        self.strip, self.title, self.verdict, self.note = _Named(), label(tip=_TIP, bold=True), label(tip=_TIP), label()
+        self.strip, self.title, self.note = (
+            _Named(),
+            label(tip=_TIP, bold=True),
+            label(wrap=True, align=Align.AlignCenter),
+        )
+        self.verdict = label(tip=_TIP, wrap=True, align=Align.AlignTop)
         for words in (self.verdict, self.note):
-            words.setWordWrap(True)
             words.setMinimumSize(1, 1)
         self.verdict.setFixedWidth(190)
-        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.progress = described(QProgressBar(), "Progress", "This is done once, and kept in your cache folder")
         self.progress.setFixedWidth(280)
         self.offer = Offer(omniglot, BACKGROUND)
-        self._pages = QStackedWidget()
-        self._pages.addWidget(holding(column(1, self.note, row(1, self.progress, 1), self.offer, 1)))
-        self._pages.addWidget(holding(row(column(self.title, (self.verdict, 1), spacing=2), (self.strip, 1))))
+        found = holding(row(column(self.title, (self.verdict, 1), spacing=2), (self.strip, 1)))
+        self._pages = stack(holding(column(1, self.note, row(1, self.progress, 1), self.offer, 1)), found)
         self._pages.setFixedHeight(self.strip.height())
         self.setLayout(row(self._pages))
         omniglot.changed.connect(self._search)

@@ -1,18 +1,18 @@
 """The prior, temperature and seed that samples are drawn with."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QWidget
 
 from gns_studio import api, settings
 from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.gui import dialogs
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.widgets import (
+    SeedBox,
     action,
     button,
     check_box,
@@ -20,9 +20,9 @@ from gns_studio.gui.widgets import (
     described,
     enable_unless,
     label,
-    next_seed,
     quiet,
     row,
+    slider,
 )
 from gns_studio.io.sessions.items import Samples
 from gns_studio.model.prior import PriorSource, Type
@@ -90,18 +90,14 @@ class SamplingBar(QWidget):
         self.prior = prior
         self.temperature = described(QDoubleSpinBox(singleStep=_STEP), "Temperature", _TEMPERATURE_TIP)
         self.temperature.setRange(settings.MIN_TEMPERATURE, settings.MAX_TEMPERATURE)
-        self.slider = slider = described(QSlider(Qt.Orientation.Horizontal), "Temperature", _TEMPERATURE_TIP)
-        slider.setPageStep(2)
-        slider.setRange(round(settings.MIN_TEMPERATURE / _STEP), round(settings.MAX_TEMPERATURE / _STEP))
-        slider.actionTriggered.connect(lambda: self.temperature.setValue(slider.sliderPosition() * _STEP))
-        self.temperature.valueChanged.connect(lambda value: slider.setValue(round(value / _STEP)))
+        ticks = round(settings.MIN_TEMPERATURE / _STEP), round(settings.MAX_TEMPERATURE / _STEP)
+        self.slider, self.seed = slider("Temperature", _TEMPERATURE_TIP, *ticks, page=2), SeedBox(_SEED_TIP)
+        self.slider.actionTriggered.connect(lambda: self.temperature.setValue(self.slider.sliderPosition() * _STEP))
+        self.temperature.valueChanged.connect(lambda value: self.slider.setValue(round(value / _STEP)))
         self.temperature.setValue(settings.TEMPERATURE)
-        self.seed = described(QSpinBox(maximum=settings.MAX_SEED), "Seed", _SEED_TIP)
-        self.seed.setWrapping(True)
-        for box in (self.temperature, self.seed):
-            box.setKeyboardTracking(False)
-        self.more = action(self, "&Next Seed", partial(next_seed, self.seed), "Ctrl+R", "Draw other characters")
-        temperature = (label("Temperature", _TEMPERATURE_TIP), (slider, 1), self.temperature)
+        self.temperature.setKeyboardTracking(False)
+        self.more = action(self, "&Next Seed", self.seed.advance, "Ctrl+R", "Draw other characters")
+        temperature = (label("Temperature", _TEMPERATURE_TIP), (self.slider, 1), self.temperature)
         top = row(label("Prior", _PRIOR_TIP), prior, *temperature)
         self.setLayout(column(top, row(label("Seed", _SEED_TIP), self.seed, button(self.more), 1, check_box(order))))
 

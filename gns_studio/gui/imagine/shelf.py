@@ -4,14 +4,14 @@ from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from itertools import zip_longest
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.grid import Grid
-from gns_studio.gui.widgets import column, label, plain_tip, quiet, row
+from gns_studio.gui.widgets import Align, column, label, plain_tip, quiet, row
 from gns_studio.io.sessions.items import SampleKind, Samples
 from gns_studio.plot.story import Story
 
@@ -33,9 +33,7 @@ class Shelf(QWidget):
         self.stories: list[Story] = []
         self._drafts: Sequence[Samples] = ()
         """The last that were made here. Naming or annotating one makes it another."""
-        self.grid, self.note = Grid(f"{noun}s"), label(hint)
-        self.note.setWordWrap(True)
-        self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.grid, self.note = Grid(f"{noun}s"), label(hint, wrap=True, align=Align.AlignCenter)
         self.grid.currentRowChanged.connect(self._on_cell)
         self._heading_row = row(spacing=0)
         self.setLayout(column(self.note, self._heading_row, (self.grid, 1)))
@@ -138,9 +136,8 @@ class Comparison(Shelf):
 
     def __init__(self, document: Document, engine: Engine, hint: str) -> None:
         super().__init__(document, engine, "compared", Lane.COMPARE, "Sample", hint)
-        self.headings = [label(bold=True) for _ in range(len(PRIORS) + 1)]
+        self.headings = [label(bold=True, align=Align.AlignCenter) for _ in range(len(PRIORS) + 1)]
         for heading in self.headings:
-            heading.setAlignment(Qt.AlignmentFlag.AlignCenter)
             heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             self._heading_row.addWidget(heading, 1)
         self._heading_row.addSpacing(self.grid.verticalScrollBar().sizeHint().width())

@@ -2,18 +2,19 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QFontDatabase, QMouseEvent, QPainter, QPalette
+from PySide6.QtGui import QFontDatabase, QMouseEvent, QPalette
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from gns_studio.gui.painting import Align, Screen
+from gns_studio.gui.painting import Screen
 from gns_studio.gui.playhead import Playhead, Timeline
 from gns_studio.gui.sheet import Sheet
-from gns_studio.gui.widgets import column, label, row, value_row
+from gns_studio.gui.widgets import Align, column, label, row, value_row
 from gns_studio.plot.marks import MUTED
 from gns_studio.plot.story import FACTS, STRIP, STRIP_MARGIN, ShownChoice, Story, program
 from gns_studio.plot.words import NO_VALUE
 
 _CHOICES_A_SECOND = 3.0
+_ACTIVE = QPalette.ColorGroup.Active
 _SURPRISE_TIP = (
     "How much less likely a value was than the model expected its own to be, in nats: "
     "minus its log probability, less the entropy"
@@ -108,9 +109,9 @@ class _Surprises(Sheet):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
 
-    def paint(self, painter: QPainter) -> None:
-        self._shown.draw_surprises(Screen(painter, self.palette()), 0, 0, self.width())
-        self.paint_note(painter, self.accessibleName(), Align.AlignLeft)
+    def paint(self, screen: Screen) -> None:
+        self._shown.draw_surprises(screen, 0, 0, self.width())
+        self.paint_note(screen, self.accessibleName(), Align.AlignLeft)
 
 
 class _Mind(QWidget):
@@ -176,11 +177,10 @@ class _ProgramText(Sheet):
         self.lit, self.lines = name, program(story)
         self.show_message(None)
 
-    def paint(self, painter: QPainter) -> None:
-        screen = Screen(painter, self.palette())
+    def paint(self, screen: Screen) -> None:
         for index, (name, text) in enumerate(self.lines):
             line, colour = QRectF(6, 8 + index * self._line, self.width() - 12, self._line), "0" if name else MUTED
             if name and name == self.lit:
-                painter.fillRect(line, screen.palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.Highlight))
-                colour = screen.palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.HighlightedText).name()
+                screen.painter.fillRect(line, self.palette().color(_ACTIVE, QPalette.ColorRole.Highlight))
+                colour = self.palette().color(_ACTIVE, QPalette.ColorRole.HighlightedText).name()
             screen.text(line.adjusted(6, 0, 0, 0), text, Align.AlignVCenter, colour)

@@ -22,7 +22,7 @@ from gns_studio.gui.imagine.shelf import Comparison, Shelf
 from gns_studio.gui.imagine.step_through import StepThrough
 from gns_studio.gui.imagine.tokens import Tokens
 from gns_studio.gui.omniglot import OmniglotSource
-from gns_studio.gui.widgets import Tabs, action, button, column, enable_unless, holding, label, row
+from gns_studio.gui.widgets import Tabs, action, button, column, enable_unless, holding, label, readout, row
 from gns_studio.io.examples import example_drawings
 from gns_studio.io.sessions.items import Character, Samples
 from gns_studio.model.prior import Type
@@ -75,12 +75,10 @@ class ImagineTab(QWidget):
         self.branch = action(self, "&Branch", self._branch_here, "Ctrl+B", _BRANCH_TIP)
         self.surprise = action(self, "&Most Surprising", self.steps.go_to_most_surprising, tip="Go to that choice")
         self.clear = action(self, "&Clear My Strokes", self._clear, tip=_CLEAR_TIP, short="Clear")
-        self.order = action(self, "Stroke &Order", self._show_order, tip=_ORDER_TIP)
-        self.order.setCheckable(True)
+        self.order = action(self, "Stroke &Order", self._show_order, tip=_ORDER_TIP, checkable=True)
         self.order.setChecked(True)
         self.title = label(bold=True)
-        self._score = label(tip="Log density of this character under the type prior at temperature 1, in nats")
-        self._score.setMinimumWidth(1)
+        self._score = readout("Log density of this character under the type prior at temperature 1, in nats")
         self.prior = PriorBox(engine)
         self._bar = SamplingBar(self.prior, self.order)
         self.temperature, self.seed, self.more = self._bar.temperature, self._bar.seed, self._bar.more
@@ -165,13 +163,9 @@ class ImagineTab(QWidget):
             "Finish Mine": finish,
             "Scored": self.scored,
         }
-        for name, page in pages.items():
-            page.setContentsMargins(0, 6, 0, 0)
-            self.pages.addTab(page, name)
+        self.pages.add(pages, top=6)
         self.pages.setUsesScrollButtons(False)
-        for name, strip in (("Tokens", self.tokens), ("Nearest Training Drawings", self.neighbours)):
-            strip.setContentsMargins(0, 4, 0, 0)
-            self.beneath.addTab(strip, name)
+        self.beneath.add({"Tokens": self.tokens, "Nearest Training Drawings": self.neighbours}, top=4)
         left = column(self._bar, (self.pages, 1))
         heading = row(self.title, (self._score, 1), *map(button, (self.surprise, self.branch, self.send)))
         self.setLayout(row((left, 1), (column(heading, (self.steps, 1), self.beneath), 2), spacing=12, margin=9))

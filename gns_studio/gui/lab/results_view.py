@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTabBar, QTableView, QWidget
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
+from PySide6.QtWidgets import QHeaderView, QTabBar, QTableView, QWidget
 
 from gns_studio.core.records import Chart, Measurement, Result, Table
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.chart_view import ChartView
-from gns_studio.gui.widgets import column, described, label, plain_tip, quiet, row
+from gns_studio.gui.widgets import Align, Index, column, described, label, plain_tip, quiet, row, stack
 from gns_studio.plot.products import Product
 from gns_studio.plot.words import interval_text, value_text
 
-_Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _MEASUREMENTS = ("Measurement", "Value", "Unit", "95% interval")
 
@@ -26,17 +25,17 @@ class _Cells(QAbstractTableModel):
         self._table = table
         self.endResetModel()
 
-    def rowCount(self, parent: _Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = _ROOT) -> int:
         return len(self._table.rows)
 
-    def columnCount(self, parent: _Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = _ROOT) -> int:
         return len(self._table.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         is_name = orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole
         return self._table.columns[section] if is_name else None
 
-    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         cell = self._table.rows[index.row()][index.column()]
         if role == Qt.ItemDataRole.DisplayRole:
             return f"{cell:.3f}" if isinstance(cell, float) else "" if cell is None else str(cell)
@@ -56,8 +55,7 @@ class ResultsView(QWidget):
         self._export_button, self._cells = export, _Cells(self)
         self.tabs = QTabBar(drawBase=False, expanding=False, elideMode=Qt.TextElideMode.ElideRight)
         described(self.tabs, "Figures and tables")
-        self.chart, self.empty = ChartView(engine), label()
-        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.chart, self.empty = ChartView(engine), label(align=Align.AlignCenter)
         self.table = QTableView(showGrid=False, wordWrap=False)
         self.table.setAccessibleName("Table of results")
         self.table.setAlternatingRowColors(True)
@@ -66,9 +64,7 @@ class ResultsView(QWidget):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.table.horizontalHeader().setResizeContentsPrecision(100)
-        self._stack = QStackedWidget()
-        for view in (self.empty, self.chart, self.table):
-            self._stack.addWidget(view)
+        self._stack = stack(self.empty, self.chart, self.table)
         self.setLayout(column(row((self.tabs, 1), self._export_button), (self._stack, 1), spacing=0))
         self.tabs.currentChanged.connect(self._show)
 

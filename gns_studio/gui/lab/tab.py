@@ -43,7 +43,7 @@ class LabTab(QWidget):
         self.commands = (self.run, self.cancel, self.copy, self.export)
         self.experiments = {spec.name: ExperimentPage(spec, document, engine, self.commands) for spec in EXPERIMENTS}
         self.turing, self.another = (GamePage(game, document, engine, omniglot) for game in GAMES)
-        self.training = TrainingPage(document, omniglot)
+        self.training = TrainingPage(document, engine, omniglot)
         self.other = ExperimentPage(ELSEWHERE, document, engine, self.commands)
         self._workers: list[CommandPage] = [*self.experiments.values(), self.training]
         self.list = QTreeWidget()

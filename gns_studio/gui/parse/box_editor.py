@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, Q
 
 from gns_studio.core.adjustment import Box, Preview
 from gns_studio.core.geometry import Floats, Points, Transform
-from gns_studio.gui.painting import paint_line
+from gns_studio.gui.painting import Screen
 from gns_studio.gui.sheet import Sheet
 from gns_studio.plot.picture import stroke_colour
 
@@ -77,14 +77,18 @@ class BoxEditor(Sheet):
         self._parse = strokes
         self.update()
 
-    def paint(self, painter: QPainter) -> None:
-        whole, highlight = self._on_screen((0, 0, *self._size)), self.palette().highlight().color()
+    def paint(self, screen: Screen) -> None:
+        painter, whole, highlight = (
+            screen.painter,
+            self._on_screen((0, 0, *self._size)),
+            self.palette().highlight().color(),
+        )
         inset = _MARGIN if self._zoom > 1 else _MARGIN - _GRIP  # Unzoomed, handles may reach into the margin.
         painter.setClipRect(self.rect().adjusted(inset, inset, -inset, -inset))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(whole, self._image)
         for index, stroke in enumerate(self._parse):
-            paint_line(painter, self.to_screen(stroke + 0.5), QColor(stroke_colour(index)), 2.5)
+            screen.lines([self.to_screen(stroke + 0.5)], stroke_colour(index), 2.5)
         if self.boxes and not self._many:
             outside = QPainterPath()
             outside.addRect(whole)

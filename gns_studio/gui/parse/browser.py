@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPixmap, QShowEvent
-from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QStackedWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget
 
 from gns_studio import api
 from gns_studio.api.document import Document
@@ -14,7 +14,7 @@ from gns_studio.errors import DataError
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure
 from gns_studio.gui.omniglot import Offer, OmniglotSource, has_images
 from gns_studio.gui.preferences import omniglot_folder
-from gns_studio.gui.widgets import button, column, described, holding, label, quiet, row
+from gns_studio.gui.widgets import Align, button, column, combo, holding, label, quiet, row
 from gns_studio.io.sessions.items import Character
 
 _SPLITS = ("background", "evaluation")
@@ -26,12 +26,12 @@ class Browser(QStackedWidget):
         super().__init__()
         self._document, self._engine = document, engine
         self._alphabets: list[api.data.Alphabet] = []
-        self.alphabet = described(QComboBox(maxVisibleItems=25), "Alphabet")
-        self.alphabet.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.alphabet = combo("Alphabet", shortest=1)
+        self.alphabet.setMaxVisibleItems(25)
         self.characters, self.drawers = _grid("Characters"), _grid("Drawers")
-        self.note, self.problem = label("Reading Omniglot…", wrap=True), label(wrap=True)
-        for words in (self.note, self.problem):
-            words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.note, self.problem = (
+            label(text, wrap=True, align=Align.AlignCenter) for text in ("Reading Omniglot…", "")
+        )
         self.problem.hide()
         self.offer = Offer(omniglot)
         self.addWidget(holding(column(1, self.note, self.offer, 1)))

@@ -3,19 +3,18 @@
 import math
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QButtonGroup, QFrame, QScrollArea
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QButtonGroup
 
-from gns_studio.gui.cards import Card
+from gns_studio.gui.cards import Card, CardRow
 from gns_studio.gui.parse_jobs import UNPARSED_YET, ShownParses
-from gns_studio.gui.widgets import action, button, column, described, enable_unless, holding, label, rename, row
+from gns_studio.gui.widgets import Align, action, button, column, described, enable_unless, holding, label, rename, row
 from gns_studio.inference.parse import AnyTerms, Parse, Program
 from gns_studio.io.sessions.items import Character, Pinned
 from gns_studio.model.prior import Type
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.scene import Scene, parse_title
 from gns_studio.plot.words import percent_text, strokes_text
-from gns_studio.settings import PARSES
 
 _PARTS_TIP = (
     "The chance that the character was drawn with these parts, in any order. The card shows their likeliest order. "
@@ -42,27 +41,23 @@ class Choice:
     """Of its parts among the result's, and of its order among theirs."""
 
 
-class Choices(QScrollArea):
+class Choices(CardRow):
     clicked = Signal()
 
     def __init__(self) -> None:
-        super().__init__(widgetResizable=True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setAccessibleName("Parses")
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        super().__init__("Parses")
         self.setMinimumHeight(120)
         self._choices: dict[Card, Choice] = {}
-        self._group, self._row = QButtonGroup(self), row()
+        self._group = QButtonGroup(self)
         self.drawn = self._add("Drawn strokes", _DRAWN_TIP)
         self.pinned = self._add("Pinned parse", "The table, exports and chains use this parse")
         self.pinned.setText("Pinned")
-        self.parses: list[Card] = []
+        self._row = row((self.drawn, 1), (self.pinned, 1))
         self._shown: ShownParses | None = None
         self._opened: int | None = None
         """The parts whose orders the cards show, if they do not show all the parts."""
         self.open = action(self, "Or&ders", self._open_or_close, "O")
-        self.other = label(tip=_OTHER_TIP)
-        self.other.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.other = label(tip=_OTHER_TIP, align=Align.AlignCenter)
         opener = button(self.open)
         opener.setFixedWidth(self.fontMetrics().horizontalAdvance("other orders") + 8)
         self.setWidget(holding(row((self._row, 1), column(1, self.other, opener, 1))))
@@ -74,7 +69,7 @@ class Choices(QScrollArea):
 
     @property
     def best(self) -> Choice | None:
-        return self._choices.get(self.parses[0])
+        return self._choices.get(self.cards[0])
 
     def having(self, strokes: Type) -> Choice | None:
         """The card with these very strokes, and the chosen one before any other."""
@@ -90,14 +85,14 @@ class Choices(QScrollArea):
         self._choices.clear()
         self._shown = self._opened = None
         self.other.clear()
-        self._empty_cards(PARSES)
+        self.empty_cards(0)
         self.drawn.show_picture(None)
         self.pinned.hide()
         self.drawn.setVisible(character is None or character.drawing is not None)
         self.drawn.setText("Drawn" if character and character.source else "Yours")
         if character and character.drawing:
             self._show_drawn(Scene(character.drawing).picture(character.drawing.paths))
-        self.parses[0].setChecked(True)
+        self.cards[0].setChecked(True)
         self._name_open()
 
     def show_parses(self, shown: ShownParses) -> None:
@@ -109,7 +104,7 @@ class Choices(QScrollArea):
     def _open_or_close(self) -> None:
         """Between the parts, and the orders of those that are chosen."""
         if self._opened is None:
-            self._show_cards(next((index for index, card in enumerate(self.parses) if card.isChecked()), 0), 0)
+            self._show_cards(next((index for index, card in enumerate(self.cards) if card.isChecked()), 0), 0)
         else:
             self._show_cards(None, self._opened)
         self.clicked.emit()
@@ -122,9 +117,10 @@ class Choices(QScrollArea):
         else:
             orders = result.parts[opened].orders
             whole, entries = result.parts[opened].weight, [(opened, n, each.weight) for n, each in enumerate(orders)]
-        self._empty_cards(max(PARSES, len(entries)))
+        self.empty_cards(len(entries))
+        self._choices = {card: choice for card, choice in self._choices.items() if card not in self.cards}
         by_parts = opened is None and result.space
-        for card, (parts, order, weight) in zip(self.parses, entries, strict=False):
+        for card, (parts, order, weight) in zip(self.cards, entries, strict=False):
             parse = result.parts[parts].orders[order]
             picture, agreement = self._shown.pictures[parse], agreements.get(parse)
             if agreement == "program":
@@ -141,7 +137,7 @@ class Choices(QScrollArea):
             self._choices[card] = Choice(title, picture, parse.strokes, parse, parse.terms, gain, (parts, order))
         rest = max(whole - sum(weight for *_, weight in entries), 0)
         self.other.setText(f"{percent_text(rest)}\nother {'ways' if opened is None else 'orders'}" * bool(result.space))
-        self.parses[chosen].setChecked(True)
+        self.cards[chosen].setChecked(True)
         self._name_open()
 
     def _name_open(self) -> None:
@@ -159,7 +155,7 @@ class Choices(QScrollArea):
             picture = scene.picture([stroke.curve for stroke in strokes])
             self.pinned.show_picture(picture, pinned.origin)
             self._choices[self.pinned] = Choice("Pinned parse", picture, strokes, pinned.program, pinned.terms)
-        (self.pinned if pinned else self.parses[0]).setChecked(True)
+        (self.pinned if pinned else self.cards[0]).setChecked(True)
 
     def _show_drawn(self, picture: Picture, strokes: Type = (), parse: Parse | None = None) -> None:
         note = strokes_text(len(picture.strokes))
@@ -167,18 +163,11 @@ class Choices(QScrollArea):
         title = "Your strokes" if self.drawn.text() == "Yours" else "Drawn strokes"
         self._choices[self.drawn] = Choice(title, picture, strokes, terms=parse.terms if parse else None)
 
-    def _empty_cards(self, parses: int) -> None:
-        while len(self.parses) < parses:
-            self.parses.append(self._add(f"Card {len(self.parses) + 1}", _PARTS_TIP))
-            self.parses[-1].opened.connect(self.open.trigger)
-        for index, card in enumerate(self.parses):
-            card.setVisible(index < parses)
-            card.show_picture(None)
-            self._choices.pop(card, None)
+    def _new_card(self, index: int) -> Card:
+        card = self._add(f"Card {index + 1}", _PARTS_TIP)
+        card.opened.connect(self.open.trigger)
+        return card
 
     def _add(self, name: str, tip: str) -> Card:
-        card = Card(name, tip)
-        card.setMinimumSize(120, 100)
-        self._group.addButton(card)
-        self._row.addWidget(card, 1)
+        self._group.addButton(card := Card(name, tip, (120, 100)))
         return card

@@ -9,14 +9,14 @@ from gns_studio import api
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.grid import Grid
-from gns_studio.gui.parse.replay import Replay
+from gns_studio.gui.replay import Replay
 from gns_studio.gui.variability import Variability
-from gns_studio.gui.widgets import action, button, column, described, label, next_seed, quiet, row
+from gns_studio.gui.widgets import SeedBox, action, button, column, described, label, quiet, row
 from gns_studio.io.sessions.items import Exemplars
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.products import MAX_CELLS
 from gns_studio.plot.scene import in_frame, parse_title
-from gns_studio.settings import EXEMPLARS, MAX_SEED
+from gns_studio.settings import EXEMPLARS
 
 
 class ExemplarsView(QWidget):
@@ -30,14 +30,13 @@ class ExemplarsView(QWidget):
         self.playhead = self.replay.playhead
         self.variability = Variability()
         self.count = described(QSpinBox(minimum=1, maximum=MAX_CELLS, value=EXEMPLARS), "Count", "How many to draw")
-        self.seed = described(QSpinBox(maximum=MAX_SEED), "Seed", "The same seed always gives the same exemplars")
-        self.seed.setWrapping(True)
+        self.count.setKeyboardTracking(False)
+        self.seed = SeedBox("The same seed always gives the same exemplars")
         tip = "Draw others, with the next seed"
-        self.more = action(self, "More E&xemplars", partial(next_seed, self.seed), tip=tip, short="More")
+        self.more = action(self, "More E&xemplars", self.seed.advance, tip=tip, short="More")
         settings = row((self.variability, 1), label("Count"), self.count, label("Seed"), self.seed, button(self.more))
         self.setLayout(column(settings, (row((self.grid, 1), (self.replay, 1), spacing=8), 1)))
         for box in (self.count, self.seed):
-            box.setKeyboardTracking(False)
             box.valueChanged.connect(lambda: self._draw(asked=True))
         self.variability.changed.connect(partial(self._draw, asked=True))
         self.grid.currentRowChanged.connect(self._show_chosen)

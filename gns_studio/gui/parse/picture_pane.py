@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from gns_studio import api
 from gns_studio.api.document import Document, Key
@@ -15,7 +15,17 @@ from gns_studio.gui import dialogs
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.parse.box_editor import BoxEditor
 from gns_studio.gui.parse.split_dialog import SplitDialog
-from gns_studio.gui.widgets import action, button, check_box, column, described, enable_unless, label, quiet, row
+from gns_studio.gui.widgets import (
+    action,
+    button,
+    check_box,
+    column,
+    enable_unless,
+    label,
+    quiet,
+    row,
+    slider,
+)
 from gns_studio.io.sessions.items import Character
 
 _THRESHOLD_TIP = "How far from the paper's tone to the ink's a pixel must be to count as ink"
@@ -36,9 +46,8 @@ class PicturePane(QWidget):
         self._used = Adjustment()
         self.editor = BoxEditor("The picture", many=False)
         self.editor.setToolTip("Drag to crop, and scroll to zoom")
-        self.threshold = described(QSlider(Qt.Orientation.Horizontal), "Threshold", _THRESHOLD_TIP)
+        self.threshold = slider("Threshold", _THRESHOLD_TIP, 1, _TICKS - 1)
         self.threshold.setTracking(False)
-        self.threshold.setRange(1, _TICKS - 1)
         self.invert = action(self, "&Invert", self._invert, tip="The ink is lighter than the paper", checkable=True)
         self.reset = action(self, "&Reset Picture", self._reset, tip=_RESET_TIP, short="Reset")
         self.split = action(self, "Split into C&haracters…", self.offer_split, tip=_SPLIT_TIP, short="Split…")

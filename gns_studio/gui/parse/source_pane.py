@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import count
 
 from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
-from gns_studio.api.document import Document, Key
+from gns_studio.api.document import Document, Key, unused_name
 from gns_studio.api.pages import UNPARSED
 from gns_studio.api.sketch import centring, on_page, with_stroke
 from gns_studio.core.drawing import Drawing
@@ -17,7 +16,7 @@ from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.icons import drawing_icon
 from gns_studio.gui.parse.picture_pane import PicturePane
-from gns_studio.gui.widgets import action, button, column, holding, label, row
+from gns_studio.gui.widgets import action, button, column, holding, readout, row, stack
 from gns_studio.io.examples import example_drawings
 from gns_studio.io.sessions.items import Character
 
@@ -36,7 +35,7 @@ class SourcePane(QWidget):
         self.canvas, self.picture = Canvas(), PicturePane(document, engine)
         drawings = example_drawings()
         self.examples = {action(self, name, partial(self.add, name, each)): each for name, each in drawings.items()}
-        self.title, self._pages = label(bold=True), QStackedWidget()
+        self.title = readout(bold=True)
         self._lay_out(commands)
         self._paint_icons()
         self.canvas.pen_down.connect(self._on_pen_down)
@@ -77,9 +76,7 @@ class SourcePane(QWidget):
         for example in examples:
             example.setIconSize(QSize(28, 28))
             example.setMinimumWidth(22)
-        self._pages.addWidget(holding(column((self.canvas, 1), row(*examples, 1, spacing=0), spacing=2)))
-        self._pages.addWidget(self.picture)
-        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._pages = stack(holding(column((self.canvas, 1), row(*examples, 1, spacing=0), spacing=2)), self.picture)
         self.setLayout(column(row((self.title, 1), *map(button, commands), spacing=4), (self._pages, 1)))
 
     def _paint_icons(self) -> None:
@@ -99,6 +96,5 @@ class SourcePane(QWidget):
         if self._key is not None and (character := self._being_drawn()):
             self._document.change(self._key, "Stroke", drawing=with_stroke(character.drawing, path, times), **UNPARSED)
             return
-        taken = {item.name for item in self._document.items.values()}
-        name = next(name for number in count(1) if (name := f"Drawing {number}") not in taken)
+        name = unused_name("Drawing", (item.name for item in self._document.items.values()))
         self._document.add("Stroke", [Character(name, drawing=with_stroke(None, path, times))])

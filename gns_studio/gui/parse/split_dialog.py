@@ -2,25 +2,24 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QAbstractItemDelegate, QDialog, QDialogButtonBox, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QAbstractItemDelegate, QDialogButtonBox, QTableWidget, QTableWidgetItem, QWidget
 
 from gns_studio.api import pages
 from gns_studio.core.adjustment import Box, Preview
+from gns_studio.gui.dialogs import Button, Dialog
 from gns_studio.gui.parse.box_editor import BoxEditor
 from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, row
 from gns_studio.io.sessions.items import Character
+from gns_studio.plot.words import counted
 
 _HELP = "Each box becomes a character. Drag a box or its edges, drag on bare paper to add one, and scroll to zoom."
 
 
-class SplitDialog(QDialog):
+class SplitDialog(Dialog):
     def __init__(self, parent: QWidget, page: Character, preview: Preview, boxes: Sequence[Box]) -> None:
-        super().__init__(parent)
+        super().__init__(parent, "Split into Characters", Button.Cancel)
         self._page = page
-        self.setWindowTitle("Split into Characters")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.editor = BoxEditor("The page and its boxes", many=True)
         self.editor.show_preview(preview)
         self.editor.show_boxes(boxes)
@@ -30,15 +29,12 @@ class SplitDialog(QDialog):
         self.names.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.names.setFixedWidth(220)
         self.remove = action(self, "Remove Box", self._remove, QKeySequence.StandardKey.Delete)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.confirm = buttons.addButton("", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.confirm = self.buttons.addButton("", QDialogButtonBox.ButtonRole.AcceptRole)
         self.join = action(self, "It Is One Character", self._join, tip="Make one box of them all")
-        foot = row(button(self.remove), button(self.join), 1, buttons)
+        foot = row(button(self.remove), button(self.join), 1, self.buttons)
         self.setLayout(column(label(_HELP), (row((self.editor, 1), self.names), 1), foot, margin=9))
         self.resize(parent.window().size() * 0.85)
 
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.editor.edited.connect(self._list_boxes)
         self.editor.picked.connect(lambda index: self.names.setCurrentCell(index, 0))
         self.names.currentCellChanged.connect(self._on_row_chosen)
@@ -56,7 +52,7 @@ class SplitDialog(QDialog):
             self.names.insertRow(index)
             self.names.setItem(index, 0, QTableWidgetItem(pages.box_name(self._page, index)))
         self.names.setCurrentCell(selected, 0)
-        self.confirm.setText(f"Add {count} Character{'s' * (count != 1)}")
+        self.confirm.setText(f"Add {counted(count, 'Character')}")
         enable_unless("There are no boxes. Drag on the paper to add one." * (count == 0), self.confirm, self.remove)
         enable_unless("There must be several boxes to join." * (count < 2), self.join)
 

@@ -1,13 +1,14 @@
 """A parse with handles: click a stroke to select it, and drag its control points."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
 
 from gns_studio.core.geometry import Points
-from gns_studio.gui.painting import blend, on_screen, paint_controls, paint_picture
+from gns_studio.gui.painting import Screen, square_of
 from gns_studio.gui.sheet import Sheet
 from gns_studio.model.prior import Type
+from gns_studio.plot.marks import draw_controls, draw_picture
 from gns_studio.plot.picture import Picture, View, stroke_colour
 from gns_studio.plot.scene import Scene
 
@@ -49,7 +50,7 @@ class StrokeEditor(Sheet):
 
     def on_screen(self, points: Points) -> Points:
         """From the model's frame."""
-        return on_screen(self._to_view(points), self.square)
+        return square_of(self.square).at(self._to_view(points))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.message is not None or event.button() != Qt.MouseButton.LeftButton:
@@ -81,16 +82,15 @@ class StrokeEditor(Sheet):
         """The strokes have changed under the pointer."""
         self._held = None
 
-    def paint(self, painter: QPainter) -> None:
-        palette, stroke = self.palette(), self.strokes[self.selected]
+    def paint(self, screen: Screen) -> None:
+        stroke = self.strokes[self.selected]
         others = [index for index in range(len(self.strokes)) if index != self.selected]
         picture = Picture(tuple(self._to_view(each.curve) for each in self.strokes), self._ink, faded=others)
-        paint_picture(painter, self.square, picture, palette)
-        paint_controls(painter, self.on_screen(stroke.controls), QColor(stroke_colour(self.selected)), palette)
+        draw_picture(screen, square_of(self.square), picture)
+        draw_controls(screen, self.on_screen(stroke.controls), stroke_colour(self.selected))
         around = np.clip(self.place + np.arange(-1, 2), 0, len(stroke.curve) - 1)
         before, mark, after = self.on_screen(stroke.curve[around])
         heading = np.arctan2(*(after - before)[::-1])
         across = 12 * np.array([-np.sin(heading), np.cos(heading)])
-        painter.setPen(QPen(blend(palette, 0.95), 2))
-        painter.drawLine(QPointF(*(mark - across)), QPointF(*(mark + across)))
-        self.paint_note(painter, _HINT, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter)
+        screen.lines([np.array([mark - across, mark + across])], "0.05", 2)
+        self.paint_note(screen, _HINT)

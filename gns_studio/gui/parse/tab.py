@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gns_studio import api
 from gns_studio.api.document import Document, Event, Key
@@ -21,14 +21,14 @@ from gns_studio.gui.parse.browser import Browser
 from gns_studio.gui.parse.choices import Choice, Choices
 from gns_studio.gui.parse.edit_view import EditView
 from gns_studio.gui.parse.exemplars_view import ExemplarsView
-from gns_studio.gui.parse.replay import Replay
 from gns_studio.gui.parse.score_panel import ScorePanel
 from gns_studio.gui.parse.source_pane import SourcePane
 from gns_studio.gui.parse.table_view import TableView
 from gns_studio.gui.parse_jobs import UNPARSED_YET
 from gns_studio.gui.playhead import Playhead
+from gns_studio.gui.replay import Replay
 from gns_studio.gui.session.side_panel import SidePanel
-from gns_studio.gui.widgets import Tabs, action, button, check_box, column, enable_unless, holding, rename, row
+from gns_studio.gui.widgets import Tabs, action, button, check_box, column, enable_unless, holding, rename, row, stack
 from gns_studio.io.sessions.items import Character, HandEdit, Pinned
 from gns_studio.model.prior import Type
 from gns_studio.plot.products import Focus, Product
@@ -59,7 +59,7 @@ class ParseTab(QWidget):
         self.chains, self.edit = ChainsView(document, engine), EditView(document, engine, self._start_chains)
         self.exemplars = ExemplarsView(document, engine)
         self.table, self.browser = TableView(document, side.items), Browser(document, engine, omniglot)
-        self.views, self._shelves = Tabs("Views of the character"), QStackedWidget()
+        self.views, self._shelves = Tabs("Views of the character"), stack(self.cards, self.chains.gallery)
 
         self.plain = action(self, "Plain P&osterior", self.parse, tip=_PLAIN_TIP, checkable=True)
         self.score = action(self, "&Score Choice by Choice", self._score, "Ctrl+T", _SCORE_TIP, "Score Choices")
@@ -111,14 +111,11 @@ class ParseTab(QWidget):
         scores = column((self.scores, 1), row(check_box(self.plain), 1, button(self.score)))
         replay = holding(row((self.replay, 1), scores, spacing=8))
         views = {"Replay": replay, "Chains": self.chains, "Exemplars": self.exemplars, "Edit": self.edit}
-        for name, view in (views | {"Table": self.table, "Omniglot": self.browser}).items():
-            view.setContentsMargins(0, 6 * (view is not self.table), 0, 0)
-            self.views.addTab(view, name)
+        self.views.add(views | {"Table": self.table, "Omniglot": self.browser}, top=6)
+        self.table.setContentsMargins(0, 0, 0, 0)
         pin = button(self.pin)
         pin.setFixedWidth(self.fontMetrics().horizontalAdvance("Unpin") + 20)
         self.views.setCornerWidget(holding(row(pin, margin=1)))
-        self._shelves.addWidget(self.cards)
-        self._shelves.addWidget(self.chains.gallery)
         self._top = row((self.source, 1), (self.views, 2), spacing=8)
         self._whole = column((self._top, 5), (self._shelves, 2), spacing=8, margin=9)
         self.setLayout(self._whole)

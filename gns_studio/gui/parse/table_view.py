@@ -8,8 +8,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from gns_studio.api.document import Document, Event, Key
-from gns_studio.gui.session.item_list import Index, ItemList
-from gns_studio.gui.widgets import action, plain_tip, quiet, select_rows
+from gns_studio.gui.session.item_list import ItemList
+from gns_studio.gui.widgets import Align, Index, action, plain_tip, quiet, select_rows
 from gns_studio.io.names import natural_order
 from gns_studio.plot.summary import Row, row_of
 from gns_studio.plot.words import nats_text
@@ -178,8 +178,7 @@ class TableView(QTableView):
 
 
 def _side(column: int) -> Qt.AlignmentFlag:
-    flags = Qt.AlignmentFlag
-    return (flags.AlignLeft if column in _TEXT_COLUMNS else flags.AlignHCenter) | flags.AlignVCenter
+    return (Align.AlignLeft if column in _TEXT_COLUMNS else Align.AlignHCenter) | Align.AlignVCenter
 
 
 def _text(field: str, value: object) -> str:

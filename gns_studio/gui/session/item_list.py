@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import islice
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QItemSelectionModel, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFocusEvent, QHelpEvent, QImage, QPainter
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip, QWidget
 
@@ -15,12 +15,11 @@ from gns_studio.core.geometry import Points
 from gns_studio.core.records import HeatMap, Intervals, Plot, Sheet
 from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.gui.painting import blend, paint_line, paint_sheet, tinted
-from gns_studio.gui.widgets import plain_tip, quiet, select_rows
+from gns_studio.gui.widgets import Index, plain_tip, quiet, select_rows
 from gns_studio.io.sessions.items import Character, Classification, Experiment, Item, Parsed, Samples
 from gns_studio.plot.picture import OUTCOME_COLOURS, View
 from gns_studio.plot.words import counted, strokes_text
 
-Index = QModelIndex | QPersistentModelIndex
 _ROW, _THUMBNAIL = 46, 40
 _SIDE = 2 * _THUMBNAIL
 """Thumbnails are drawn large enough for a screen at double scale."""

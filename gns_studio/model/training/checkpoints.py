@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -53,12 +54,11 @@ def loss_plot(
     losses: Sequence[tuple[float, float]], before: float | None = None, now: tuple[float, float] | None = None
 ) -> Plot:
     """`before` is the validation loss at the start, and `now` a point within the epoch under way."""
-    training, validation = ([(epoch, each[part]) for epoch, each in enumerate(losses, 1)] for part in (0, 1))
-    curves = {
-        "Training": training + ([now] if now else []),
-        "Validation": ([] if before is None else [(0, before)]) + validation,
-    }
-    series = (Series(name, np.array(points, float).reshape(-1, 2), joined=True) for name, points in curves.items())
+    training, validation = ([(float(epoch), each[part]) for epoch, each in enumerate(losses, 1)] for part in (0, 1))
+    validation = ([] if before is None else [(0.0, before)]) + validation
+    curves = {"Training": training + ([now] if now else []), "Validation": validation}
+    curves["Best"] = sorted(validation, key=itemgetter(1))[:1]
+    series = (Series(name, np.reshape(each, (-1, 2)), joined=len(each) > 1) for name, each in curves.items())
     return Plot(LOSSES, "Epoch", "Nats a drawing", tuple(series))
 
 

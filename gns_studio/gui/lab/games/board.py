@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from gns_studio.core.geometry import FRAME, Bitmap
-from gns_studio.gui.painting import blend, paint_sheet, tinted
+from gns_studio.gui.painting import Screen, blend, paint_sheet, tinted
 from gns_studio.plot.picture import OUTCOME_COLOURS
 
 COLUMNS = 5
@@ -21,8 +21,7 @@ _LARGEST = 1.5 * FRAME.size
 
 class Board(QWidget):
     def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
+        super().__init__(accessibleName=name)
         self.setMinimumSize(420, 280)
         self.present()
 
@@ -69,10 +68,8 @@ class Board(QWidget):
             for index, (place, images) in enumerate(zip(options, self.options, strict=True)):
                 self._paint_grid(painter, place, list(images), index == self.lit)
             for index, right in self.marks.items():
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                colour = QColor(OUTCOME_COLOURS["accepted" if right else "rejected"])
-                painter.setPen(QPen(colour, 3, Qt.PenStyle.SolidLine if right else Qt.PenStyle.DashLine))
-                painter.drawRoundedRect(options[index].adjusted(2, 2, -2, -2), 7, 7)
+                colour = OUTCOME_COLOURS["accepted" if right else "rejected"]
+                Screen(painter, self.palette()).outline(options[index].adjusted(2, 2, -2, -2), colour, 3, not right)
             painter.setPen(self.palette().windowText().color())
             for place, caption in zip(options, self.captions, strict=False):
                 below = QRectF(place.bottomLeft(), place.size()).adjusted(-1.5 * _GAP, _PAD, 1.5 * _GAP, 0)

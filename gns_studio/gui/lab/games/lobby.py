@@ -1,22 +1,13 @@
 """What comes before the trials: the settings, and then the instructions while the trials are made."""
 
-from PySide6.QtCore import Qt
+from PySide6 import QtWidgets
 from PySide6.QtGui import QAction, QShowEvent
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QDoubleSpinBox,
-    QFormLayout,
-    QLineEdit,
-    QProgressBar,
-    QPushButton,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit, QProgressBar, QSpinBox, QWidget
 
 from gns_studio import settings
 from gns_studio.api.games.trials import ANOTHER, MAX_TRIALS, TASKS, TURING, Setup
 from gns_studio.gui.omniglot import EVALUATION, RUNS, Offer, OmniglotSource
-from gns_studio.gui.widgets import button, column, described, enable_unless, label, row
+from gns_studio.gui.widgets import Align, button, column, described, enable_unless, label, row
 from gns_studio.io.sessions.items import MAX_NAME
 
 _INTRODUCTIONS = {
@@ -101,13 +92,12 @@ class Lobby(QWidget):
     def __init__(self, game: str) -> None:
         super().__init__()
         self.progress = described(QProgressBar(format="Making the trials: %v of %m"), "Trials made")
-        self.begin = described(QPushButton("Begin", autoDefault=True), "Begin")
+        self.begin = described(QtWidgets.QPushButton("Begin", autoDefault=True), "Begin")
         self.progress.setFixedWidth(320)
         keeps_room = self.progress.sizePolicy()
         keeps_room.setRetainSizeWhenHidden(True)
         self.progress.setSizePolicy(keeps_room)
-        words = label(f"{_CONTROLS[game]}\n\n{_TIMING}", wrap=True)
-        words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        words = label(f"{_CONTROLS[game]}\n\n{_TIMING}", wrap=True, align=Align.AlignCenter)
         self.setLayout(column(2, words, row(1, self.begin, 1), row(1, self.progress, 1), 3, spacing=20))
 
     def show_ready(self, ready: bool, going_on: bool) -> None:

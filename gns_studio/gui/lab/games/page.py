@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from gns_studio import api, plot
 from gns_studio.api.document import Document, Event
@@ -23,7 +21,7 @@ from gns_studio.gui.lab.games.results import Results
 from gns_studio.gui.lab.page import Page
 from gns_studio.gui.omniglot import OmniglotSource, without_command
 from gns_studio.gui.preferences import omniglot_folder
-from gns_studio.gui.widgets import action, button, column, enable_unless, holding, label, row
+from gns_studio.gui.widgets import Align, action, button, column, enable_unless, holding, readout, row, stack
 from gns_studio.io.sessions.items import Experiment, Provenance, as_name
 from gns_studio.plot.products import Product
 
@@ -53,14 +51,9 @@ class GamePage(Page):
         self.commands = [self.new, self.start, self.begin, self.resume, self.stop, self.export]
         self.welcome, self.lobby = Welcome(name, self.start, omniglot), Lobby(name)
         self.play, self.results = Play(), Results(name, engine)
-        self.heading, self.question = label(bold=True), label(wrap=True)
-        self.heading.setMinimumWidth(1)
-        self.question.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.question.setFixedHeight(2 * self.fontMetrics().lineSpacing())
+        self.heading, self.question = readout(bold=True), readout(lines=2, align=Align.AlignCenter)
         self._table = holding(column(self.question, (self.play, 1), spacing=0))
-        self.views = QStackedWidget()
-        for view in (self.welcome, self.lobby, self._table, self.results):
-            self.views.addWidget(view)
+        self.views = stack(self.welcome, self.lobby, self._table, self.results)
         self._buttons = list(map(button, (self.new, self.resume, self.stop, self.export)))
         self.setLayout(column(row((self.heading, 1), *self._buttons), self.problem, (self.views, 1), margin=6))
 

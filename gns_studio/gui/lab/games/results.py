@@ -7,7 +7,7 @@ from gns_studio.core.records import Intervals
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.chart_view import ChartView
 from gns_studio.gui.lab.games.board import Board
-from gns_studio.gui.widgets import Tabs, column, described, holding, label, quiet, row
+from gns_studio.gui.widgets import Tabs, column, described, holding, label, quiet, readout, row
 from gns_studio.io.sessions.items import Experiment
 
 _CAVEATS = {
@@ -45,8 +45,7 @@ class Review(QWidget):
         self.mistakes.setChecked(True)
         self.trials = described(QListWidget(), "Trials", "Choose a trial to see it again")
         self.trials.setFixedWidth(190)
-        self.board, self.note = Board("The chosen trial"), label()
-        self.note.setMinimumWidth(1)
+        self.board, self.note = Board("The chosen trial"), readout()
         self.setLayout(row(column(self.mistakes, (self.trials, 1)), (column(self.note, (self.board, 1)), 1), margin=6))
         self.mistakes.toggled.connect(self._list)
         self.trials.currentRowChanged.connect(self._show)

@@ -8,15 +8,15 @@ from functools import partial
 from itertools import chain, count, pairwise
 from pathlib import Path
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QLineEdit, QSpinBox, QWidget
 
 from gns_studio import settings
 from gns_studio.domains.characters.priors.names import NETWORKS, PRIORS
 from gns_studio.gui import dialogs
 from gns_studio.gui.omniglot import BACKGROUND, lacking
 from gns_studio.gui.preferences import omniglot_folder
-from gns_studio.gui.widgets import action, button, described, enable_unless, label, quiet, row
+from gns_studio.gui.widgets import action, button, combo, described, enable_unless, label, quiet, row
 from gns_studio.model.training.checkpoints import MAX_EPOCHS, checkpoint_path, kind_in
 
 OMNIGLOT, STROKES = range(2)
@@ -30,11 +30,12 @@ class Form(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.source = _combo("Learn from", "The drawings to learn from", ["Omniglot", "Your stroke files"])
-        self.origin = _combo("Start from", "Existing weights need far fewer drawings", _ORIGINS)
-        self.kind = _combo("Prior", "Only GNS weights can parse and classify", [PRIORS[kind] for kind in NETWORKS])
-        self.device = _combo("Device", "A torch device. Only cpu has been tried", ["cpu", "cuda", "mps"])
+        self.source = combo("Learn from", "The drawings to learn from", ["Omniglot", "Your stroke files"])
+        self.origin = combo("Start from", "Existing weights need far fewer drawings", _ORIGINS)
+        self.kind = combo("Prior", "Only GNS weights can parse and classify", [PRIORS[kind] for kind in NETWORKS])
+        self.device = combo("Device", "A torch device. Only cpu has been tried", ["cpu", "cuda", "mps"])
         self.device.setEditable(True)
+        self.device.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.omniglot = described(QLineEdit(), "Omniglot's folder", "A folder with the archives, zipped or unpacked")
         self.strokes = described(QLineEdit(), "Stroke files", "A folder of stroke files, or one file of many drawings")
         self.strokes.setPlaceholderText("SVG, Omniglot text, Quick, Draw! ndjson or JSON lines")
@@ -56,8 +57,8 @@ class Form(QWidget):
         self._file_button, self._weights_button = button(self.choose_file), button(self.choose_weights)
         self._lay_out()
         self.show_arguments(())
-        for combo in (self.source, self.origin, self.kind, self.device):
-            combo.currentTextChanged.connect(self._on_change)
+        for choice in (self.source, self.origin, self.kind, self.device):
+            choice.currentTextChanged.connect(self._on_change)
         for box in (self.omniglot, self.strokes, self.weights, self.out, self.epochs, self.rate, self.seed):
             box.textChanged.connect(self._on_change)
 
@@ -188,12 +189,6 @@ def unused(path: Path) -> Path:
     stem = re.sub(r"-\d{1,2}$", "", path.stem)
     names = chain([path], (path.with_name(f"{stem}-{number}{path.suffix}") for number in count(2)))
     return next(name for name in names if not any(map(os.path.lexists, (name, checkpoint_path(name)))))
-
-
-def _combo(name: str, tip: str, choices: Sequence[str]) -> QComboBox:
-    combo = described(QComboBox(), name, tip)
-    combo.addItems(choices)
-    return combo
 
 
 def _name(control: QWidget) -> QWidget:

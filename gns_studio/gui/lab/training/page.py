@@ -15,18 +15,21 @@ from gns_studio.api.document import Document, Event, Key
 from gns_studio.core.records import Measurement, Plot, Progress, Result, Table
 from gns_studio.gui import dialogs
 from gns_studio.gui.dialogs import Role
+from gns_studio.gui.engine import Engine
+from gns_studio.gui.lab.chart_view import ChartView
 from gns_studio.gui.lab.page import TRAINING, CommandPage, typed
 from gns_studio.gui.lab.training.form import Form, options_in, unused
-from gns_studio.gui.lab.training.monitor import Monitor
 from gns_studio.gui.omniglot import BACKGROUND, Offer, OmniglotSource, lacking
 from gns_studio.gui.preferences import omniglot_folder, recall, remember
-from gns_studio.gui.widgets import action, button, column, enable_unless, label, rename, row
+from gns_studio.gui.widgets import action, button, column, described, enable_unless, label, rename, row
 from gns_studio.io.sessions.items import Experiment, Provenance, as_name
 from gns_studio.model.joint import Calibration
 from gns_studio.model.training import checkpoints
-from gns_studio.model.training.checkpoints import checkpoint_path, kind_in, losses_so_far
+from gns_studio.model.training.checkpoints import checkpoint_path, kind_in, loss_plot, losses_so_far
 
-_LISTED = 15
+_LISTED, _SMALLEST = 15, (220, 200)
+_LOSSES_TIP = "Lower is better. Training is on warped drawings, with dropout, so its loss may lie above the other"
+_SAMPLES_TIP = "Always drawn with the same random numbers, so what changes is what the networks have learned"
 _PROBLEM = "problem"
 """The measure whose label says why a run failed."""
 _INVITATION = "Choose the drawings and press Train. It runs in the background, and can be stopped and resumed."
@@ -36,15 +39,16 @@ class TrainingPage(CommandPage):
     trained = Signal(Path, str)
     """A weights file and its kind, which the user wants to use."""
 
-    def __init__(self, document: Document, omniglot: OmniglotSource) -> None:
+    def __init__(self, document: Document, engine: Engine, omniglot: OmniglotSource) -> None:
         super().__init__(TRAINING, document)
         self._run_key: Key | None = None
         """The item that the latest run adds its results to, once it has begun."""
         self._results: dict[str, Result] = {}
         self._trains = self._begun = self._wants_omniglot = False
-        self.form, self.offer, self.monitor = Form(), Offer(omniglot, BACKGROUND), Monitor()
-        self.summary = label(wrap=True)
+        self.form, self.offer, self.summary = Form(), Offer(omniglot, BACKGROUND), label(wrap=True)
         self.summary.setMinimumSize(1, 2 * self.fontMetrics().lineSpacing())
+        self.losses = described(ChartView(engine, _SMALLEST), "Losses", _LOSSES_TIP)
+        self.samples = described(ChartView(engine, _SMALLEST), "Samples", _SAMPLES_TIP)
         self.train = action(self, "&Train", self._train)
         self.cancel = action(self, "&Stop", self.stop, tip="Training can be resumed from its last whole epoch")
         self.new = action(self, "&New Run", self._new, tip="Keep these settings, with another file for the weights")
@@ -58,16 +62,14 @@ class TrainingPage(CommandPage):
         self.commands += self.form.choosers
         settings = column(self.form, row((self.command, 1), copy))
         buttons = row(train, cancel, new, (self.progress, 100), 1, calibrate, use)
-        bottom = row((self.summary, 1), self._skipped_button)
-        self.setLayout(column(settings, buttons, self.problem, self.offer, (self.monitor, 1), bottom))
+        charts, bottom = row((self.losses, 3), (self.samples, 2)), row((self.summary, 1), self._skipped_button)
+        self.setLayout(column(settings, buttons, self.problem, self.offer, (charts, 1), bottom))
         self.form.changed.connect(self._on_form_changed)
         omniglot.changed.connect(self._on_fetched)
         self._take_up_last_run()
         self._refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not self.monitor.lines:
-            self.monitor.add_curves()
         self._refresh()
 
     def _take_up_last_run(self) -> None:
@@ -213,9 +215,9 @@ class TrainingPage(CommandPage):
         self.command.setText(typed("train", *self.form.arguments()))
         self.command.setCursorPosition(0)
         self._show_commands(_resumable(out), kind)
-        epochs = options_in(item.arguments if item else self.form.arguments()).get("--epochs", "")
-        results = item.results if item else [checkpoints.loss_plot(losses)]
-        self.monitor.show_results(results, int(epochs) if re.fullmatch("[0-9]{1,6}", epochs) else 1)
+        charts = {each.title: each for each in (item.charts if item else [loss_plot(losses)] * bool(losses))}
+        self.losses.show_chart(charts.get(checkpoints.LOSSES), "The losses appear here as it learns.")
+        self.samples.show_chart(charts.get(checkpoints.SAMPLES), "Samples appear here after each epoch.")
         advice = ""
         if losses and not self.running:
             advice = f"Stopped after epoch {len(losses)}. Resume goes on from there."
