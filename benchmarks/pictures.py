@@ -18,7 +18,8 @@ from gns_studio.core.adjustment import Box
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import frame_drawing
 from gns_studio.core.geometry import Bitmap, resample
-from gns_studio.core.records import Measurement, Progress, Record
+from gns_studio.core.progress import Progress
+from gns_studio.core.records import Measurement, Record
 from gns_studio.core.render import bitmap
 from gns_studio.domains.characters.omniglot import Item, Omniglot
 from gns_studio.domains.characters.splits import held_out, subset

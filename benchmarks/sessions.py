@@ -14,7 +14,8 @@ import numpy as np
 from gns_studio.api.parsing import parse
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.geometry import resample
-from gns_studio.core.records import Measurement, Progress
+from gns_studio.core.progress import Progress
+from gns_studio.core.records import Measurement
 from gns_studio.domains.characters import omniglot
 from gns_studio.domains.characters.splits import subset
 from gns_studio.errors import DataError

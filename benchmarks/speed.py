@@ -24,7 +24,8 @@ from gns_studio.api.results import Parses
 from gns_studio.api.sampling import sample
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.geometry import Bitmap
-from gns_studio.core.records import Measurement, Plot, Progress, Record, Series
+from gns_studio.core.progress import Progress
+from gns_studio.core.records import Measurement, Plot, Record, Series
 from gns_studio.domains.characters.splits import held_out, subset
 from gns_studio.errors import InputError
 from gns_studio.inference.mcmc.chains import run_chains

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from pathlib import Path
 
-from gns_studio.core.records import Progress
+from gns_studio.core.progress import Progress
 from gns_studio.domains.characters.neighbours import Nearest, Search
 from gns_studio.domains.characters.omniglot import Item, Omniglot
 from gns_studio.domains.characters.splits import validation_alphabets

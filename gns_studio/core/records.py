@@ -4,13 +4,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from gns_studio.core.geometry import Bitmap, Floats
-
-
-@dataclass(frozen=True)
-class Progress:
-    stage: str
-    share: float
-    """From 0 to 1."""
+from gns_studio.core.progress import Progress
 
 
 @dataclass(frozen=True)

@@ -13,17 +13,6 @@ from gns_studio.plot.products import MAX_CELLS, MAX_CHAIN_STEPS, Focus, Product
 from gns_studio.plot.subjects import Cell, Reading, Subject, concepts_of, picked, reading_of, subjects_of
 from gns_studio.settings import check_range
 
-_NEEDS = {
-    **dict.fromkeys((Product.TRACES, Product.CHAIN, Product.STEPS), "a character with a run of chains"),
-    Product.CHOICES: "a concept from the prior",
-    Product.TABLE: "a character or a concept",
-    Product.EXEMPLARS: "a character or a concept with exemplars",
-    **dict.fromkeys((Product.RANKING, Product.RANKINGS), "a classification with a ranked query"),
-    Product.CHARTS: "an experiment with a figure",
-    Product.MEASURES: "an experiment with measurements",
-    Product.DATA: "an experiment with a table of data",
-}
-
 
 @dataclass(frozen=True, eq=False)
 class Planned:
@@ -39,7 +28,7 @@ def plan(items: Sequence[Item], product: Product, suffix: str, focus: Focus) -> 
     """Items that do not suit are left out. A focus that misses is refused before anything is made."""
     suited = [item for item in items if product.suits(item, focus.drawn)]
     if not suited:
-        raise InputError(f"There is nothing suitable: this needs {_needed(product, focus)}.")
+        raise InputError(f"There is nothing suitable: this needs {product.needs(focus.drawn)}.")
     if classifications := [item for item in suited if isinstance(item, Classification)]:
         return _of_classifications(classifications, product, suffix, focus)
     if experiments := [item for item in suited if isinstance(item, Experiment)]:
@@ -51,7 +40,7 @@ def plan(items: Sequence[Item], product: Product, suffix: str, focus: Focus) -> 
         return [Planned(_of_item(item, product, suffix, focus), item.name) for item in chosen]
     subjects = [subject for item in chosen for subject in subjects_of(item, focus)]
     if not subjects:
-        raise InputError(f"There is nothing suitable: this needs {_NEEDS[Product.EXEMPLARS]}.")
+        raise InputError(f"There is nothing suitable: this needs {Product.EXEMPLARS.needs()}.")
     if product is Product.GRID:
         if len(subjects) > MAX_CELLS:
             raise InputError(f"A grid holds at most {MAX_CELLS:,} cells, and this has {len(subjects):,}. Choose fewer.")
@@ -136,11 +125,3 @@ def _number(subject: Subject) -> str:
         return ""
     count = len(subject.item.traces if isinstance(subject, Cell) else subject.drawn.tokens)
     return f"{subject.index + 1:0{len(str(count))}}"
-
-
-def _needed(product: Product, focus: Focus) -> str:
-    if product in _NEEDS:
-        return _NEEDS[product]
-    if focus.drawn and product not in (Product.PARSES, Product.STIMULI):
-        return "a character whose strokes were recorded as it was drawn"
-    return "a parsed character" + " or a concept" * ("concept" in product.options)

@@ -58,6 +58,16 @@ class Product(Enum):
             return set(self.options) - set(_SUBJECT)
         return set(self.options) - ({"parse", "drawn"} if isinstance(item, Samples) else {"concept"})
 
+    def needs(self, drawn: bool = False) -> str:
+        """The items that suit, in words."""
+        if "run" in self.options:
+            return "a character with a run of chains"
+        if "query" in self.options:
+            return "a classification with a ranked query"
+        if drawn and self not in (*_NEEDS, Product.PARSES, Product.STIMULI):
+            return "a character whose strokes were recorded as it was drawn"
+        return _NEEDS.get(self, "a parsed character" + " or a concept" * ("concept" in self.options))
+
     def suits(self, item: Item, drawn: bool = False) -> bool:
         """With `drawn`, as in `Focus`, a product that shows strokes needs those that were really drawn."""
         if isinstance(item, Experiment):
@@ -77,6 +87,14 @@ class Product(Enum):
         return self is Product.TABLE or (self is not Product.CHOICES and item.parsed is not None)
 
 
+_NEEDS = {
+    Product.CHOICES: "a concept from the prior",
+    Product.TABLE: "a character or a concept",
+    Product.EXEMPLARS: "a character or a concept with exemplars",
+    Product.CHARTS: "an experiment with a figure",
+    Product.MEASURES: "an experiment with measurements",
+    Product.DATA: "an experiment with a table of data",
+}
 _SHOWS: dict[Product, type | UnionType] = {Product.CHARTS: Chart, Product.MEASURES: Measurement, Product.DATA: Table}
 """The products of experiments, and the results that each is made of."""
 

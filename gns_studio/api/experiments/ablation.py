@@ -13,7 +13,8 @@ from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.geometry import Bitmap, Floats
-from gns_studio.core.records import Intervals, Progress, Record
+from gns_studio.core.progress import Progress
+from gns_studio.core.records import Intervals, Record
 from gns_studio.domains.characters.omniglot import Item, Omniglot
 from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.domains.characters.splits import by_character

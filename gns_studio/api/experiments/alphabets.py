@@ -8,7 +8,8 @@ import numpy as np
 
 from gns_studio.api.experiments.statistics import clustered_mean
 from gns_studio.core.geometry import Floats
-from gns_studio.core.records import Group, Intervals, Measurement, Progress, Record, Sheet
+from gns_studio.core.progress import Progress, tracked
+from gns_studio.core.records import Group, Intervals, Measurement, Record, Sheet
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import Embedding, centre_line, inked, load_embedding
 from gns_studio.domains.characters.episodes import Alphabet, alphabets_of, parsed
@@ -50,11 +51,8 @@ def run(model: Model, prior: NamedPrior, data: Path, validation: bool, rounds: i
         raise InputError(f"The prior {prior.name} cannot follow examples. Only weights from `fit alphabets` can.")
     omniglot, items = held_out(data, model, validation)
     alphabets, rng = alphabets_of(items), np.random.default_rng(seed)
-    episodes: list[_Episode] = []
-    for number, alphabet in enumerate(alphabets * rounds):
-        yield Progress("Imagining", number / (len(alphabets) * rounds))
-        if episode := _episode(model, weights, omniglot, alphabet, rng):
-            episodes.append(episode)
+    drawn = (_episode(model, weights, omniglot, alphabet, rng) for alphabet in alphabets * rounds)
+    episodes = list(filter(None, (yield from tracked("Imagining", drawn, len(alphabets) * rounds))))
     if len({episode.alphabet for episode in episodes}) < 2:
         raise DataError("This needs two alphabets or more, each with two characters by two drawers.")
     yield Measurement("episodes", f"Episodes, of {len(alphabets)} alphabets", len(episodes))

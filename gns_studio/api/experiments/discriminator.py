@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from gns_studio.api.experiments.statistics import bootstrapped
 from gns_studio.core.geometry import Bitmap, Ints
-from gns_studio.core.records import Measurement, Progress
+from gns_studio.core.progress import Work, staged
+from gns_studio.core.records import Measurement
 from gns_studio.domains.characters.embedding import Embedding, centre_line, thumbnails_of
-from gns_studio.domains.characters.people import staged
 from gns_studio.model.training.trainer import TrainingSettings, descend
 
 FOLDS = 5
@@ -65,9 +65,7 @@ def judged(
     return [people, ~others]
 
 
-def cross_validated(
-    stage: str, embedding: Embedding, piles: Sequence[Pile], seed: int
-) -> Generator[Progress, None, list[Bitmap]]:
+def cross_validated(stage: str, embedding: Embedding, piles: Sequence[Pile], seed: int) -> Work[list[Bitmap]]:
     """As `judged`, where there are too few to set some aside. No judge is tested on a group that it learned from."""
     # Piles with the same groups get the same folds, so that two inkings of a character stay together.
     folds = [np.random.default_rng(seed).permutation(pile.groups.max() + 1)[pile.groups] % FOLDS for pile in piles]

@@ -1,6 +1,6 @@
 """How far samples lie from the training drawings, beside how far people's new characters do."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,11 +9,12 @@ import numpy as np
 from gns_studio.api.experiments.samples import samplers
 from gns_studio.api.experiments.statistics import median, rate
 from gns_studio.core.geometry import Bitmap, Floats
+from gns_studio.core.progress import staged, tracked
 from gns_studio.core.records import Group, Measurement, Plot, Record, Series, Sheet
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import inked, load_embedding
 from gns_studio.domains.characters.neighbours import CLOSE, Index, name_of
-from gns_studio.domains.characters.people import People, known_and_new, staged
+from gns_studio.domains.characters.people import People, known_and_new
 from gns_studio.domains.characters.splits import subset
 from gns_studio.domains.characters.training.objectives import random_warp
 from gns_studio.domains.priors import NamedPrior
@@ -37,7 +38,7 @@ def run(
     ]
     curves, groups, close = [], [], None
     for key, title, work in rows:
-        images = yield from staged(title, work, 0, 0.7)
+        images = yield from tracked(title, work, n, 0, 0.7)
         distances = yield from staged(title, index.distances(images), 0.7, 1)
         yield median(f"{key}.distance", f"{title}: median distance to the nearest", distances.tolist())
         if close is None:
@@ -54,13 +55,10 @@ def run(
     yield Plot("Novelty", "Distance to the nearest training drawing", "Characters this close or closer, %", (*curves,))
 
 
-def _copies(known: People, n: int, seed: int) -> Generator[float, None, list[Bitmap]]:
+def _copies(known: People, n: int, seed: int) -> Iterator[Bitmap]:
     """What a prior that had memorised its lessons would draw, as training ends with warps of this strength."""
-    items, rng, images = subset(known.items, n, seed), np.random.default_rng(seed), []
-    for item in items:
-        images.append(inked(as_type(random_warp(1.0, rng)(known.data.drawing(item)))))
-        yield len(images) / len(items)
-    return images
+    rng = np.random.default_rng(seed)
+    return (inked(as_type(random_warp(1.0, rng)(known.data.drawing(item)))) for item in subset(known.items, n, seed))
 
 
 def _cumulative(distances: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """One-shot classification: the official runs, and random episodes within alphabets."""
 
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,8 @@ from gns_studio.api.experiments.statistics import bootstrapped, calibration_erro
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
 from gns_studio.core.geometry import Bitmap, Floats
-from gns_studio.core.records import Intervals, Measurement, Progress, Record
+from gns_studio.core.progress import Progress, Work
+from gns_studio.core.records import Intervals, Measurement, Record
 from gns_studio.domains.characters.episodes import Episode, random_episodes
 from gns_studio.domains.characters.official_runs import Run, official_runs
 from gns_studio.domains.characters.omniglot import Item, Omniglot
@@ -124,7 +125,7 @@ def image_of(picture: bytes | Bitmap) -> Bitmap:
 
 def scored(
     workers: Workers, episodes: Sequence[Episode[Named]], scores: Sequence[Score], seed: int, stage: str
-) -> Generator[Progress, None, tuple[dict[Score, Floats], list[float]]]:
+) -> Work[tuple[dict[Score, Floats], list[float]]]:
     """Scores indexed [episode, query, class], with the right classes on the diagonal; and each query's time."""
     results: list[tuple[Floats, list[float]]] = []
     for result in workers.map(partial(_episode, tuple(scores), seed), episodes, resume=stage):

@@ -1,6 +1,6 @@
 """How well a trained classifier tells each prior's samples from people's drawings."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from gns_studio.api.experiments.discriminator import FOLDS, Pile, accuracy, cross_validated, judged
 from gns_studio.core.geometry import Bitmap
-from gns_studio.core.records import Group, Intervals, Measurement, Progress, Record, Sheet
+from gns_studio.core.progress import staged, tracked
+from gns_studio.core.records import Group, Intervals, Measurement, Record, Sheet
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import Embedding, inked, load_embedding
-from gns_studio.domains.characters.people import People, known_and_new, reinked, staged
+from gns_studio.domains.characters.people import People, known_and_new, reinked
 from gns_studio.domains.characters.splits import subset
 from gns_studio.domains.priors import NamedPrior
 from gns_studio.errors import DataError, InputError
@@ -41,14 +42,11 @@ class Sampler:
     def title(self) -> str:
         return f"{self.named.title} at {self.temperature:g}"
 
-    def images(self, n: int, seed: int) -> Generator[float, None, list[Bitmap]]:
-        """Yields the share that is done. Nothing is left out or drawn again, not even a sample that is off the page."""
-        images: list[Bitmap] = []
+    def images(self, n: int, seed: int) -> Iterator[Bitmap]:
+        """Nothing is left out or drawn again, not even a sample that is off the page."""
         for first in range(0, n, _BATCH):
             rngs = [np.random.default_rng([seed, index]) for index in range(first, min(first + _BATCH, n))]
-            images += [inked(each.strokes) for each in self.named.prior.sample(rngs, self.temperature)]
-            yield len(images) / n
-        return images
+            yield from (inked(each.strokes) for each in self.named.prior.sample(rngs, self.temperature))
 
 
 def samplers(priors: Sequence[NamedPrior], temperatures: Sequence[float]) -> list[Sampler]:
@@ -79,10 +77,10 @@ def evaluate_samples(
     """Each judge learns from `n` drawings of `known` and `n` samples, and is tested on half as many new ones."""
     teachers, *stand_ins = _thirds(known, n, seed)
     tested = replace(new, items=subset(new.items, n // 2, seed))
-    taught = Pile.of((yield from staged("Inking people's drawings", teachers.images(), 0, 0.5)))
-    images = yield from staged("Inking people's drawings", tested.images(), 0.5, 1)
-    people, groups, rows = Pile.of(images, tested.characters()), [_group("People", images)], []
     sizes = len(teachers.items), len(tested.items)
+    taught = Pile.of((yield from tracked("Inking people's drawings", teachers.images(), sizes[0], 0, 0.5)))
+    images = yield from tracked("Inking people's drawings", tested.images(), sizes[1], 0.5, 1)
+    people, groups, rows = Pile.of(images, tested.characters()), [_group("People", images)], []
     yield Measurement("drawings", f"People's drawings tested on, after learning from {sizes[0]}", sizes[1])
 
     def told_apart(key: str, title: str, training: Pile, test: Pile) -> Iterator[Record]:
@@ -92,15 +90,15 @@ def evaluate_samples(
         yield replace(rows[-1], label=f"Told from people: {title}")
 
     for sampler in samplers:
-        images = yield from staged(sampler.title, sampler.images(sum(sizes), seed), 0, 0.4)
+        images = yield from tracked(sampler.title, sampler.images(sum(sizes), seed), sum(sizes), 0, 0.4)
         groups.append(_group(sampler.title, images))
         yield from told_apart(sampler.key, sampler.title, Pile.of(images[: sizes[0]]), Pile.of(images[sizes[0] :]))
     for key, title, draw in (
         ("people", "Other people (control)", People.images),
         ("mixed", "People's strokes, mixed up (control)", _mixed_up),
     ):
-        training = yield from staged(title, draw(stand_ins[0]), 0, 0.2)
-        test = yield from staged(title, draw(stand_ins[1]), 0.2, 0.4)
+        training = yield from tracked(title, draw(stand_ins[0]), n, 0, 0.2)
+        test = yield from tracked(title, draw(stand_ins[1]), n // 2, 0.2, 0.4)
         yield from told_apart(key, title, Pile.of(training), Pile.of(test, stand_ins[1].characters()))
     yield Intervals("How often a classifier tells samples from people's drawings", _AXIS, tuple(rows), 50)
     yield Sheet("People and priors, unselected and inked with one pen", tuple(groups), _COLUMNS)
@@ -133,7 +131,7 @@ def compare_samples(
         title = "Their people" if name == PEOPLE else f"Their {name}"
         sources[f"their_{name}"] = title, [cell for cells in files for cell in cells][:n], numbers[:n]
     for sampler in samplers:
-        sources[sampler.key] = sampler.title, (yield from staged(sampler.title, sampler.images(n, seed))), None
+        sources[sampler.key] = sampler.title, (yield from tracked(sampler.title, sampler.images(n, seed), n)), None
     title = "Omniglot's people" + " (control)" * (PEOPLE in makers)
     sources["omniglot"] = title, list(map(new.data.image, chosen.items)), chosen.characters()
     reference = f"their_{PEOPLE}" if PEOPLE in makers else "omniglot"
@@ -144,10 +142,8 @@ def compare_samples(
     people, groups, rows = None, [], []
     against = "their people" if PEOPLE in makers else "Omniglot's people"
     for key in sorted(sources, key=lambda key: key != reference):
-        (title, pictures, sharing), images = sources[key], []
-        for picture in pictures:
-            images.append(reinked(picture))
-            yield Progress(f"Inking: {title}", len(images) / len(pictures))
+        title, pictures, sharing = sources[key]
+        images = yield from tracked(f"Inking: {title}", map(reinked, pictures), len(pictures))
         groups.append(_group(title, images))
         pile = Pile.of(images, sharing)
         if people is None:
@@ -170,16 +166,12 @@ def _thirds(known: People, n: int, seed: int) -> list[People]:
     return [replace(known, items=subset(part, size, seed)) for part, size in zip(parts, (n, n, n // 2), strict=True)]
 
 
-def _mixed_up(people: People) -> Generator[float, None, list[Bitmap]]:
+def _mixed_up(people: People) -> Iterator[Bitmap]:
     """A poor prior: real strokes in their real places, but each from another drawing. The items are in random order."""
-    types, images = [], []
-    for item in people.items:
-        types.append(as_type(people.data.drawing(item)))
-        yield len(types) / len(people.items)
+    types = [as_type(people.data.drawing(item)) for item in people.items]
     for index, concept in enumerate(types):
         donors = (types[(index + order) % len(types)] for order in range(len(concept)))
-        images.append(inked([donor[order % len(donor)] for order, donor in enumerate(donors)]))
-    return images
+        yield inked([donor[order % len(donor)] for order, donor in enumerate(donors)])
 
 
 def _group(label: str, images: Sequence[Bitmap]) -> Group:

@@ -5,7 +5,7 @@ import pickle
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from threadpoolctl import ThreadpoolController, threadpool_limits
 from gns_studio.api.workers.executors import Cluster, Died, Executor, Processes, usable_cores
 from gns_studio.api.workers.jobs import Failed, attempt, program_digest
 from gns_studio.api.workers.resume import MISSING, Finished, digest
-from gns_studio.core.records import Progress
+from gns_studio.core.progress import Work, tracked
 from gns_studio.domains.models import AnyModel, build_model, model_of
 from gns_studio.model import tensor_file
 from gns_studio.model.weights import Model, contents_of
@@ -139,13 +139,9 @@ class Workers:
 
     def all(
         self, stage: str, work: _Work[_Job, _Result], jobs: Sequence[_Job], resume: bool = True, slow: bool = False
-    ) -> Generator[Progress, None, list[_Result | Failed]]:
+    ) -> Work[list[_Result | Failed]]:
         """As `map`, for a stage of an experiment."""
-        results: list[_Result | Failed] = []
-        for result in self.map(work, jobs, stage if resume else None, slow):
-            results.append(result)
-            yield Progress(stage, len(results) / len(jobs))
-        return results
+        return tracked(stage, self.map(work, jobs, stage if resume else None, slow), len(jobs))
 
     def _executor_for(self, jobs: int, slow: bool) -> Executor | None:
         """None while this process should do the next job, as it does until the first worker is ready."""

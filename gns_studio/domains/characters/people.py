@@ -1,16 +1,14 @@
 """Characters by people, by priors and from pictures, all as splines, so that one pen can ink them."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image
 
 from gns_studio.core.centreline import pruned, thinned, trace
 from gns_studio.core.geometry import FRAME, Bitmap
-from gns_studio.core.records import Progress
 from gns_studio.core.spline import as_type, minimal_spline
 from gns_studio.domains.characters.embedding import inked
 from gns_studio.domains.characters.omniglot import Item, Omniglot
@@ -18,13 +16,10 @@ from gns_studio.domains.characters.splits import held_out, split_background, val
 from gns_studio.errors import DataError
 from gns_studio.model.weights import Model
 
-_BATCH = 50
 _WORKING, _SPUR, _DOT = 128, 6.0, 2.0
 """In px: the size at which ink is thinned, and there the longest stub and the longest dot."""
 _SMALLEST = 0.2
 """The share of its picture below which ink is not enlarged fully, so that a dot stays one."""
-
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +27,9 @@ class People:
     data: Omniglot
     items: Sequence[Item]
 
-    def images(self) -> Generator[float, None, list[Bitmap]]:
+    def images(self) -> Iterator[Bitmap]:
         """From their strokes, and so smoothed as a sample is."""
-        images = []
-        for item in self.items:
-            images.append(inked(as_type(self.data.drawing(item))))
-            if len(images) % _BATCH == 0:
-                yield len(images) / len(self.items)
-        return images
+        return (inked(as_type(self.data.drawing(item))) for item in self.items)
 
     def characters(self) -> list[int]:
         """A number for each item's character."""
@@ -70,14 +60,3 @@ def reinked(ink: Bitmap) -> Bitmap:
     low, high = np.concatenate(lines).min(0), np.concatenate(lines).max(0)
     scale = FRAME.extent / max(*(high - low), _WORKING / 2)
     return inked([minimal_spline(scale * (line - (low + high) / 2) + FRAME.centre) for line in lines])
-
-
-def staged(
-    stage: str, work: Generator[float, None, _Result], start: float = 0.0, end: float = 1.0
-) -> Generator[Progress, None, _Result]:
-    """Report `work` as the part of a stage from `start` to `end`, and return what it does."""
-    while True:
-        try:
-            yield Progress(stage, start + (end - start) * next(work))
-        except StopIteration as finished:
-            return finished.value

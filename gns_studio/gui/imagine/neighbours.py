@@ -10,7 +10,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gns_studio import api
-from gns_studio.core.records import Progress
+from gns_studio.core.progress import Progress
 from gns_studio.errors import DataError
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.grid import Strip

@@ -13,7 +13,8 @@ from gns_studio import api
 from gns_studio.api.catalogue import EXPERIMENTS
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.api.games.trials import GAMES
-from gns_studio.core.records import Line, Progress, Result
+from gns_studio.core.progress import Progress
+from gns_studio.core.records import Line, Result
 from gns_studio.gui.banner import Banner
 from gns_studio.gui.widgets import described
 from gns_studio.io.sessions.items import Experiment

@@ -28,14 +28,6 @@ _MENU = (
     (Product.STROKES, Product.STIMULI),
     (Product.TABLE, Product.STEPS, Product.RANKINGS, Product.MEASURES, Product.DATA),
 )
-_PARSED = "Select a character that has been parsed."
-_NEEDS = {
-    **dict.fromkeys((Product.TRACES, Product.CHAIN, Product.STEPS), "Select a character that has a run of chains."),
-    **dict.fromkeys((Product.RANKING, Product.RANKINGS), "Select a classification that has ranked a query."),
-    **dict.fromkeys((Product.CHARTS, Product.MEASURES, Product.DATA), "Select a result of the Lab that has this."),
-    Product.EXEMPLARS: "Select a character or a concept whose exemplars have been drawn.",
-    Product.CHOICES: "Select characters from Imagine.",
-}
 _OF_ONE_PARSE = (Product.PARSE, Product.GRID, Product.REPLAY, Product.STROKES)
 
 
@@ -96,7 +88,7 @@ class Exporting(QObject):
     def _enable(self) -> None:
         view = self._in_view()
         for product, command in self.commands.items():
-            enable_unless(_NEEDS.get(product, _PARSED) * (not self._subject(product, view)[0]), command)
+            enable_unless(f"Select {product.needs()}." * (not self._subject(product, view)[0]), command)
 
     def _refuses(self, product: Product, view: InView) -> bool:
         if refused := view.loose_edit and product in _OF_ONE_PARSE:

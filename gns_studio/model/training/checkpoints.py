@@ -11,7 +11,7 @@ import numpy as np
 
 from gns_studio.core.atomic import lock_file
 from gns_studio.core.records import Plot, Series
-from gns_studio.errors import InputError
+from gns_studio.errors import InputError, WeightsError
 
 LOSSES, SAMPLES, SKIPPED = "Losses", "Samples", "Skipped"
 """The titles of a run's plot, sheet and table."""
@@ -36,6 +36,11 @@ def losses_so_far(out: Path) -> list[tuple[float, float]]:
 def kind_in(weights: Path | None) -> str:
     """Empty unless it is a weights file."""
     return str(_header(weights).get("kind", "")) if weights else ""
+
+
+def check_replaceable(out: Path, kind: str, what: str) -> None:
+    if out.exists() and kind_in(out) != kind:
+        raise WeightsError(f"{out} is not {what}, and would be replaced. Choose another name.")
 
 
 def _header(path: Path) -> dict[str, Any]:

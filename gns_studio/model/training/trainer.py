@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from gns_studio.core.records import Progress
+from gns_studio.core.progress import Progress, Work
 from gns_studio.errors import InputError, WeightsError
 from gns_studio.model import tensor_file
 from gns_studio.model.tensor_file import Network
@@ -101,7 +101,7 @@ class Descent:
 
 def descend(
     networks: nn.Module, settings: TrainingSettings, steps: int, log_probs: Iterable[Tensor]
-) -> Iterator[float]:
+) -> Generator[float, None, None]:
     """For a fit that is too short to need a checkpoint. Yields the share that is done."""
     return (done / steps for done, _ in enumerate(Descent(networks, settings, steps).run(log_probs), 1))
 
@@ -173,7 +173,7 @@ def fit_networks(
         run.save(checkpoint)
 
 
-def best_of(records: Iterator[Batch | Epoch[Network]], epochs: int) -> Generator[Progress, None, tuple[Network, float]]:
+def best_of(records: Iterator[Batch | Epoch[Network]], epochs: int) -> Work[tuple[Network, float]]:
     """Run a fit, for its best networks and their loss. A resumed one that never improves gives its last."""
     best = last = None
     for record in records:

@@ -13,7 +13,8 @@ import torch
 from torch import Tensor
 
 from gns_studio.core.drawing import Drawing
-from gns_studio.core.records import Measurement, Progress
+from gns_studio.core.progress import Progress, tracked
+from gns_studio.core.records import Measurement
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.episodes import Alphabet, alphabets_of, parsed
 from gns_studio.domains.characters.omniglot import Item, Omniglot
@@ -43,10 +44,7 @@ def fit_alphabets(model: Model, data: Path, out: Path, epochs: int, seed: int) -
     omniglot = Omniglot(data, "background")
     training, validation = map(alphabets_of, split_background(omniglot, validation_alphabets(model)))
     givers = [item for each in (*training, *validation) for item in each.items if item.drawer in each.givers]
-    examples: dict[Item, Type] = {}
-    for item, example in parsed(model, omniglot, givers):
-        examples[item] = example
-        yield Progress("Parsing the examples", len(examples) / len(givers))
+    examples = dict((yield from tracked("Parsing the examples", parsed(model, omniglot, givers), len(givers))))
     objective = _Episodes(model, omniglot, examples, training, validation)
     settings = TrainingSettings(epochs, seed, learning_rate=4e-3, weight_decay=0.1, first_warp=2.0, last_warp=2.0)
     plain = mean_loss(model.prior.networks, [query for _, queries in objective.held_out for query in queries])

@@ -12,7 +12,8 @@ from scipy.special import softmax
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import frame_drawing
 from gns_studio.core.geometry import Bitmap, Floats
-from gns_studio.core.records import Measurement, Progress
+from gns_studio.core.progress import Progress
+from gns_studio.core.records import Measurement
 from gns_studio.domains.characters.splits import held_out, subset
 from gns_studio.domains.characters.training.objectives import fingerprint
 from gns_studio.domains.characters.training.stroke_sets import read_strokes

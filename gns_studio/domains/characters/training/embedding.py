@@ -7,12 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gns_studio.core.records import Measurement, Progress
-from gns_studio.domains.characters.embedding import Embedding, centre_line, load_embedding, thumbnails_of
+from gns_studio.core.progress import Progress, staged, tracked
+from gns_studio.core.records import Measurement
+from gns_studio.domains.characters.embedding import Embedding, centre_line, thumbnails_of
 from gns_studio.domains.characters.omniglot import Omniglot
 from gns_studio.domains.characters.splits import VALIDATION_ALPHABETS, by_character
-from gns_studio.errors import DataError, WeightsError
+from gns_studio.errors import DataError
 from gns_studio.model import tensor_file
+from gns_studio.model.training.checkpoints import check_replaceable
 from gns_studio.model.training.trainer import TrainingSettings, descend
 
 _CLASSES, _DRAWINGS, _SHARPNESS = 64, 3, 12.0
@@ -21,24 +23,18 @@ _SETTINGS = TrainingSettings(learning_rate=4e-3, weight_decay=0.05)
 
 def fit_embedding(out: Path, data: Path, steps: int, seed: int) -> Iterator[Progress | Measurement]:
     """On all but the validation alphabets."""
-    if out.exists():
-        try:
-            load_embedding(out)
-        except WeightsError as error:
-            raise WeightsError(f"{out} is not an embedding, and would be replaced. Choose another name.") from error
+    check_replaceable(out, "embedding", "an embedding")
     omniglot = Omniglot(data, "background")
     items = [item for item in omniglot.items() if item.alphabet not in VALIDATION_ALPHABETS]
-    groups, characters = [group for group in by_character(items) if len(group) >= _DRAWINGS], []
+    groups = [group for group in by_character(items) if len(group) >= _DRAWINGS]
     if not groups:
         raise DataError(f"Training needs characters with {_DRAWINGS} drawings or more, and {data} has none.")
-    for group in groups:
-        characters.append(thumbnails_of([centre_line(omniglot.image(item)) for item in group]))
-        yield Progress("Thinning", len(characters) / len(groups))
+    thinned = (thumbnails_of([centre_line(omniglot.image(item)) for item in group]) for group in groups)
+    characters = yield from tracked("Thinning", thinned, len(groups))
     torch.manual_seed(seed)
     network, rng = Embedding(), np.random.default_rng(seed)
     log_probs = (_matched(network, _episode(characters, rng)) for _ in range(steps))
-    for done in descend(network, _SETTINGS, steps, log_probs):
-        yield Progress("Training", done)
+    yield from staged("Training", descend(network, _SETTINGS, steps, log_probs))
     header = {"kind": "embedding", "steps": steps, "seed": seed, "held_out": VALIDATION_ALPHABETS}
     tensor_file.write(out, network.state_dict(), header)
     yield Measurement("characters", "Characters trained on", len(characters))

@@ -1,11 +1,12 @@
 """Fit classification: the refit's scales and the judge on training alphabets, then the odds on validation ones."""
 
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -13,7 +14,8 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, logsumexp
 
 from gns_studio.core.geometry import Floats
-from gns_studio.core.records import Measurement, Progress
+from gns_studio.core.progress import Progress, Work, staged, tracked
+from gns_studio.core.records import Measurement
 from gns_studio.core.spline import Stroke
 from gns_studio.domains.characters.episodes import Episode, random_episodes
 from gns_studio.domains.characters.omniglot import Item, Omniglot
@@ -31,8 +33,6 @@ from gns_studio.model.tokens import TokenScales
 from gns_studio.model.training.trainer import TrainingSettings, descend
 from gns_studio.model.weights import Model, save_model
 
-_Result = TypeVar("_Result")
-_Steps: TypeAlias = Generator[Progress, None, _Result]
 _Trial: TypeAlias = tuple[Shape, list[Shape]]
 """A query; and the right example, the wrong ones that are most like it, and one other."""
 
@@ -65,15 +65,10 @@ def fit_matching(weights: Path, data: Path, episodes: int, seed: int) -> Iterato
             return []
         return list(_trials(Episode(*shapes), matcher, rng))
 
-    matcher, first = Matcher(_START), []
-    for index, episode in enumerate(drawn[:few]):
-        first += trials(episode, matcher)
-        yield Progress("Parsing", (index + 1) / few)
-    matcher = yield from fit_scales(first, matcher)
-    described = []
-    for index, episode in enumerate(drawn):
-        described += [_described(trial, matcher) for trial in trials(episode, matcher)]
-        yield Progress("Refitting", (index + 1) / episodes)
+    first = yield from tracked("Parsing", (trials(episode, Matcher(_START)) for episode in drawn[:few]), few)
+    matcher = yield from fit_scales(list(chain(*first)), Matcher(_START))
+    refits = ([_described(trial, matcher) for trial in trials(episode, matcher)] for episode in drawn)
+    described = list(chain(*(yield from tracked("Refitting", refits, episodes))))
     matcher = replace(matcher, judge=(yield from fit_judge(described, rng)))
     scores = yield from _validation_scores(replace(model, matcher=matcher), omniglot, checked, seed)
     matcher = replace(matcher, odds={name: fit_odds(own) for name, own in scores.items()})
@@ -87,7 +82,7 @@ def fit_matching(weights: Path, data: Path, episodes: int, seed: int) -> Iterato
         yield Measurement(f"validation_error_{name}", f"Validation error, {name}", 100 * wrong.mean(), "%")
 
 
-def fit_scales(trials: Sequence[_Trial], matcher: Matcher) -> _Steps[Matcher]:
+def fit_scales(trials: Sequence[_Trial], matcher: Matcher) -> Work[Matcher]:
     """One pass of coordinate search on the misfit's cross-entropy. Easy trials say little, and are left out."""
 
     def misfits(chosen: Sequence[_Trial], matcher: Matcher) -> Floats:
@@ -114,7 +109,7 @@ def fit_scales(trials: Sequence[_Trial], matcher: Matcher) -> _Steps[Matcher]:
     return matcher
 
 
-def fit_judge(trials: list[list[Described]], rng: np.random.Generator) -> _Steps[Judge]:
+def fit_judge(trials: list[list[Described]], rng: np.random.Generator) -> Work[Judge]:
     """It learns to pick the right example, and to pick none when that is taken away. The list is used up."""
     rng.shuffle(trials)
     batches: list[tuple[Evidence, int]] = []
@@ -132,8 +127,9 @@ def fit_judge(trials: list[list[Described]], rng: np.random.Generator) -> _Steps
         return scores.log_softmax(1)[:, 0] + _UNKNOWN_WEIGHT * unknown
 
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(_SETTINGS.epochs)])
-    for done in descend(judge, _SETTINGS, len(order), (log_probs(*batches[index]) for index in order)):
-        yield Progress("Training the judge", done)
+    yield from staged(
+        "Training the judge", descend(judge, _SETTINGS, len(order), (log_probs(*batches[n]) for n in order))
+    )
     return judge
 
 
@@ -180,7 +176,7 @@ def _described(trial: _Trial, matcher: Matcher) -> list[Described]:
 
 def _validation_scores(
     model: Model, data: Omniglot, episodes: Sequence[Episode[Item]], seed: int
-) -> _Steps[dict[str, Floats]]:
+) -> Work[dict[str, Floats]]:
     def glyphs(items: Sequence[Item]) -> list[Glyph]:
         return [best_glyph(model, data.image(item), seed) for item in items]
 

@@ -3,7 +3,7 @@
 Each drawing is shown in other ink too, so that it learns how people draw and not how one image was thinned.
 """
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -14,7 +14,8 @@ from scipy import ndimage
 from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import placed
 from gns_studio.core.geometry import FRAME, Bitmap, Points, resample
-from gns_studio.core.records import Measurement, Progress
+from gns_studio.core.progress import Progress, Work, tracked
+from gns_studio.core.records import Measurement
 from gns_studio.core.render import bitmap
 from gns_studio.domains.characters.omniglot import Item, Omniglot
 from gns_studio.domains.characters.splits import split_background, subset, validation_alphabets
@@ -76,14 +77,11 @@ def fit_proposal(
     yield Measurement("loss", "Validation loss of the drawer's program", loss, "nats")
 
 
-def _traced(
-    given: Sequence[_Given], inked: Callable[[_Given], list[tuple[Bitmap, Drawing]]]
-) -> Generator[Progress, None, list[Example]]:
-    found: list[Example] = []
-    for index, each in enumerate(given):
-        found += filter(None, (example(*picture) for picture in inked(each)))
-        yield Progress("Tracing the drawings", (index + 1) / len(given))
-    return found
+def _traced(given: Sequence[_Given], inked: Callable[[_Given], list[tuple[Bitmap, Drawing]]]) -> Work[list[Example]]:
+    found = yield from tracked(
+        "Tracing the drawings", ([example(*one) for one in inked(each)] for each in given), len(given)
+    )
+    return [each for own in found for each in own if each]
 
 
 def inked_again(drawing: Drawing, rng: np.random.Generator) -> tuple[Bitmap, Drawing]:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gns_studio.core.records import Group, Line, Measurement, Progress, Record, Sheet, Table
+from gns_studio.core.progress import Progress
+from gns_studio.core.records import Group, Line, Measurement, Record, Sheet, Table
 from gns_studio.domains.characters.embedding import inked
 from gns_studio.domains.characters.splits import VALIDATION_ALPHABETS
 from gns_studio.domains.characters.training.objectives import PriorNetworks, prior_of

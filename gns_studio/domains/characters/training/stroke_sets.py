@@ -1,7 +1,6 @@
 """A user's stroke files as drawings to learn from: read, framed and split."""
 
 from collections import defaultdict
-from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from gns_studio.core.drawing import Drawing
-from gns_studio.core.records import Progress
+from gns_studio.core.progress import Progress, Work
 from gns_studio.domains.characters.training.objectives import fingerprint
 from gns_studio.errors import InputError
 from gns_studio.io.inputs import NO_STROKES, expand, read_file, strokes_in
@@ -54,7 +53,7 @@ class StrokeSet:
         return sorted(set(range(count)) - set(held)), sorted(held), sorted(names)
 
 
-def read_strokes(root: Path) -> Generator[Progress, None, StrokeSet]:
+def read_strokes(root: Path) -> Work[StrokeSet]:
     """`root` is a folder, or one file of many drawings."""
     paths = list(expand([root]))
     expected = sum(map(_lines, paths))

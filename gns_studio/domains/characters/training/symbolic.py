@@ -7,32 +7,26 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from gns_studio.core.records import Measurement, Progress
+from gns_studio.core.progress import Progress, tracked
+from gns_studio.core.records import Measurement
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.omniglot import Omniglot
 from gns_studio.domains.characters.priors.symbolic import Library, SymbolicPrior, examples
 from gns_studio.domains.characters.splits import VALIDATION_ALPHABETS, split_background
-from gns_studio.errors import WeightsError
+from gns_studio.model.training.checkpoints import check_replaceable
 from gns_studio.model.training.trainer import Descent, TrainingSettings
-from gns_studio.model.weights import read_weights, save_weights
+from gns_studio.model.weights import save_weights
 
 _SETTINGS = TrainingSettings(batch=256, learning_rate=0.05, weight_decay=0.01, max_gradient=5.0)
 
 
 def fit_symbolic(out: Path, data: Path, epochs: int, seed: int) -> Iterator[Progress | Measurement]:
-    if out.exists():
-        try:
-            read_weights(out, {Library.kind: lambda tensors, header: None})
-        except WeightsError as error:
-            raise WeightsError(
-                f"{out} is not a BPL-style prior, and would be replaced. Choose another name."
-            ) from error
+    check_replaceable(out, Library.kind, "a BPL-style prior")
     omniglot = Omniglot(data, "background")
     items, held_out = split_background(omniglot, VALIDATION_ALPHABETS)
-    characters = []
-    for item in items:
-        characters.append(examples(as_type(omniglot.drawing(item))))
-        yield Progress("Reading", len(characters) / len(items))
+    characters = yield from tracked(
+        "Reading", (examples(as_type(omniglot.drawing(item))) for item in items), len(items)
+    )
     torch.manual_seed(seed)
     library, rng, batches = Library(), np.random.default_rng(seed), math.ceil(len(characters) / _SETTINGS.batch)
     order = (each for _ in range(epochs) for each in np.array_split(rng.permutation(len(characters)), batches))

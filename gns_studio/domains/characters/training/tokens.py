@@ -1,7 +1,7 @@
 """Fit the scales that exemplars are drawn with, on pairs of drawings of the same character."""
 
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import linear_sum_assignment
 
 from gns_studio.core.geometry import Floats, Points, length, points_at
-from gns_studio.core.records import Measurement, Progress
+from gns_studio.core.progress import Progress, Work
+from gns_studio.core.records import Measurement
 from gns_studio.core.spline import Stroke
 from gns_studio.domains.characters.omniglot import Omniglot
 from gns_studio.domains.characters.splits import by_character, split_background, validation_alphabets
@@ -97,7 +98,7 @@ def paired(first: Sequence[Points], second: Sequence[Points]) -> Pair | None:
     return Pair(tuple(strokes), np.concatenate(moves), np.concatenate(tangents))
 
 
-def fit_scales(pairs: Sequence[Pair]) -> Generator[Progress, None, TokenScales]:
+def fit_scales(pairs: Sequence[Pair]) -> Work[TokenScales]:
     """Maximise the marginal likelihood of the moves, by Fisher scoring in the scales' logarithms.
 
     Two terms are fitted and then dropped, since they are no change of shape. Partners are found by arc length, and

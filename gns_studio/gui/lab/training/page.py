@@ -12,7 +12,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 
 from gns_studio.api.document import Document, Event, Key
-from gns_studio.core.records import Measurement, Plot, Progress, Result, Table
+from gns_studio.core.progress import Progress
+from gns_studio.core.records import Measurement, Plot, Result, Table
 from gns_studio.gui import dialogs
 from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine
