@@ -40,6 +40,13 @@ _TEMPERATURES = option(
 """The default is each shipped prior's best on the validation alphabets."""
 _WEIGHTS, _OUT = click.Argument(["weights"], type=Output()), click.Argument(["out"], metavar="FILE", type=Output())
 _EXISTING = click.Path(exists=True, readable=False, path_type=Path)
+_STROKES = place(
+    "--strokes", "DIR", "Your stroke files, or one of many drawings, in place of Omniglot.", type=_EXISTING
+)
+_NETWORKS, _WEIGHTS_FILES = {kind: PRIORS[kind] for kind in NETWORKS}, ("Weights (*.safetensors)", "All files (*)")
+_ORIGIN = option("--from origin", f"Weights to start from: {', '.join(NETWORKS)} or a file.", metavar="NAME|FILE")
+_KIND = option("--kind", "The prior to train.", type=click.Choice(NETWORKS), show_default="gns, or that of --from")
+_DEVICE = option("--device", "A torch device, such as cpu, cuda or mps.", default="cpu")
 _OWN_STROKES = Unused("data", attrgetter("strokes"), "gives Omniglot, and your strokes take its place. Leave out one")
 
 
@@ -48,8 +55,8 @@ def _experiment(name: str, text: str, question: str, *options: click.Parameter |
     return Procedure(f"evaluate {name}", work, text, options, question=question, **more)
 
 
-def _training(command: str, work: str, text: str, *options: click.Parameter, **more: Any) -> Procedure:
-    return Procedure(command, f"gns_studio.domains.characters.training.{work}", text, (DATA, *options, SEED), **more)
+def _training(command: str, work: str, text: str, *options: click.Parameter | Control, **more: Any) -> Procedure:
+    return Procedure(command, f"gns_studio.domains.characters.training.{work}", text, (DATA, *options, _SEED), **more)
 
 
 EXPERIMENTS = (
@@ -211,11 +218,13 @@ TRAINING = (
         "report:run",
         "Train a type prior on Omniglot's background alphabets, or on your own strokes."
         "\n\nIf it is stopped, the same command goes on from the last whole epoch. Losses are in nats per drawing.",
-        place("--strokes", "DIR", "Your stroke files, or one of many drawings, in place of Omniglot.", type=_EXISTING),
-        place("--out", "FILE", "Where to keep the best weights.", default="gns-trained.safetensors"),
-        option("--kind", "The prior to train.", type=click.Choice(NETWORKS), show_default="gns, or that of --from"),
-        option(
-            "--from origin", f"Existing weights to start from: {', '.join(NETWORKS)} or a file.", metavar="NAME|FILE"
+        Control(_STROKES, "Learn from", "Omniglot", ("Strokes (*.ndjson *.jsonl *.json)", "All files (*)")),
+        Control(_ORIGIN, "Start from", "Scratch", _WEIGHTS_FILES, _NETWORKS),
+        Control(_KIND, "Prior", "Auto", names=_NETWORKS),
+        Control(whole("--epochs", EPOCHS, "Passes over the drawings.", 1, MAX_EPOCHS), "Epochs"),
+        Control(_DEVICE, "Device", "cpu", names={"cuda": "cuda", "mps": "mps"}),
+        Control(
+            place("--out", "FILE", "Where to keep the best weights.", default="gns-trained.safetensors"), "Save as"
         ),
         option(
             "--learning-rate",
@@ -223,8 +232,6 @@ TRAINING = (
             type=NumberRange(0, 1, min_open=True),
             show_default="that of the shipped weights, or a sixth of it with --from",
         ),
-        whole("--epochs", EPOCHS, "Passes over the drawings.", 1, MAX_EPOCHS),
-        option("--device", "A torch device, such as cpu, cuda or mps.", default="cpu"),
         option(
             "--validate",
             "A background alphabet to hold out. Repeat it for more.",

@@ -20,6 +20,8 @@ class Control(NamedTuple):
     """What it means to give no file or folder."""
     filters: tuple[str, ...] = ()
     """For a file dialog. Without any, a path is a folder."""
+    names: Mapping[str, str] = {}
+    """Values to choose from besides paths, with their titles."""
 
     @property
     def flag(self) -> str:

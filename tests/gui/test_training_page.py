@@ -16,9 +16,9 @@ from gns_studio.domains.characters.networks import Architecture, Networks
 from gns_studio.domains.models import load_model
 from gns_studio.errors import GNSError
 from gns_studio.gui.engine import Engine
-from gns_studio.gui.lab.training.form import FILE, STROKES
-from gns_studio.gui.lab.training.page import TrainingPage
+from gns_studio.gui.lab.training_page import TrainingPage
 from gns_studio.gui.omniglot import OmniglotSource
+from gns_studio.gui.preferences import remember
 from gns_studio.model.weights import save_model
 from tests.gui.support import answer
 
@@ -80,11 +80,10 @@ def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, omn
     small = GNSPrior(Networks(Architecture(channels=8, summary=8, hidden=16)))
     save_model(replace(model, prior=small, history={"validation_alphabets": ["Beta"]}), tmp_path / "start")
     out, (page, document) = tmp_path / "my <b>weights", open_page()
-    page.form.origin.setCurrentIndex(FILE)
-    for box, path in ((page.form.omniglot, omniglot), (page.form.weights, tmp_path / "start"), (page.form.out, out)):
-        box.setText(str(path))
-    page.form.epochs.setValue(3)
-    assert not page.use.isEnabled() and shlex.split(page.command.text())[-2:] == ["--out", str(out)]
+    remember("omniglot", str(omniglot))
+    page.settings.take(["--from", str(tmp_path / "start"), "--out", str(out), "--epochs", "3"])
+    qtbot.waitUntil(page.train.isEnabled)
+    assert not page.use.isEnabled() and shlex.split(page.command.text())[-4:] == ["--out", str(out), "--seed", "0"]
     page.train.trigger()
     assert page.running and not page.train.isEnabled() and page.cancel.isEnabled()
     carry_out(page, stop_in="Epoch 3 of 3")
@@ -93,7 +92,7 @@ def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, omn
     assert page.train.iconText() == "Resume" and "Stopped after epoch 2" in page.summary.text()
 
     # The checkpoint refuses other settings, and those that it needs are not forgotten.
-    page.form.epochs.setValue(9)
+    page.settings.controls["--epochs"].setValue(9)
     page.train.trigger()
     carry_out(page)
     assert "it had epochs 3" in page.problem.words.text() and "9" not in document.get(page.key).arguments
@@ -111,19 +110,21 @@ def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, omn
     assert used.args == [out, "gns"]
 
     page, _ = open_page(document.get(page.key))
-    assert validation_losses(page) == losses and page.form.target == out
+    assert validation_losses(page) == losses and page.target == out
     page.train.trigger()
     assert "exists already" in answer(qtbot, page, "Save Beside It")
-    assert page.running and page.key is None and page.form.target == tmp_path / "my <b>weights-2"
+    assert page.running and page.key is None and page.target == tmp_path / "my <b>weights-2"
 
 
-def test_what_is_missing_or_wrong_is_said(open_page, tmp_path):
+def test_what_is_missing_or_wrong_is_said(qtbot, open_page, tmp_path):
     page, document = open_page()
-    page.form.out.setText(str(tmp_path / "out"))
+    page.settings.more.setText(f"--out='{tmp_path / 'out'}'")
     assert page.offer.isVisible() and not page.train.isEnabled() and "Omniglot" in page.train.toolTip()
-    page.form.source.setCurrentIndex(STROKES)
-    assert not page.offer.isVisible() and "strokes" in page.train.toolTip()
-    page.form.strokes.setText(f'"{tmp_path}"')
+    menu = page.settings.controls["--strokes"].choices
+    assert [each.text() for each in menu.actions()] == ["Omniglot", "Choose a Folder…", "Choose a File…"]
+    page.settings.controls["--strokes"].take([str(tmp_path)])
+    qtbot.waitUntil(page.train.isEnabled)
+    assert not page.offer.isVisible() and page.target == tmp_path / "out" and "--data" not in page.command.text()
     page.train.trigger()
     carry_out(page)
     assert "at least 10 drawings" in page.problem.words.text() and not document.items and page.train.isEnabled()

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -14,14 +13,11 @@ from gns_studio.core.progress import Progress
 from gns_studio.core.records import Measurement, Result
 from gns_studio.errors import InputError
 from gns_studio.gui.engine import Engine
-from gns_studio.gui.lab.page import OTHER, TITLES, CommandPage, typed
+from gns_studio.gui.lab.page import OTHER, TITLES, CommandPage
 from gns_studio.gui.lab.results_view import ResultsView
-from gns_studio.gui.lab.settings_bar import SettingsBar
 from gns_studio.gui.omniglot import without_command
-from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import button, column, described, enable_unless, holding, label, row
 from gns_studio.io.sessions.items import Experiment
-from gns_studio.paths import omniglot_cache
 
 ELSEWHERE = Procedure(OTHER, "", "", (), question="These were measured elsewhere.")
 """For the results of commands that have no page, such as the benchmarks. It cannot be run."""
@@ -32,10 +28,9 @@ _RUNNING = "It is running, and you can work elsewhere meanwhile."
 class ExperimentPage(CommandPage):
     def __init__(self, spec: Procedure, document: Document, engine: Engine, commands: Sequence[QAction]) -> None:
         """The `commands` are the Lab's, which act on the page in front."""
-        super().__init__(spec.name, document)
+        super().__init__(spec.name, spec, document)
         run, cancel, copy, export = map(button, commands)
-        self._spec, self.settings, self.results = spec, SettingsBar(spec), ResultsView(engine, export)
-        self._weights: Path | None = None
+        self.results = ResultsView(engine, export)
         self._so_far: tuple[Measurement, ...] = ()
         self._stage, question = label(), label(spec.question, wrap=True)
         question.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -43,19 +38,7 @@ class ExperimentPage(CommandPage):
         controls = holding(column(row((self.settings, 1), run, cancel), row((self.command, 1), copy)))
         self.setLayout(column(question, controls, self._under_way, self.problem, (self.results, 1)))
         controls.setHidden(spec is ELSEWHERE)
-        self.settings.changed.connect(self.show_command)
         self._refresh()
-
-    def use_weights(self, weights: Path | None) -> None:
-        self._weights = weights and weights.absolute()
-        self.show_command()
-
-    def show_command(self) -> None:
-        try:
-            self.command.setText(typed("evaluate", self.name, *self._arguments(omitting=omniglot_cache())))
-        except InputError as error:
-            self.command.setText(str(error))
-        self.command.setCursorPosition(0)
 
     def start(self) -> None:
         try:
@@ -67,12 +50,6 @@ class ExperimentPage(CommandPage):
         self._stage.setText("Starting")
         self.progress.setRange(0, 0)
         self._refresh()
-
-    def _arguments(self, omitting: Path | None = None) -> list[str]:
-        """The window's data and weights come first, so that More options can name others."""
-        root = omniglot_folder()
-        own = {"--data": root != omitting and root, "--model": "model" in self._spec.options and self._weights}
-        return self.settings.arguments([(flag, str(path)) for flag, path in own.items() if path])
 
     def _on_progress(self, progress: Progress) -> None:
         self._stage.setText(progress.stage)

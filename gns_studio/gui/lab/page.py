@@ -4,6 +4,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QFontDatabase, QGuiApplication
@@ -13,11 +14,16 @@ from gns_studio import api
 from gns_studio.api.catalogue import EXPERIMENTS
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.api.games.trials import GAMES
+from gns_studio.api.procedure import Procedure
 from gns_studio.core.progress import Progress
 from gns_studio.core.records import Line, Result
+from gns_studio.errors import InputError
 from gns_studio.gui.banner import Banner
+from gns_studio.gui.lab.settings_bar import SettingsBar
+from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.widgets import described
 from gns_studio.io.sessions.items import Experiment
+from gns_studio.paths import omniglot_cache
 
 TRAINING, OTHER = "training", "other"
 TITLES = {**{each.name: each.name.capitalize() for each in EXPERIMENTS}, **GAMES, TRAINING: "Training"}
@@ -65,8 +71,11 @@ class CommandPage(Page):
     """A run has begun, moved on or ended, or other results are shown."""
     status = Signal(str)
 
-    def __init__(self, name: str, document: Document) -> None:
+    def __init__(self, name: str, spec: Procedure, document: Document) -> None:
         super().__init__(name, document)
+        self._spec, self.settings = spec, SettingsBar(spec)
+        self.weights: Path | None = None
+        """Those that the window has loaded, if they are not the shipped ones."""
         self._process: api.background.Background | None = None
         self._started: tuple[str, ...] = ()
         """The arguments of the latest run."""
@@ -76,6 +85,7 @@ class CommandPage(Page):
         self.progress = described(QProgressBar(), "Progress")
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._read)
+        self.settings.changed.connect(self.show_command)
 
     @property
     def running(self) -> bool:
@@ -84,6 +94,13 @@ class CommandPage(Page):
     @property
     def progress_text(self) -> str:
         return f"{self.progress.value() / _TICKS:.0%}" if self.progress.maximum() else "…"
+
+    def show_command(self) -> None:
+        try:
+            self.command.setText(_typed(*self._spec.command.split(), *self._arguments(omitting=omniglot_cache())))
+        except InputError as error:
+            self.command.setText(str(error))
+        self.command.setCursorPosition(0)
 
     def copy_command(self) -> None:
         QGuiApplication.clipboard().setText(self.command.text())
@@ -94,6 +111,12 @@ class CommandPage(Page):
             self._process.cancel()
             self._process = None
             self._refresh()
+
+    def _arguments(self, omitting: Path | None = None) -> list[str]:
+        """The window's data and weights come first, so that More options can name others."""
+        root = omniglot_folder()
+        own = {"--data": root != omitting and root, "--model": "model" in self._spec.options and self.weights}
+        return self.settings.arguments([(flag, str(path.absolute())) for flag, path in own.items() if path])
 
     def _launch(self, command: str, arguments: Sequence[str]) -> None:
         self.problem.say()
@@ -129,7 +152,7 @@ class CommandPage(Page):
         raise NotImplementedError
 
 
-def typed(*arguments: str) -> str:
+def _typed(*arguments: str) -> str:
     """The command for this system's shell."""
     words = ["gns-studio", *arguments]
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

@@ -16,10 +16,11 @@ from gns_studio.api.procedure import Control, Procedure
 from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.errors import InputError
 from gns_studio.gui import dialogs
-from gns_studio.gui.widgets import action, described, label, plain_tip, row
+from gns_studio.gui.widgets import action, column, described, label, plain_tip, row
 
+OUT = "--out"
 _OF_THE_WINDOW = ("--data", "--model")
-_NAME_WIDTH = 120
+_NAME_WIDTH, _IN_A_ROW = 160, 4
 
 
 class _Count(QSpinBox):
@@ -87,20 +88,28 @@ class _Priors(_Chooser):
         self.choices.addAction(self._add)
 
 
-class _Place(_Chooser):
+class _Choice(_Chooser):
+    """One of the setting's names, a file or a folder; or none."""
+
     def __init__(self, setting: Control) -> None:
         super().__init__()
-        self._setting = setting
-        choose = partial(dialogs.choose_folder, self, setting.label, self._take_path)
+        self._setting, title = setting, setting.label
+        if setting.flag == OUT:
+            choose = partial(dialogs.choose_target, self, title, "gns-trained", [".safetensors"], self._take_path)
+            self.choices.addAction("Choose a File…", choose)
+            return
+        for values, name in (((), setting.without), *(([value], name) for value, name in setting.names.items())):
+            self.choices.addAction(name, partial(self.take, values))
+        if "DIR" in str(setting.option.metavar) or not (setting.filters or setting.names):
+            self.choices.addAction("Choose a Folder…", partial(dialogs.choose_folder, self, title, self._take_path))
         if setting.filters:
-            choose = partial(dialogs.choose_file, self, setting.label, setting.filters, self._take_path)
-        self.choices.addAction(setting.without, partial(self.take, ()))
-        self.choices.addAction("Choose a File…" if setting.filters else "Choose a Folder…", choose)
+            choose = partial(dialogs.choose_file, self, title, setting.filters, self._take_path)
+            self.choices.addAction("Choose a File…", choose)
 
     def take(self, values: Sequence[str]) -> bool:
-        self._chosen = list(values)
+        self._chosen, names = list(values), self._setting.names
         self.setToolTip(plain_tip("\n".join([_tip(self._setting), *values])))
-        self.say(", ".join(Path(each).name or each for each in values) or self._setting.without)
+        self.say(", ".join(names.get(each) or Path(each).name or each for each in values) or self._setting.without)
         return True
 
     def _take_path(self, path: Path) -> None:
@@ -113,21 +122,23 @@ class SettingsBar(QWidget):
     def __init__(self, spec: Procedure) -> None:
         super().__init__()
         self._spec = spec
-        self.controls: dict[str, _Count | _Priors | _Place] = {}
+        self.controls: dict[str, _Count | _Priors | _Choice] = {}
         tip = f"Any other options of the command. `gns-studio {spec.command} --help` lists them."
         self.more = described(QLineEdit(placeholderText="More options"), "More options", tip)
         self.more.textChanged.connect(self.changed)
-        layout = row()
-        for each in (each for each in spec.declared if isinstance(each, Control)):
+        rows, settings = [row()], [each for each in spec.declared if isinstance(each, Control)]
+        for number, each in enumerate(settings):
             is_count = isinstance(each.option.type, click.IntRange)
-            made = _Count(each) if is_count else _Priors(each) if each.flag == "--prior" else _Place(each)
+            made = _Count(each) if is_count else _Priors(each) if each.flag == "--prior" else _Choice(each)
             self.controls[each.flag] = made
             made.changed.connect(self.changed)
-            layout.addWidget(label(each.label, _tip(each)))
-            layout.addWidget(described(made, each.label, _tip(each)))
-            layout.addSpacing(6)
-        layout.addWidget(self.more, 1)
-        self.setLayout(layout)
+            if number == _IN_A_ROW:
+                rows[-1].addStretch()
+                rows.append(row())
+            rows[-1].addLayout(row(label(each.label, _tip(each)), described(made, each.label, _tip(each))))
+            rows[-1].addSpacing(6)
+        rows[-1].addWidget(self.more, 1)
+        self.setLayout(column(*rows))
         self.take(())
 
     def arguments(self, first: Sequence[tuple[str, str]] = ()) -> list[str]:

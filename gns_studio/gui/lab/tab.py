@@ -18,7 +18,7 @@ from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.experiment_page import ELSEWHERE, ExperimentPage
 from gns_studio.gui.lab.games.page import GamePage
 from gns_studio.gui.lab.page import TITLES, CommandPage, Page
-from gns_studio.gui.lab.training.page import TrainingPage
+from gns_studio.gui.lab.training_page import TrainingPage
 from gns_studio.gui.omniglot import Offer, OmniglotSource
 from gns_studio.gui.playhead import Playhead
 from gns_studio.gui.widgets import action, column, enable_unless, label, quiet, row
@@ -87,7 +87,8 @@ class LabTab(QWidget):
 
     def use_weights(self, weights: Path | None) -> None:
         for page in self.experiments.values():
-            page.use_weights(weights)
+            page.weights = weights
+            page.show_command()
 
     def make_again(self) -> None:
         if (page := self.experiments.get(self.front.name)) and page.item and not page.running:
