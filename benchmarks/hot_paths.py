@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 
 from benchmarks import plain_torch
 from gns_studio.api.experiments.statistics import median
-from gns_studio.core.progress import Progress
-from gns_studio.core.records import Intervals, Measurement, Record
+from gns_studio.core.records import Intervals, Measurement, Progress, Record
 from gns_studio.core.render import log_likelihood_gradient, stack
 from gns_studio.core.spline import Stroke
 from gns_studio.domains.characters.scoring import log_priors

@@ -10,8 +10,7 @@ from PIL import ExifTags, Image, ImageDraw
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats, Points, resample
+from gns_studio.core.geometry import Drawing, Floats, Points, resample
 
 PEN = 0.035
 """The usual pen's width over the character's longer side, as of a felt pen."""

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 from benchmarks.picture_kinds import PAPER, Rng, encoded, photographed, ruled, scanned, written
-from gns_studio.core.adjustment import Box
+from gns_studio.core.framing import Box
 from gns_studio.core.geometry import FRAME, Bitmap
 
 _ZOOM = 1.6

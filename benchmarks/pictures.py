@@ -14,15 +14,11 @@ from benchmarks.picture_kinds import KINDS, Kind, Rng, clean, encoded, painted, 
 from benchmarks.picture_pages import Page, page_of
 from gns_studio.api.experiments.statistics import percentile, rate
 from gns_studio.api.parsing import parse
-from gns_studio.core.adjustment import Box
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.framing import frame_drawing
-from gns_studio.core.geometry import Bitmap, resample
-from gns_studio.core.progress import Progress
-from gns_studio.core.records import Measurement, Record
+from gns_studio.core.framing import Box, frame_drawing
+from gns_studio.core.geometry import Bitmap, Drawing, resample
+from gns_studio.core.records import Measurement, Progress, Record
 from gns_studio.core.render import bitmap
-from gns_studio.domains.characters.omniglot import Item, Omniglot
-from gns_studio.domains.characters.splits import held_out, subset
+from gns_studio.domains.characters.omniglot import Item, Omniglot, held_out, subset
 from gns_studio.errors import InputError, OptionError
 from gns_studio.inference.agreement import Outline
 from gns_studio.io.pictures.decoding import decode_image

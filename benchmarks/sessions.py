@@ -4,6 +4,7 @@ import gc
 import statistics
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
@@ -12,16 +13,16 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gns_studio.api.parsing import parse
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import resample
-from gns_studio.core.progress import Progress
-from gns_studio.core.records import Measurement
+from gns_studio.core.geometry import Drawing, resample
+from gns_studio.core.records import Measurement, Progress
 from gns_studio.domains.characters import omniglot
-from gns_studio.domains.characters.splits import subset
+from gns_studio.domains.characters.omniglot import subset
 from gns_studio.errors import DataError
-from gns_studio.inference.mcmc.chains import run_chains
+from gns_studio.inference.mcmc.chains import chains_in_steps
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 from gns_studio.inference.mcmc.kinds import ChainSettings
+from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.parse import ParseResult
 from gns_studio.io.sessions.items import ChainRun, Character, Item, Parsed, Provenance
 from gns_studio.io.sessions.storage import read_session, write_session
 from gns_studio.model.joint import Terms
@@ -164,3 +165,7 @@ def _timed(work: Callable[[], object]) -> tuple[float, float]:
     wall, processor = time.perf_counter(), time.process_time()
     work()
     return time.perf_counter() - wall, time.process_time() - processor
+
+
+def run_chains(model: Model, result: ParseResult, chosen: ChainSettings, steps: int) -> Run:
+    return deque(chains_in_steps(model, result, chosen, steps), maxlen=1)[0]

@@ -18,17 +18,15 @@ import numpy as np
 import psutil
 
 from benchmarks.hot_paths import time_hot_paths
+from benchmarks.sessions import run_chains
 from gns_studio.api.experiments.statistics import median, percentile
 from gns_studio.api.parsing import parse
 from gns_studio.api.results import Parses
 from gns_studio.api.sampling import sample
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Bitmap
-from gns_studio.core.progress import Progress
-from gns_studio.core.records import Measurement, Plot, Record, Series
-from gns_studio.domains.characters.splits import held_out, subset
+from gns_studio.core.geometry import Bitmap, Drawing
+from gns_studio.core.records import Measurement, Plot, Progress, Record, Series
+from gns_studio.domains.characters.omniglot import held_out, subset
 from gns_studio.errors import InputError
-from gns_studio.inference.mcmc.chains import run_chains
 from gns_studio.inference.mcmc.kinds import ChainSettings
 from gns_studio.io.strokes.json_lines import json_line
 from gns_studio.model.weights import Model

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QApplication
 from gns_studio.core.geometry import FRAME
 from gns_studio.gui.app import open_window, start_qt
 from gns_studio.gui.canvas import Canvas
-from gns_studio.gui.playhead import Playhead
+from gns_studio.gui.transport import Playhead
 from gns_studio.gui.window import MainWindow
 from gns_studio.io.examples import example_drawings
 

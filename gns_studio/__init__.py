@@ -13,21 +13,15 @@ if TYPE_CHECKING:
     from gns_studio.api.exemplars import exemplars as exemplars
     from gns_studio.api.parsing import parse as parse
     from gns_studio.api.reading import read as read
-    from gns_studio.api.running import calibrate as calibrate
-    from gns_studio.api.running import experiment as experiment
-    from gns_studio.api.running import fit as fit
-    from gns_studio.api.running import train as train
+    from gns_studio.api.running import calibrate as calibrate, experiment as experiment, fit as fit, train as train
     from gns_studio.api.sampling import sample as sample
     from gns_studio.api.scoring import score as score
-    from gns_studio.api.sessions import export as export
-    from gns_studio.api.sessions import open_session as open_session
-    from gns_studio.api.sessions import save_session as save_session
+    from gns_studio.api.sessions import export as export, open_session as open_session, save_session as save_session
     from gns_studio.api.study import study as study
-    from gns_studio.core.drawing import Drawing as Drawing
+    from gns_studio.core.geometry import Drawing as Drawing
     from gns_studio.domains.models import load_model as load_model
     from gns_studio.errors import GNSError as GNSError
-    from gns_studio.model.distributions import Bernoulli as Bernoulli
-    from gns_studio.model.distributions import Mixture as Mixture
+    from gns_studio.model.distributions import Bernoulli as Bernoulli, Mixture as Mixture
     from gns_studio.model.tracer import Tracer as Tracer
 
 # Imported on first use, because torch takes a second or more, and the window and `--help` must not wait for it.
@@ -44,7 +38,7 @@ _HOMES = {
     "api.data": "download",
     "api.sessions": "export save_session open_session",
     "domains.models": "load_model",
-    "core.drawing": "Drawing",
+    "core.geometry": "Drawing",
     "model.tracer": "Tracer",
     "model.distributions": "Mixture Bernoulli",
     "errors": "GNSError",

@@ -1,5 +1,7 @@
 """The errors that users can cause. Each message says what went wrong and what to do."""
 
+from collections.abc import Sequence
+
 
 class GNSError(Exception):
     """Base class of every error that GNS Studio raises on purpose."""
@@ -31,3 +33,11 @@ class WorkerError(GNSError):
 
 class OptionError(InputError):
     """An option of an experiment or of training cannot be used, or would have no effect."""
+
+
+class SeveralCharacters(InputError):
+    """A picture shows a page of separate characters, in these boxes, in reading order."""
+
+    def __init__(self, boxes: Sequence[object]) -> None:
+        super().__init__(f"This looks like a page of {len(boxes)} separate characters. Split it, or crop it to one.")
+        self.boxes = boxes

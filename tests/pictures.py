@@ -5,8 +5,8 @@ from PIL import Image, ImageDraw
 from scipy.ndimage import binary_dilation
 
 from benchmarks.picture_kinds import inked
-from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import frame_drawing
+from gns_studio.core.geometry import Drawing
 
 
 def nearly_same(first, second, pixels=2):

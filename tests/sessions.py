@@ -6,10 +6,9 @@ import numpy as np
 
 from gns_studio.api.classifying import completing
 from gns_studio.api.parsing import parse
-from gns_studio.core.adjustment import Adjustment, Box
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.framing import Adjustment, Box
+from gns_studio.core.geometry import Drawing
 from gns_studio.core.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
-from gns_studio.inference.mcmc.chains import run_chains
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 from gns_studio.inference.mcmc.kinds import ChainSettings
 from gns_studio.inference.parsing import weigh
@@ -29,7 +28,7 @@ from gns_studio.io.sessions.items import (
 from gns_studio.model.exemplars import tokens_of
 from gns_studio.model.sampling import finishing, traces_in_steps
 from gns_studio.settings import Score
-from tests.support import CROSS, TEE, bitmap, line, png
+from tests.support import CROSS, TEE, bitmap, line, png, run_chains
 
 
 def make_items(model):

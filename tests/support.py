@@ -3,6 +3,7 @@
 import io
 import sys
 import zipfile
+from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from PIL import Image, ImageColor
 
 from gns_studio.core.geometry import resample
 from gns_studio.core.render import bitmap
+from gns_studio.inference.mcmc.chains import chains_in_steps
 from gns_studio.io.examples import example_drawings
 from gns_studio.plot.picture import stroke_colour
 
@@ -70,3 +72,7 @@ def coloured(screenshot, colour, within=4):
 
 def stroke_pixels(screenshot, stroke):
     return coloured(screenshot, stroke_colour(stroke))
+
+
+def run_chains(model, result, chosen, steps):
+    return deque(chains_in_steps(model, result, chosen, steps), maxlen=1)[0]

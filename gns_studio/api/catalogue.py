@@ -6,39 +6,22 @@ from typing import Any
 
 import click
 
-from gns_studio.api.options import (
-    CHAIN_OPTIONS,
-    DATA,
-    MODEL,
-    PATH,
-    PLAIN,
-    SCORES,
-    SEED,
-    TEMPERATURES,
-    VARIABILITIES,
-    WORKERS,
-    NumberRange,
-    Output,
-    Unused,
-    flag,
-    option,
-    place,
-    priors,
-    whole,
-)
+from gns_studio.api import options as shared
+from gns_studio.api.options import DATA, MODEL, TEMPERATURES, WORKERS, Unused, flag, option, place, priors, whole
 from gns_studio.api.procedure import Control, Procedure
 from gns_studio.domains.characters.priors.names import ALPHABETS, NETWORKS, PRIORS
 from gns_studio.model.training.checkpoints import MAX_EPOCHS
 from gns_studio.settings import EPOCHS
 
-_SEED = Control(SEED, "Seed")
+_SEED = Control(shared.SEED, "Seed")
 _VALIDATION = flag("--validation", "Use the model's validation alphabets, as tuning must.")
 _HELD_OUT = (DATA, _VALIDATION, _SEED, MODEL)
 _TEMPERATURES = option(
     "--temperature", "Sample every prior at this. May be repeated.", type=TEMPERATURES, multiple=True, default=[0.65]
 )
 """The default is each shipped prior's best on the validation alphabets."""
-_WEIGHTS, _OUT = click.Argument(["weights"], type=Output()), click.Argument(["out"], metavar="FILE", type=Output())
+_WEIGHTS = click.Argument(["weights"], type=shared.Output())
+_OUT = click.Argument(["out"], metavar="FILE", type=shared.Output())
 _EXISTING = click.Path(exists=True, readable=False, path_type=Path)
 _STROKES = place(
     "--strokes", "DIR", "Your stroke files, or one of many drawings, in place of Omniglot.", type=_EXISTING
@@ -68,7 +51,7 @@ EXPERIMENTS = (
         "held-out loss of 19.51 for GNS, 19.66 for the Baseline and 20.16 for H-LSTM. Compare the order, and not the "
         "numbers, which depend on preprocessing that was not published.",
         Control(priors(*NETWORKS), "Priors"),
-        Control(click.Argument(["files"], metavar="[FILE]...", nargs=-1, type=PATH), "Strokes", "Omniglot"),
+        Control(click.Argument(["files"], metavar="[FILE]...", nargs=-1, type=shared.PATH), "Strokes", "Omniglot"),
         whole("-n", None, "Drawings to score, chosen at random.", show_default="all"),
         *_HELD_OUT,
         unused=[
@@ -129,7 +112,7 @@ EXPERIMENTS = (
         "Given one example each of 20 characters, which does a new drawing show? The published errors on the 400 "
         "official trials are 5.7% for GNS, 4.5% for people and 3.3% for BPL.",
         Control(whole("--episodes", 48, "Random episodes, of 20 trials each.", 0, 10_000), "Episodes"),
-        option("--score", "Only this score. May be repeated.", type=SCORES, multiple=True, show_default="all"),
+        option("--score", "Only this score. May be repeated.", type=shared.SCORES, multiple=True, show_default="all"),
         *_HELD_OUT,
         *WORKERS,
     ),
@@ -143,7 +126,7 @@ EXPERIMENTS = (
         option(
             "--variability",
             "Gives a row of ours. May be repeated.",
-            type=VARIABILITIES,
+            type=shared.VARIABILITIES,
             multiple=True,
             default=(0.5, 1.0, 1.5, 2.0),
         ),
@@ -163,7 +146,7 @@ EXPERIMENTS = (
         flag("--redraw", "Ink each drawing from its strokes, as the window does."),
         flag("--steadiness", "Measure instead whether the best parts outlast small changes of the ink."),
         flag("--ablation", "Measure instead what each term adds, and how far people agree."),
-        PLAIN,
+        shared.PLAIN,
         *_HELD_OUT,
         *WORKERS,
         unused=[
@@ -179,8 +162,8 @@ EXPERIMENTS = (
         "How well and how fast parse chains mix, on the evaluation alphabets.",
         "Do chains that start from different parses come to agree, and how fast? We know of no published figure.",
         Control(whole("-n", 20, "Images to run chains on, chosen at random."), "Images"),
-        *map(Control, CHAIN_OPTIONS, ("Chains", "Steps")),
-        *CHAIN_OPTIONS[2:],
+        *map(Control, shared.CHAIN_OPTIONS, ("Chains", "Steps")),
+        *shared.CHAIN_OPTIONS[2:],
         *_HELD_OUT,
         *WORKERS,
     ),
@@ -191,14 +174,16 @@ EXPERIMENTS = (
         "default is the published 24 of Omniglot. A matrix without names must be in the order of the heat map.",
         "Does the model find the same characters alike as people do? Its authors report r = 0.65 over 24 characters. "
         "Their human matrix is not public, so there is a correlation only with human data of your own.",
-        Control(click.Argument(["characters"], nargs=-1, type=PATH), "Characters", "The published 24"),
+        Control(click.Argument(["characters"], nargs=-1, type=shared.PATH), "Characters", "The published 24"),
         Control(
             place("--human", "FILE", "People's similarities: a matrix as CSV or MAT, or trials, with --columns."),
             "People",
             filters=("Matrices and trials (*.csv *.tsv *.txt *.mat)", "All files (*)"),
         ),
         Control(whole("--runs", 20, "One-shot runs, each with other drawings.", 1, 1000), "Runs"),
-        option("--score", "As for `classify`. That of the GNS paper is two-way.", type=SCORES, default="learned"),
+        option(
+            "--score", "As for `classify`. That of the GNS paper is two-way.", type=shared.SCORES, default="learned"
+        ),
         option("--columns", "The columns of a CSV of same/different trials.", nargs=3, metavar="FIRST SECOND ANSWER"),
         option("--variable", "The matrix to use, in a MAT file that has several.", metavar="NAME"),
         DATA,
@@ -215,7 +200,7 @@ EXPERIMENTS = (
 TRAINING = (
     _training(
         "train",
-        "report:run",
+        "prior:run",
         "Train a type prior on Omniglot's background alphabets, or on your own strokes."
         "\n\nIf it is stopped, the same command goes on from the last whole epoch. Losses are in nats per drawing.",
         Control(_STROKES, "Learn from", "Omniglot", ("Strokes (*.ndjson *.jsonl *.json)", "All files (*)")),
@@ -229,7 +214,7 @@ TRAINING = (
         option(
             "--learning-rate",
             "At its peak.",
-            type=NumberRange(0, 1, min_open=True),
+            type=shared.NumberRange(0, 1, min_open=True),
             show_default="that of the shipped weights, or a sixth of it with --from",
         ),
         option(

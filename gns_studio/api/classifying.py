@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from gns_studio.api.display import Streamed
-from gns_studio.api.framing import framed
 from gns_studio.api.progress import progress_bar
-from gns_studio.api.reading import Inputs, Source, advising_on_pages, ink_of
+from gns_studio.api.reading import Inputs, Source, advising_on_pages, framed, ink_of
 from gns_studio.api.results import Ranking
 from gns_studio.api.specimens import can_rank, failed, specimen_of, truth_of, unparsed, without_results
 from gns_studio.api.workers.jobs import Failed
@@ -24,7 +23,7 @@ from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.matching.scores import SCORERS
 from gns_studio.inference.parsing import best_glyph, glyph_of, posterior_of
 from gns_studio.inference.search import finish
-from gns_studio.io.classes import classes_among, classes_in
+from gns_studio.io.inputs import classes_among, classes_in
 from gns_studio.io.sessions.items import Character, Classification, Provenance, Specimen, as_name
 from gns_studio.model.weights import Model
 from gns_studio.settings import MAX_EXAMPLES, MAX_SEED, Score, check_range

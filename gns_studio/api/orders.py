@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Points
+from gns_studio.core.geometry import Drawing, Points
 from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.io.sessions.items import Samples, as_name
 from gns_studio.model.prior import PriorSource, Trace

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gns_studio.core.adjustment import Box
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import spaced
+from gns_studio.core.framing import Box
+from gns_studio.core.geometry import Drawing, spaced
 from gns_studio.io.sessions.items import Character, as_name
 
 UNPARSED: dict[str, Any] = {"parsed": None, "error": "", "edit": None, "pinned": None, "runs": (), "exemplars": None}

@@ -8,15 +8,13 @@ from functools import partial
 from typing import Any, TypeVar
 
 from gns_studio.api.display import Streamed
-from gns_studio.api.framing import framed
 from gns_studio.api.pages import UNPARSED
 from gns_studio.api.progress import progress_bar
-from gns_studio.api.reading import Inputs, Source, advising_on_pages
+from gns_studio.api.reading import Inputs, Source, advising_on_pages, framed
 from gns_studio.api.results import Ink, Parses
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import AnyWorkers, Workers, open_workers
-from gns_studio.core.adjustment import Adjustment
-from gns_studio.core.framing import Framed
+from gns_studio.core.framing import Adjustment, Framed
 from gns_studio.domains.models import AnyModel
 from gns_studio.errors import InputError
 from gns_studio.inference.parsing import parse_in_steps, weigh

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from gns_studio.core.progress import Progress
+from gns_studio.core.records import Progress
 
 _Record = TypeVar("_Record")
 

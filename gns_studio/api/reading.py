@@ -1,8 +1,9 @@
-"""Whatever a call may be given, as characters."""
+"""Whatever a call may be given, as characters; and each of those as the model sees it."""
 
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,13 +12,14 @@ import numpy as np
 
 from gns_studio.api import pages
 from gns_studio.api.display import Streamed
-from gns_studio.api.framing import boxes_on
 from gns_studio.api.results import Concept, Exemplar, Ink, Parse, Parses, Parts, Ranking
-from gns_studio.core.adjustment import Adjustment, SeveralCharacters
-from gns_studio.core.drawing import Drawing
-from gns_studio.errors import InputError
+from gns_studio.core.framing import Adjustment, Box, Framed, Preview, frame_drawing
+from gns_studio.core.geometry import Drawing, Frame
+from gns_studio.errors import InputError, SeveralCharacters
 from gns_studio.io.inputs import PASTED, Input, expand, read_file, read_pasted
-from gns_studio.io.pictures.decoding import encode_array
+from gns_studio.io.pictures.decoding import decode_image, encode_array, preview_image
+from gns_studio.io.pictures.framing import frame_picture
+from gns_studio.io.pictures.pages import find_characters
 from gns_studio.io.sessions.items import Character, as_name
 
 Source: TypeAlias = Any
@@ -25,6 +27,7 @@ Source: TypeAlias = Any
 
 _MANY = (".ndjson", ".jsonl", ".json", ".csv", ".tsv", ".inkml", ".npz")
 """How many characters such a file holds is not known until it has been read."""
+_PREVIEW_SIDE = 2400
 
 
 @Streamed
@@ -148,3 +151,28 @@ def _on_page(page: Character, split: bool | None) -> list[Character]:
     if len(boxes) < 2:
         return [page]
     return pages.split(page, boxes) if split else [replace(page, adjustment=Adjustment(pages.joined(boxes)))]
+
+
+def framed(character: Character, frame: Frame) -> Framed:
+    """The one way from an input to what the model sees. A result keeps that image, so nothing is framed twice."""
+    if character.picture is not None:
+        seen = frame_picture(_brightness(character.picture), character.adjustment, frame)
+        drawing = character.drawing and character.drawing.transformed(seen.to_source.inverse())
+        return replace(seen, drawn=drawing.paths) if drawing else seen
+    if character.drawing is None:
+        raise InputError(character.error)
+    return frame_drawing(character.drawing, frame)
+
+
+def boxes_on(page: Character) -> list[Box]:
+    assert page.picture is not None
+    return find_characters(_brightness(page.picture), page.adjustment)
+
+
+@lru_cache(maxsize=1)  # The characters of a page come one after another, as do the adjustments of a picture.
+def _brightness(picture: bytes) -> np.ndarray:
+    return decode_image(picture)
+
+
+def preview(picture: bytes) -> Preview:
+    return Preview(*preview_image(picture, _PREVIEW_SIDE))

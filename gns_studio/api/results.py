@@ -20,18 +20,8 @@ from gns_studio.inference.agreement import Outline
 from gns_studio.inference.matching import results as matching
 from gns_studio.inference.mcmc.diagnostics import Diagnosis
 from gns_studio.io.inputs import Input
-from gns_studio.io.sessions.items import (
-    ChainRun,
-    Character,
-    Classification,
-    Exemplars,
-    Experiment,
-    Item,
-    Pinned,
-    Provenance,
-    Samples,
-    Specimen,
-)
+from gns_studio.io.sessions import items as session
+from gns_studio.io.sessions.items import ChainRun, Character, Classification, Experiment, Item, Pinned, Samples
 from gns_studio.model.prior import Token, Trace, Type
 from gns_studio.plot import tables
 from gns_studio.plot.products import Focus, Product
@@ -258,7 +248,7 @@ class Exemplar(Result):
     number: int
     token: Token
     variability: float
-    provenance: Provenance
+    provenance: session.Provenance
     label: str = ""
     file: Path | None = None
 
@@ -274,7 +264,7 @@ class Exemplar(Result):
         items = []
         for original, group in groupby(results, attrgetter("of")):
             own = list(group)
-            drawn = Exemplars(tuple(each.token for each in own), own[0].variability, own[0].provenance)
+            drawn = session.Exemplars(tuple(each.token for each in own), own[0].variability, own[0].provenance)
             items.append(replace(original.view().items[0], name=original.name, exemplars=drawn))
         return View(items, Product.GRID if len(items) > 1 else Product.EXEMPLARS, Focus(exemplars=True))
 
@@ -293,7 +283,7 @@ class Ranking(Result):
     """
 
     item: Classification
-    query: Specimen
+    query: session.Specimen
     given: Input | None = None
 
     name, truth, error = delegated("query", "name label character.error")

@@ -1,11 +1,14 @@
-"""Imagine new concepts."""
+"""Imagine new concepts, and keep only those that suit an experiment."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from typing import TypeAlias, cast
+
+import numpy as np
 
 from gns_studio.api.classifying import glyph_for
 from gns_studio.api.display import Streamed
@@ -13,19 +16,21 @@ from gns_studio.api.orders import Branch, Opening, Order, sample_name
 from gns_studio.api.progress import progress_bar
 from gns_studio.api.reading import Inputs, Source, advising_on_pages
 from gns_studio.api.results import Concept
-from gns_studio.api.stimuli import MAX_APART, has_own_parts, is_inside, kept_apart
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import AnyWorkers, open_workers
 from gns_studio.api.workers.resume import digest
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.framing import placed
-from gns_studio.core.geometry import Points
+from gns_studio.core.distances import modified_hausdorff
+from gns_studio.core.framing import frame_drawing, placed
+from gns_studio.core.geometry import Drawing, Frame, Points
 from gns_studio.core.spline import as_type, type_of
 from gns_studio.domains.characters.priors.alphabets import Like, check_examples
 from gns_studio.domains.characters.priors.names import ALPHABETS
 from gns_studio.domains.models import AnyModel
 from gns_studio.domains.priors import AnyPrior, NamedPrior, load_prior, prior_source
 from gns_studio.errors import InputError
+from gns_studio.inference.agreement import Outline
+from gns_studio.inference.parsing import parse_in_steps
+from gns_studio.inference.search import finish
 from gns_studio.io.sessions.items import Character, Provenance, SampleKind, Samples, as_name
 from gns_studio.model import sampling
 from gns_studio.model.prior import Choice, Prior, PriorSource, Trace, Type, Value, is_cut
@@ -35,6 +40,10 @@ from gns_studio.settings import CONCEPTS, MAX_LIKE, TEMPERATURE, check_range
 
 _Drawn: TypeAlias = tuple[Type, Trace | float]
 """A concept's strokes, with its whole trace or only its log prior."""
+MAX_APART = 1000
+"""Concepts that are kept apart. Each is compared with all the others."""
+_PATIENCE = 500
+"""Candidates in a row that may fail."""
 
 
 @Streamed
@@ -195,3 +204,38 @@ def _flat(batches: Iterable[list[_Drawn | None] | Failed]) -> Iterator[_Drawn | 
 def _replayed(source: PriorSource, model: Model, temperature: float, given: int, strokes: Type) -> Trace:
     choices = enumerate(sampling.replay(load_prior(source, model).prior, strokes).choices)
     return Trace(strokes, tuple(replace(each, given=index < given) for index, each in choices), temperature)
+
+
+def is_inside(strokes: Type, frame: Frame) -> bool:
+    """Its ink does not reach the edge."""
+    return all(np.abs(stroke.curve - frame.centre).max() <= frame.centre - frame.pen - 1 for stroke in strokes)
+
+
+def has_own_parts(strokes: Type, model: Model) -> bool:
+    """The best parts that `parse` finds in its image are the strokes that drew it."""
+    seen = frame_drawing(Drawing([stroke.curve for stroke in strokes], in_frame=True), model.frame)
+    with suppress(InputError):
+        best = finish(parse_in_steps(seen, model)).parts[0].orders[0]
+        return len(best.strokes) == len(strokes) and best.outline.same_strokes(Outline.of(seen.drawn))
+    return False
+
+
+def kept_apart(candidates: Iterable[_Drawn | None], least: float) -> Iterator[_Drawn]:
+    """Each at least this far from all before it: in pixels, by the modified Hausdorff distance with centres together.
+
+    None stands for a candidate that has failed already.
+    """
+    kept: list[Points] = []
+    count = failures = 0
+    for candidate in candidates:
+        if candidate and least:
+            points = np.concatenate([stroke.curve for stroke in candidate[0]])
+            if all(modified_hausdorff(points - points.mean(0), other) >= least for other in kept):
+                kept.append(points - points.mean(0))
+            else:
+                candidate = None
+        count, failures = (count + 1, 0) if candidate else (count, failures + 1)
+        if candidate:
+            yield candidate
+        elif failures == _PATIENCE:
+            raise InputError(f"After {count:,} concepts, {_PATIENCE} in a row did not meet the demands. Ask for less.")

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 
 from gns_studio.api.display import Rows
-from gns_studio.api.framing import framed
-from gns_studio.api.reading import Inputs, Source, advising_on_pages
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Frame
+from gns_studio.api.reading import Inputs, Source, advising_on_pages, framed
+from gns_studio.core.geometry import Drawing, Frame
 from gns_studio.core.spline import as_type
 from gns_studio.domains.models import AnyModel, model_of
 from gns_studio.domains.priors import AnyPrior, find_prior

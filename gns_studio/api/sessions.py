@@ -13,15 +13,11 @@ from gns_studio.api.display import Results, flat, view_of
 from gns_studio.api.results import result_of
 from gns_studio.errors import InputError, SessionError
 from gns_studio.io.inputs import inputs_below
-from gns_studio.io.outputs import check_not_read
+from gns_studio.io.outputs import check_not_read, file_of, files_in, files_of
 from gns_studio.io.sessions.items import SESSION_SUFFIXES, Character, Item, as_name
 from gns_studio.io.sessions.rows import Row
-from gns_studio.io.sessions.sources import file_of, files_in, files_of
-from gns_studio.io.sessions.storage import Stored as Stored
-from gns_studio.io.sessions.storage import add_to_session, opened, read_session
-from gns_studio.io.sessions.storage import write_session as write_session
-from gns_studio.plot import export as exporting
-from gns_studio.plot import tables
+from gns_studio.io.sessions.storage import Stored, add_to_session, opened, read_session, write_session  # noqa: F401
+from gns_studio.plot import export as exporting, tables
 from gns_studio.plot.plan import Planned, plan
 from gns_studio.plot.products import Product
 from gns_studio.plot.summary import contents_text

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import FRAME, Floats, Points, Transform
+from gns_studio.core.geometry import FRAME, Drawing, Floats, Points, Transform
 
 PEN_WIDTH = 1.8
 _FILE_EXTENT = 70.0

@@ -10,30 +10,10 @@ from typing import Any, cast
 import click
 
 from gns_studio import api, settings
-from gns_studio.api.options import (
-    CHAIN_OPTIONS,
-    MODEL,
-    PATH,
-    PLAIN,
-    PRIOR_HELP,
-    SCORES,
-    SEED,
-    TEMPERATURES,
-    VARIABILITIES,
-    WORKERS,
-    NumberRange,
-    Output,
-    Unused,
-    flag,
-    is_given,
-    option,
-    place,
-    refuse,
-    whole,
-    workers_in,
-)
+from gns_studio.api import options as shared
+from gns_studio.api.options import MODEL, PATH, PLAIN, SCORES, SEED, Output, Unused, flag, option, place, refuse, whole
 from gns_studio.cli import printing
-from gns_studio.cli.output import JSON, SESSION, figure_option, numbered, print_json, print_line
+from gns_studio.cli.printing import JSON, SESSION, figure_option, numbered, print_json, print_line
 from gns_studio.model.prior import MAX_STROKES
 from gns_studio.plot.products import MAX_CELLS
 
@@ -44,19 +24,19 @@ _SPLIT = option(
     default=None,
     show_default="refuse it",
 )
-_PRIOR = option("--prior", PRIOR_HELP, metavar="NAME|FILE", show_default="the model's")
+_PRIOR = option("--prior", shared.PRIOR_HELP, metavar="NAME|FILE", show_default="the model's")
 _DATA_SET = (
     option(
         "--variability",
         "How far exemplars stray: 0 is not at all, and 1 is as fitted on people's drawings.",
-        type=VARIABILITIES,
+        type=shared.VARIABILITIES,
         default=settings.VARIABILITY,
     ),
     place("--out", "DIR", "Write a data set: a folder of PNGs for each class."),
     whole("--size", None, "The side of its images.", settings.MIN_SIZE, settings.MAX_SIZE, show_default="the model's"),
     option("--pen", "The width of their lines.", type=float, metavar="PX", show_default="the model's, to scale"),
 )
-_BATCH = (SESSION, *WORKERS, SEED, MODEL, JSON)
+_BATCH = (SESSION, *shared.WORKERS, SEED, MODEL, JSON)
 _SEVERAL = "as PNG, SVG or PDF. Several characters give FILE-1, FILE-2..."
 _RESUMES = (
     "An INPUT is an image, a file of strokes, or a folder of them. If it is interrupted, the same command resumes."
@@ -110,7 +90,7 @@ def _batch(options: dict[str, Any], inputs: tuple[Path, ...] = ()) -> Iterator[_
     read = api.sessions.files_read(options | {"inputs": inputs})
     figure, session, as_json = options.pop("figure", None), options.pop("session"), options.pop("as_json")
     with (
-        api.workers.pool.open_workers(options.pop("model"), workers_in(options)) as options["workers"],
+        api.workers.pool.open_workers(options.pop("model"), shared.workers_in(options)) as options["workers"],
         api.sessions.saving(session, figure, read) as kept,
     ):
         yield (batch := _Batch(kept, figure, bool(session), as_json))
@@ -124,7 +104,7 @@ def _batch(options: dict[str, Any], inputs: tuple[Path, ...] = ()) -> Iterator[_
         whole("-k", settings.PARSES, "Most parses to give, and most ways to cut.", 1, settings.MAX_PARSES),
         PLAIN,
         _SPLIT,
-        *CHAIN_OPTIONS,
+        *shared.CHAIN_OPTIONS,
         figure_option(f"Draw the parses, or any chains, {_SEVERAL}"),
         *_BATCH,
     ],
@@ -137,7 +117,7 @@ def parse(inputs: tuple[Path, ...], **options: Any) -> None:
     """
     own = {name: options.pop(name) for name in ("chains", "steps", "beta", "moves")}
     with _batch(options, inputs) as batch:
-        if any(is_given(click.get_current_context(), name) for name in own):
+        if any(shared.is_given(click.get_current_context(), name) for name in own):
             batch.each(api.chains.chains.each(inputs, **own, **options), printing.chains_fields, printing.chains_text)
         else:
             batch.each(api.parsing.parse.each(inputs, **options), printing.parses_fields, printing.parses_text)
@@ -146,7 +126,9 @@ def parse(inputs: tuple[Path, ...], **options: Any) -> None:
 @click.command(
     params=[
         whole("-n", settings.CONCEPTS, "Concepts to draw.", 1, settings.MAX_CONCEPTS),
-        option("--temperature", "Lower is tidier; 1 is as learned.", type=TEMPERATURES, default=settings.TEMPERATURE),
+        option(
+            "--temperature", "Lower is tidier; 1 is as learned.", type=shared.TEMPERATURES, default=settings.TEMPERATURE
+        ),
         _PRIOR,
         place("--like", "DIR", f"Follow the style of the characters here: up to {settings.MAX_LIKE}."),
         _SPLIT,
@@ -154,7 +136,7 @@ def parse(inputs: tuple[Path, ...], **options: Any) -> None:
         option(
             "--apart",
             "The least distance between two concepts, by modified Hausdorff.",
-            type=NumberRange(0, 100),
+            type=shared.NumberRange(0, 100),
             default=0,
             metavar="PX",
         ),

@@ -230,7 +230,7 @@ def _try_writing(folder: Path) -> None:
 
 
 def _omniglot(root: Path | None) -> str:
-    from gns_studio.domains.characters.official_runs import official_runs
+    from gns_studio.domains.characters.episodes import official_runs
     from gns_studio.domains.characters.omniglot import Omniglot
     from gns_studio.paths import omniglot_cache
 

@@ -7,7 +7,7 @@ import click
 
 from gns_studio import api
 from gns_studio.api.options import PATH, Unused, flag, option, refuse, whole
-from gns_studio.cli.output import print_line
+from gns_studio.cli.printing import print_line
 from gns_studio.plot import export as exporting
 from gns_studio.plot.products import CHAIN_STEPS, MAX_CHAIN_STEPS, Focus, Product
 

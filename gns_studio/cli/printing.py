@@ -1,19 +1,70 @@
-"""Each result as JSON fields, and as text."""
+"""Each result as JSON fields and as text, on standard output. Progress and remarks go to standard error."""
 
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from gns_studio import api
-from gns_studio.cli.output import curves, made
-from gns_studio.io.sessions.items import as_name
-from gns_studio.model.prior import Type
-from gns_studio.plot.scene import agreement_text, drawn_paths
-from gns_studio.plot.words import percent_text
+import click
+from tqdm import tqdm
 
+from gns_studio import api
+from gns_studio.core.records import Measurement
+from gns_studio.core.spline import Stroke
+from gns_studio.io.sessions.items import SESSION_SUFFIXES, as_name
+from gns_studio.model.prior import Type
+from gns_studio.plot.products import STILL
+from gns_studio.plot.scene import agreement_text, drawn_paths
+from gns_studio.plot.words import digits_of, percent_text
+
+JSON = api.options.flag("--json as_json", "Print one JSON object a line.")
+SESSION = api.options.place(
+    "--session",
+    "FILE.h5",
+    "Add the results to this session, created if need be.",
+    type=api.options.Output(SESSION_SUFFIXES),
+)
 if TYPE_CHECKING:
     from gns_studio.api.results import Chains, Concept, Exemplar, Ink, Parses, Ranking
 
 _CLASSES = 5
+
+
+def figure_option(text: str) -> click.Option:
+    return api.options.place("--figure", "FILE", text, type=api.options.Output(STILL))
+
+
+def numbered(figure: Path, number: int, several: bool = True) -> Path:
+    return figure.with_stem(f"{figure.stem}-{number}") if several else figure
+
+
+def print_line(text: str) -> None:
+    with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():  # It would redraw the bar in a log.
+        click.echo(text)
+
+
+def print_json(fields: dict[str, Any]) -> None:
+    print_line(json.dumps(fields, allow_nan=False))
+
+
+def curves(strokes: Sequence[Stroke]) -> list[list[list[float]]]:
+    return [stroke.curve.round(3).tolist() for stroke in strokes]
+
+
+def made(strokes: Sequence[Stroke]) -> dict[str, Any]:
+    """The fields by which a line of output is read again as the model's own strokes."""
+    return {"strokes": curves(strokes), "frame": "model"}
+
+
+def measurement_text(measurement: Measurement) -> str:
+    if measurement.value is None:
+        return f"{measurement.label:<68}{'-':>8}"
+    digits = digits_of(measurement)
+    interval = " (95%: {1:.{0}f} to {2:.{0}f})".format(digits, *measurement.interval) if measurement.interval else ""
+    return f"{measurement.label:<68}{measurement.value:>8.{digits}f} {measurement.unit}{interval}".rstrip()
 
 
 def origin(result: "Ink | Ranking") -> dict[str, Any]:

@@ -10,7 +10,7 @@ import click
 from gns_studio import api
 from gns_studio.api.catalogue import EXPERIMENTS, TRAINING
 from gns_studio.api.procedure import Procedure
-from gns_studio.cli.output import JSON, SESSION, figure_option, measurement_text, numbered, print_json, print_line
+from gns_studio.cli.printing import JSON, SESSION, figure_option, measurement_text, numbered, print_json, print_line
 from gns_studio.core.records import Line, Measurement
 from gns_studio.io.sessions.items import Experiment
 

@@ -1,19 +1,46 @@
-"""Bring a drawing into the model's frame. The prior depends on size and position."""
+"""Bring a drawing into the model's frame, and say how a picture was brought there."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gns_studio import core
-from gns_studio.core.adjustment import Adjustment
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import FRAME, Bitmap, Frame, Points, Transform, length, resample
+from gns_studio.core.geometry import FRAME, Bitmap, Drawing, Frame, Points, Transform, length, resample
 from gns_studio.errors import InputError
 
 _MAX_INK = 100_000.0
 """Pixels of pen travel in the frame. A tenth of this can fill the page."""
 _LARGEST = 1e100
 """Between this and its inverse, framing a size cannot overflow."""
+
+
+class Box(NamedTuple):
+    """Pixels of the upright picture: `[top:bottom, left:right]`."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """Whatever is None is guessed."""
+
+    crop: Box | None = None
+    """All the ink in it is one drawing."""
+    threshold: float | None = None
+    """How far from the paper's tone (0) to the ink's (1) a pixel must be to count as ink."""
+    invert: bool | None = None
+    """True for light ink on dark."""
+
+
+class Preview(NamedTuple):
+    pixels: np.ndarray
+    """RGB, perhaps shrunk."""
+    size: tuple[int, int]
+    """The width and height of the picture itself."""
 
 
 @dataclass(frozen=True, eq=False)

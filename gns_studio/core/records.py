@@ -1,10 +1,40 @@
-"""What experiments and fits yield. The window imports this as it opens, so nothing slow is imported here."""
+"""What long work yields: its progress and its results. The window imports this as it opens, so it is kept light."""
 
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from gns_studio.core.geometry import Bitmap, Floats
-from gns_studio.core.progress import Progress
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    share: float
+    """From 0 to 1."""
+
+
+Work: TypeAlias = Generator[Progress, None, _Result]
+
+
+def tracked(stage: str, things: Iterable[_Result], count: int, start: float = 0, end: float = 1) -> Work[list[_Result]]:
+    """Collect up to `count` things that are slow to make, as the part of a stage from `start` to `end`."""
+    made = []
+    for thing in things:
+        made.append(thing)
+        yield Progress(stage, start + (end - start) * len(made) / count)
+    return made
+
+
+def staged(stage: str, work: Generator[float, None, _Result], start: float = 0, end: float = 1) -> Work[_Result]:
+    """The same for work that yields the share that is done."""
+    while True:
+        try:
+            yield Progress(stage, start + (end - start) * next(work))
+        except StopIteration as finished:
+            return finished.value
 
 
 @dataclass(frozen=True)
@@ -55,7 +85,7 @@ class HeatMap:
     title: str
     scale: str
     """What the colour means."""
-    characters: Group
+    rows: Group
     """Its captions are their names."""
     values: Floats
 

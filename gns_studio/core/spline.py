@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gns_studio import core
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats, Points, resample
+from gns_studio.core.geometry import Drawing, Floats, Points, resample
 
 MAX_CONTROLS = 49
 TOLERANCE = 0.7

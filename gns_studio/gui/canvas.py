@@ -8,8 +8,7 @@ from PySide6.QtGui import QEventPoint, QInputDevice, QPointerEvent, QSinglePoint
 
 from gns_studio.api.sketch import PEN_WIDTH
 from gns_studio.core.geometry import FRAME, Points
-from gns_studio.gui.painting import INK, Screen, square_of
-from gns_studio.gui.sheet import Sheet
+from gns_studio.gui.painting import INK, Screen, Sheet, square_of
 from gns_studio.gui.widgets import Align
 from gns_studio.plot.marks import draw_frame
 from gns_studio.plot.picture import View, stroke_colour

@@ -69,6 +69,11 @@ def tell(parent: QWidget, message: str) -> None:
     ask(parent, message, "", {"OK": CANCEL})
 
 
+def ask_to_quit(parent: QWidget, unfinished: str, loss: str, then: Callable[[], object]) -> None:
+    """Go on, unless something is `unfinished` and the user would rather wait."""
+    ask(parent, unfinished, loss, {"Wait": CANCEL, "Quit": (Role.DestructiveRole, then)}) if unfinished else then()
+
+
 def ask_to_replace(parent: QWidget, question: str, then: Callable[[], object]) -> None:
     ask(parent, question, "", {"Cancel": CANCEL, "Replace": (Role.DestructiveRole, then)})
 

@@ -1,12 +1,13 @@
 """Icons, drawn in the palette's colours so that they suit light and dark."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QPointF, Qt
+import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QPainter, QPalette, QPixmap
 
 from gns_studio.core.geometry import FRAME, Points
-from gns_studio.gui.painting import paint_line
+from gns_studio.gui.painting import Screen
 
 _SIDE = 64
 # Polygons in a 16x16 square.
@@ -25,28 +26,22 @@ _SYMBOLS: dict[str, list[list[tuple[float, float]]]] = {
 
 
 def symbol_icon(name: str, palette: QPalette) -> QIcon:
-    pixmap = _blank()
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.scale(_SIDE / 16, _SIDE / 16)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.ButtonText))
+    def paint(screen: Screen, colour: str) -> None:
         for polygon in _SYMBOLS[name]:
-            painter.drawPolygon([QPointF(x, y) for x, y in polygon])
-    return QIcon(pixmap)
+            screen.polygon(np.array(polygon) * _SIDE / 16, colour)
+
+    return _icon(paint, palette)
 
 
 def drawing_icon(paths: Sequence[Points], palette: QPalette) -> QIcon:
-    pixmap = _blank()
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for path in paths:
-            points = (path - FRAME.size / 2) * 1.25 * _SIDE / FRAME.size + _SIDE / 2
-            paint_line(painter, points, palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.ButtonText), 4.5)
-    return QIcon(pixmap)
+    lines = [(path - FRAME.size / 2) * 1.25 * _SIDE / FRAME.size + _SIDE / 2 for path in paths]
+    return _icon(lambda screen, colour: screen.lines(lines, colour, 4.5), palette)
 
 
-def _blank() -> QPixmap:
+def _icon(paint: Callable[[Screen, str], None], palette: QPalette) -> QIcon:
     pixmap = QPixmap(_SIDE, _SIDE)
     pixmap.fill(Qt.GlobalColor.transparent)
-    return pixmap
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        paint(Screen(painter, palette), palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.ButtonText).name())
+    return QIcon(pixmap)

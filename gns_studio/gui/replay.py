@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from gns_studio.gui.playhead import Playhead, Timeline
-from gns_studio.gui.sheet import Sheet
+from gns_studio.gui.painting import Sheet
+from gns_studio.gui.transport import Playhead, Timeline
 from gns_studio.inference.matching.results import Fit, Glyph
 from gns_studio.plot.marks import draw_picture
 from gns_studio.plot.picture import PEN_PACE, Picture

@@ -6,18 +6,29 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 from PySide6 import QtCore, QtWidgets
-from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt
+from PySide6.QtCore import (
+    QEvent,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSignalBlocker,
+    QSize,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QLabel, QLayout, QSpinBox, QToolButton, QWidget
 
 from gns_studio.plot.words import NO_VALUE
-from gns_studio.settings import MAX_SEED
+from gns_studio.settings import MAX_SEED, MAX_VARIABILITY, VARIABILITY
 
 Align = Qt.AlignmentFlag
 Index = QModelIndex | QPersistentModelIndex
 _Widget = TypeVar("_Widget", bound=QWidget)
 _Part: TypeAlias = QWidget | QLayout | tuple[QWidget | QLayout, int] | int
 _TIP, _OBSTACLE = "tip", "obstacle"
+_VARIABILITY_TIP = "How far exemplars stray: 0 is not at all, and 1 is as fitted on people's drawings"
+_TICKS = 20
 
 
 class Tabs(QtWidgets.QTabWidget):
@@ -230,3 +241,27 @@ def select_rows(view: QtWidgets.QAbstractItemView, rows: Iterable[int]) -> None:
 def quiet(widget: QWidget) -> QSignalBlocker:
     """While this is held, a widget can be made to show something without acting as if the user had chosen it."""
     return QSignalBlocker(widget)
+
+
+class Variability(QWidget):
+    changed = Signal()
+    """By the user."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.slider = slider("Variability", _VARIABILITY_TIP, 0, round(_TICKS * MAX_VARIABILITY), _TICKS // 4)
+        self._number = label(tip=_VARIABILITY_TIP)
+        self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.slider.actionTriggered.connect(self._on_moved)
+        self.show_value(VARIABILITY)
+        self.setLayout(row(label("Variability", _VARIABILITY_TIP), (self.slider, 1), self._number))
+
+    def show_value(self, value: float) -> None:
+        self.value = value
+        self._number.setText(f"{value:.2f}")
+        if not self.slider.isSliderDown():
+            self.slider.setValue(round(value * _TICKS))
+
+    def _on_moved(self) -> None:
+        self.show_value(self.slider.sliderPosition() / _TICKS)
+        self.changed.emit()

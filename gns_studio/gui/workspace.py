@@ -11,7 +11,7 @@ from gns_studio import api
 from gns_studio.api.document import Document, Event
 from gns_studio.api.specimens import specimen_of
 from gns_studio.core.compiled import compiling_notice
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from gns_studio.gui import dialogs
 from gns_studio.gui.banner import Banner
 from gns_studio.gui.classify.tab import ClassifyTab
@@ -20,10 +20,9 @@ from gns_studio.gui.imagine.tab import ImagineTab
 from gns_studio.gui.lab.tab import LabTab
 from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.parse.tab import ParseTab
-from gns_studio.gui.session.autosaving import Autosaving
 from gns_studio.gui.session.batch import Batch
 from gns_studio.gui.session.exporting import Exporting, InView
-from gns_studio.gui.session.files import Files
+from gns_studio.gui.session.files import Autosaving, Files
 from gns_studio.gui.session.intake import Intake
 from gns_studio.gui.session.side_panel import SidePanel
 from gns_studio.gui.transport import Transport
@@ -173,7 +172,7 @@ class Workspace(QMainWindow):
         if kind == "gns":
             self.load(weights)
         else:
-            self.imagine_tab.use_prior(weights)
+            self.imagine_tab.prior.use(weights)
             self.tabs.setCurrentWidget(self.imagine_tab)
 
     def _place(self, characters: list[Character]) -> None:

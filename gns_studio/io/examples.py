@@ -2,7 +2,7 @@
 
 import json
 
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from gns_studio.io.strokes.json_lines import drawing_in
 from gns_studio.paths import RESOURCES
 

@@ -1,22 +1,20 @@
-"""Turn the paths and the text that a user gives into characters, or into the reasons why they hold none."""
+"""Turn the paths and the text that a user gives into characters and classes, or into the reasons why they hold none."""
 
 import io
 import re
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import placed
-from gns_studio.core.geometry import FRAME, Frame
+from gns_studio.core.geometry import FRAME, Drawing, Frame
 from gns_studio.errors import InputError
-from gns_studio.io.names import natural_order, printable
+from gns_studio.io.names import label_of, natural_order, printable
 from gns_studio.io.pictures import IMAGE_SUFFIXES
 from gns_studio.io.signatures import HEAD_BYTES, in_ascii, true_suffix
-from gns_studio.io.strokes.checks import Input as Input
-from gns_studio.io.strokes.checks import decoded
+from gns_studio.io.strokes.checks import Input as Input, decoded
 from gns_studio.io.strokes.inkml import inkml_characters
 from gns_studio.io.strokes.json_lines import KEYS, json_characters
 from gns_studio.io.strokes.omniglot_text import read_omniglot_text
@@ -151,3 +149,34 @@ def strokes_in(given: Input, frame: Frame = FRAME) -> Drawing:
     if len(drawing.paths) > MAX_STROKES:
         raise InputError(f"It has {len(drawing.paths)} strokes, and a character can have at most {MAX_STROKES}.")
     return placed(drawing, frame)
+
+
+def classes_in(folder: Path) -> dict[str, list[Path]]:
+    """Each class's files. Other files, such as a manifest, are left out."""
+    try:
+        entries = entries_of(folder)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be read as a folder of classes: {error.strerror}.") from error
+    return classes_of(entry for entry in entries if entry.is_dir() or any(inputs_below(entry)))
+
+
+def classes_among(paths: Sequence[Path]) -> dict[str, list[Path]]:
+    """A folder by itself is one of classes; otherwise each path is a class."""
+    return classes_in(paths[0]) if len(paths) == 1 and not paths[0].is_file() else classes_of(paths)
+
+
+def classes_of(paths: Iterable[Path]) -> dict[str, list[Path]]:
+    """Each path is a class."""
+    classes: dict[str, list[Path]] = {}
+    origins: dict[str, Path] = {}
+    for path in paths:
+        label = label_of(path.name if path.is_dir() else path.stem)
+        if label in origins:
+            raise InputError(
+                f"Two classes are named {label!r}: {origins[label]} and {path}. "
+                "Rename one, or put both in one sub-folder to make them one class."
+            )
+        origins[label], classes[label] = path, list(inputs_below(path)) if path.is_dir() else [path]
+        if not classes[label]:
+            raise InputError(f"The class folder {path} is empty: it holds no images or strokes. Fill it or remove it.")
+    return classes

@@ -6,8 +6,7 @@ from itertools import islice
 import numpy as np
 
 from gns_studio import settings
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Points
+from gns_studio.core.geometry import Drawing, Points
 from gns_studio.core.spline import as_type
 from gns_studio.errors import InputError
 from gns_studio.model.prior import MAX_STROKES, Prior, Trace, Type, Value, replayed, values_of

@@ -143,7 +143,7 @@ def _plot(chart: Plot, style: Style) -> Page:
 
 
 def _heat_map(chart: HeatMap, style: Style) -> Page:
-    group, scale = chart.characters, 100
+    group, scale = chart.rows, 100
     count = max(len(group.images), 1)
     names = min(max((text_width(each, _SMALL) for each in group.captions), default=0), 0.22 * style.width)
     widest = (style.width - names - scale - 2 * _EDGE) / (count + 1)

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from gns_studio import core
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Bitmap, Frame, Points, Transform
-from gns_studio.inference.agreement import Outline
+from gns_studio.core.geometry import Bitmap, Drawing, Frame, Points, Transform
+from gns_studio.core.spline import PATH_TOLERANCE, minimal_spline
+from gns_studio.inference.agreement import Agreement, Outline
 from gns_studio.inference.matching.results import Fit, Glyph
 from gns_studio.inference.parse import Parse, ParseResult
-from gns_studio.io.sessions.items import Character, Samples, Specimen
+from gns_studio.io.sessions.items import Character, Parsed, Pinned, Samples, Specimen
+from gns_studio.model.prior import Type
 from gns_studio.plot.marks import Square, Surface, draw_picture
 from gns_studio.plot.picture import Picture, View, in_lanes
 from gns_studio.plot.words import percent_text
@@ -81,6 +82,36 @@ class Bending:
             curves.append(token.basis @ (start.controls + share * (token.controls - start.controls)))
         draw_picture(surface, square, Picture(self._view.scaled(curves), self._view.scaled(self._ink)))
         surface.discs(list(square.at(self.misfits(moment))), _MISFIT_SIZE * square.side, _MISFIT_COLOUR)
+
+
+@dataclass(frozen=True, eq=False)
+class ShownParses:
+    pictures: dict[Parse, Picture]
+    """Of each order of each of the parts."""
+    agreements: dict[Parse, Agreement]
+    """Of the same, with the strokes that were really drawn, if they are known."""
+    parsed: Parsed
+    scene: Scene
+    drawn: tuple[Points, ...]
+    """The strokes that were really drawn, in the model's frame, if they are known."""
+    drawn_splines: Type
+    pinned: Pinned | None
+    """As it was when this was made, weighed as `parsed` is."""
+
+    @property
+    def result(self) -> ParseResult:
+        return self.parsed.result
+
+
+def shown_parses(character: Character) -> ShownParses:
+    assert character.parsed
+    scene, drawn = scene_of(character), drawn_paths(character)
+    outline = Outline.of(drawn) if drawn else None
+    parses = [order for parts in character.parsed.result.parts for order in parts.orders]
+    pictures = {each: scene.picture([stroke.curve for stroke in each.strokes]) for each in parses}
+    agreements = {each: each.outline.agreement(outline) for each in parses if outline}
+    splines = tuple(minimal_spline(path, PATH_TOLERANCE) for path in drawn)
+    return ShownParses(pictures, agreements, character.parsed, scene, drawn, splines, character.pinned)
 
 
 def thumbnail(specimen: Specimen) -> Picture:

@@ -7,8 +7,7 @@ from dataclasses import asdict, replace
 from PIL import Image, PngImagePlugin
 
 from gns_studio import core
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import FRAME, resample
+from gns_studio.core.geometry import FRAME, Drawing, resample
 from gns_studio.io.strokes.json_lines import json_line
 from gns_studio.io.strokes.omniglot_text import omniglot_text
 from gns_studio.plot.products import Focus

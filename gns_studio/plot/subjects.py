@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import Any, TypeAlias, TypeVar
 
-from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import frame_drawing
-from gns_studio.core.geometry import Transform
+from gns_studio.core.geometry import Drawing, Transform
 from gns_studio.errors import InputError
 from gns_studio.inference.parse import Program
 from gns_studio.io.sessions.items import ChainRun, Character, Exemplars, Item, Provenance, Samples

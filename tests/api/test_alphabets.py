@@ -3,7 +3,7 @@ import pytest
 
 import gns_studio as gns
 from gns_studio.core.spline import as_type
-from gns_studio.domains.characters.traits import Traits
+from gns_studio.domains.characters.priors.alphabets import Traits
 from gns_studio.domains.priors import prior_source, unconditioned
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, line, ring
 

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from gns_studio import Drawing, GNSError, parse
+from gns_studio.api import editing
 from gns_studio.core.spline import minimal_spline
-from gns_studio.inference import editing
-from gns_studio.inference.mcmc.chains import chains_in_steps, run_chains
+from gns_studio.inference.mcmc.chains import chains_in_steps
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, Move
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.inference.parsing import weigh
 from gns_studio.inference.posterior import Posterior
 from gns_studio.settings import MAX_STEPS
-from tests.support import BAR, CROSS, LOLLIPOP, TEE, line
+from tests.support import BAR, CROSS, LOLLIPOP, TEE, line, run_chains
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import numpy as np
 
 from gns_studio.api.sketch import centring, on_page, with_stroke
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from tests.support import TEE, line
 
 

@@ -15,8 +15,7 @@ import psutil
 import pytest
 
 from gns_studio import paths
-from gns_studio.api.workers import executors, pool
-from gns_studio.api.workers import resume as records
+from gns_studio.api.workers import executors, pool, resume as records
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
 from gns_studio.errors import WorkerError

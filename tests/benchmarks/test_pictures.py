@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from benchmarks import pictures as experiment
 from benchmarks.__main__ import main
 from benchmarks.picture_kinds import Kind
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from gns_studio.core.records import Measurement
 from tests.support import BAR, TEE, png
 

@@ -23,8 +23,7 @@ from gns_studio.cli.checks import Finding
 from gns_studio.cli.main import main
 from gns_studio.core.records import Measurement
 from gns_studio.domains.characters.gns import GNSPrior
-from gns_studio.domains.characters.omniglot import Omniglot
-from gns_studio.domains.characters.splits import validation_alphabets
+from gns_studio.domains.characters.omniglot import Omniglot, validation_alphabets
 from gns_studio.domains.priors import NamedPrior
 from gns_studio.io.sessions.items import Exemplars
 from gns_studio.io.sessions.storage import write_session
@@ -124,7 +123,7 @@ WORK = """
     api.experiments.samples:evaluate_samples,compare_samples,check_makers,known_and_new,read_characters
     api.experiments.exemplars:evaluate_exemplars,omniglot_comparison,read_comparison,write_comparison,load_embedding
     api.experiments.discrimination:evaluate_discrimination,published_characters,read_judgements
-    domains.characters.training.report:run domains.characters.training.calibration:run
+    domains.characters.training.prior:run domains.characters.training.calibration:run
     domains.characters.training.proposal:fit_proposal domains.characters.training.tokens:fit_tokens
     domains.characters.training.matching:fit_matching domains.characters.training.alphabets:fit_alphabets
     domains.characters.training.symbolic:fit_symbolic domains.characters.training.embedding:fit_embedding

@@ -10,8 +10,7 @@ from gns_studio.api.experiments import replication
 from gns_studio.api.experiments.statistics import clustered_mean
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.networks import Architecture
-from gns_studio.domains.characters.omniglot import Omniglot
-from gns_studio.domains.characters.splits import validation_alphabets
+from gns_studio.domains.characters.omniglot import Omniglot, validation_alphabets
 from gns_studio.domains.characters.training.objectives import SIZES
 from gns_studio.domains.priors import find_prior
 from gns_studio.io.sessions.storage import read_session

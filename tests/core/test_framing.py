@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from PIL import Image, ImageDraw
 from scipy.ndimage import label
 
-from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import frame_drawing
-from gns_studio.core.geometry import Transform
+from gns_studio.core.geometry import Drawing, Transform
 from gns_studio.core.render import bitmap
 from gns_studio.errors import InputError
 from gns_studio.io.pictures.framing import frame_picture

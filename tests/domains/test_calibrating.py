@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from scipy.special import softmax
 
 from gns_studio.cli.main import main
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from gns_studio.core.render import bitmap
 from gns_studio.domains.characters.training.calibration import Case, fit_calibration
 from gns_studio.domains.characters.training.programs import Example, Programs, example

@@ -8,11 +8,11 @@ import pytest
 from click.testing import CliRunner
 
 from gns_studio.cli.main import main
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.networks import Architecture, Networks
+from gns_studio.domains.characters.omniglot import validation_alphabets
 from gns_studio.domains.characters.priors.recurrent import RECURRENT
-from gns_studio.domains.characters.splits import validation_alphabets
 from gns_studio.domains.characters.training.prior import find_start, own_strokes
 from gns_studio.domains.characters.training.stroke_sets import StrokeSet, read_strokes
 from gns_studio.domains.models import load_model

@@ -40,8 +40,8 @@ from PySide6.QtWidgets import (
 
 from gns_studio.errors import DataError
 from gns_studio.gui.canvas import Canvas
+from gns_studio.gui.painting import Sheet
 from gns_studio.gui.preferences import remember
-from gns_studio.gui.sheet import Sheet
 from tests.support import CROSS, LOLLIPOP, TEE, png, write_omniglot
 
 LEFT = Qt.MouseButton.LeftButton

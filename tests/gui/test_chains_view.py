@@ -6,7 +6,6 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QLabel
 
 from gns_studio.gui.chains.step_panel import StepPanel
-from gns_studio.inference.mcmc.chains import run_chains
 from gns_studio.inference.mcmc.kinds import EARLIER_RATIO, MOVES, ChainSettings, Move, label_of, restructures
 from gns_studio.io.sessions.storage import read_session
 from gns_studio.plot.picture import OUTCOME_COLOURS, chain_colour
@@ -14,7 +13,7 @@ from gns_studio.plot.scene import scene_of
 from gns_studio.plot.steps import TERMS
 from gns_studio.settings import MAX_STEPS
 from tests.gui.support import LEFT, draw, pixels, screenshot
-from tests.support import BAR, coloured
+from tests.support import BAR, coloured, run_chains
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QLineEdit
 
 from gns_studio.domains.characters import download
-from gns_studio.gui.parse.split_dialog import SplitDialog
+from gns_studio.gui.parse.picture_pane import SplitDialog
 from gns_studio.gui.session import intake
 from tests.gui.support import LEFT, drag, drop, names, open_dialog, pixels
 from tests.support import BAR, CROSS, TEE, page_of, png, stroke_text

@@ -12,7 +12,7 @@ def test_priors_are_compared_stepped_through_and_branched(window, settle, tmp_pa
     settle(window)
     assert not window.files.unsaved
     (tmp_path / "mine.py").write_text(EXAMPLE)
-    tab.use_prior(tmp_path / "mine.py")
+    tab.prior.use(tmp_path / "mine.py")
     settle(window)
     assert [each.text() for each in tab.compared.headings] == ["GNS", "H-LSTM", "Baseline", "BPL-style", "mine.py"]
     first = [story.trace for story in tab.compared.stories]

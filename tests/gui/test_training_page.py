@@ -10,7 +10,7 @@ from gns_studio.api import running
 from gns_studio.api.catalogue import PROCEDURES
 from gns_studio.api.document import Document
 from gns_studio.api.workers.jobs import Failed
-from gns_studio.core.progress import Progress
+from gns_studio.core.records import Progress
 from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.networks import Architecture, Networks
 from gns_studio.domains.models import load_model
@@ -45,7 +45,7 @@ class InThisProcess:
 @pytest.fixture(autouse=True)
 def in_this_process(monkeypatch):
     monkeypatch.setattr("gns_studio.api.background.Background", InThisProcess)
-    monkeypatch.setattr("gns_studio.domains.characters.training.report._SIDE", 1)
+    monkeypatch.setattr("gns_studio.domains.characters.training.prior._SIDE", 1)
 
 
 def validation_losses(page):

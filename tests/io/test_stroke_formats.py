@@ -8,7 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from gns_studio.domains.characters.official_runs import official_runs
+from gns_studio.domains.characters.episodes import official_runs
 from gns_studio.domains.characters.omniglot import Omniglot
 from gns_studio.io.inputs import expand, read_file
 from tests.support import TEE, png, write_omniglot

@@ -4,10 +4,9 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from gns_studio.io.inputs import read_file, read_pasted
 from gns_studio.io.strokes import json_lines
 from gns_studio.io.strokes.checks import MAX_POINTS, MAX_STROKES

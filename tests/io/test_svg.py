@@ -9,10 +9,8 @@ from PIL import Image
 
 import gns_studio as gns
 from gns_studio.api import pages
-from gns_studio.api.framing import framed
-from gns_studio.api.reading import character_of
-from gns_studio.core.adjustment import Box
-from gns_studio.core.framing import frame_drawing
+from gns_studio.api.reading import character_of, framed
+from gns_studio.core.framing import Box, frame_drawing
 from gns_studio.core.geometry import FRAME
 from gns_studio.errors import InputError
 from gns_studio.io.inputs import read_pasted

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from gns_studio.core.render import bitmap
 from gns_studio.inference.agreement import overlap
 from gns_studio.io.inputs import read_file

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from gns_studio.errors import GNSError
 from gns_studio.io.sessions.items import Character
 from gns_studio.plot import export as exporting

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Transform, resample
+from gns_studio.core.geometry import Drawing, Transform, resample
 from gns_studio.io.sessions.items import Character
 from gns_studio.plot.scene import drawn_paths, scene_of
 from tests.support import CROSS

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from gns_studio.io.sessions.items import Character
 from gns_studio.plot.export import png_bytes
 from gns_studio.plot.fonts import families_for

@@ -11,19 +11,15 @@ from scipy.optimize import linear_sum_assignment
 from gns_studio.api.experiments.statistics import clustered_mean, rate
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Bitmap, Floats
-from gns_studio.core.progress import Progress
-from gns_studio.core.records import Intervals, Record
-from gns_studio.domains.characters.omniglot import Item, Omniglot
+from gns_studio.core.geometry import Bitmap, Drawing, Floats
+from gns_studio.core.records import Intervals, Progress, Record
+from gns_studio.domains.characters.omniglot import Item, Omniglot, by_character
 from gns_studio.domains.characters.priors.names import PRIORS
-from gns_studio.domains.characters.splits import by_character
 from gns_studio.domains.characters.training.calibration import Case, case_of, fit_powers
 from gns_studio.domains.priors import find_prior
 from gns_studio.inference.agreement import Outline, parts_of
 from gns_studio.inference.graph import Walks
-from gns_studio.inference.listing import drawn_program
-from gns_studio.inference.parsing import searched
+from gns_studio.inference.parsing import drawn_program, searched
 from gns_studio.inference.search import Candidates
 from gns_studio.model.prior import scores_of
 from gns_studio.model.weights import Model

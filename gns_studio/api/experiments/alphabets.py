@@ -8,16 +8,13 @@ import numpy as np
 
 from gns_studio.api.experiments.statistics import clustered_mean
 from gns_studio.core.geometry import Floats
-from gns_studio.core.progress import Progress, tracked
-from gns_studio.core.records import Group, Intervals, Measurement, Record, Sheet
+from gns_studio.core.records import Group, Intervals, Measurement, Progress, Record, Sheet, tracked
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import Embedding, centre_line, inked, load_embedding
 from gns_studio.domains.characters.episodes import Alphabet, alphabets_of, parsed
 from gns_studio.domains.characters.gns import GNSPrior
-from gns_studio.domains.characters.omniglot import Item, Omniglot
-from gns_studio.domains.characters.priors.alphabets import AlphabetPrior, Alphabets, Like
-from gns_studio.domains.characters.splits import held_out
-from gns_studio.domains.characters.traits import Traits
+from gns_studio.domains.characters.omniglot import Item, Omniglot, held_out
+from gns_studio.domains.characters.priors.alphabets import AlphabetPrior, Alphabets, Like, Traits
 from gns_studio.domains.priors import NamedPrior
 from gns_studio.errors import DataError, InputError
 from gns_studio.model.prior import Prior, Type

@@ -12,7 +12,7 @@ from gns_studio.api.experiments.statistics import failures, median, percentile, 
 from gns_studio.api.workers.pool import Workers
 from gns_studio.core.geometry import Bitmap
 from gns_studio.core.records import Intervals, Measurement, Plot, Record, Series
-from gns_studio.domains.characters.splits import held_out, subset
+from gns_studio.domains.characters.omniglot import held_out, subset
 from gns_studio.errors import InputError
 from gns_studio.inference.mcmc.chains import SLOW_STEPS, chains_in_steps
 from gns_studio.inference.mcmc.diagnostics import APART, GOOD_RHAT, Diagnosis, diagnosis_of, gap_to_weights

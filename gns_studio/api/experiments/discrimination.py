@@ -8,16 +8,14 @@ import numpy as np
 
 from gns_studio.api.experiments.one_shot import Named, image_of, scored
 from gns_studio.api.experiments.statistics import correlations
-from gns_studio.api.framing import framed
-from gns_studio.api.reading import character_of
+from gns_studio.api.reading import character_of, framed
 from gns_studio.api.workers.pool import Workers
 from gns_studio.core.geometry import FRAME, Bitmap, Floats
 from gns_studio.core.records import Group, HeatMap, Intervals, Measurement, Plot, Record, Series, Table
 from gns_studio.domains.characters.episodes import Episode
 from gns_studio.domains.characters.omniglot import Omniglot
 from gns_studio.errors import DataError, InputError
-from gns_studio.io.classes import classes_among
-from gns_studio.io.inputs import read_file
+from gns_studio.io.inputs import classes_among, read_file
 from gns_studio.io.judgements import Judgements, listed, read_judgements
 from gns_studio.settings import Score
 

@@ -16,8 +16,7 @@ from gns_studio.core.geometry import Bitmap, Floats, Points
 from gns_studio.core.records import Group, Measurement, Plot, Record, Series, Sheet
 from gns_studio.domains.characters.embedding import Embedding, centre_line, inked, load_embedding
 from gns_studio.domains.characters.episodes import WAYS
-from gns_studio.domains.characters.omniglot import Item, Omniglot
-from gns_studio.domains.characters.splits import by_character, held_out
+from gns_studio.domains.characters.omniglot import Item, Omniglot, by_character, held_out
 from gns_studio.errors import DataError, OptionError
 from gns_studio.inference.parsing import parse_in_steps
 from gns_studio.inference.search import finish

@@ -7,10 +7,9 @@ import numpy as np
 
 from gns_studio.api.experiments.statistics import clustered_mean
 from gns_studio.core.geometry import Floats
-from gns_studio.core.progress import Progress
-from gns_studio.core.records import Intervals, Line, Measurement, Plot, Record, Series, Table
+from gns_studio.core.records import Intervals, Line, Measurement, Plot, Progress, Record, Series, Table
 from gns_studio.core.spline import as_type
-from gns_studio.domains.characters.splits import held_out, subset
+from gns_studio.domains.characters.omniglot import held_out, subset
 from gns_studio.domains.priors import NamedPrior
 from gns_studio.errors import InputError
 from gns_studio.io.inputs import expand, read_file, strokes_in

@@ -9,13 +9,12 @@ import numpy as np
 from gns_studio.api.experiments.samples import samplers
 from gns_studio.api.experiments.statistics import median, rate
 from gns_studio.core.geometry import Bitmap, Floats
-from gns_studio.core.progress import staged, tracked
-from gns_studio.core.records import Group, Measurement, Plot, Record, Series, Sheet
+from gns_studio.core.records import Group, Measurement, Plot, Record, Series, Sheet, staged, tracked
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import inked, load_embedding
 from gns_studio.domains.characters.neighbours import CLOSE, Index, name_of
+from gns_studio.domains.characters.omniglot import subset
 from gns_studio.domains.characters.people import People, known_and_new
-from gns_studio.domains.characters.splits import subset
 from gns_studio.domains.characters.training.objectives import random_warp
 from gns_studio.domains.priors import NamedPrior
 from gns_studio.model.weights import Model

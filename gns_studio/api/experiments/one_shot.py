@@ -13,12 +13,9 @@ from gns_studio.api.experiments.statistics import bootstrapped, calibration_erro
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
 from gns_studio.core.geometry import Bitmap, Floats
-from gns_studio.core.progress import Progress, Work
-from gns_studio.core.records import Intervals, Measurement, Record
-from gns_studio.domains.characters.episodes import Episode, random_episodes
-from gns_studio.domains.characters.official_runs import Run, official_runs
-from gns_studio.domains.characters.omniglot import Item, Omniglot
-from gns_studio.domains.characters.splits import held_out
+from gns_studio.core.records import Intervals, Measurement, Progress, Record, Work
+from gns_studio.domains.characters.episodes import Episode, Run, official_runs, random_episodes
+from gns_studio.domains.characters.omniglot import Item, Omniglot, held_out
 from gns_studio.errors import DataError, InputError, OptionError
 from gns_studio.inference.matching.ranking import ranked
 from gns_studio.inference.matching.results import Glyph

@@ -12,14 +12,13 @@ from gns_studio.api.experiments.ablation import evaluate_ablation, evaluate_ceil
 from gns_studio.api.experiments.statistics import failures, fifths, rate
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
-from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import Framed, frame_drawing
-from gns_studio.core.geometry import FRAME, Bitmap, Floats, length, resample
+from gns_studio.core.geometry import FRAME, Bitmap, Drawing, Floats, length, resample
 from gns_studio.core.records import Intervals, Measurement, Plot, Record, Series
 from gns_studio.core.render import bitmap
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import inked
-from gns_studio.domains.characters.splits import held_out, subset
+from gns_studio.domains.characters.omniglot import held_out, subset
 from gns_studio.domains.characters.training.stroke_sets import read_strokes
 from gns_studio.errors import InputError
 from gns_studio.inference.agreement import Outline

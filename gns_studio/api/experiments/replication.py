@@ -14,10 +14,8 @@ import torch
 from gns_studio.api.experiments.statistics import clustered_mean
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats
-from gns_studio.core.progress import Progress
-from gns_studio.core.records import Intervals, Measurement, Record, Table
+from gns_studio.core.geometry import Drawing, Floats
+from gns_studio.core.records import Intervals, Measurement, Progress, Record, Table
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.omniglot import Omniglot
 from gns_studio.domains.characters.priors.names import NETWORKS, PRIORS

@@ -10,7 +10,7 @@ import numpy as np
 from gns_studio.api.experiments.one_shot import drawn_episodes, image_of, official_episodes
 from gns_studio.api.games.people import unseen
 from gns_studio.api.games.trials import EPISODES, OFFICIAL, Row, Setup, Trial, stacked
-from gns_studio.domains.characters.official_runs import has_runs, official_runs
+from gns_studio.domains.characters.episodes import has_runs, official_runs
 from gns_studio.errors import InputError
 from gns_studio.inference.matching.ranking import ranking_in_steps
 from gns_studio.inference.matching.results import Glyph

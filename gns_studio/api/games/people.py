@@ -7,8 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gns_studio.domains.characters.omniglot import Item, Omniglot, has_split
-from gns_studio.domains.characters.splits import by_character, held_out
+from gns_studio.domains.characters.omniglot import Item, Omniglot, by_character, has_split, held_out
 from gns_studio.errors import DataError
 from gns_studio.model.weights import Model
 

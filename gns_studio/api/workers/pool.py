@@ -20,7 +20,7 @@ from threadpoolctl import ThreadpoolController, threadpool_limits
 from gns_studio.api.workers.executors import Cluster, Died, Executor, Processes, usable_cores
 from gns_studio.api.workers.jobs import Failed, attempt, program_digest
 from gns_studio.api.workers.resume import MISSING, Finished, digest
-from gns_studio.core.progress import Work, tracked
+from gns_studio.core.records import Work, tracked
 from gns_studio.domains.models import AnyModel, build_model, model_of
 from gns_studio.model import tensor_file
 from gns_studio.model.weights import Model, contents_of

@@ -1,15 +1,23 @@
-"""Episodes within an alphabet, drawn at random: a few characters as examples, and others to classify or predict."""
+"""Episodes within an alphabet: a few characters as examples, and others to classify or predict.
 
+They are drawn at random, or are the official runs of Lake, Salakhutdinov and Tenenbaum (2015).
+"""
+
+import io
+import re
+import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from operator import attrgetter
+from pathlib import Path, PurePosixPath
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from gns_studio.core.spline import type_of
-from gns_studio.domains.characters.omniglot import Item, Omniglot
-from gns_studio.domains.characters.splits import by_character, grouped
+from gns_studio.domains.characters.omniglot import Item, Omniglot, by_character, grouped
 from gns_studio.errors import DataError, InputError
 from gns_studio.inference.parsing import best_glyph
 from gns_studio.model.prior import Type
@@ -17,6 +25,7 @@ from gns_studio.model.weights import Model
 
 WAYS = 20
 _Thing = TypeVar("_Thing")
+_FETCH = "Run `gns-studio data` to download them, or point --data at a folder with all_runs.zip."
 
 
 class Episode(NamedTuple, Generic[_Thing]):
@@ -80,3 +89,46 @@ def parsed(model: Model, data: Omniglot, items: Sequence[Item]) -> Iterator[tupl
     for item in items:
         with suppress(InputError):
             yield item, type_of(best_glyph(model, data.image(item), 0).strokes)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    name: str
+    examples: dict[str, bytes]
+    """Each class's image file."""
+    queries: dict[str, tuple[bytes, str]]
+    """Each query's image file, and its class."""
+
+
+def has_runs(root: Path) -> bool:
+    return _place(root) is not None
+
+
+def _place(root: Path) -> Path | None:
+    """The archive, or the folder that it was unpacked to. A git clone of Omniglot has them further down."""
+    folders = (root, root / "one-shot-classification", root / "python" / "one-shot-classification")
+    places = (place for folder in folders for place in (folder / "all_runs.zip", folder / "all_runs", folder))
+    found = (each for each in places if (each.is_file() and each.suffix == ".zip") or (each / "run01").is_dir())
+    return next(found, None)
+
+
+def official_runs(root: Path) -> list[Run]:
+    if (place := _place(root)) is None:
+        raise DataError(f"The official one-shot runs are not in {root}. {_FETCH}")
+    try:
+        top = zipfile.Path(io.BytesIO(place.read_bytes())) if place.is_file() else place
+        names = sorted(each.name for each in top.iterdir() if re.fullmatch(r"run\d+", each.name))
+        runs = [_run(top, name) for name in names]
+        if not runs:
+            raise ValueError("there are none")
+    except (OSError, LookupError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise DataError(f"The official one-shot runs in {root} cannot be read ({error}). {_FETCH}") from error
+    return runs
+
+
+def _run(top: zipfile.Path | Path, name: str) -> Run:
+    """Each line of its labels has the paths of a query and of its class's example."""
+    pairs = [line.split() for line in (top / name / "class_labels.txt").read_text("utf-8").splitlines() if line.strip()]
+    examples = {PurePosixPath(path).stem: (top / path).read_bytes() for path in sorted(path for _, path in pairs)}
+    queries = {PurePosixPath(path).stem: ((top / path).read_bytes(), PurePosixPath(own).stem) for path, own in pairs}
+    return Run(name, examples, queries)

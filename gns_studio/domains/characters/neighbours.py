@@ -10,12 +10,11 @@ import numpy as np
 
 from gns_studio.core.atomic import replacing
 from gns_studio.core.geometry import Bitmap, Floats, Ints
-from gns_studio.core.progress import Progress, staged
+from gns_studio.core.records import Progress, staged
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import Embedding, centre_line, inked, load_embedding
-from gns_studio.domains.characters.omniglot import Item, Omniglot
+from gns_studio.domains.characters.omniglot import Item, Omniglot, split_background, subset, validation_alphabets
 from gns_studio.domains.characters.people import People
-from gns_studio.domains.characters.splits import split_background, subset, validation_alphabets
 from gns_studio.model.prior import Type
 from gns_studio.model.weights import Model, digest
 from gns_studio.paths import neighbours_folder

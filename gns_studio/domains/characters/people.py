@@ -11,8 +11,7 @@ from gns_studio.core.centreline import pruned, thinned, trace
 from gns_studio.core.geometry import FRAME, Bitmap
 from gns_studio.core.spline import as_type, minimal_spline
 from gns_studio.domains.characters.embedding import inked
-from gns_studio.domains.characters.omniglot import Item, Omniglot
-from gns_studio.domains.characters.splits import held_out, split_background, validation_alphabets
+from gns_studio.domains.characters.omniglot import Item, Omniglot, held_out, split_background, validation_alphabets
 from gns_studio.errors import DataError
 from gns_studio.model.weights import Model
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from gns_studio.gui.chains.step_panel import StepPanel
-from gns_studio.gui.playhead import Playhead, Timeline
+from gns_studio.gui.transport import Playhead, Timeline
 from gns_studio.gui.widgets import action, button, column, combo, enable_unless, label, row
 from gns_studio.inference.mcmc.kinds import restructures
 from gns_studio.inference.mcmc.run import Run

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from gns_studio.gui.painting import Screen, square_of
-from gns_studio.gui.sheet import Sheet
+from gns_studio.gui.painting import Screen, Sheet, square_of
 from gns_studio.gui.widgets import Align, column, holding, readout, row, value_row
 from gns_studio.inference.mcmc.kinds import Ratio
 from gns_studio.inference.mcmc.run import Run

@@ -16,13 +16,14 @@ from gns_studio.gui.chains.gallery import Gallery
 from gns_studio.gui.chains.player import NO_RUN, Player
 from gns_studio.gui.chains.settings_bar import SettingsBar
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
-from gns_studio.gui.parse_jobs import UNPARSED_YET, ShownParses
+from gns_studio.gui.parse_jobs import UNPARSED_YET
 from gns_studio.gui.widgets import action, button, column, combo, described, enable_unless, readout, row
 from gns_studio.inference.mcmc.diagnostics import Diagnosis, Visited
 from gns_studio.inference.mcmc.kinds import ChainSettings
 from gns_studio.io.sessions.items import ChainRun
 from gns_studio.model.prior import Type
 from gns_studio.plot.picture import Picture
+from gns_studio.plot.scene import ShownParses
 from gns_studio.plot.words import mixing_text
 
 _TRACES = (("log_joint", "Log joint"), ("stroke_count", "Strokes"))

@@ -10,7 +10,7 @@ from gns_studio import api
 from gns_studio.api.document import Document, Key
 from gns_studio.api.specimens import without_results
 from gns_studio.core.geometry import FRAME
-from gns_studio.gui import dialogs
+from gns_studio.gui import dialogs, widgets
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.classify.editor import Editor
 from gns_studio.gui.classify.lists import ClassList, QueryStrip, thumbnail
@@ -18,18 +18,7 @@ from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.replay import Replay
-from gns_studio.gui.widgets import (
-    action,
-    button,
-    column,
-    combo,
-    described,
-    enable_unless,
-    label,
-    menu_button,
-    readout,
-    row,
-)
+from gns_studio.gui.widgets import action, button, column, combo, described, enable_unless, label, readout, row
 from gns_studio.io.sessions.items import Classification, Specimen
 from gns_studio.plot.products import Focus, Product
 from gns_studio.plot.words import percent_text
@@ -112,7 +101,7 @@ class ClassifyTab(QWidget):
         self.editor.start(without_results(self.editor.item))
 
     def _lay_out(self) -> None:
-        add = menu_button("Add", "Add classes", QMenu(self))
+        add = widgets.menu_button("Add", "Add classes", QMenu(self))
         add.menu().addActions(self.sources)
         for widget, commands in ((self.classes, self.class_commands), (self.queries, self.query_commands[1:])):
             widget.addActions(commands)

@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QWidget
 from gns_studio import api
 from gns_studio.api.document import Document, Event
 from gns_studio.api.sketch import with_stroke
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats, Points
+from gns_studio.core.geometry import Drawing, Floats, Points
 from gns_studio.errors import InputError
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.dialogs import ListDialog

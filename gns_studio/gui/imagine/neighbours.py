@@ -10,7 +10,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gns_studio import api
-from gns_studio.core.progress import Progress
+from gns_studio.core.records import Progress
 from gns_studio.errors import DataError
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure
 from gns_studio.gui.grid import Strip
@@ -25,7 +25,7 @@ _TIP = (
     "Distances run from 0 to 2, by a classifier that ignores size, position and stroke order. The yardstick is how far "
     "people's drawings of the validation alphabets lie from their own nearest training drawings."
 )
-_Record: TypeAlias = "Progress | api.neighbours.Nearest | DataError"
+_Record: TypeAlias = "Progress | api.data.Nearest | DataError"
 
 
 class Neighbours(QWidget):
@@ -35,7 +35,7 @@ class Neighbours(QWidget):
         super().__init__()
         self._engine = engine
         self._concept: Type | None = None
-        self.shown: api.neighbours.Nearest | None = None
+        self.shown: api.data.Nearest | None = None
         self.strip, self.title, self.note = (
             _Named(),
             label(tip=_TIP, bold=True),
@@ -87,7 +87,7 @@ class Neighbours(QWidget):
 
     def _work(self, root: Path, concept: Type, bench: Workbench) -> Generator["_Record | None", None, None]:
         try:
-            yield from api.neighbours.nearest(root, bench.model, concept, _COUNT)
+            yield from api.data.nearest(root, bench.model, concept, _COUNT)
         except DataError as error:
             yield error
 
@@ -125,7 +125,7 @@ class _Named(Strip):
         font.setPointSizeF(0.85 * font.pointSizeF())
         self.setFont(font)
 
-    def show_nearest(self, nearest: "api.neighbours.Nearest") -> None:
+    def show_nearest(self, nearest: "api.data.Nearest") -> None:
         self._captions = nearest.names
         names = [
             f"{item.alphabet.replace('_', ' ')} {item.character}, drawer {item.drawer}: distance {distance:.2f}"

@@ -9,21 +9,9 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QWidget
 
 from gns_studio import api, settings
 from gns_studio.domains.characters.priors.names import PRIORS
-from gns_studio.gui import dialogs
+from gns_studio.gui import dialogs, widgets
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
-from gns_studio.gui.widgets import (
-    SeedBox,
-    action,
-    button,
-    check_box,
-    column,
-    described,
-    enable_unless,
-    label,
-    quiet,
-    row,
-    slider,
-)
+from gns_studio.gui.widgets import SeedBox, action, button, column, described, enable_unless, label, quiet, row, slider
 from gns_studio.io.sessions.items import Samples
 from gns_studio.model.prior import PriorSource, Type
 
@@ -99,7 +87,9 @@ class SamplingBar(QWidget):
         self.more = action(self, "&Next Seed", self.seed.advance, "Ctrl+R", "Draw other characters")
         temperature = (label("Temperature", _TEMPERATURE_TIP), (self.slider, 1), self.temperature)
         top = row(label("Prior", _PRIOR_TIP), prior, *temperature)
-        self.setLayout(column(top, row(label("Seed", _SEED_TIP), self.seed, button(self.more), 1, check_box(order))))
+        self.setLayout(
+            column(top, row(label("Seed", _SEED_TIP), self.seed, button(self.more), 1, widgets.check_box(order)))
+        )
 
     def show_settings(self, item: Samples | None, sampled: bool, fixed_prior: str) -> None:
         """`fixed_prior` says why no prior can be chosen, if none can."""

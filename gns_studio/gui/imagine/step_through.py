@@ -5,9 +5,8 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QFontDatabase, QMouseEvent, QPalette
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from gns_studio.gui.painting import Screen
-from gns_studio.gui.playhead import Playhead, Timeline
-from gns_studio.gui.sheet import Sheet
+from gns_studio.gui.painting import Screen, Sheet
+from gns_studio.gui.transport import Playhead, Timeline
 from gns_studio.gui.widgets import Align, column, label, row, value_row
 from gns_studio.plot.marks import MUTED
 from gns_studio.plot.story import FACTS, STRIP, STRIP_MARGIN, ShownChoice, Story, program

@@ -1,7 +1,6 @@
 """The Imagine tab: characters from the type prior, and the choices that made them."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -10,8 +9,7 @@ from gns_studio import api, settings
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.api.orders import Branch, Order, sample_name
 from gns_studio.api.sketch import with_stroke
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats, Points
+from gns_studio.core.geometry import Drawing, Floats, Points
 from gns_studio.domains.characters.priors.names import ALPHABETS, PRIORS
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine, Lane, once
@@ -124,9 +122,6 @@ class ImagineTab(QWidget):
             self._refill(revise=False, asked=False)
         elif not self.examples.like:
             self.examples.offer([Character(name, drawing=each) for name, each in example_drawings().items()])
-
-    def use_prior(self, path: Path) -> None:
-        self.prior.use(path)
 
     def show_alphabet(self) -> None:
         self.pages.setCurrentIndex(self._shelves.index(self.alphabet))

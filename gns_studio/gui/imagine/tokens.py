@@ -9,8 +9,7 @@ from gns_studio.api.document import Document, Key
 from gns_studio.core.geometry import FRAME
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.grid import Strip
-from gns_studio.gui.variability import Variability
-from gns_studio.gui.widgets import column, label, plain_tip, row
+from gns_studio.gui.widgets import Variability, column, label, plain_tip, row
 from gns_studio.io.sessions.items import Exemplars, Samples
 from gns_studio.settings import EXEMPLARS
 

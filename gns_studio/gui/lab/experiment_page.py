@@ -9,8 +9,7 @@ from PySide6.QtGui import QAction
 
 from gns_studio.api.document import Document, Event
 from gns_studio.api.procedure import Procedure
-from gns_studio.core.progress import Progress
-from gns_studio.core.records import Measurement, Result
+from gns_studio.core.records import Measurement, Progress, Result
 from gns_studio.errors import InputError
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.page import OTHER, TITLES, CommandPage

@@ -15,8 +15,7 @@ from gns_studio.api.catalogue import EXPERIMENTS
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.api.games.trials import GAMES
 from gns_studio.api.procedure import Procedure
-from gns_studio.core.progress import Progress
-from gns_studio.core.records import Line, Result
+from gns_studio.core.records import Line, Progress, Result
 from gns_studio.errors import InputError
 from gns_studio.gui.banner import Banner
 from gns_studio.gui.lab.settings_bar import SettingsBar

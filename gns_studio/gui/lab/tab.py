@@ -13,14 +13,13 @@ from gns_studio.api.catalogue import EXPERIMENTS
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.api.games.trials import GAMES
 from gns_studio.gui import dialogs
-from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.lab.experiment_page import ELSEWHERE, ExperimentPage
 from gns_studio.gui.lab.games.page import GamePage
 from gns_studio.gui.lab.page import TITLES, CommandPage, Page
 from gns_studio.gui.lab.training_page import TrainingPage
 from gns_studio.gui.omniglot import Offer, OmniglotSource
-from gns_studio.gui.playhead import Playhead
+from gns_studio.gui.transport import Playhead
 from gns_studio.gui.widgets import action, column, enable_unless, label, quiet, row
 from gns_studio.io.sessions.items import Experiment
 from gns_studio.plot.products import Focus, Product
@@ -96,13 +95,9 @@ class LabTab(QWidget):
             page.start()
 
     def confirm(self, then: Callable[[], object]) -> None:
-        """Go on to quit, unless that would stop some work and the user would rather wait."""
-        if running := [self.titles[page] for page in self._workers if page.running]:
-            question = f"{' and '.join(running)} {'is' if len(running) == 1 else 'are'} still running."
-            answers = {"Wait": (Role.RejectRole, None), "Quit": (Role.DestructiveRole, then)}
-            dialogs.ask(self.window(), question, "Quitting now stops that.", answers)
-        else:
-            then()
+        running = [self.titles[page] for page in self._workers if page.running]
+        unfinished = f"{' and '.join(running)} {'is' if len(running) == 1 else 'are'} still running." * bool(running)
+        dialogs.ask_to_quit(self.window(), unfinished, "Quitting now stops that.", then)
 
     def shut_down(self) -> None:
         for page in self._workers:

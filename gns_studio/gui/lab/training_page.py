@@ -15,14 +15,13 @@ from PySide6.QtGui import QShowEvent
 
 from gns_studio.api.catalogue import PROCEDURES
 from gns_studio.api.document import Document, Event, Key
-from gns_studio.core.progress import Progress
-from gns_studio.core.records import Measurement, Plot, Result, Table
+from gns_studio.core.records import Measurement, Plot, Progress, Result, Table
 from gns_studio.errors import InputError
 from gns_studio.gui import dialogs
 from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine
-from gns_studio.gui.lab.chart_view import ChartView
 from gns_studio.gui.lab.page import TRAINING, CommandPage
+from gns_studio.gui.lab.results_view import ChartView
 from gns_studio.gui.lab.settings_bar import OUT
 from gns_studio.gui.omniglot import BACKGROUND, Offer, OmniglotSource, lacking
 from gns_studio.gui.preferences import omniglot_folder, recall, remember

@@ -6,10 +6,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPen, QWheelEvent
 
-from gns_studio.core.adjustment import Box, Preview
+from gns_studio.core.framing import Box, Preview
 from gns_studio.core.geometry import Floats, Points, Transform
-from gns_studio.gui.painting import Screen
-from gns_studio.gui.sheet import Sheet
+from gns_studio.gui.painting import Screen, Sheet
 from gns_studio.plot.picture import stroke_colour
 
 _MARGIN, _GRIP, _SMALLEST = 10, 6, 6

@@ -7,13 +7,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup
 
 from gns_studio.gui.cards import Card, CardRow
-from gns_studio.gui.parse_jobs import UNPARSED_YET, ShownParses
+from gns_studio.gui.parse_jobs import UNPARSED_YET
 from gns_studio.gui.widgets import Align, action, button, column, described, enable_unless, holding, label, rename, row
 from gns_studio.inference.parse import AnyTerms, Parse, Program
 from gns_studio.io.sessions.items import Character, Pinned
 from gns_studio.model.prior import Type
 from gns_studio.plot.picture import Picture
-from gns_studio.plot.scene import Scene, parse_title
+from gns_studio.plot.scene import Scene, ShownParses, parse_title
 from gns_studio.plot.words import percent_text, strokes_text
 
 _PARTS_TIP = (

@@ -1,24 +1,30 @@
-"""Edit a parse by hand, and see its score change term by term."""
+"""Edit a parse by hand, by its control points and by commands, and see its score change term by term."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtGui import QHideEvent, QShowEvent
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QHideEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from gns_studio import api
+from gns_studio.api import editing
 from gns_studio.api.document import Document, Key
+from gns_studio.core.geometry import Points
 from gns_studio.gui import parse_jobs as jobs
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, once
+from gns_studio.gui.painting import Screen, Sheet, square_of
 from gns_studio.gui.parse.score_panel import TermTable, rows_of
-from gns_studio.gui.parse.stroke_editor import StrokeEditor
-from gns_studio.gui.playhead import Playhead
+from gns_studio.gui.transport import Playhead
 from gns_studio.gui.widgets import action, button, column, enable_unless, label, row
-from gns_studio.inference import editing
 from gns_studio.io.sessions.items import HandEdit
 from gns_studio.model.joint import Terms
 from gns_studio.model.prior import Type
+from gns_studio.plot.marks import draw_controls, draw_picture
+from gns_studio.plot.picture import Picture, View, stroke_colour
+from gns_studio.plot.scene import Scene, ShownParses
 
 _HEADINGS = {
     "before": "The terms before any edit",
@@ -27,6 +33,11 @@ _HEADINGS = {
 }
 _SPLIT_TIP, _MERGE_TIP = "Lift the pen at the mark", "Join the end nearer the mark to the closest other end"
 _START_TIP = "Run chains, the first from this parse. It snaps to the nearest walks on the image's skeleton"
+_GRAB = 7
+"""How near to a handle a press takes it, in screen pixels."""
+_REACH = 0.41
+"""Of a handle from the middle, as a share of the square. The hint lies beyond."""
+_HINT = "Click a stroke to select it and mark a place. Drag its control points."
 
 
 class EditView(QWidget):
@@ -36,7 +47,7 @@ class EditView(QWidget):
         super().__init__()
         self._document, self._engine = document, engine
         self._key: Key | None = None
-        self._shown: jobs.ShownParses | None = None
+        self._shown: ShownParses | None = None
         self._unedited: HandEdit | None = None
         self.edit: HandEdit | None = None
         self._scoring: HandEdit | None = None
@@ -62,7 +73,7 @@ class EditView(QWidget):
         self.editor.dragged.connect(lambda point, to: self._show(self._edited(editing.drag, point, to)))
         self.editor.dropped.connect(self._drop)
 
-    def offer(self, key: Key, shown: jobs.ShownParses, unedited: HandEdit) -> None:
+    def offer(self, key: Key, shown: ShownParses, unedited: HandEdit) -> None:
         """What to edit, unless an edit is under way already."""
         self._key, self._shown, self._unedited = key, shown, unedited
         self.show_latest()
@@ -152,3 +163,80 @@ class EditView(QWidget):
     def _drop(self) -> None:
         if self.edit is not self._unedited:
             self._keep(self.edit)
+
+
+class StrokeEditor(Sheet):
+    marked = Signal()
+    dragged = Signal(int, object)
+    """A control point of the selected stroke, and its new place in the model's frame."""
+    dropped = Signal()
+
+    def __init__(self) -> None:
+        super().__init__("The parse being edited")
+        self.strokes: Type = ()
+        self.selected = 0
+        self._share = 0.5
+        self._held: int | None = None
+
+    @property
+    def place(self) -> int:
+        """The marked row of the selected stroke's curve."""
+        return round(self._share * (len(self.strokes[self.selected].curve) - 1))
+
+    def show_strokes(self, scene: Scene, strokes: Type, selected: int) -> None:
+        if selected != self.selected:
+            self._share = 0.5
+        self.strokes, self.selected = strokes, selected
+        if self._held is None:
+            # A line's control points lie well beyond its ends, and every handle must be within reach.
+            reach = np.abs(scene.to_view(np.concatenate([stroke.controls for stroke in strokes])) - 0.5).max()
+            view = View(0.5, 0.5, max(1.0, reach / _REACH))
+            self._to_view, self._ink = scene.to_view.then(view.transform), view.scaled(scene.ink)
+        self.show_message(None)
+
+    def on_screen(self, points: Points) -> Points:
+        """From the model's frame."""
+        return square_of(self.square).at(self._to_view(points))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.message is not None or event.button() != Qt.MouseButton.LeftButton:
+            return
+
+        def distances(points: Points) -> np.ndarray:
+            return np.linalg.norm(self.on_screen(points) - event.position().toTuple(), axis=1)
+
+        to_handles = distances(self.strokes[self.selected].controls)
+        if to_handles.min() <= _GRAB:
+            self._held = int(to_handles.argmin())
+        else:
+            self.selected = int(np.argmin([distances(stroke.curve).min() for stroke in self.strokes]))
+        curve = self.strokes[self.selected].curve
+        self._share = int(distances(curve).argmin()) / max(len(curve) - 1, 1)
+        self.update()
+        self.marked.emit()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._held is not None and self.message is None:
+            self.dragged.emit(self._held, self._to_view.inverse()(self.in_picture(event).clip(0, 1)))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._held is not None:
+            self._held = None
+            self.dropped.emit()
+
+    def let_go(self) -> None:
+        """The strokes have changed under the pointer."""
+        self._held = None
+
+    def paint(self, screen: Screen) -> None:
+        stroke = self.strokes[self.selected]
+        others = [index for index in range(len(self.strokes)) if index != self.selected]
+        picture = Picture(tuple(self._to_view(each.curve) for each in self.strokes), self._ink, faded=others)
+        draw_picture(screen, square_of(self.square), picture)
+        draw_controls(screen, self.on_screen(stroke.controls), stroke_colour(self.selected))
+        around = np.clip(self.place + np.arange(-1, 2), 0, len(stroke.curve) - 1)
+        before, mark, after = self.on_screen(stroke.curve[around])
+        heading = np.arctan2(*(after - before)[::-1])
+        across = 12 * np.array([-np.sin(heading), np.cos(heading)])
+        screen.lines([np.array([mark - across, mark + across])], "0.05", 2)
+        self.paint_note(screen, _HINT)

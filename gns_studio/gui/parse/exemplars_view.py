@@ -10,8 +10,7 @@ from gns_studio.api.document import Document, Event, Key
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.grid import Grid
 from gns_studio.gui.replay import Replay
-from gns_studio.gui.variability import Variability
-from gns_studio.gui.widgets import SeedBox, action, button, column, described, label, quiet, row
+from gns_studio.gui.widgets import SeedBox, Variability, action, button, column, described, label, quiet, row
 from gns_studio.io.sessions.items import Exemplars
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.products import MAX_CELLS

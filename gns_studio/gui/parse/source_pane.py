@@ -10,8 +10,7 @@ from PySide6.QtWidgets import QWidget
 from gns_studio.api.document import Document, Key, unused_name
 from gns_studio.api.pages import UNPARSED
 from gns_studio.api.sketch import centring, on_page, with_stroke
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats, Points, Transform
+from gns_studio.core.geometry import Drawing, Floats, Points, Transform
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.icons import drawing_icon

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from gns_studio import api
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.api.pages import UNPARSED
-from gns_studio.core.adjustment import Adjustment, SeveralCharacters
-from gns_studio.core.framing import Framed
+from gns_studio.core.framing import Adjustment, Framed
+from gns_studio.errors import SeveralCharacters
 from gns_studio.gui import parse_jobs as jobs
 from gns_studio.gui.chains.view import ChainsView
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
@@ -25,14 +25,14 @@ from gns_studio.gui.parse.score_panel import ScorePanel
 from gns_studio.gui.parse.source_pane import SourcePane
 from gns_studio.gui.parse.table_view import TableView
 from gns_studio.gui.parse_jobs import UNPARSED_YET
-from gns_studio.gui.playhead import Playhead
 from gns_studio.gui.replay import Replay
 from gns_studio.gui.session.side_panel import SidePanel
+from gns_studio.gui.transport import Playhead
 from gns_studio.gui.widgets import Tabs, action, button, check_box, column, enable_unless, holding, rename, row, stack
 from gns_studio.io.sessions.items import Character, HandEdit, Pinned
 from gns_studio.model.prior import Type
 from gns_studio.plot.products import Focus, Product
-from gns_studio.plot.scene import agreement_text
+from gns_studio.plot.scene import ShownParses, agreement_text
 
 _POOR_FIT = 0.7
 _PLAIN_TIP = "Weigh parses by Bayes' rule alone, in every view: no habit, and no calibration to people"
@@ -52,7 +52,7 @@ class ParseTab(QWidget):
         self._document, self._engine = document, engine
         self.key: Key | None = None
         self.character: Character | None = None
-        self.shown: jobs.ShownParses | None = None
+        self.shown: ShownParses | None = None
         self.new = action(self, "New C&haracter", self._start_new, "N", "Start a new character", "New")
         self.source, self.cards = SourcePane(document, engine, (side.undo, side.redo, self.new)), Choices()
         self.replay, self.scores = Replay("Replay of the chosen parse"), ScorePanel()
@@ -184,7 +184,7 @@ class ParseTab(QWidget):
 
     def _on_record(self, record: jobs.Record) -> None:
         assert self.character and self.key is not None
-        if isinstance(record, jobs.ShownParses):
+        if isinstance(record, ShownParses):
             self._show_parses(record)
         elif isinstance(record, Framed):
             if not self.character.parsed:
@@ -204,7 +204,7 @@ class ParseTab(QWidget):
         else:
             self._show_nothing(message)
 
-    def _show_parses(self, shown: jobs.ShownParses) -> None:
+    def _show_parses(self, shown: ShownParses) -> None:
         assert self.character and self.key is not None
         earlier, self.shown = self.character.parsed, shown
         if earlier is None:
@@ -300,7 +300,7 @@ class ParseTab(QWidget):
         self.views.setCurrentWidget(self.chains)
 
 
-def _verdict(shown: jobs.ShownParses) -> str:
+def _verdict(shown: ShownParses) -> str:
     if shown.result.parses[0].fit < _POOR_FIT:
         return "No parse fits this ink well: its lines run together. Try a simpler or more open character."
     return agreement_text(shown.result, shown.drawn, by_parts=True) if shown.drawn else ""

@@ -120,4 +120,4 @@ class Batch(QWidget):
 
 
 def _parse(character: Character, bench: Workbench) -> Generator[dict[str, Parsed] | None, None, None]:
-    yield {"parsed": (yield from api.parsing.parsing(api.framing.framed(character, bench.model.frame), bench.model))}
+    yield {"parsed": (yield from api.parsing.parsing(api.reading.framed(character, bench.model.frame), bench.model))}

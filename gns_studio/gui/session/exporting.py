@@ -12,13 +12,11 @@ from PySide6.QtWidgets import QMenu, QWidget
 from gns_studio import plot
 from gns_studio.api.document import Document
 from gns_studio.gui import dialogs
-from gns_studio.gui.dialogs import Role
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench, on_failure, once
 from gns_studio.gui.session.files import Files
 from gns_studio.gui.widgets import action, enable_unless
-from gns_studio.io.outputs import NameTaken
+from gns_studio.io.outputs import NameTaken, files_of
 from gns_studio.io.sessions.items import Character, Item
-from gns_studio.io.sessions.sources import files_of
 from gns_studio.plot.products import Focus, Product
 from gns_studio.plot.words import counted
 
@@ -64,13 +62,8 @@ class Exporting(QObject):
         self.menu.aboutToShow.connect(self._enable)
 
     def confirm(self, then: Callable[[], object]) -> None:
-        """Go on to quit, unless that would cut an export short and the user would rather wait."""
-        if self._unfinished:
-            answers = {"Wait": dialogs.CANCEL, "Quit": (Role.DestructiveRole, then)}
-            question = f"{self._unfinished[0].name} is still being exported."
-            dialogs.ask(self._window, question, "Quitting now leaves it unfinished.", answers)
-        else:
-            then()
+        unfinished = "".join(f"{path.name} is still being exported." for path in self._unfinished[:1])
+        dialogs.ask_to_quit(self._window, unfinished, "Quitting now leaves it unfinished.", then)
 
     def _subject(self, product: Product, view: InView) -> tuple[list[Item], Focus]:
         items, focus = list(view.items), view.focus

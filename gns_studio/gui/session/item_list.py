@@ -10,8 +10,7 @@ from PySide6.QtGui import QColor, QFocusEvent, QHelpEvent, QImage, QPainter
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip, QWidget
 
 from gns_studio.api.document import Document, Event, Key
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Points
+from gns_studio.core.geometry import Drawing, Points
 from gns_studio.core.records import HeatMap, Intervals, Plot, Sheet
 from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.gui.painting import blend, paint_line, paint_sheet, tinted

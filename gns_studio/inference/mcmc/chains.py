@@ -1,7 +1,6 @@
 """Run Markov chains over the parses of an image."""
 
 import time
-from collections import deque
 from collections.abc import Generator
 from dataclasses import replace
 from itertools import cycle, islice
@@ -61,10 +60,6 @@ def chains_in_steps(
             yield recorder.run()
             paused = time.monotonic()
     yield recorder.run()
-
-
-def run_chains(model: Model, result: ParseResult, chosen: ChainSettings, steps: int) -> Run:
-    return deque(chains_in_steps(model, result, chosen, steps), maxlen=1)[0]
 
 
 def _starts(posterior: Posterior, result: ParseResult, chosen: ChainSettings) -> list[Walks]:

@@ -7,8 +7,8 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 from skimage.measure import regionprops
 
-from gns_studio.core.adjustment import Box
 from gns_studio.core.centreline import thinned
+from gns_studio.core.framing import Box
 from gns_studio.core.geometry import Bitmap, Floats, Ints, Transform
 from gns_studio.io.pictures.boxes import REPEATED, Cell, sets_of_boxes
 from gns_studio.io.pictures.paper import sides

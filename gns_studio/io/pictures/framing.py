@@ -6,12 +6,10 @@ import numpy as np
 from scipy import ndimage
 from skimage.morphology import convex_hull_image
 
-from gns_studio.core.adjustment import Adjustment, Box, SeveralCharacters
 from gns_studio.core.centreline import breadth, thinned
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.framing import Framed, frame_drawing
-from gns_studio.core.geometry import FRAME, Bitmap, Frame, Transform
-from gns_studio.errors import InputError
+from gns_studio.core.framing import Adjustment, Box, Framed, frame_drawing
+from gns_studio.core.geometry import FRAME, Bitmap, Drawing, Frame, Transform
+from gns_studio.errors import InputError, SeveralCharacters
 from gns_studio.io.pictures.marks import HALFWAY, NOISE, Marks, checked_crop, find_marks, grown, longer_side
 from gns_studio.io.pictures.pages import survey
 from gns_studio.io.pictures.paper import ink_is_light

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from gns_studio.core.adjustment import Adjustment, Box
+from gns_studio.core.framing import Adjustment, Box
 from gns_studio.core.geometry import Bitmap, Floats, Ints, Transform
 from gns_studio.errors import InputError
 from gns_studio.io.pictures.clutter import line_width, without_clutter

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from gns_studio.core.adjustment import Adjustment, Box
+from gns_studio.core.framing import Adjustment, Box
 from gns_studio.core.geometry import Bitmap, Floats, Ints, weighted_quantile
 from gns_studio.errors import InputError
 from gns_studio.io.pictures.forms import Form

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from gns_studio.core.adjustment import Box
 from gns_studio.core.centreline import breadth
+from gns_studio.core.framing import Box
 from gns_studio.core.geometry import Bitmap, Floats, Transform
 from gns_studio.io.pictures.paper import sides
 

@@ -12,8 +12,7 @@ from skimage.measure import find_contours
 from skimage.morphology import remove_small_holes
 
 from gns_studio.core.centreline import Line, thinned, trace
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats, Points, Transform, length, spaced
+from gns_studio.core.geometry import Drawing, Floats, Points, Transform, length, spaced
 from gns_studio.errors import InputError
 
 # Lengths are in pixels of the working picture, four to each of the model's.

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from gns_studio.core.adjustment import Adjustment, Box
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import FRAME, Bitmap, Frame, Transform
+from gns_studio.core.framing import Adjustment, Box
+from gns_studio.core.geometry import FRAME, Bitmap, Drawing, Frame, Transform
 from gns_studio.core.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
 from gns_studio.core.spline import Stroke
 from gns_studio.inference.graph import Graph
@@ -19,21 +18,8 @@ from gns_studio.inference.mcmc.diagnostics import Diagnosis, Tally, Visited
 from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, MOVES, ChainSettings
 from gns_studio.inference.mcmc.run import STROKE, Run, step_type
 from gns_studio.inference.parse import AnyTerms, Parse, ParseResult, Parts, Program, SevenTerms, Space
-from gns_studio.io.sessions.items import (
-    ChainRun,
-    Character,
-    Classification,
-    Exemplars,
-    Experiment,
-    HandEdit,
-    Item,
-    Parsed,
-    Pinned,
-    Provenance,
-    SampleKind,
-    Samples,
-    Specimen,
-)
+from gns_studio.io.sessions import items
+from gns_studio.io.sessions.items import ChainRun, Character, Classification, Item, Parsed, Provenance, Samples
 from gns_studio.io.sessions.schema import SCHEMA
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.joint import Calibration, Terms
@@ -43,7 +29,7 @@ from gns_studio.settings import Score
 Cells: TypeAlias = dict[str, Any]
 
 _TRACES = ("log_joint", "stroke_count")
-_ITEMS = {"character": Character, "samples": Samples, "classification": Classification, "experiment": Experiment}
+_ITEMS = {"character": Character, "samples": Samples, "classification": Classification, "experiment": items.Experiment}
 _RESULTS = {
     "measurement": Measurement,
     "intervals": Intervals,
@@ -199,8 +185,8 @@ def _choice_cells(choice: Choice) -> Cells:
     return {"logit": None, "mixture": mixture}
 
 
-def _samples(kind: SampleKind, traces: tuple[Trace, ...], **cells: Any) -> Samples:
-    if kind not in get_args(SampleKind) or not traces:
+def _samples(kind: items.SampleKind, traces: tuple[Trace, ...], **cells: Any) -> Samples:
+    if kind not in get_args(items.SampleKind) or not traces:
         raise ValueError("some samples are of no known kind, or have no traces")
     return Samples("", kind, traces, **cells)
 
@@ -224,7 +210,7 @@ def _group(label: str, images: np.ndarray, captions: tuple[str, ...]) -> Group:
 
 
 def _heat_map(values: np.ndarray, characters: Group, **cells: Any) -> HeatMap:
-    return HeatMap(values=values.reshape(2 * [len(characters.images)]), characters=characters, **cells)
+    return HeatMap(values=values.reshape(2 * [len(characters.images)]), rows=characters, **cells)
 
 
 def _sheet(title: str, groups: tuple[Group, ...], columns: int) -> Sheet:
@@ -284,13 +270,13 @@ CONVERTERS = {
         lambda space: {"edges": space.graph.edges, "origins": space.graph.origins},
     ),
     "searches": Converter(_search, _search_cells),
-    "edits": Converter(HandEdit),
-    "pins": Converter(lambda **cells: Pinned(terms=_take_terms(cells), **cells), _terms_cells),
+    "edits": Converter(items.HandEdit),
+    "pins": Converter(lambda **cells: items.Pinned(terms=_take_terms(cells), **cells), _terms_cells),
     "visited": Converter(Visited),
     "diagnoses": Converter(_diagnosis, _diagnosis_cells),
     "runs": Converter(_run, _run_cells),
     "tokens": Converter(Token),
-    "exemplars": Converter(Exemplars),
+    "exemplars": Converter(items.Exemplars),
     "characters": Converter(_character, _character_cells),
     "maps": Converter(lambda cells: cells.reshape(math.isqrt(len(cells)), -1), lambda grid: {"cells": grid.ravel()}),
     "choices": Converter(_choice, _choice_cells),
@@ -301,20 +287,20 @@ CONVERTERS = {
     "fits": Converter(Fit),
     "matches": Converter(Match),
     "rankings": Converter(Ranking),
-    "specimens": Converter(Specimen),
+    "specimens": Converter(items.Specimen),
     "classifications": Converter(_classification, lambda item: {"score": item.score.value}),
     "words": _bare("text"),
     "measurements": Converter(_measurement, lambda each: {"whole": isinstance(each.value, Integral)}),
     "intervals": Converter(Intervals),
     "groups": Converter(_group),
     "sheets": Converter(_sheet),
-    "heat_maps": Converter(_heat_map, lambda chart: {"values": np.ravel(chart.values)}),
+    "heat_maps": Converter(_heat_map, lambda map_: {"values": np.ravel(map_.values), "characters": map_.rows}),
     "series": Converter(Series),
     "plots": Converter(Plot),
     "tables": Converter(_table, _table_cells),
     "results": Converter(_only, lambda result: _by_class(result, _RESULTS)),
     "priors": Converter(lambda name, weights: (name, weights), lambda prior: {"name": prior[0], "weights": prior[1]}),
-    "experiments": Converter(lambda **cells: Experiment("", **cells)),
+    "experiments": Converter(lambda **cells: items.Experiment("", **cells)),
     "files": _bare("path"),
     "items": Converter(_item, _item_cells),
 }

@@ -9,9 +9,8 @@ from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
-from gns_studio.core.adjustment import Adjustment
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import FRAME, Frame, Points
+from gns_studio.core.framing import Adjustment
+from gns_studio.core.geometry import FRAME, Drawing, Frame, Points
 from gns_studio.core.records import Chart, Measurement, Result
 from gns_studio.inference.matching.results import Glyph, Ranking
 from gns_studio.inference.mcmc.diagnostics import Diagnosis, diagnosis_of

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats, Points
+from gns_studio.core.geometry import Drawing, Floats, Points
 from gns_studio.errors import InputError
 from gns_studio.io.names import printable
 

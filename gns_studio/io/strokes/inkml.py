@@ -8,8 +8,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats
+from gns_studio.core.geometry import Drawing, Floats
 from gns_studio.errors import InputError
 from gns_studio.io.strokes.checks import Input, check_counts, timed_drawing
 

@@ -13,9 +13,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import placed
-from gns_studio.core.geometry import Floats, Points, arc_lengths, length, spaced
+from gns_studio.core.geometry import Drawing, Floats, Points, arc_lengths, length, spaced
 from gns_studio.core.spline import MAX_CONTROLS, Stroke, minimal_spline
 from gns_studio.errors import InputError
 from gns_studio.io.strokes.checks import MAX_NUMBER, Input, check_counts, checked_drawing, decoded

@@ -8,9 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import placed
-from gns_studio.core.geometry import Floats
+from gns_studio.core.geometry import Drawing, Floats
 from gns_studio.core.spline import spline_of
 from gns_studio.errors import InputError
 from gns_studio.io.strokes.checks import check_counts, checked_drawing

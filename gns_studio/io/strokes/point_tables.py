@@ -12,8 +12,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Bitmap
+from gns_studio.core.geometry import Bitmap, Drawing
 from gns_studio.errors import InputError
 from gns_studio.io.delimited import Line, Table, is_missing, number_in, read_table
 from gns_studio.io.strokes.checks import MAX_POINTS, Input, check_counts, timed_drawing

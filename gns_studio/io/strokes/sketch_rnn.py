@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from gns_studio.errors import InputError
 from gns_studio.io.strokes.checks import Input, check_counts, checked_drawing
 

@@ -8,8 +8,7 @@ from PIL import Image, ImageOps
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats, Points, arc_lengths, length, points_at, resample, spaced
+from gns_studio.core.geometry import Drawing, Floats, Points, arc_lengths, length, points_at, resample, spaced
 from gns_studio.errors import InputError
 from gns_studio.io.strokes.checks import Input, checked_drawing
 from gns_studio.io.strokes.svg_ink import FAINT, Trace, ink_among, traces_of

@@ -4,10 +4,8 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from gns_studio.core.adjustment import SeveralCharacters
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Floats, Transform
-from gns_studio.errors import InputError
+from gns_studio.core.geometry import Drawing, Floats, Transform
+from gns_studio.errors import InputError, SeveralCharacters
 from gns_studio.io.pictures.pages import find_characters
 from gns_studio.io.strokes.checks import Input
 from gns_studio.io.strokes.svg_marks import box_of, path_data

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from gns_studio.core.progress import Progress, Work
+from gns_studio.core.records import Progress, Work
 from gns_studio.errors import InputError, WeightsError
 from gns_studio.model import tensor_file
 from gns_studio.model.tensor_file import Network

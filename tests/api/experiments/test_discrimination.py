@@ -67,7 +67,7 @@ def test_files_give_a_matrix_that_is_compared_with_people_drawn_and_kept(tmp_pat
         (str(folder.parent), "--workers", "1", *map(str, settings[1:])),
     )
     heat, scatter, *_ = item.charts
-    assert isinstance(heat, HeatMap) and heat.characters.captions == ("lolly", "ring", "spur", "tee")
+    assert isinstance(heat, HeatMap) and heat.rows.captions == ("lolly", "ring", "spur", "tee")
     assert heat.values[3, 2] == heat.values[2, 3] > heat.values[3, 1]
     assert isinstance(scatter, Plot) and [heat.values[2, 3], 0.6] in scatter.series[0].points.tolist()
     (table,) = (each for each in item.results if isinstance(each, Table))

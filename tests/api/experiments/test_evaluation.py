@@ -9,10 +9,10 @@ from gns_studio.api.experiments.parsing import evaluate_parsing
 from gns_studio.api.experiments.statistics import calibration_error
 from gns_studio.api.workers.pool import Workers
 from gns_studio.cli.main import main
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.geometry import Drawing
 from gns_studio.core.records import Measurement
 from gns_studio.core.render import bitmap
-from gns_studio.domains.characters.splits import validation_alphabets
+from gns_studio.domains.characters.omniglot import validation_alphabets
 from gns_studio.inference.agreement import Outline
 from tests.support import CROSS, TEE, write_omniglot
 

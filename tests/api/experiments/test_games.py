@@ -8,16 +8,15 @@ import pytest
 from gns_studio.api.games import turing
 from gns_studio.api.games.another import another_trials
 from gns_studio.api.games.people import unseen
-from gns_studio.api.games.scores import results_of
 from gns_studio.api.games.trials import ANOTHER, TASKS, TURING, Log, Response, Setup, Trial, stacked
 from gns_studio.api.games.turing import inked, plans, turing_trials
+from gns_studio.api.playing import results_of
 from gns_studio.core.centreline import thinned
 from gns_studio.core.geometry import FRAME
 from gns_studio.core.pen import Pen
 from gns_studio.core.records import Measurement
 from gns_studio.core.render import bitmap
-from gns_studio.domains.characters.omniglot import Item
-from gns_studio.domains.characters.splits import validation_alphabets
+from gns_studio.domains.characters.omniglot import Item, validation_alphabets
 from gns_studio.domains.priors import prior_source, unconditioned
 from gns_studio.errors import DataError, InputError
 from tests.games import write_people, write_runs

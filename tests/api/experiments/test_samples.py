@@ -8,11 +8,19 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from gns_studio.api.experiments import discriminator as judge
-from gns_studio.api.experiments import novelty
-from gns_studio.api.experiments.discriminator import Pile, accuracy, cross_validated, judged
+from gns_studio.api.experiments import novelty, samples as judge
 from gns_studio.api.experiments.exemplars import distance
-from gns_studio.api.experiments.samples import Sampler, check_makers, compare_samples, evaluate_samples, samplers
+from gns_studio.api.experiments.samples import (
+    Pile,
+    Sampler,
+    accuracy,
+    check_makers,
+    compare_samples,
+    cross_validated,
+    evaluate_samples,
+    judged,
+    samplers,
+)
 from gns_studio.cli.main import main
 from gns_studio.core.geometry import FRAME
 from gns_studio.core.pen import Pen

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from benchmarks.picture_kinds import PAPER, photographed
-from gns_studio.core.adjustment import Adjustment
+from gns_studio.core.framing import Adjustment
 from gns_studio.errors import InputError
 from gns_studio.io.pictures.decoding import decode_image
 from gns_studio.io.pictures.framing import frame_picture

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from gns_studio.core.adjustment import Adjustment, Box, SeveralCharacters
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.framing import frame_drawing
-from gns_studio.errors import InputError
+from gns_studio.core.framing import Adjustment, Box, frame_drawing
+from gns_studio.core.geometry import Drawing
+from gns_studio.errors import InputError, SeveralCharacters
 from gns_studio.io.pictures.framing import frame_picture
 from gns_studio.io.pictures.pages import find_characters
 from tests.pictures import drawn, moved, nearly_same

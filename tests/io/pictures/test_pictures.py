@@ -7,8 +7,8 @@ from PIL import Image, ImageDraw
 from scipy.ndimage import label
 
 from benchmarks.picture_kinds import KINDS, PAPER, photographed, ruled
-from gns_studio.core.adjustment import Adjustment, Box
-from gns_studio.core.drawing import Drawing
+from gns_studio.core.framing import Adjustment, Box
+from gns_studio.core.geometry import Drawing
 from gns_studio.core.render import bitmap
 from gns_studio.errors import InputError
 from gns_studio.io.pictures.decoding import decode_image

@@ -8,15 +8,15 @@ import h5py
 import numpy as np
 import pytest
 
-from gns_studio.core.adjustment import Adjustment, Box
+from gns_studio.core.framing import Adjustment, Box
 from gns_studio.errors import InputError
-from gns_studio.inference.mcmc.chains import run_chains
 from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, ChainSettings
 from gns_studio.io.sessions.schema import FORMAT_VERSION, SCHEMA
 from gns_studio.io.sessions.storage import add_to_session, read_session, write_session
 from gns_studio.plot.export import export
 from gns_studio.plot.products import Focus, Product
 from tests.sessions import assert_same, make_experiment
+from tests.support import run_chains
 
 FORMATS = Path(__file__).parent / "formats"
 LATEST = FORMATS / f"{FORMAT_VERSION}.h5"

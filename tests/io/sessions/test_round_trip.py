@@ -2,13 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
 
-from gns_studio.core.adjustment import Adjustment, Box
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import FRAME, Transform
+from gns_studio.core.framing import Adjustment, Box
+from gns_studio.core.geometry import FRAME, Drawing, Transform
 from gns_studio.core.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
 from gns_studio.core.spline import Stroke
 from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, Move

@@ -8,40 +8,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
+from scipy import ndimage
 from torch import Tensor, nn
 from torch.nn import functional
 
 from gns_studio.core.distances import modified_hausdorff
 from gns_studio.core.geometry import Floats, Points
+from gns_studio.core.render import bitmap
+from gns_studio.core.spline import Stroke
+from gns_studio.domains.characters import networks as gns
 from gns_studio.domains.characters.gns import Characters
-from gns_studio.domains.characters.networks import (
-    FINE,
-    OFFSET_SPREAD,
-    PARAMETERS,
-    PEN_FEATURES,
-    UNIT,
-    Architecture,
-    Gaussians,
-    Memory,
-    Networks,
-    Parts,
-    Pen,
-    Prediction,
-    gaussians,
-    pen_features,
-)
+from gns_studio.domains.characters.networks import FINE, PEN_FEATURES, UNIT, Memory, Networks, Pen, Prediction
 from gns_studio.domains.characters.priors.names import ALPHABETS
 from gns_studio.domains.characters.scoring import canvases_of, floats, in_chunks, log_priors, packed, rows
-from gns_studio.domains.characters.traits import Traits
 from gns_studio.errors import InputError
 from gns_studio.model.prior import Trace, Type, Value
 from gns_studio.model.tensor_file import Header, Tensors, loaded
 from gns_studio.settings import MAX_LIKE
 
+_TYPICAL = np.array([2.3, 12, 750, 1.3, 50, 58])
 _CODE, _KEY, _WIDTH = 24, 16, 64
 _RECALLED = 20
 """The examples' offsets that join one mixture."""
@@ -61,6 +50,29 @@ _COSTS = np.array([0.25, 0.5, 1, 4, 0, 0])
 """Of a difference in each of the scaled `Traits`."""
 
 
+class Traits(NamedTuple):
+    strokes: int
+    points: int
+    """Control points."""
+    ink: int
+    """Pixels."""
+    pieces: int
+    """Patches of ink that do not touch."""
+    width: float
+    height: float
+
+    @classmethod
+    def of(cls, strokes: Sequence[Stroke]) -> "Traits":
+        curves = [stroke.curve for stroke in strokes]
+        image, points = bitmap(curves), sum(len(stroke.controls) for stroke in strokes)
+        pieces = ndimage.label(image, np.ones((3, 3)))[1]
+        return cls(len(strokes), points, int(image.sum()), pieces, *np.ptp(np.concatenate(curves), axis=0).tolist())
+
+    def scaled(self) -> Floats:
+        """Near 0 for a typical character, and seldom past 2."""
+        return 3 * np.log((np.array(self) + 0.2 * _TYPICAL) / (1.2 * _TYPICAL))
+
+
 class StyleNetworks(nn.Module):
     kind = ALPHABETS
 
@@ -73,7 +85,7 @@ class StyleNetworks(nn.Module):
         self.on_fine = _layers(sizes.channels + _CODE + 2, sizes.channels, width=sizes.channels, silent=True)
         self.to_key = _layers(sizes.hidden + PEN_FEATURES, _KEY)
         self.key_scales = nn.Parameter(torch.ones(PEN_FEATURES))
-        self.to_component = _layers(PEN_FEATURES + 6, PARAMETERS, silent=True)
+        self.to_component = _layers(PEN_FEATURES + 6, gns.PARAMETERS, silent=True)
         self.trust = _layers(sizes.hidden + _CODE, 1)
         self.follow = nn.Parameter(torch.zeros(()))
 
@@ -87,7 +99,7 @@ class StyleNetworks(nn.Module):
         return torch.cat([self.to_key(torch.cat([hidden, features], -1)), self.key_scales * features], -1)
 
 
-class Styled(Parts):
+class Styled(gns.Parts):
     """The GNS networks, bent towards one set of examples."""
 
     def __init__(self, style: StyleNetworks, examples: Sequence[Type], lean: float = 0.0) -> None:
@@ -102,7 +114,7 @@ class Styled(Parts):
         with torch.no_grad():
             pen = Pen(rows(before[owner], self), start, position, last)
             hidden = self.stroke(self.encoder(floats(canvases, self)), pen, torch.from_numpy(batch_sizes)).hidden
-        features, moves = pen_features(start, position, last), floats(moving, self)[:, None]
+        features, moves = gns.pen_features(start, position, last), floats(moving, self)[:, None]
         length = following.norm(dim=-1, keepdim=True)
         moments = torch.cat([features, following / UNIT, following / (length + 0.2), length / UNIT, moves], -1)
         traits = floats([Traits.of(example).scaled() for example in examples], self)
@@ -112,7 +124,7 @@ class Styled(Parts):
         starts = torch.exp(-(torch.cdist(self.location.centres, start[: len(before)]) ** 2) / 128).mean(1)
         self._maps = torch.stack([4 * functional.adaptive_avg_pool2d(inks, FINE).mean(0).flatten(), 8 * starts], -1)
         """Shape (14 * 14, 2): where their ink lies, and where their strokes start."""
-        steps = gaussians(style.to_component(moments)[None], UNIT, OFFSET_SPREAD / 2)
+        steps = gns.gaussians(style.to_component(moments)[None], UNIT, gns.OFFSET_SPREAD / 2)
         self._steps = steps._replace(log_weights=steps.log_weights + lean, means=steps.means + following)
         """One mixture, with a component for the offset that follows each of their control points."""
         self._keys, self._moving, self._last_offsets = style.key(hidden, features), moves[:, 0] == 1, last
@@ -129,7 +141,7 @@ class Styled(Parts):
     def revised(self, own: Prediction, pen: Pen) -> Prediction:
         """The pen either follows the network, or does what an example did at a like moment: end, or move so."""
         style, steps, keys = self._style, self._steps, self._keys
-        queries = style.key(own.hidden, pen_features(pen.start, pen.position, pen.offset))
+        queries = style.key(own.hidden, gns.pen_features(pen.start, pen.position, pen.offset))
         likeness = steps.log_weights + 2 * queries @ keys.T - (queries**2).sum(-1, True) - (keys**2).sum(-1)
         trust = style.trust(torch.cat([own.hidden, self._code.expand(len(queries), -1)], -1))
         own_end, own_move = (trust + functional.logsigmoid(sign * own.end_logit[:, None]) for sign in (1, -1))
@@ -138,7 +150,7 @@ class Styled(Parts):
         logits = torch.cat([own_move + own.offset.log_weights, logits], -1)
         recalled = steps.means[0, chosen] + style.follow * (pen.offset[:, None] - self._last_offsets[chosen])
         covariances = torch.cat([own.offset.covariances, steps.covariances[0, chosen]], 1)
-        offset = Gaussians(logits.log_softmax(-1), torch.cat([own.offset.means, recalled], 1), covariances)
+        offset = gns.Gaussians(logits.log_softmax(-1), torch.cat([own.offset.means, recalled], 1), covariances)
         return own._replace(end_logit=ending - logits.logsumexp(-1), offset=offset)
 
 
@@ -207,7 +219,7 @@ class Alphabets:
 
     @classmethod
     def of(cls, tensors: Tensors, header: Header) -> "Alphabets":
-        return cls(loaded(StyleNetworks(Networks(Architecture(**header["architecture"]))), tensors).eval())
+        return cls(loaded(StyleNetworks(Networks(gns.Architecture(**header["architecture"]))), tensors).eval())
 
     def conditioned(self, examples: Sequence[Type]) -> Like:
         return Like(examples, self.networks)

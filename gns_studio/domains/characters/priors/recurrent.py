@@ -14,28 +14,9 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pack_sequence
 
 from gns_studio.core.geometry import FRAME, Floats
-from gns_studio.domains.characters.networks import (
-    OFFSET_SPREAD,
-    PARAMETERS,
-    PEN_FEATURES,
-    UNIT,
-    Architecture,
-    Gaussians,
-    gaussians,
-    pen_features,
-    run_packed,
-)
-from gns_studio.domains.characters.scoring import (
-    PEN_AT_REST,
-    Moments,
-    Move,
-    floats,
-    in_chunks,
-    log_choices,
-    mixtures,
-    packed,
-    rows,
-)
+from gns_studio.domains.characters import networks as gns, scoring
+from gns_studio.domains.characters.networks import PARAMETERS, PEN_FEATURES, Architecture, pen_features, run_packed
+from gns_studio.domains.characters.scoring import PEN_AT_REST, Moments, Move, floats, in_chunks, mixtures, packed, rows
 from gns_studio.model.batching import batched
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.generate import Domain
@@ -78,9 +59,11 @@ class RecurrentNetworks(nn.Module, ABC):
         """The state between strokes, from that after a stroke's last step."""
         return state
 
-    def start(self, history: Tensor, last_start: Tensor, last_end: Tensor) -> Gaussians:
+    def start(self, history: Tensor, last_start: Tensor, last_end: Tensor) -> gns.Gaussians:
         """Strokes often start where the last one started or ended, so some components are measured from there."""
-        mixture = gaussians(self.location(self.dropout(history)).unflatten(1, (-1, PARAMETERS)), UNIT, OFFSET_SPREAD)
+        mixture = gns.gaussians(
+            self.location(self.dropout(history)).unflatten(1, (-1, PARAMETERS)), gns.UNIT, gns.OFFSET_SPREAD
+        )
         anchors = torch.stack([torch.full_like(last_end, FRAME.centre)] * 2 + [last_start, last_end], 1)
         return mixture._replace(means=mixture.means + anchors[:, torch.arange(self.sizes.components) % 4])
 
@@ -89,7 +72,7 @@ class RecurrentNetworks(nn.Module, ABC):
 
     def _move(self, hidden: Tensor, inputs: Tensor) -> Move:
         output = self.shape(torch.cat([self.dropout(hidden), inputs], -1))
-        return output[:, 0], gaussians(output[:, 1:].unflatten(1, (-1, PARAMETERS)), UNIT, OFFSET_SPREAD)
+        return output[:, 0], gns.gaussians(output[:, 1:].unflatten(1, (-1, PARAMETERS)), gns.UNIT, gns.OFFSET_SPREAD)
 
     def _before(self, types: Sequence[Type], after: Tensor) -> Tensor:
         """The history before each stroke, from that after each."""
@@ -100,7 +83,7 @@ class RecurrentNetworks(nn.Module, ABC):
         ends = [[stroke.controls[[0, -1]] for stroke in concept] for concept in types]
         previous = floats([pair for each in ends for pair in (np.tile(PEN_AT_REST, (2, 1)), *each[:-1])], self)
         start = self.start(before, *previous.unbind(1))
-        return log_choices(self, types, moments, start, move, self.stop_logit(after))
+        return scoring.log_choices(self, types, moments, start, move, self.stop_logit(after))
 
 
 class HierarchicalLSTM(RecurrentNetworks):

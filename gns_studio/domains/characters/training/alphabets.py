@@ -12,16 +12,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.progress import Progress, tracked
-from gns_studio.core.records import Measurement
+from gns_studio.core.geometry import Drawing
+from gns_studio.core.records import Measurement, Progress, tracked
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.episodes import Alphabet, alphabets_of, parsed
-from gns_studio.domains.characters.omniglot import Item, Omniglot
+from gns_studio.domains.characters.omniglot import Item, Omniglot, split_background, validation_alphabets
 from gns_studio.domains.characters.priors.alphabets import AlphabetPrior, Styled, StyleNetworks
 from gns_studio.domains.characters.priors.names import ALPHABETS
 from gns_studio.domains.characters.scoring import log_priors
-from gns_studio.domains.characters.splits import split_background, validation_alphabets
 from gns_studio.domains.characters.training.objectives import fingerprint, mean_loss, random_warp
 from gns_studio.errors import InputError
 from gns_studio.model.prior import Type

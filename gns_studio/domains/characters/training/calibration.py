@@ -9,19 +9,16 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import softmax
 
-from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import frame_drawing
-from gns_studio.core.geometry import Bitmap, Floats
-from gns_studio.core.progress import Progress
-from gns_studio.core.records import Measurement
-from gns_studio.domains.characters.splits import held_out, subset
+from gns_studio.core.geometry import Bitmap, Drawing, Floats
+from gns_studio.core.records import Measurement, Progress
+from gns_studio.domains.characters.omniglot import held_out, subset
 from gns_studio.domains.characters.training.objectives import fingerprint
 from gns_studio.domains.characters.training.stroke_sets import read_strokes
 from gns_studio.domains.models import load_model
 from gns_studio.errors import DataError, InputError
 from gns_studio.inference.agreement import Outline
-from gns_studio.inference.listing import drawn_program
-from gns_studio.inference.parsing import searched
+from gns_studio.inference.parsing import drawn_program, searched
 from gns_studio.inference.posterior import Posterior
 from gns_studio.inference.search import Candidates
 from gns_studio.model.joint import Calibration

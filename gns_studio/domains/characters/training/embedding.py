@@ -7,11 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gns_studio.core.progress import Progress, staged, tracked
-from gns_studio.core.records import Measurement
+from gns_studio.core.records import Measurement, Progress, staged, tracked
 from gns_studio.domains.characters.embedding import Embedding, centre_line, thumbnails_of
-from gns_studio.domains.characters.omniglot import Omniglot
-from gns_studio.domains.characters.splits import VALIDATION_ALPHABETS, by_character
+from gns_studio.domains.characters.omniglot import VALIDATION_ALPHABETS, Omniglot, by_character
 from gns_studio.errors import DataError
 from gns_studio.model import tensor_file
 from gns_studio.model.training.checkpoints import check_replaceable

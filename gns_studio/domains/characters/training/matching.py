@@ -14,12 +14,10 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, logsumexp
 
 from gns_studio.core.geometry import Floats
-from gns_studio.core.progress import Progress, Work, staged, tracked
-from gns_studio.core.records import Measurement
+from gns_studio.core.records import Measurement, Progress, Work, staged, tracked
 from gns_studio.core.spline import Stroke
 from gns_studio.domains.characters.episodes import Episode, random_episodes
-from gns_studio.domains.characters.omniglot import Item, Omniglot
-from gns_studio.domains.characters.splits import validation_alphabets
+from gns_studio.domains.characters.omniglot import Item, Omniglot, validation_alphabets
 from gns_studio.domains.models import load_model
 from gns_studio.errors import InputError
 from gns_studio.inference.matching.evidence import Described, describe, gathered

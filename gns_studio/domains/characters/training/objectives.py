@@ -10,8 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from torch import Tensor
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import FRAME
+from gns_studio.core.geometry import FRAME, Drawing
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.networks import Architecture, Networks

@@ -11,8 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.geometry import Bitmap, Floats, Ints, Singles
+from gns_studio.core.geometry import Bitmap, Drawing, Floats, Ints, Singles
 from gns_studio.errors import InputError
 from gns_studio.inference.policy import actions_of, sheet_of
 from gns_studio.inference.policy_kernels import UP, teacher_forced

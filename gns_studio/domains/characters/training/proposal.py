@@ -11,14 +11,11 @@ from typing import TypeVar
 import numpy as np
 from scipy import ndimage
 
-from gns_studio.core.drawing import Drawing
 from gns_studio.core.framing import placed
-from gns_studio.core.geometry import FRAME, Bitmap, Points, resample
-from gns_studio.core.progress import Progress, Work, tracked
-from gns_studio.core.records import Measurement
+from gns_studio.core.geometry import FRAME, Bitmap, Drawing, Points, resample
+from gns_studio.core.records import Measurement, Progress, Work, tracked
 from gns_studio.core.render import bitmap
-from gns_studio.domains.characters.omniglot import Item, Omniglot
-from gns_studio.domains.characters.splits import split_background, subset, validation_alphabets
+from gns_studio.domains.characters.omniglot import Item, Omniglot, split_background, subset, validation_alphabets
 from gns_studio.domains.characters.training.objectives import random_warp
 from gns_studio.domains.characters.training.programs import Example, Programs, example
 from gns_studio.domains.characters.training.stroke_sets import read_strokes

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gns_studio.core.drawing import Drawing
-from gns_studio.core.progress import Progress, Work
+from gns_studio.core.geometry import Drawing
+from gns_studio.core.records import Progress, Work
 from gns_studio.domains.characters.training.objectives import fingerprint
 from gns_studio.errors import InputError
 from gns_studio.io.inputs import NO_STROKES, expand, read_file, strokes_in

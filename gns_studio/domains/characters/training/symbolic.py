@@ -7,12 +7,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from gns_studio.core.progress import Progress, tracked
-from gns_studio.core.records import Measurement
+from gns_studio.core.records import Measurement, Progress, tracked
 from gns_studio.core.spline import as_type
-from gns_studio.domains.characters.omniglot import Omniglot
+from gns_studio.domains.characters.omniglot import VALIDATION_ALPHABETS, Omniglot, split_background
 from gns_studio.domains.characters.priors.symbolic import Library, SymbolicPrior, examples
-from gns_studio.domains.characters.splits import VALIDATION_ALPHABETS, split_background
 from gns_studio.model.training.checkpoints import check_replaceable
 from gns_studio.model.training.trainer import Descent, TrainingSettings
 from gns_studio.model.weights import save_weights

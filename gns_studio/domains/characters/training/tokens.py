@@ -10,11 +10,9 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import linear_sum_assignment
 
 from gns_studio.core.geometry import Floats, Points, length, points_at
-from gns_studio.core.progress import Progress, Work
-from gns_studio.core.records import Measurement
+from gns_studio.core.records import Measurement, Progress, Work
 from gns_studio.core.spline import Stroke
-from gns_studio.domains.characters.omniglot import Omniglot
-from gns_studio.domains.characters.splits import by_character, split_background, validation_alphabets
+from gns_studio.domains.characters.omniglot import Omniglot, by_character, split_background, validation_alphabets
 from gns_studio.domains.models import load_model
 from gns_studio.errors import DataError
 from gns_studio.inference.agreement import Outline

@@ -1,7 +1,6 @@
 """The page of a game, which is an item of the session from its first answer on."""
 
 from collections import deque
-from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,10 +10,10 @@ from PySide6.QtGui import QHideEvent
 
 from gns_studio import api, plot
 from gns_studio.api.document import Document, Event
-from gns_studio.api.games.trials import GAMES, TURING, Log, Response, Setup, Trial
+from gns_studio.api.games.trials import GAMES, Log, Response, Setup, Trial
 from gns_studio.errors import InputError
 from gns_studio.gui import dialogs
-from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench, on_failure
+from gns_studio.gui.engine import Engine, Job, Lane, Outcome, on_failure
 from gns_studio.gui.lab.games.lobby import Lobby, Welcome
 from gns_studio.gui.lab.games.play import Play
 from gns_studio.gui.lab.games.results import Results
@@ -115,9 +114,8 @@ class GamePage(Page):
                 self._refresh()
                 self.problem.say(without_command(message))
 
-        answered = len(self._log().rows)
-        work = partial(_trials, omniglot_folder(), game.setup, answered, game.made)
-        self._engine.submit(Lane.GAME, Job(work, on_record, on_end))
+        chosen = (omniglot_folder(), game.setup, answered := len(self._log().rows), game.made)
+        self._engine.submit(Lane.GAME, Job(lambda bench: api.playing.trials(bench.model, *chosen), on_record, on_end))
         self._game = game
         self.lobby.progress.setMaximum(game.setup.trials - answered)
         self.lobby.progress.setValue(0)
@@ -142,7 +140,7 @@ class GamePage(Page):
         assert game and game.made
         game.coming.popleft()
         game.seen, setup = False, game.setup
-        results = api.games.scores.results_of(self.name, self._log().after(setup, trial, response))
+        results = api.playing.results_of(self.name, self._log().after(setup, trial, response))
         if self.key is not None:
             self._document.record(self.key, results=results)
             return
@@ -204,15 +202,3 @@ class GamePage(Page):
         elif setup and answered:
             parts.append(f"{setup.player.strip() or 'The player'} has answered {answered} of {setup.trials}")
         self.heading.setText(" \N{EN DASH} ".join(parts))
-
-
-def _trials(
-    root: Path, setup: Setup, first: int, earlier: Provenance | None, bench: Workbench
-) -> Generator[Provenance | Trial | None, None, None]:
-    _ = api.games.scores  # Or else the first answer would wait for its import.
-    made = Provenance.of(bench.model, setup.seed)
-    if earlier and not earlier.same_model(made):
-        raise InputError(f"This game began with other weights ({earlier.weights[:6]}). Open those to continue it.")
-    yield made
-    trials = api.games.turing.turing_trials if setup.game == TURING else api.games.another.another_trials
-    yield from trials(bench.model, root, setup, first)

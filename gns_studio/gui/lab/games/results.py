@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 from gns_studio.api.games.trials import ANOTHER, SIDES, TASKS, TURING, Log, Row
 from gns_studio.core.records import Intervals
 from gns_studio.gui.engine import Engine
-from gns_studio.gui.lab.chart_view import ChartView
-from gns_studio.gui.lab.games.board import Board
+from gns_studio.gui.lab.games.play import Board
+from gns_studio.gui.lab.results_view import ChartView
 from gns_studio.gui.widgets import Tabs, column, described, holding, label, quiet, readout, row
 from gns_studio.io.sessions.items import Experiment
 

@@ -1,11 +1,17 @@
-"""Score the games, beside the published figures."""
+"""Make a game's trials, and score its answers beside the published figures."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from pathlib import Path
 
 from gns_studio.api.experiments.one_shot import PUBLISHED
 from gns_studio.api.experiments.statistics import median, rate
-from gns_studio.api.games.trials import OFFICIAL, TASKS, TURING, Log, Row
+from gns_studio.api.games.another import another_trials
+from gns_studio.api.games.trials import OFFICIAL, TASKS, TURING, Log, Row, Setup, Trial
+from gns_studio.api.games.turing import turing_trials
 from gns_studio.core.records import Intervals, Measurement, Result, Sheet, Table
+from gns_studio.errors import InputError
+from gns_studio.io.sessions.items import Provenance
+from gns_studio.model.weights import Model
 
 _BPL = {
     "exemplars": {"exemplars": ("BPL, published", 52.0)},
@@ -13,6 +19,17 @@ _BPL = {
     "free": {"free": ("BPL, published", 57.0), "free_reusing": ("BPL reusing parts, published", 51.0)},
 }
 """How often judges found the machine, in percent (Lake, Salakhutdinov & Tenenbaum, 2015)."""
+
+
+def trials(
+    model: Model, root: Path, setup: Setup, first: int, earlier: Provenance | None
+) -> Generator[Provenance | Trial | None, None, None]:
+    """What makes them, and then those from `first` on, with None wherever the work may be paused."""
+    made = Provenance.of(model, setup.seed)
+    if earlier and not earlier.same_model(made):
+        raise InputError(f"This game began with other weights ({earlier.weights[:6]}). Open those to continue it.")
+    yield made
+    yield from (turing_trials if setup.game == TURING else another_trials)(model, root, setup, first)
 
 
 def results_of(game: str, log: Log) -> tuple[Result, ...]:

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from gns_studio.api import editing
 from gns_studio.core.render import bitmap
 from gns_studio.core.spline import minimal_spline
-from gns_studio.inference import editing
 from gns_studio.inference.agreement import overlap
 from tests.support import LOLLIPOP, line
 
