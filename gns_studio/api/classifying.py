@@ -12,7 +12,7 @@ from typing import Any
 from gns_studio.api.display import Streamed
 from gns_studio.api.progress import progress_bar
 from gns_studio.api.reading import Inputs, Source, advising_on_pages, framed, ink_of
-from gns_studio.api.results import Ranking
+from gns_studio.api.results import Concept, Ranking
 from gns_studio.api.specimens import can_rank, failed, specimen_of, truth_of, unparsed, without_results
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import AnyWorkers, Workers, open_workers
@@ -81,6 +81,8 @@ def examples_in(classes: Source, split: bool | None = None) -> list[Specimen]:
         examples += [specimen_of(ink_of(each).item, each.name if label is None else label) for each in own]
         if len(examples) > MAX_EXAMPLES:
             raise InputError(f"The classes can have at most {MAX_EXAMPLES:,} examples in all.")
+        if label is None and len(names := [each.name for each in own if isinstance(each, Concept)]) > len(set(names)):
+            raise InputError("Some of these concepts have the same name. Give the classes as a dict, with a name each.")
         if not own and label is not None:
             raise InputError(f"The class {label!r} has no examples.")
     return examples

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, ParamSpec, Self, Typ
 from gns_studio import plot
 from gns_studio.errors import InputError
 from gns_studio.io.sessions.items import Item
-from gns_studio.plot.plan import plan
+from gns_studio.plot.export import plan
 from gns_studio.plot.products import STILL, Focus, Product
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class View(NamedTuple):
 
 
 class Shown(ABC):
-    """Every result, and every list of them, draws itself in Jupyter and has these methods."""
+    """Every result but `Scores` and `Parts`, and every list of them, draws itself in Jupyter and has these methods."""
 
     @abstractmethod
     def rows(self) -> Rows:

@@ -68,8 +68,8 @@ def exemplars(
         ink, made = _pen(pool.model.frame, out, size, pen), Provenance.of(pool.model, seed)
         originals = _originals(pool, inputs, parser(pool.model, PARSES, seed, plain))
         folder, first = None, list(islice(originals, 1))
+        of_concepts = any(isinstance(each, Concept) for each in first)
         if ink and out and first:
-            of_concepts = isinstance(first[0], Concept)
             settings = {"seed": seed} | _origin(first[0], inputs, Path(out), split, plain)
             settings |= {"variability": variability, "model": pool.model.sha256, "exemplars": n, "size": ink.size}
             settings |= {"pen": ink.width} | ({} if settings["seed"] == seed else {"exemplar_seed": seed})
@@ -83,7 +83,7 @@ def exemplars(
         # Without images, drawing again is as quick as reading back.
         parts = pool.beside(partial(_drawn, variability, seed, ink), jobs, "exemplars" if ink else None)
         bar = stack.enter_context(progress_bar("Drawing", inputs.count and inputs.count * n, unit=" exemplars"))
-        for place, (original, own) in enumerate(groupby(parts, itemgetter(0)), 1):
+        for original, own in groupby(parts, itemgetter(0)):
             # A file that fails keeps its label, so that mending it does not rename the classes after it.
             label, numbers = folder.new_label(original.name) if folder else "", count(1)
             for _, part in own:
@@ -91,7 +91,8 @@ def exemplars(
                     raise InputError(f"{original.name}: {part.message}")
                 for (token, png), number in zip(part, numbers, strict=False):
                     about = (original.name, getattr(original, "source", ""), number, token.parse + 1)
-                    file = folder.add(label, number, png, (place, number) if of_concepts else about) if folder else None
+                    values = (getattr(original, "number", ""), number) if of_concepts else about
+                    file = folder.add(label, number, png, values) if folder else None
                     yield Exemplar(original, number, token, variability, made, label, file)
                 bar.update(len(part))
             if isinstance(original, Parses) and original.error:
@@ -136,15 +137,17 @@ def _pen(frame: Frame, out: object, size: int | None, width: float | None) -> Pe
 
 def _origin(first: Parses | Concept, inputs: Inputs, out: Path, split: bool | None, plain: bool) -> dict[str, Any]:
     """What else a data set depends on. Only a call that repeats it may add to the folder."""
-    if isinstance(first, Concept):
-        return dict(first.settings) or {"inputs": digest(first.strokes)}
     if any(out.resolve().is_relative_to(path) for path in inputs.paths):
         raise InputError(
             "The data set is inside an input, so its images would be read as inputs. Choose another folder."
         )
-    which = (
-        sha256(b"\0".join(map(os.fsencode, inputs.paths))).hexdigest() if inputs.paths else digest(first.item.drawing)
-    )
+    if inputs.paths:
+        which = sha256(b"\0".join(map(os.fsencode, inputs.paths))).hexdigest()
+    else:  # Of a stream, only the first is known.
+        known = inputs if inputs.is_listed else [ink_of(first)]
+        which = digest([(each.name, each.item.picture, each.item.drawing) for each in known])
+    if isinstance(first, Concept):
+        return dict(first.settings) | ({"inputs": which} if inputs.is_listed or not first.settings else {})
     return {"command": "exemplars", "inputs": which, "split": split, "plain": plain}
 
 

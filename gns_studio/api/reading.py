@@ -46,7 +46,8 @@ class Inputs:
         self.paths = [
             Path(each).resolve() for each in typed if isinstance(each, str | PathLike) and "\0" not in str(each)
         ]
-        if not isinstance(source, Iterator):
+        self.is_listed = not isinstance(source, Iterator)
+        if self.is_listed:
             self._given = listed = list(self._given)
             many = any(each.suffix.lower() in _MANY for _, each in listed if isinstance(each, Path))
             self.count = None if split or many else len(listed)

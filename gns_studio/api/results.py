@@ -26,6 +26,7 @@ from gns_studio.model.prior import Token, Trace, Type
 from gns_studio.plot import tables
 from gns_studio.plot.products import Focus, Product
 from gns_studio.plot.scene import drawn_paths
+from gns_studio.plot.subjects import Cell
 from gns_studio.plot.words import counted, interval_text, percent_text, strokes_text, value_text
 from gns_studio.settings import MAX_KEPT
 
@@ -59,6 +60,7 @@ class Parses(Ink):
     `ambiguity` is the posterior's entropy in bits. `image` is true where the model saw ink, and `to_source` takes
     points from the model's frame to the source's. If the real strokes are known, `drawn` is their parse, or None
     where they are outside the space of programs, and `agreement` is "program", "parts", "count" or "none".
+    Given to any call but `parse`, it keeps these parses, with their `k` and `plain`.
     """
 
     other, ambiguity, image, to_source = delegated("result", "other ambiguity image to_source")
@@ -84,6 +86,9 @@ class Parses(Ink):
     @cached_property
     def drawn(self) -> "Parse | None":
         drawn = self.result.drawn
+        if self.result.space is None and self.drawing:  # A session of format 3 knows only the parses that it lists.
+            real = Outline.of(drawn_paths(self.item))
+            return next((each for each in self.parses if each.program.outline.same_program(real)), None)
         listed = (each for each in self.parses if drawn and each.program.walks == drawn.walks)
         return next(listed, Parse(self.item, drawn, Focus(drawn=True))) if drawn else None
 
@@ -207,6 +212,7 @@ class Concept(Result):
 
     item: Samples
     name: str
+    number: int
     strokes: Type
     log_prior: float
     cut: bool
@@ -229,9 +235,14 @@ class Concept(Result):
     def together(cls, results: Sequence[Self]) -> View:
         if len(results) > MAX_KEPT:
             raise InputError(f"A figure or a session takes at most {MAX_KEPT:,} concepts.")
-        grouped = ((item, tuple(each.trace for each in own)) for item, own in groupby(results, attrgetter("item")))
-        items = (item if own == item.traces else replace(item, traces=own, exemplars=None) for item, own in grouped)
-        return View(list(items), Product.GRID)
+        items = []
+        for item, own in ((item, list(own)) for item, own in groupby(results, attrgetter("item"))):
+            traces = tuple(each.trace for each in own)
+            if [each.number for each in own] == list(range(1, len(own) + 1)):
+                items.append(item if traces == item.traces else replace(item, traces=traces, exemplars=None))
+            else:  # One grid would number them afresh.
+                items += [replace(item, name=each.name, traces=(each.trace,), exemplars=None) for each in own]
+        return View(items, Product.GRID)
 
     def _summary(self) -> str:
         return f"{strokes_text(len(self.strokes))}, log prior {self.log_prior:.1f}"
@@ -354,6 +365,6 @@ def result_of(item: Item) -> Result | Results[Any]:
     if isinstance(item, Experiment):
         return Report(item)
     return Results(
-        Concept(item, f"{item.name} {number}", each.strokes, each.log_prior, each.cut, each)
+        Concept(item, Cell(item, number - 1).name, number, each.strokes, each.log_prior, each.cut, each)
         for number, each in enumerate(item.traces, 1)
     )

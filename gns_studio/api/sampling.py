@@ -96,9 +96,9 @@ def sample(
         for number, (drawn, made) in enumerate(islice(kept_apart(_flat(batches), apart), n), 1):
             name = f"concept{number:0{len(str(n))}}"
             if isinstance(made, Trace):
-                yield Concept(item, name, drawn, made.log_prior, made.cut, made, made_with)
+                yield Concept(item, name, number, drawn, made.log_prior, made.cut, made, made_with)
             else:
-                yield Concept(item, name, drawn, made, is_cut(drawn), replay, made_with)
+                yield Concept(item, name, number, drawn, made, is_cut(drawn), replay, made_with)
             bar.update()
 
 
@@ -161,6 +161,8 @@ def _opening(given: Opening | Sequence[Choice]) -> tuple[list[Value], tuple[Poin
         return sampling.finishing(given), given.paths
     if isinstance(given, Samples):
         return [choice.value for choice in given.traces[0].choices if choice.given], given.own
+    if not isinstance(given, Branch | Sequence | None):
+        raise InputError("Give `given` a Drawing, or the first of a concept's `choices`.")
     if not isinstance(given, Branch):
         return [choice.value for choice in given or ()], ()
     trace, step, start = given.trace, given.step, given.start

@@ -21,10 +21,12 @@ from gns_studio.model.prior import Type, scores_of
 class Scores(np.ndarray):
     """An array with the log density of each character, in nats and pixel units. `rows()` gives them with names."""
 
-    names: Sequence[str] = ()
+    named: Sequence[tuple[str, float]] = ()
 
     def rows(self) -> Rows:
-        return [{"name": name, "log_prior": value} for name, value in zip(self.names, self.tolist(), strict=True)]
+        if [value for _, value in self.named] != self.tolist():
+            raise InputError("These scores were copied, sliced or sorted, and lost their names. Take rows() first.")
+        return [{"name": name, "log_prior": value} for name, value in self.named]
 
     def __array_wrap__(self, array: np.ndarray, context: object = None, return_scalar: bool = False) -> Any:
         """What is computed from them is plain, as the names may no longer fit."""
@@ -47,7 +49,7 @@ def score(characters: Source, *, prior: AnyPrior | None = None, model: AnyModel 
         except InputError as error:
             raise InputError(f"{ink.source or ink.name}: {error}") from error
     scores = (scores_of(named.prior, types) if types else np.zeros(0)).view(Scores)
-    scores.names = names
+    scores.named = list(zip(names, scores.tolist(), strict=True))
     return scores
 
 

@@ -18,7 +18,7 @@ from gns_studio.io.sessions.items import SESSION_SUFFIXES, Character, Item, as_n
 from gns_studio.io.sessions.rows import Row
 from gns_studio.io.sessions.storage import Stored, add_to_session, opened, read_session, write_session  # noqa: F401
 from gns_studio.plot import export as exporting, tables
-from gns_studio.plot.plan import Planned, plan
+from gns_studio.plot.export import Planned, plan
 from gns_studio.plot.products import Product
 from gns_studio.plot.summary import contents_text
 from gns_studio.plot.words import counted
@@ -105,21 +105,10 @@ def identity(item: Item) -> Hashable:
     paths = tuple(path.astype("float32").tobytes() for path in item.drawing.paths) if item.drawing else ()
     parsed = item.parsed and (item.parsed.k, item.parsed.plain, item.parsed.provenance)
     runs = tuple((each.settings, each.run.length) for each in item.runs)
-    drawn = item.exemplars and (len(item.exemplars.tokens), item.exemplars.variability, item.exemplars.provenance)
+    drawn = item.exemplars and tuple(each.strokes[0].controls.tobytes() for each in item.exemplars.tokens)
     pinned = item.pinned and (item.pinned.program.walks, item.pinned.program.log_prior)
-    return (
-        item.name,
-        item.notes,
-        item.source,
-        item.picture,
-        item.adjustment,
-        paths,
-        item.error,
-        parsed,
-        runs,
-        drawn,
-        pinned,
-    )
+    ink = (item.source, item.picture, item.adjustment, paths, item.error)
+    return item.name, item.notes, ink, parsed, runs, drawn, pinned
 
 
 def _made_from(item: Item, read: Sequence[Path]) -> Item:

@@ -1,6 +1,7 @@
 """A study in one call: what the model makes of each participant's drawing of each item."""
 
-from collections.abc import Callable, Generator, Sequence
+import logging
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import AnyWorkers, open_workers
 from gns_studio.domains.models import AnyModel
 from gns_studio.domains.priors import AnyPrior, load_prior, prior_source
+from gns_studio.io.inputs import OFTEN_NOTES, inputs_below
 from gns_studio.io.names import label_of
 from gns_studio.io.sessions.items import Character
 from gns_studio.model import sampling
@@ -25,7 +27,7 @@ from gns_studio.settings import PARSES
 
 COLUMNS = (
     *("participant", "item", "strokes", "log_prior", "surprisals", "weight", "agreement", "ambiguity"),
-    *("name", "source", "error"),
+    *("trial", "name", "source", "error"),
 )
 
 
@@ -34,19 +36,20 @@ class Observation(Parses):
     """A `participant`'s drawing of a `stimulus`, with its parses.
 
     Its row has `participant`, `item`, `strokes` (the real count), `log_prior` (of the real strokes), `surprisals`,
-    `weight`, `agreement`, `ambiguity`, `name`, `source` and `error`. Each stroke's surprisal is its share of minus the
-    log prior, in nats, with the choice to stop or go on after it. The weight is the real program's, or None if it is
-    outside the space of programs.
+    `weight`, `agreement`, `ambiguity`, `trial` (other labels), `name`, `source` and `error`. Each stroke's surprisal
+    is its share of minus the log prior, in nats, with the choice to stop or go on after it. The weight is the real
+    program's, or None if it is outside the space of programs.
     """
 
     participant: str = ""
     stimulus: str = ""
+    trial: str = ""
     surprisals: tuple[float, ...] = ()
 
     def rows(self) -> Rows:
         own = (len(self.surprisals), -sum(self.surprisals), list(self.surprisals)) if self.surprisals else (None,) * 3
         found = (None,) * 3 if self.error else (self.drawn and self.drawn.weight, self.agreement, self.ambiguity)
-        cells = (self.participant, self.stimulus, *own, *found, self.name, self.source, self.error)
+        cells = (self.participant, self.stimulus, *own, *found, self.trial, self.name, self.source, self.error)
         return [dict(zip(COLUMNS, cells, strict=True))]
 
 
@@ -62,30 +65,39 @@ def study(
 ) -> Generator[Observation, None, None]:
     """Parse and score a folder of participants' pen strokes. `rows()` then has a row for each drawing.
 
-    A table's columns name the participant and the item. Otherwise the participant is the sub-folder, or the file if
-    it holds many drawings, and the item is the drawing's name. `prior` gives the log prior and the surprisals.
+    A table's columns, or JSON's keys, name the participant and the item. Otherwise the participant is the sub-folder,
+    the file if it holds many drawings, or the key of a dict. `prior` gives the log prior and the surprisals.
     """
+    if isinstance(source, Mapping):
+        for who, own in source.items():
+            rows = study.each(own, prior=prior, seed=seed, model=model, plain=plain, workers=workers)
+            yield from (replace(each, participant=str(who)) for each in rows)
+        return
     inputs = Inputs(source)
+    texts = (each for root in inputs.paths for each in root.rglob("[!.]*") if each.suffix.lower() in OFTEN_NOTES)
+    for path in (each for each in sorted(texts) if not any(inputs_below(each))):
+        logging.getLogger(__name__).warning("%s has no strokes, and has no row.", path)
     with open_workers(model, workers) as pool, progress_bar("Drawings", inputs.count) as bar:
         chosen = prior_source(prior)
         work = partial(_observed, parser(pool.model, PARSES, seed, plain), chosen)
         resume = inputs.key if load_prior(chosen, pool.model).sha256 else None
         for ink, found in pool.beside(work, ((ink, ink.item) for ink in inputs), resume):
             fields, surprisals = ({"error": found.message}, ()) if isinstance(found, Failed) else found
-            item = ink.given.word if ink.given else ""
-            yield Observation(
-                replace(ink.item, **fields), ink.given, _participant(ink, inputs.paths), item or ink.name, surprisals
-            )
+            yield Observation(replace(ink.item, **fields), ink.given, *_labels(ink, inputs.paths), surprisals)
             bar.update()
 
 
-def _participant(ink: Ink, folders: Sequence[Path]) -> str:
-    if ink.given is None or ink.given.participant:
-        return ink.given.participant if ink.given else ""
-    path = Path(ink.given.source)
+def _labels(ink: Ink, folders: Sequence[Path]) -> tuple[str, str, str]:
+    """The participant, the item and the trial. What the file does not say, its place does."""
+    if (given := ink.given) is None:
+        return "", ink.name, ""
+    path = Path(given.source)
     root = next((above for above in path.parents if above.resolve() in folders), path.parent)
-    inner = path.relative_to(root).parts[:-1] or [path.stem] * bool(ink.given.line)
-    return label_of(inner[0] if inner else root.resolve().name * (len(folders) > 1))
+    inner = path.relative_to(root).parts[:-1] or [
+        path.stem if given.line else root.resolve().name * (len(folders) != 1)
+    ]
+    item = given.word or ((given.trial or ink.name) if given.line else label_of(path.stem))
+    return given.participant or label_of(inner[0]), item, given.trial or label_of(" ".join(inner[1:]))
 
 
 def _observed(

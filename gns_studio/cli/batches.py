@@ -235,7 +235,7 @@ def classify(inputs: tuple[Path, ...], **options: Any) -> None:
 
 @click.command(
     params=[_INPUTS, place("--out", "FILE.csv", "Write the table.", type=Output([".csv"])), _PRIOR, PLAIN, *_BATCH],
-    epilog="A table's columns name the participant and the item. Otherwise the participant is the sub-folder, or the "
+    epilog="Columns or keys name the participant and the item. Otherwise the participant is the sub-folder, or the "
     "file if it holds many drawings. If it is interrupted, the same command resumes.",
 )
 def study(inputs: tuple[Path, ...], **options: Any) -> None:

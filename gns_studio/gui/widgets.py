@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QLabel, QLayout,
 from gns_studio.plot.words import NO_VALUE
 from gns_studio.settings import MAX_SEED, MAX_VARIABILITY, VARIABILITY
 
+UNPARSED_YET = "This needs a character that has been parsed."
 Align = Qt.AlignmentFlag
 Index = QModelIndex | QPersistentModelIndex
 _Widget = TypeVar("_Widget", bound=QWidget)

@@ -27,7 +27,7 @@ MAX_IMAGE_BYTES = 500_000_000
 """An uncompressed colour TIFF of 100 megapixels has 300 MB."""
 PASTED = "Pasted"
 NO_STROKES = "An image has no strokes to learn or score. `gns-studio parse` finds them."
-_OFTEN_NOTES = (".txt", ".json", ".csv", ".tsv")
+OFTEN_NOTES = (".txt", ".json", ".csv", ".tsv")
 _STROKE_MARKS = re.compile(rf'(?i:START|BREAK)[",;\s]++[-+.\de" ]++[,;\t][" ]*[-+.\d]|"(?:{"|".join(KEYS)})"\s*:\s*\[')
 """What tells a stroke file from notes, settings or a licence, where the suffix does not."""
 _READABLE = (
@@ -62,8 +62,8 @@ def _named(found: Iterator[Input], source: str, stem: str) -> Iterator[Input]:
         many = len(opening) > 1
         for number, each in enumerate(chain(opening, found), 1):
             name, line = each.name or (each.word or stem) + f" {number}" * many, each.line if many else None
-            name, error, participant, word = map(printable, (name, each.error, each.participant, each.word))
-            yield Input(source, name, line, each.picture, each.drawing, each.page, error, participant, word)
+            texts = {field: printable(getattr(each, field)) for field in ("error", "participant", "word", "trial")}
+            yield Input(source, printable(name), line, each.picture, each.drawing, each.page, **texts)
     except InputError as fault:
         yield Input(source, stem, error=str(fault))
     except (OSError, ValueError) as fault:  # A path with a null in it is a ValueError.
@@ -134,7 +134,7 @@ def inputs_below(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[P
 
 def _is_input(path: Path) -> bool:
     suffix = path.suffix.lower()
-    if suffix in _OFTEN_NOTES and path.is_file():
+    if suffix in OFTEN_NOTES and path.is_file():
         with path.open("rb") as file:
             # jsPsych may put a picture, or other trials, before the strokes.
             head = in_ascii(file.read(MAX_TEXT_BYTES if suffix == ".json" else HEAD_BYTES))

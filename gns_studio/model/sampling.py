@@ -41,7 +41,7 @@ class WithStrokes:
 
     def _chosen(self, traces: Sequence[Trace], rng: np.random.Generator) -> Trace:
         if any(len(trace.strokes) != self._strokes for trace in traces):
-            raise InputError(f"This prior cannot be held to {self._strokes} strokes. Pass `given` to its Tracer.")
+            raise InputError("What is given has too many strokes, or the prior does not pass `given` to its Tracer.")
         log_weights = [sum(each.log_prob for each in trace.choices if each.name == "stop") for trace in traces]
         return traces[int(np.argmax(log_weights + rng.gumbel(size=len(traces))))]
 

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import gns_studio as gns
-from gns_studio.api.results import Report
+from gns_studio.api.results import Parses, Report
 from tests.sessions import make_experiment
 from tests.support import BAR, CROSS, TEE, bitmap, png
 
@@ -120,3 +121,48 @@ def test_an_experiment_is_one_call_with_its_commands_options(omniglot):
     for name, options, words in (("speed", {}, "Choose from"), ("chains", {"m": 1}, "no option 'm'")):
         with pytest.raises(gns.GNSError, match=words):
             gns.experiment(name, **options)
+
+
+def test_chosen_concepts_keep_their_names_in_files(tmp_path):
+    chosen = gns.sample(4)[1::2]
+    gns.export(chosen, tmp_path / "chosen.jsonl")
+    gns.save_session(chosen, tmp_path / "chosen.h5")
+    reopened = [each for item in gns.open_session(tmp_path / "chosen.h5") for each in item]
+    for found in (gns.read(tmp_path / "chosen.jsonl"), reopened):
+        assert [each.name for each in found] == ["concept2", "concept4"]
+    gns.exemplars(chosen, 1, out=tmp_path / "set")
+    assert list(pd.read_csv(tmp_path / "set" / "manifest.csv")["concept"]) == [2, 4]
+
+
+def test_a_data_set_is_not_taken_over_by_other_results(tmp_path):
+    concepts = gns.sample(3)
+    for name, results in (("concepts", concepts), ("parses", gns.parse(concepts))):
+        for _ in range(2):
+            gns.exemplars(results[:2], 1, out=tmp_path / name)
+        with pytest.raises(gns.GNSError, match="other settings"):
+            gns.exemplars(results[::2], 1, out=tmp_path / name)
+
+
+def test_other_exemplars_of_a_character_are_added_to_its_session(tmp_path):
+    drawn = gns.exemplars(gns.Drawing(TEE), 4)
+    for part in (drawn[:2], drawn[2:], drawn[2:]):
+        gns.save_session(part, tmp_path / "work.h5")
+    assert len(gns.open_session(tmp_path / "work.h5")) == 2
+
+
+def test_what_would_be_misnamed_is_refused():
+    scores = gns.score(first := gns.sample(3))
+    scores[:] = scores[::-1].copy()
+    for call in (scores.rows, scores[:2].rows):
+        with pytest.raises(gns.GNSError, match="lost their names"):
+            call()
+    with pytest.raises(gns.GNSError, match="same name"):
+        gns.classify(first[0], first + gns.sample(3, seed=1))
+    with pytest.raises(gns.GNSError, match="choices"):
+        gns.sample(1, given=first[0])
+
+
+def test_a_released_session_knows_which_of_its_parses_was_drawn():
+    results = gns.open_session(next(Path(__file__).parents[1].glob("io/sessions/formats/*3*.h5")))
+    right = [each for each in results if isinstance(each, Parses) and each.item.parsed and each.agreement == "program"]
+    assert right and all(each.drawn is each.parses[0] for each in right)

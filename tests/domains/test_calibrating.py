@@ -11,8 +11,7 @@ from gns_studio.cli.main import main
 from gns_studio.core.geometry import Drawing
 from gns_studio.core.render import bitmap
 from gns_studio.domains.characters.training.calibration import Case, fit_calibration
-from gns_studio.domains.characters.training.programs import Example, Programs, example
-from gns_studio.domains.characters.training.proposal import SETTINGS
+from gns_studio.domains.characters.training.proposal import SETTINGS, Example, Programs, example
 from gns_studio.domains.models import load_model
 from gns_studio.inference.agreement import Outline
 from gns_studio.inference.policy import Policy

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from gns_studio.core.framing import frame_drawing
-from gns_studio.domains.characters.training.programs import Example, log_probs
+from gns_studio.domains.characters.training.proposal import Example, log_probs
 from gns_studio.inference.policy import Policy, actions_of
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.survey import survey

@@ -16,8 +16,7 @@ from gns_studio.gui.chains.gallery import Gallery
 from gns_studio.gui.chains.player import NO_RUN, Player
 from gns_studio.gui.chains.settings_bar import SettingsBar
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
-from gns_studio.gui.parse_jobs import UNPARSED_YET
-from gns_studio.gui.widgets import action, button, column, combo, described, enable_unless, readout, row
+from gns_studio.gui.widgets import UNPARSED_YET, action, button, column, combo, described, enable_unless, readout, row
 from gns_studio.inference.mcmc.diagnostics import Diagnosis, Visited
 from gns_studio.inference.mcmc.kinds import ChainSettings
 from gns_studio.io.sessions.items import ChainRun

@@ -14,9 +14,8 @@ from gns_studio.api.document import Document, Event, Key
 from gns_studio.api.games.trials import GAMES
 from gns_studio.gui import dialogs
 from gns_studio.gui.engine import Engine
-from gns_studio.gui.lab.experiment_page import ELSEWHERE, ExperimentPage
 from gns_studio.gui.lab.games.page import GamePage
-from gns_studio.gui.lab.page import TITLES, CommandPage, Page
+from gns_studio.gui.lab.page import ELSEWHERE, TITLES, CommandPage, ExperimentPage, Page
 from gns_studio.gui.lab.training_page import TrainingPage
 from gns_studio.gui.omniglot import Offer, OmniglotSource
 from gns_studio.gui.transport import Playhead

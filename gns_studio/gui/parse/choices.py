@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup
 
+from gns_studio.gui import widgets
 from gns_studio.gui.cards import Card, CardRow
-from gns_studio.gui.parse_jobs import UNPARSED_YET
-from gns_studio.gui.widgets import Align, action, button, column, described, enable_unless, holding, label, rename, row
+from gns_studio.gui.widgets import UNPARSED_YET, Align, action, button, column, described, holding, label, rename, row
 from gns_studio.inference.parse import AnyTerms, Parse, Program
 from gns_studio.io.sessions.items import Character, Pinned
 from gns_studio.model.prior import Type
@@ -145,7 +145,9 @@ class Choices(CardRow):
             rename(self.open, "Or&ders", "Show the likeliest orders of the chosen parts")
         else:
             rename(self.open, "&All Parts", "Show the ways to cut the character again")
-        enable_unless(_UNGROUPED * (self._shown.result.space is None) if self._shown else UNPARSED_YET, self.open)
+        widgets.enable_unless(
+            _UNGROUPED * (self._shown.result.space is None) if self._shown else UNPARSED_YET, self.open
+        )
 
     def show_pinned(self, scene: Scene, pinned: Pinned | None) -> None:
         self._choices.pop(self.pinned, None)

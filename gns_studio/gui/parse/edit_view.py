@@ -13,12 +13,11 @@ from gns_studio import api
 from gns_studio.api import editing
 from gns_studio.api.document import Document, Key
 from gns_studio.core.geometry import Points
-from gns_studio.gui import parse_jobs as jobs
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, once
 from gns_studio.gui.painting import Screen, Sheet, square_of
 from gns_studio.gui.parse.score_panel import TermTable, rows_of
 from gns_studio.gui.transport import Playhead
-from gns_studio.gui.widgets import action, button, column, enable_unless, label, row
+from gns_studio.gui.widgets import UNPARSED_YET, action, button, column, enable_unless, label, row
 from gns_studio.io.sessions.items import HandEdit
 from gns_studio.model.joint import Terms
 from gns_studio.model.prior import Type
@@ -118,7 +117,7 @@ class EditView(QWidget):
     def _enable(self) -> None:
         """The keys are single letters, so they work only while this view is in front."""
         if self.edit is None or not self.isVisible():
-            enable_unless(jobs.UNPARSED_YET if self.isVisible() else "This is for the Edit view.", *self.commands)
+            enable_unless(UNPARSED_YET if self.isVisible() else "This is for the Edit view.", *self.commands)
             return
         strokes, selected = self.edit.strokes, self.editor.selected
         inside = 0 < self.editor.place < len(strokes[selected].curve) - 1

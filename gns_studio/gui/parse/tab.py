@@ -1,5 +1,6 @@
 """The Parse tab: one character of the session, its best parses, and the views of them."""
 
+from collections.abc import Generator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,10 +13,11 @@ from gns_studio import api
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.api.pages import UNPARSED
 from gns_studio.core.framing import Adjustment, Framed
-from gns_studio.errors import SeveralCharacters
-from gns_studio.gui import parse_jobs as jobs
+from gns_studio.core.geometry import FRAME
+from gns_studio.errors import InputError, SeveralCharacters
+from gns_studio.gui import widgets
 from gns_studio.gui.chains.view import ChainsView
-from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
+from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure, once
 from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.parse.browser import Browser
 from gns_studio.gui.parse.choices import Choice, Choices
@@ -24,16 +26,16 @@ from gns_studio.gui.parse.exemplars_view import ExemplarsView
 from gns_studio.gui.parse.score_panel import ScorePanel
 from gns_studio.gui.parse.source_pane import SourcePane
 from gns_studio.gui.parse.table_view import TableView
-from gns_studio.gui.parse_jobs import UNPARSED_YET
 from gns_studio.gui.replay import Replay
 from gns_studio.gui.session.side_panel import SidePanel
 from gns_studio.gui.transport import Playhead
-from gns_studio.gui.widgets import Tabs, action, button, check_box, column, enable_unless, holding, rename, row, stack
+from gns_studio.gui.widgets import UNPARSED_YET, Tabs, action, button, column, enable_unless, holding, row, stack
 from gns_studio.io.sessions.items import Character, HandEdit, Pinned
 from gns_studio.model.prior import Type
 from gns_studio.plot.products import Focus, Product
-from gns_studio.plot.scene import ShownParses, agreement_text
+from gns_studio.plot.scene import ShownParses, agreement_text, shown_parses
 
+_Record = Framed | ShownParses | InputError
 _POOR_FIT = 0.7
 _PLAIN_TIP = "Weigh parses by Bayes' rule alone, in every view: no habit, and no calibration to people"
 _SCORE_TIP = "Step through the chosen strokes as the prior would have drawn them, to see which choice surprises it"
@@ -95,7 +97,7 @@ class ParseTab(QWidget):
     def parse(self) -> None:
         """Earlier parses stay until the new ones are complete."""
         if self.character:
-            work = partial(jobs.parse, self.character, self.plain.isChecked())
+            work = partial(_parse, self.character, self.plain.isChecked())
             self._engine.submit(Lane.PARSE, Job(work, self._on_record, on_failure(self._on_failure)))
 
     def parse_if_waiting(self) -> None:
@@ -108,7 +110,7 @@ class ParseTab(QWidget):
             self._document.add("Make Again", [replace(self.character, **UNPARSED)])
 
     def _lay_out(self) -> None:
-        scores = column((self.scores, 1), row(check_box(self.plain), 1, button(self.score)))
+        scores = column((self.scores, 1), row(widgets.check_box(self.plain), 1, button(self.score)))
         replay = holding(row((self.replay, 1), scores, spacing=8))
         views = {"Replay": replay, "Chains": self.chains, "Exemplars": self.exemplars, "Edit": self.edit}
         self.views.add(views | {"Table": self.table, "Omniglot": self.browser}, top=6)
@@ -175,14 +177,14 @@ class ParseTab(QWidget):
         else:
             self._show_nothing(character.error and f"{character.source or character.name}\n{character.error}")
             on_end = on_failure(self._show_nothing if character.parsed else lambda _: None)
-            self._engine.submit(Lane.SHOW, Job(once(partial(jobs.show, character)), self._on_record, on_end))
+            self._engine.submit(Lane.SHOW, Job(once(partial(_show, character)), self._on_record, on_end))
 
     def _show_nothing(self, message: str) -> None:
         self._show_choice()
         for view in (self.replay, self.chains, self.exemplars, self.edit):
             view.clear(message)
 
-    def _on_record(self, record: jobs.Record) -> None:
+    def _on_record(self, record: _Record) -> None:
         assert self.character and self.key is not None
         if isinstance(record, ShownParses):
             self._show_parses(record)
@@ -276,7 +278,7 @@ class ParseTab(QWidget):
         return self.cards.pinned.isChecked() and self.views.currentWidget() not in (self.edit, self.chains)
 
     def _name_pin(self) -> None:
-        rename(self.pin, *(("Un&pin", "Go by the best parse again") if self._unpins() else ("&Pin", _PIN_TIP)))
+        widgets.rename(self.pin, *(("Un&pin", "Go by the best parse again") if self._unpins() else ("&Pin", _PIN_TIP)))
         enable_unless(UNPARSED_YET * (self.shown is None), self.pin)
 
     def _pin(self) -> None:
@@ -298,6 +300,20 @@ class ParseTab(QWidget):
     def _start_chains(self, strokes: Type) -> None:
         self.chains.start(strokes)
         self.views.setCurrentWidget(self.chains)
+
+
+def _parse(character: Character, plain: bool, bench: Workbench) -> Generator[_Record | None, None, None]:
+    try:
+        yield (seen := api.reading.framed(character, bench.model.frame))
+        yield shown_parses((yield from api.parsing.parsing_again(character, seen, bench.model, plain)))
+    except InputError as refusal:
+        yield refusal
+
+
+def _show(character: Character, bench: Workbench) -> _Record:
+    """Lay out the parses that it has. One that was refused is framed again, so that the user can see why."""
+    frame = bench.loaded.frame if bench.loaded else FRAME
+    return shown_parses(character) if character.parsed else api.reading.framed(character, frame)
 
 
 def _verdict(shown: ShownParses) -> str:

@@ -1,5 +1,6 @@
 """What every stroke format shares: the record that its reader gives, and the checks and limits."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,12 @@ MAX_NUMBER = 1e15
 """Of a coordinate or a time. It leaves room for milliseconds since 1970, and its square does not overflow."""
 MIN_SIZE = 1e-9
 """Of a character or its pen, unless it is 0. Framing divides by these."""
+
+NUMBERED = "(id|idx|index|n|no|nr|num|number|code|name|thisn)?"
+_PEOPLE = f"(participant|subject|subj|sub|pid|prolificpid|worker|writer|drawer|user|child){NUMBERED}"
+_ITEMS = f"(item|stimulus|stim|prompt|character|char|letter|digit|symbol|shape|word|label){NUMBERED}"
+LABEL = f"{_PEOPLE}|{_ITEMS}|(session|block|condition|run|trials?|rep|repetition|drawing|sketch){NUMBERED}|name|id"
+"""What a column or a key that tells drawings apart may be called, after `key_of`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +45,8 @@ class Input:
     participant: str = ""
     word: str = ""
     """Who drew it, and what it is a drawing of, where the file says so."""
+    trial: str = ""
+    """Its other labels, such as the block and the condition."""
 
     @property
     def place(self) -> str:
@@ -94,3 +103,17 @@ def timed_drawing(tables: Sequence[Floats]) -> Drawing:
 
 def _in_range(numbers: Floats) -> bool:
     return bool(np.abs(numbers).max() <= MAX_NUMBER)  # NaN fails every comparison.
+
+
+def key_of(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def labelled(labels: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """The fields of an `Input` that some names and their values give."""
+
+    def joined(names: str) -> str:
+        return " ".join(value for name, value in labels if value and re.fullmatch(names, key_of(name)))
+
+    others = f"(?!(?:{_PEOPLE}|{_ITEMS}|name)$)(?:{LABEL})"
+    return {"participant": joined(_PEOPLE), "word": joined(_ITEMS) or joined("name"), "trial": joined(others)}

@@ -17,12 +17,11 @@ from gns_studio.core.framing import placed
 from gns_studio.core.geometry import Drawing, Floats, Points, arc_lengths, length, spaced
 from gns_studio.core.spline import MAX_CONTROLS, Stroke, minimal_spline
 from gns_studio.errors import InputError
-from gns_studio.io.strokes.checks import MAX_NUMBER, Input, check_counts, checked_drawing, decoded
+from gns_studio.io.strokes.checks import MAX_NUMBER, Input, check_counts, checked_drawing, decoded, labelled
 from gns_studio.settings import MAX_TEXT_BYTES
 
 KEYS = ("strokes", "drawing", "parses")
 """An object holds a character under one of these."""
-_NAMES = ("name", "word")
 _QUOTED = 300
 _LONGEST = 100_000
 """Of a spline, in pixels. A longer curve would take too much memory."""
@@ -112,8 +111,11 @@ def _character(record: object, line: int) -> Iterator[Input]:
     """Of jsPsych's trials, only those in which something could be drawn give one."""
     fields = record if isinstance(record, dict) else {}
     if "trial_type" not in fields or "strokes" in fields or fields["trial_type"] == "sketchpad":
-        name, word = (str(each) if type(each) in (str, int, float) else "" for each in map(fields.get, _NAMES))
-        yield Input.of(partial(drawing_in, record), name=name if name.strip() else "", line=line, word=word)
+        labels = {
+            key: str(each) for key, each in fields.items() if type(each) in (str, int, float) and str(each).strip()
+        }
+        about = labelled(list(labels.items()))
+        yield Input.of(partial(drawing_in, record), name=labels.get("name", ""), line=line, **about)
 
 
 def drawing_in(record: object) -> Drawing:

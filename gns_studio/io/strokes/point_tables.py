@@ -5,25 +5,23 @@ import math
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice, pairwise
 
 import numpy as np
 
 from gns_studio.core.geometry import Bitmap, Drawing
 from gns_studio.errors import InputError
 from gns_studio.io.delimited import Line, Table, is_missing, number_in, read_table
-from gns_studio.io.strokes.checks import MAX_POINTS, Input, check_counts, timed_drawing
+from gns_studio.io.strokes import checks
+from gns_studio.io.strokes.checks import LABEL, MAX_POINTS, NUMBERED, Input, check_counts, key_of, labelled
 from gns_studio.io.strokes.json_lines import drawing_in
 
 MAX_TABLE_BYTES = 200_000_000
 _TITLE_LINES, _SAMPLE = 30, 5000
-_NUMBER = "(id|idx|index|n|no|nr|num|number|code|name|thisn)?"
 _AXIS = "(pen|mouse|cursor|touch|point|client|offset|canvas)?(pos|position|coord)?{}(pos|position|coord|coordinate)?"
-_PEOPLE = "participant|subject|subj|sub|pid|prolificpid|worker|writer|drawer|user|child"
-_ITEMS = "item|stimulus|stim|prompt|character|char|letter|digit|symbol|word|label"
 _PEN_COLUMNS = {
     "down": "(is)?(pen|mouse|button)?(down|pressed|touching|contact)|isdrawing|button",
     "up": "(is)?(pen)?(up|lift|lifted)|inair|hover",
@@ -42,13 +40,10 @@ _EVENTS = {
 _ROLES = {
     **{axis: _AXIS.format(axis) + "(px|pix|pixels|mm|cm)?" for axis in "xy"},
     "time": "(t|time|timestamp|elapsed|timeelapsed|elapsedtime)(ms|s|sec|seconds)?|ms|milliseconds|seconds",
-    "stroke": f"(stroke|trace){_NUMBER}",
+    "stroke": f"(stroke|trace){NUMBERED}",
     **_PEN_COLUMNS,
     "strokes": "strokes|drawing",
-    "participant": f"({_PEOPLE}){_NUMBER}",
-    "item": f"({_ITEMS}){_NUMBER}",
-    "label": f"({_PEOPLE}|{_ITEMS}|session|block|condition|run|trial|trials|rep|repetition|drawing|sketch){_NUMBER}"
-    "|name|id",
+    "label": LABEL,
 }
 """What a column's name may be, in small letters and without spaces or punctuation."""
 _NEEDED = "Its first row must name the columns x and y, and stroke or pen_down."
@@ -85,48 +80,54 @@ def table_characters(data: bytes) -> Iterator[Input]:
     if "x" not in roles:
         for number, cells in chain(sample, lines):
             if (cell := cells[roles["strokes"][0]]).startswith("["):
-                yield _found(partial(_of_json, cell), {place: cells[place] for place in roles["label"]}, roles, number)
+                yield _found(partial(_of_json, cell), [(header[each], cells[each]) for each in roles["label"]], number)
         return
     # A number for each point is no label.
     labels = [place for place in roles["label"] if len({cells[place] for _, cells in sample}) < max(len(sample), 3)]
     pen = next((role for role in _PEN_COLUMNS if role in roles), "")
-    if not (pen or "stroke" in roles) and (others := set(range(width)).difference(*roles.values())):
+    others = set(range(width)).difference(*roles.values())
+    for place in others if "stroke" in roles else ():
+        if _parts_drawings(sample, place, [*roles["stroke"], *labels]):
+            advice = "If it tells drawings apart, name it item; if not, remove it."
+            raise InputError(f"The column {header[place][:40]!r} changes in the middle of a stroke. {advice}")
+    if not (pen or "stroke" in roles) and others:
         names = ", ".join(repr(header[place][:40]) for place in sorted(others)[:6])
         raise InputError(f"No column says where the strokes part. If one of {names} does, name it stroke or pen_down.")
     mark = table.decimal_mark(cells[roles[axis][0]] for _, cells in sample for axis in "xy")
-    in_seconds = any(re.search(r"(?<!m)(?<!milli)(s|sec|seconds)$", _key(header[each])) for each in roles["time"][:1])
+    in_seconds = any(re.search(r"(?<!m)(?<!milli)(s|sec|seconds)$", key_of(header[each])) for each in roles["time"][:1])
     for key, rows in _grouped(chain(sample, lines), roles, labels, pen, mark, width).items():
-        yield _found(partial(_drawing, rows, pen, in_seconds), dict(zip(labels, key, strict=True)), roles, rows.line)
+        yield _found(
+            partial(_drawing, rows, pen, in_seconds),
+            [(header[at], each) for at, each in zip(labels, key, strict=True)],
+            rows.line,
+        )
 
 
-def _found(read: Callable[[], Drawing], labels: dict[int, str], roles: dict[str, list[int]], line: int) -> Input:
-    """Without a column for the item, all the labels but the participant's stand for it."""
-
-    def joined(places: Iterable[int]) -> str:
-        return " ".join(filter(None, map(labels.get, places)))
-
-    word = joined(roles["item"]) or joined(place for place in labels if place not in roles["participant"])
-    return Input.of(read, name=joined(labels), line=line, word=word, participant=joined(roles["participant"]))
+def _found(read: Callable[[], Drawing], labels: list[tuple[str, str]], line: int) -> Input:
+    return Input.of(read, name=" ".join(value for _, value in labels if value), line=line, **labelled(labels))
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+def _parts_drawings(sample: Sequence[Line], place: int, known: Sequence[int]) -> bool:
+    """Whether a column of words holds steady and then changes, where the `known` ones say that a stroke goes on."""
+    runs = [[cells for _, cells in own] for _, own in groupby(sample, lambda line: line.cells[place])]
+    is_steady = all(len(own) > 1 and own[0][place][:1].isalpha() for own in runs)
+    return is_steady and any(all(one[-1][at] == other[0][at] for at in known) for one, other in pairwise(runs))
 
 
 def _header(table: Table) -> tuple[list[str], dict[str, list[int]]]:
     """Below any title, and with the places of the columns in each role."""
     for _, cells in islice(table.lines, _TITLE_LINES):
         roles = defaultdict(list)
-        for place, key in enumerate(map(_key, cells)):
+        for place, key in enumerate(map(key_of, cells)):
             for role in (role for role, pattern in _ROLES.items() if re.fullmatch(pattern, key)):
                 roles[role].append(place)
         if "x" in roles and "y" in roles:
             for axis in "xy":
-                if len(found := [each for each in roles[axis] if _key(cells[each]) == axis] or roles[axis]) > 1:
+                if len(found := [each for each in roles[axis] if key_of(cells[each]) == axis] or roles[axis]) > 1:
                     raise InputError(f"It has more than one column of {axis}. Name the right ones just x and y.")
                 roles[axis] = found
             return cells, roles
-        if "strokes" in roles and any(_key(cell) == "trialtype" for cell in cells):
+        if "strokes" in roles and any(key_of(cell) == "trialtype" for cell in cells):
             roles.pop("x", None)
             return cells, roles
     raise InputError(f"This is not a table of points. {_NEEDED}")
@@ -178,7 +179,7 @@ def _drawing(rows: _Rows, pen: str, in_seconds: bool) -> Drawing:
         )
     # No pen is sampled more than once a millisecond.
     scale = 1000 if in_seconds or ((steps > 0).any() and np.median(steps[steps > 0]) < 1) else 1
-    return timed_drawing([each * (1, 1, scale) for each in strokes])
+    return checks.timed_drawing([each * (1, 1, scale) for each in strokes])
 
 
 def _of_json(cell: str) -> Drawing:
