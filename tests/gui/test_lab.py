@@ -2,6 +2,7 @@ import multiprocessing
 import shlex
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 
 import click
@@ -119,6 +120,11 @@ def test_a_run_is_the_command_in_another_process_which_can_fail_or_be_stopped(qt
         assert window.foreign.isVisible() == warned
 
 
+def has_workers(window):
+    with suppress(psutil.NoSuchProcess):  # Libraries start short-lived processes of their own.
+        return any("--process-name" in each.cmdline() for run in window.children() for each in run.children())
+
+
 def test_a_run_and_its_workers_end_when_the_window_dies(omniglot):
     code = (
         "import sys, time\n"
@@ -127,7 +133,6 @@ def test_a_run_and_its_workers_end_when_the_window_dies(omniglot):
         "time.sleep(600)"
     )
     with subprocess.Popen([sys.executable, "-c", code, omniglot], stderr=subprocess.PIPE) as window:
-        runs = psutil.Process(window.pid).children
-        until(lambda: any("--process-name" in each.cmdline() for run in runs() for each in run.children()))
+        until(lambda: has_workers(psutil.Process(window.pid)))
         window.kill()
         assert b"Traceback" not in window.communicate(timeout=60)[1]  # The pipe closes when the last has gone.
