@@ -9,6 +9,7 @@ _PACKAGE = Path(__file__).resolve().parent
 _SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 
 SHIPPED_WEIGHTS = _SHIPPED / "models" / "gns.safetensors"
+MODELS = {"characters": SHIPPED_WEIGHTS, "doodles": _SHIPPED / "models" / "doodles.safetensors"}
 SHIPPED_EMBEDDING = _SHIPPED / "models" / "embedding.safetensors"
 RESOURCES = _SHIPPED / "resources"
 

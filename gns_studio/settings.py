@@ -25,6 +25,7 @@ MIN_BETA, MAX_BETA = 0.0, 1.0
 MAX_EXAMPLES = 10_000
 """Over all the classes of one classification."""
 EPOCHS = 20
+MODEL_HELP = "A shipped model, characters or doodles, or a weights file."
 
 
 class Score(Enum):

@@ -11,7 +11,7 @@ from gns_studio.api.options import DATA, MODEL, TEMPERATURES, WORKERS, Unused, f
 from gns_studio.api.procedure import Control, Procedure
 from gns_studio.domains.characters.priors.names import ALPHABETS, NETWORKS, PRIORS
 from gns_studio.model.training.checkpoints import MAX_EPOCHS
-from gns_studio.settings import EPOCHS
+from gns_studio.settings import EPOCHS, TEMPERATURE
 
 _SEED = Control(shared.SEED, "Seed")
 _VALIDATION = flag("--validation", "Use the model's validation alphabets, as tuning must.")
@@ -26,9 +26,12 @@ _EXISTING = click.Path(exists=True, readable=False, path_type=Path)
 _STROKES = place(
     "--strokes", "DIR", "Your stroke files, or one of many drawings, in place of Omniglot.", type=_EXISTING
 )
-_NETWORKS, _WEIGHTS_FILES = {kind: PRIORS[kind] for kind in NETWORKS}, ("Weights (*.safetensors)", "All files (*)")
-_ORIGIN = option("--from origin", f"Weights to start from: {', '.join(NETWORKS)} or a file.", metavar="NAME|FILE")
-_KIND = option("--kind", "The prior to train.", type=click.Choice(NETWORKS), show_default="gns, or that of --from")
+_NETWORKS = {kind: PRIORS[kind] for kind in NETWORKS} | {"doodles": "Doodles"}
+_WEIGHTS_FILES = ("Weights (*.safetensors)", "All files (*)")
+_ORIGIN = option(
+    "--from --model origin", f"Weights to start from: {', '.join(_NETWORKS)} or a file.", metavar="NAME|FILE"
+)
+_KIND = option("--kind", "The prior to train.", type=click.Choice(_NETWORKS), show_default="gns, or that of --from")
 _DEVICE = option("--device", "A torch device, such as cpu, cuda or mps.", default="cpu")
 _OWN_STROKES = Unused("data", attrgetter("strokes"), "gives Omniglot, and your strokes take its place. Leave out one")
 
@@ -39,7 +42,8 @@ def _experiment(name: str, text: str, question: str, *options: click.Parameter |
 
 
 def _training(command: str, work: str, text: str, *options: click.Parameter | Control, **more: Any) -> Procedure:
-    return Procedure(command, f"gns_studio.domains.characters.training.{work}", text, (DATA, *options, _SEED), **more)
+    folder = "gns_studio.domains" if command == "train" else "gns_studio.domains.characters.training"
+    return Procedure(command, f"{folder}.{work}", text, (DATA, *options, _SEED), **more)
 
 
 EXPERIMENTS = (
@@ -195,13 +199,31 @@ EXPERIMENTS = (
             Unused("data", attrgetter("characters"), "gives the published characters, and others are given"),
         ],
     ),
+    _experiment(
+        "doodles",
+        "A model of doodles against people's sketches: its samples, its names for their parts, and its categories."
+        "\n\nDIR has sketches in sub-folders train and test. Those of words that the model never trained on, anywhere "
+        "in it, give the one-shot trials.",
+        "Can a judge that has seen only people's sketches tell what the samples are of? Does the model name the parts "
+        "of new sketches as people did, and know what they show? Judges recognise 78 to 90% of the samples of "
+        "recent sketch generators, on other splits and far more data.",
+        Control(click.Argument(["sketches"], metavar="DIR", type=_EXISTING), "Sketches"),
+        Control(whole("-n", 50, "Samples of each category.", 1, 10_000), "Samples"),
+        option("--temperature", "Of the samples.", type=TEMPERATURES, default=TEMPERATURE),
+        flag("--validation", "Use the sub-folder validation in place of test, as tuning must."),
+        _SEED,
+        option("--model", "The shipped doodles, or a weights file.", metavar="NAME|FILE", default="doodles"),
+        *WORKERS,
+        domain="doodles",
+    ),
 )
 
 TRAINING = (
     _training(
         "train",
-        "prior:run",
+        "training:run",
         "Train a type prior on Omniglot's background alphabets, or on your own strokes."
+        "\n\nFor doodles, give your sketches to --strokes, with --kind doodles or --from doodles."
         "\n\nIf it is stopped, the same command goes on from the last whole epoch. Losses are in nats per drawing.",
         Control(_STROKES, "Learn from", "Omniglot", ("Strokes (*.ndjson *.jsonl *.json)", "All files (*)")),
         Control(_ORIGIN, "Start from", "Scratch", _WEIGHTS_FILES, _NETWORKS),

@@ -21,7 +21,7 @@ from gns_studio.errors import InputError
 from gns_studio.inference.matching.ranking import check_classes, ranking_in_steps
 from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.matching.scores import SCORERS
-from gns_studio.inference.parsing import best_glyph, glyph_of, posterior_of
+from gns_studio.inference.parsing import best_glyph, first_glyph, parse_in_steps
 from gns_studio.inference.search import finish
 from gns_studio.io.inputs import classes_among, classes_in
 from gns_studio.io.sessions.items import Character, Classification, Provenance, Specimen, as_name
@@ -98,12 +98,15 @@ def glyph_for(seed: int, model: Model, character: Character) -> Glyph:
         raise InputError(character.error)
     parsed, pinned = character.parsed, character.pinned
     is_own = parsed and parsed.result.space and parsed.provenance.weights == model.sha256
-    image = parsed.result.image if parsed and is_own else framed(character, model.frame).image
-    if pinned:
+    if pinned and parsed and (is_own or (model.uses_skeletons and not parsed.result.categories)):
+        image = parsed.result.image if is_own else framed(character, model.frame).image
         return Glyph(image, pinned.program.strokes, pinned.program.log_prior)
     if parsed and is_own and (parsed.plain or parsed.provenance.calibration == model.calibration):
-        return glyph_of(posterior_of(model, parsed.result), parsed.result.parses[0].walks)
-    return best_glyph(model.weighing(bool(parsed and parsed.plain)), image, seed)
+        return first_glyph(model, parsed.result)
+    model, seen = model.weighing(bool(parsed and parsed.plain)), framed(character, model.frame)
+    if model.uses_skeletons:
+        return best_glyph(model, seen.image, seed)
+    return first_glyph(model, finish(parse_in_steps(seen, model, 1, seed)))
 
 
 def completing(item: Classification, model: Model, first: int = -1) -> Generator[Classification | None, None, None]:

@@ -16,6 +16,7 @@ from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.errors import OptionError
 from gns_studio.inference.mcmc.kinds import MOVES, Move
 from gns_studio.paths import omniglot_cache
+from gns_studio.settings import MODEL_HELP
 
 
 class Output(click.Path):
@@ -116,7 +117,7 @@ SCORES = click.Choice([each.value for each in settings.Score])
 PRIOR_HELP = f"One of {', '.join(PRIORS)}, a weights file or a Python file."
 
 SEED = whole("--seed", 0, "Same seed, same result.", 0, settings.MAX_SEED)
-MODEL = place("--model", "FILE", "Weights to use in place of the shipped ones.")
+MODEL = option("--model", MODEL_HELP, metavar="NAME|FILE", show_default="characters")
 PLAIN = flag("--plain", "Weigh by Bayes' rule alone: no habit, and no calibration.")
 DATA = place(
     "--data",

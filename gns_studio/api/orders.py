@@ -18,6 +18,8 @@ class Branch:
     """The user's own paths, which stand for its first strokes."""
     step: int
     start: Points | None = None
+    redraw: bool = False
+    """In place of that, only the named part at this step is drawn again."""
 
 
 Opening: TypeAlias = Branch | Drawing | Samples | None
@@ -30,6 +32,8 @@ class Order(NamedTuple):
     opening: Opening = None
 
 
-def sample_name(prior: str, seed: int, like: bool = False) -> str:
-    what = "Alphabet" if like else "Concepts" if prior == "gns" else PRIORS.get(prior, prior)
+def sample_name(prior: str, seed: int, condition: object = None) -> str:
+    if condition and isinstance(condition, str):
+        return as_name(f"{condition}, seed {seed}")
+    what = "Alphabet" if condition else "Concepts" if prior == "gns" else PRIORS.get(prior, prior)
     return as_name(f"{what}, seed {seed}")

@@ -25,6 +25,7 @@ def trials(
     model: Model, root: Path, setup: Setup, first: int, earlier: Provenance | None
 ) -> Generator[Provenance | Trial | None, None, None]:
     """What makes them, and then those from `first` on, with None wherever the work may be paused."""
+    model.require("characters")
     made = Provenance.of(model, setup.seed)
     if earlier and not earlier.same_model(made):
         raise InputError(f"This game began with other weights ({earlier.weights[:6]}). Open those to continue it.")

@@ -45,6 +45,8 @@ class Procedure:
     """What an experiment asks, and what has been published, for its page."""
     has_lines: bool = False
     """With --json, it prints its `Line` records in place of its measurements."""
+    domain: str = "characters"
+    """That of the models that it is for."""
 
     @property
     def name(self) -> str:

@@ -15,6 +15,7 @@ from gns_studio.api.display import Streamed
 from gns_studio.api.results import Concept, Exemplar, Ink, Parse, Parses, Parts, Ranking
 from gns_studio.core.framing import Adjustment, Box, Framed, Preview, frame_drawing
 from gns_studio.core.geometry import Drawing, Frame
+from gns_studio.core.parts import splines_of
 from gns_studio.errors import InputError, SeveralCharacters
 from gns_studio.io.inputs import PASTED, Input, expand, read_file, read_pasted
 from gns_studio.io.pictures.decoding import decode_image, encode_array, preview_image
@@ -78,8 +79,7 @@ def ink_of(result: Ink | Concept | Exemplar) -> Ink:
     curves = [stroke.curve for stroke in result.strokes]
     if isinstance(result, Exemplar):
         return Ink(Character(as_name(f"{result.name} {result.number}"), drawing=Drawing(curves, in_frame=True)))
-    controls = [stroke.controls for stroke in result.strokes]
-    return Ink(Character(result.name, drawing=Drawing(curves, in_frame=True, controls=controls)))
+    return Ink(Character(result.name, drawing=Drawing(curves, in_frame=True, controls=splines_of(result.strokes))))
 
 
 def character_of(given: Input) -> Character:

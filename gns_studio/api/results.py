@@ -8,11 +8,13 @@ from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from gns_studio.api.display import Result, Results, Rows, View, delegated, rows_of
+from gns_studio.core.parts import named_fields
 from gns_studio.core.records import Measurement, Table
 from gns_studio.errors import InputError
 from gns_studio.inference import parse as records
@@ -22,12 +24,13 @@ from gns_studio.inference.mcmc.diagnostics import Diagnosis
 from gns_studio.io.inputs import Input
 from gns_studio.io.sessions import items as session
 from gns_studio.io.sessions.items import ChainRun, Character, Classification, Experiment, Item, Pinned, Samples
-from gns_studio.model.prior import Token, Trace, Type
+from gns_studio.model import sampling
+from gns_studio.model.prior import Choice, Token, Trace, Type
 from gns_studio.plot import tables
 from gns_studio.plot.products import Focus, Product
 from gns_studio.plot.scene import drawn_paths
 from gns_studio.plot.subjects import Cell
-from gns_studio.plot.words import counted, interval_text, percent_text, strokes_text, value_text
+from gns_studio.plot.words import counted, interval_text, parts_text, percent_text, strokes_text, value_text, what_text
 from gns_studio.settings import MAX_KEPT
 
 
@@ -60,6 +63,8 @@ class Parses(Ink):
     `ambiguity` is the posterior's entropy in bits. `image` is true where the model saw ink, and `to_source` takes
     points from the model's frame to the source's. If the real strokes are known, `drawn` is their parse, or None
     where they are outside the space of programs, and `agreement` is "program", "parts", "count" or "none".
+    A doodle has its `categories`, best first, each with a `label` and a `probability`, given that it is of one of
+    them; `unknown` is the chance that it is of none. Its `parts` pool the parses that name and group it alike.
     Given to any call but `parse`, it keeps these parses, with their `k` and `plain`.
     """
 
@@ -70,6 +75,14 @@ class Parses(Ink):
         if self.item.parsed is None:
             raise InputError(f"{self.name} has no parses. {self.error}")
         return self.item.parsed.result
+
+    @property
+    def categories(self) -> tuple[matching.Match, ...]:
+        return self.result.categories.matches if self.result.categories else ()
+
+    @property
+    def unknown(self) -> float | None:
+        return self.result.categories.unknown if self.result.categories else None
 
     @cached_property
     def parses(self) -> tuple["Parse", ...]:
@@ -94,7 +107,8 @@ class Parses(Ink):
 
     @property
     def agreement(self) -> str | None:
-        return self.result.parses[0].outline.agreement(Outline.of(drawn_paths(self.item))) if self.drawing else None
+        known = self.drawing and not self.categories  # A doodle's strokes are given, and its real names are not.
+        return self.result.parses[0].outline.agreement(Outline.of(drawn_paths(self.item))) if known else None
 
     def rows(self) -> Rows:
         """One for each parse."""
@@ -110,9 +124,33 @@ class Parses(Ink):
         return f"{counted(len(self.parses), 'parse')}, the best of {self.parses[0]._summary()}"
 
 
+class _Named:
+    """What a doodle's `strokes` say of it. For a character, each is None."""
+
+    strokes: Type
+
+    category, names, part_of, relations = delegated("_named", "category names part_of relations")
+
+    @property
+    def _named(self) -> SimpleNamespace:
+        return SimpleNamespace(
+            **dict.fromkeys(("category", "names", "part_of", "relations")) | named_fields(self.strokes)
+        )
+
+    def _named_cells(self) -> dict[str, Any]:
+        return {"category": self.category, "parts": parts_text(self.strokes)} if self.category else {}
+
+    def _what(self) -> str:
+        return what_text(self.strokes)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Parse(Result):
-    """One way to draw a character: `weight`, `strokes`, `log_prior`, `log_likelihood`, `fit` and `terms`."""
+class Parse(Result, _Named):
+    """One way to draw a character: `weight`, `strokes`, `log_prior`, `log_likelihood`, `fit` and `terms`.
+
+    A doodle's has a `category`; for each stroke, its part's name in `names` and its index in `part_of`; and for each
+    part, in `relations`, its `name`, the `parent` that it hangs on, and its `box`.
+    """
 
     item: Character
     program: records.Parse
@@ -131,7 +169,7 @@ class Parse(Result):
 
     def rows(self) -> Rows:
         scores = {name: getattr(self, name) for name in ("weight", "log_prior", "log_likelihood", "fit")}
-        return [{"name": self.name, "strokes": len(self.strokes), **scores}]
+        return [{"name": self.name, "strokes": len(self.strokes), **scores, **self._named_cells()}]
 
     @classmethod
     def together(cls, results: Sequence[Self]) -> View:
@@ -142,7 +180,7 @@ class Parse(Result):
         return View([self.item], Product.PARSE, self.focus)
 
     def _summary(self) -> str:
-        return f"{strokes_text(len(self.strokes))}, weight {percent_text(self.weight)}"
+        return f"{self._what()}, weight {percent_text(self.weight)}"
 
 
 class Parts(NamedTuple):
@@ -204,10 +242,11 @@ class Chains(Parses):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Concept(Result):
+class Concept(Result, _Named):
     """A new concept: `strokes`, `log_prior` at temperature 1, and whether it was `cut` off at a limit.
 
     `choices` are the random choices that made it, in order. The first few can be `given` to `sample`, to branch.
+    A doodle has `category`, `names`, `part_of` and `relations`, as a `Parse` does.
     """
 
     item: Samples
@@ -227,9 +266,13 @@ class Concept(Result):
 
     (choices,) = delegated("trace", "choices")
 
+    def without(self, part: int) -> Sequence[Choice]:
+        """To be `given` to `sample`, which then draws that part of a doodle again and keeps the others."""
+        return sampling.without(self.trace, part)
+
     def rows(self) -> Rows:
         counts = {"strokes": len(self.strokes), "control_points": sum(len(each.controls) for each in self.strokes)}
-        return [{"name": self.name, **counts, "log_prior": self.log_prior, "cut": self.cut}]
+        return [{"name": self.name, **counts, "log_prior": self.log_prior, "cut": self.cut, **self._named_cells()}]
 
     @classmethod
     def together(cls, results: Sequence[Self]) -> View:
@@ -245,11 +288,11 @@ class Concept(Result):
         return View(items, Product.GRID)
 
     def _summary(self) -> str:
-        return f"{strokes_text(len(self.strokes))}, log prior {self.log_prior:.1f}"
+        return f"{self._what()}, log prior {self.log_prior:.1f}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Exemplar(Result):
+class Exemplar(Result, _Named):
     """A new drawing `of` a character or a concept, whose `name` it has: its `number` from 1, and its `strokes`.
 
     `parse` is the index of the parse that it is a token of. In a data set it has a `label` and a `file`.

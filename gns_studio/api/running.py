@@ -57,6 +57,7 @@ def run(procedure: Procedure, words: Sequence[str], model: Model | None = None) 
     read, made = files_read(options), Provenance(version("gns-studio"), "", Calibration(), options["seed"])
     model, priors, results = model or load_model(options.get("model")), list[NamedPrior](), dict[object, Result]()
     if "model" in options:
+        model.require(procedure.domain)
         made = Provenance.of(model, made.seed)
     if isinstance(named := options.get("prior"), tuple):
         options["prior"] = priors = find_priors(named, model)

@@ -16,13 +16,15 @@ from gns_studio.api.orders import Branch, Opening, Order, sample_name
 from gns_studio.api.progress import progress_bar
 from gns_studio.api.reading import Inputs, Source, advising_on_pages
 from gns_studio.api.results import Concept
+from gns_studio.api.sketch import off_page
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import AnyWorkers, open_workers
 from gns_studio.api.workers.resume import digest
 from gns_studio.core.distances import modified_hausdorff
 from gns_studio.core.framing import frame_drawing, placed
 from gns_studio.core.geometry import Drawing, Frame, Points
-from gns_studio.core.spline import as_type, type_of
+from gns_studio.core.parts import labels_of
+from gns_studio.core.spline import type_of
 from gns_studio.domains.characters.priors.alphabets import Like, check_examples
 from gns_studio.domains.characters.priors.names import ALPHABETS
 from gns_studio.domains.models import AnyModel
@@ -33,7 +35,7 @@ from gns_studio.inference.parsing import parse_in_steps
 from gns_studio.inference.search import finish
 from gns_studio.io.sessions.items import Character, Provenance, SampleKind, Samples, as_name
 from gns_studio.model import sampling
-from gns_studio.model.prior import Choice, Prior, PriorSource, Trace, Type, Value, is_cut
+from gns_studio.model.prior import Choice, Prior, PriorSource, Trace, Type, Until, Value, given_in, is_cut
 from gns_studio.model.weights import Model
 from gns_studio.plot.products import MAX_CELLS
 from gns_studio.settings import CONCEPTS, MAX_LIKE, TEMPERATURE, check_range
@@ -54,6 +56,7 @@ def sample(
     seed: int = 0,
     model: AnyModel = None,
     prior: AnyPrior | None = None,
+    category: str | None = None,
     like: Source = None,
     condition: object = None,
     given: Drawing | Sequence[Choice] = (),
@@ -68,8 +71,10 @@ def sample(
     """Draw `n` concepts. A lower temperature gives tidier, more typical ones.
 
     They come from the model's prior, or from another `prior`: its name, its file or an object with a `sample` method.
-    They may follow the style of up to ten characters that they should be `like`, or any `condition` that the prior
-    takes. Each opens with what is `given`: an unfinished `Drawing` in the model's frame, or a concept's first choices.
+    Doodles are of a `category`, such as "pig", the blend "pig + duck", or "pig with wings", which is lent a part.
+    Characters may follow the style of up to ten others that they should be `like`, and any prior a `condition`
+    that it takes. Each opens with what is `given`: an unfinished `Drawing` in the model's frame, or a concept's first
+    choices.
 
     For stimuli, each can have just so many `strokes`, lie `inside` the frame, be at least `apart` pixels from the
     others, and parse into its `own_parts`. `traces` keeps every choice in memory, as it does for up to 1,000 concepts.
@@ -78,12 +83,19 @@ def sample(
     check_range("The least distance", apart, 0.0, 100.0)
     if apart and n > MAX_APART:
         raise InputError(f"At most {MAX_APART:,} concepts can be kept apart.")
-    (values, own), whole = _opening(given), n <= MAX_CELLS if traces is None else traces
+    if sum(each is not None for each in (category, like, condition)) > 1:
+        raise InputError("Give only one of a category, examples to be like, and a condition.")
+    if category is not None and not (isinstance(category, str) and category.strip()):
+        raise InputError(f"A category is given in words, and not as {category!r}.")
+    whole = n <= MAX_CELLS if traces is None else traces
     with open_workers(model, workers) as pool, progress_bar("Sampling", n, unit=" concepts") as bar:
         examples = () if like is None else examples_in(like, split, pool.model)
-        source = replace(prior_source(prior or (ALPHABETS if examples else None)), condition=examples or condition)
+        source = replace(
+            prior_source(prior or (ALPHABETS if examples else None)), condition=examples or category or condition
+        )
         named, selecting = load_prior(source, pool.model), apart or inside or own_parts
-        item = _samples(sample_name(named.name, seed, bool(examples)), source, named, pool.model, seed)
+        values, own = _opening(given, named)
+        item = _samples(sample_name(named.name, seed, examples or category), source, named, pool.model, seed)
         item = replace(item, kind="alphabet" if examples else "concepts", own=own)
         size = sampling.batch_size(_held(named, strokes))
         work = partial(_batch, source, temperature, seed, values, strokes, inside, own_parts, whole)
@@ -91,8 +103,8 @@ def sample(
         resume = None if whole or condition is not None or not named.sha256 else "sample"
         batches = pool.map(work, count(0, size) if selecting else range(0, n, size), resume)
         made_with = {"command": "sample", "n": n, "temperature": temperature, "prior": named.sha256, "seed": seed}
-        made_with["demands"] = digest((examples, values, strokes, apart, inside, own_parts))
-        replay = partial(_replayed, source, pool.model, temperature, len(values))
+        made_with["demands"] = digest((examples or category or (), values, strokes, apart, inside, own_parts))
+        replay = partial(_replayed, source, pool.model, temperature, values)
         for number, (drawn, made) in enumerate(islice(kept_apart(_flat(batches), apart), n), 1):
             name = f"concept{number:0{len(str(n))}}"
             if isinstance(made, Trace):
@@ -126,11 +138,13 @@ def imagining(
     """An item for each order, after None wherever the work may be paused. They are the concepts that `sample` gives."""
     items = []
     for name, source, opening in orders:
-        (values, own), named, traces = _opening(opening), load_prior(source, model), list[Trace]()
+        named, traces = load_prior(source, model), list[Trace]()
+        drawing = opening if isinstance(opening, Drawing) else None
+        values, own = _opening(off_page(drawing, named.frame) if drawing else opening, named)
         for batch in sampling.traces_in_steps(named.prior, n, temperature, seed, values):
             traces += batch
             yield None
-        item, drawing = _samples(name, source, named, model, seed), opening if isinstance(opening, Drawing) else None
+        item = _samples(name, source, named, model, seed)
         items.append(replace(item, kind=kind, traces=tuple(traces), own=own, drawing=drawing))
     yield items
 
@@ -141,31 +155,47 @@ def opened_prior(path: Path, model: Model) -> PriorSource:
     return source
 
 
-def scored(name: str, drawing: Drawing, source: PriorSource, model: Model) -> Samples:
-    """As `score` does, choice by choice."""
-    named = load_prior(source, model)
-    drawing = placed(drawing, named.frame)
-    trace = sampling.replay(named.prior, as_type(drawing))
-    return replace(_samples(name, source, named, model, 0), kind="scored", traces=(trace,), own=drawing.paths)
+def scored(name: str, given: Drawing | Type, source: PriorSource, model: Model) -> Samples:
+    """As `score` does, choice by choice. A doodle's named strokes are scored under those names."""
+    named, own = load_prior(source, model), tuple[Points, ...]()
+    if isinstance(given, Drawing) or not labels_of(given):
+        drawing = given if isinstance(given, Drawing) else Drawing([each.curve for each in given], in_frame=True)
+        given, own = _given(placed(drawing, named.frame), named)
+    elif not hasattr(named.prior, "values_of"):
+        raise InputError("Named parts can be scored only by a model of doodles.")
+    trace = sampling.replay(named.prior, given)
+    return replace(_samples(name, source, named, model, 0), kind="scored", traces=(trace,), own=own)
 
 
 def _samples(name: str, source: PriorSource, named: NamedPrior, model: Model, seed: int) -> Samples:
     made = replace(Provenance.of(model, seed), weights=named.sha256, frame=named.frame)
     like = cast(tuple[Type, ...], source.condition) if isinstance(named.prior, Like) else ()
-    return Samples(as_name(name), "concepts", (), made, prior=source.name, like=like)
+    category = source.condition if isinstance(source.condition, str) else ""
+    return Samples(as_name(name), "concepts", (), made, prior=source.name, like=like, category=category)
 
 
-def _opening(given: Opening | Sequence[Choice]) -> tuple[list[Value], tuple[Points, ...]]:
+def _given(drawing: Drawing, named: NamedPrior) -> tuple[Type, tuple[Points, ...]]:
+    """As the prior takes it, and the paths to show in its place. A doodle's strokes are close enough to show."""
+    concept = named.concept_of(drawing)
+    return concept, () if labels_of(concept) else drawing.paths
+
+
+def _opening(given: Opening | Sequence[Choice], named: NamedPrior) -> tuple[list[Value], tuple[Points, ...]]:
     """The values that every sample opens with, and the user's own paths among them."""
     if isinstance(given, Drawing):
-        return sampling.finishing(given), given.paths
+        concept, own = _given(given, named)
+        return sampling.finishing(named.prior, concept), own
     if isinstance(given, Samples):
-        return [choice.value for choice in given.traces[0].choices if choice.given], given.own
+        return given_in(given.traces[0].choices), given.own
     if not isinstance(given, Branch | Sequence | None):
         raise InputError("Give `given` a Drawing, or the first of a concept's `choices`.")
+    if isinstance(given, sampling.Redrawing):
+        return given_in(given), ()
     if not isinstance(given, Branch):
         return [choice.value for choice in given or ()], ()
     trace, step, start = given.trace, given.step, given.start
+    if given.redraw:
+        return given_in(sampling.without(trace, labels_of(trace.strokes)[trace.owners[step]].part)), ()
     values = sampling.branching(trace, step) if start is None else sampling.steering(trace, step, start)
     finished = sum(choice.name == "end" and bool(choice.value) for choice in trace.choices[: len(values)])
     return values, given.own[:finished]
@@ -203,9 +233,10 @@ def _flat(batches: Iterable[list[_Drawn | None] | Failed]) -> Iterator[_Drawn | 
         yield from batch
 
 
-def _replayed(source: PriorSource, model: Model, temperature: float, given: int, strokes: Type) -> Trace:
+def _replayed(source: PriorSource, model: Model, temperature: float, given: Sequence[Value], strokes: Type) -> Trace:
+    opening = next((index for index, each in enumerate(given) if isinstance(each, Until)), len(given))
     choices = enumerate(sampling.replay(load_prior(source, model).prior, strokes).choices)
-    return Trace(strokes, tuple(replace(each, given=index < given) for index, each in choices), temperature)
+    return Trace(strokes, tuple(replace(each, given=index < opening) for index, each in choices), temperature)
 
 
 def is_inside(strokes: Type, frame: Frame) -> bool:
@@ -218,6 +249,8 @@ def has_own_parts(strokes: Type, model: Model) -> bool:
     seen = frame_drawing(Drawing([stroke.curve for stroke in strokes], in_frame=True), model.frame)
     with suppress(InputError):
         best = finish(parse_in_steps(seen, model)).parts[0].orders[0]
+        if labels_of(strokes):
+            return [each[1:3] for each in labels_of(best.strokes)] == [each[1:3] for each in labels_of(strokes)]
         return len(best.strokes) == len(strokes) and best.outline.same_strokes(Outline.of(seen.drawn))
     return False
 

@@ -8,10 +8,9 @@ import numpy as np
 
 from gns_studio.api.display import Rows
 from gns_studio.api.reading import Inputs, Source, advising_on_pages, framed
-from gns_studio.core.geometry import Drawing, Frame
-from gns_studio.core.spline import as_type
+from gns_studio.core.geometry import Drawing
 from gns_studio.domains.models import AnyModel, model_of
-from gns_studio.domains.priors import AnyPrior, find_prior
+from gns_studio.domains.priors import AnyPrior, NamedPrior, find_prior
 from gns_studio.errors import InputError
 from gns_studio.io.inputs import Input, strokes_in
 from gns_studio.io.sessions.items import Character
@@ -45,7 +44,8 @@ def score(characters: Source, *, prior: AnyPrior | None = None, model: AnyModel 
     for ink in Inputs(characters):
         names.append(ink.name)
         try:
-            types.append(ink.item.program.concept if ink.item.program else drawn_type(ink.item, named.frame))
+            own = ink.item.program if ink.item.parsed and ink.item.parsed.provenance.frame == named.frame else None
+            types.append(own.concept if own else drawn_type(ink.item, named))
         except InputError as error:
             raise InputError(f"{ink.source or ink.name}: {error}") from error
     scores = (scores_of(named.prior, types) if types else np.zeros(0)).view(Scores)
@@ -53,9 +53,9 @@ def score(characters: Source, *, prior: AnyPrior | None = None, model: AnyModel 
     return scores
 
 
-def drawn_type(character: Character, frame: Frame) -> Type:
+def drawn_type(character: Character, named: NamedPrior) -> Type:
     """The strokes that were really drawn, in the frame that its parses are in."""
     if character.picture and character.drawing:
         with advising_on_pages():
-            character = replace(character, drawing=Drawing(framed(character, frame).drawn, in_frame=True))
-    return as_type(strokes_in(Input("", "", drawing=character.drawing, error=character.error), frame))
+            character = replace(character, drawing=Drawing(framed(character, named.frame).drawn, in_frame=True))
+    return named.concept_of(strokes_in(Input("", "", drawing=character.drawing, error=character.error), named.frame))

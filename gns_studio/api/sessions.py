@@ -17,6 +17,7 @@ from gns_studio.io.outputs import check_not_read, file_of, files_in, files_of
 from gns_studio.io.sessions.items import SESSION_SUFFIXES, Character, Item, as_name
 from gns_studio.io.sessions.rows import Row
 from gns_studio.io.sessions.storage import Stored, add_to_session, opened, read_session, write_session  # noqa: F401
+from gns_studio.paths import MODELS
 from gns_studio.plot import export as exporting, tables
 from gns_studio.plot.export import Planned, plan
 from gns_studio.plot.products import Product
@@ -93,7 +94,7 @@ def files_read(options: Mapping[str, Any]) -> list[Path]:
     found = [each for pattern in _ARCHIVES if "data" in options for each in options["data"].glob(pattern)]
     for name in options.keys() - {"data", "figure", "session", "out", "save"}:
         for each in options[name] if isinstance(options[name], tuple) else [options[name]]:
-            if isinstance(each, Path) or (each and name in ("prior", "priors")):
+            if isinstance(each, Path) or (each and name in ("prior", "priors", "model") and each not in MODELS):
                 found += inputs_below(Path(each)) if Path(each).is_dir() else [Path(each)]
     return sorted(found)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gns_studio.core.geometry import FRAME, Drawing, Floats, Points, Transform
+from gns_studio.core.geometry import FRAME, Drawing, Floats, Frame, Points, Transform
 
 PEN_WIDTH = 1.8
 _FILE_EXTENT = 70.0
@@ -15,8 +15,14 @@ def with_stroke(drawing: Drawing | None, path: Points, times: Floats) -> Drawing
     return Drawing((*paths, path), None if earlier is None else (*earlier, times), PEN_WIDTH)
 
 
-def on_page(drawing: Drawing) -> Drawing:
-    """A character from the model's frame, shrunk about the centre if it would not fit."""
+def off_page(drawing: Drawing, frame: Frame) -> Drawing:
+    """From the page into a model's frame, which it stands for."""
+    return drawing if frame.size == FRAME.size else drawing.transformed(Transform(frame.size / FRAME.size))
+
+
+def on_page(drawing: Drawing, frame: Frame = FRAME) -> Drawing:
+    """From a model's frame, shrunk about the centre if it would not fit."""
+    drawing = drawing.transformed(Transform(FRAME.size / frame.size))
     reach = np.abs(np.concatenate(drawing.paths) - FRAME.centre).max()
     scale = float(min(1.0, (FRAME.size / 2 - 2 * PEN_WIDTH) / max(reach, 1.0)))
     fitted = drawing.transformed(Transform(scale, (FRAME.centre * (1 - scale), FRAME.centre * (1 - scale))))

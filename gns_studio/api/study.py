@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gns_studio.api.display import Rows, Streamed
 from gns_studio.api.parsing import parser
 from gns_studio.api.progress import progress_bar
@@ -104,8 +106,8 @@ def _observed(
     parse: Callable[..., dict[str, Any]], prior: PriorSource, model: Model, character: Character
 ) -> tuple[dict[str, Any], tuple[float, ...]]:
     """A picture has no real strokes, and so no surprisals."""
-    named, fields, surprisals = load_prior(prior, model), parse(model, character), list[float]()
-    for choice in sampling.replay(named.prior, drawn_type(character, named.frame)).choices if character.drawing else ():
-        surprisals += [0.0] * (choice.name == "start")
-        surprisals[-1] -= choice.log_prob
-    return fields, tuple(surprisals)
+    named, fields = load_prior(prior, model), parse(model, character)
+    if character.drawing is None:
+        return fields, ()
+    trace = sampling.replay(named.prior, drawn_type(character, named))
+    return fields, tuple(np.bincount(trace.owners, [-choice.log_prob for choice in trace.choices]).tolist())

@@ -9,13 +9,13 @@ import torch
 from gns_studio.core.framing import frame_drawing
 from gns_studio.domains.models import load_model
 from gns_studio.inference.matching.ranking import ranking_in_steps
-from gns_studio.inference.parsing import glyph_of, parse_in_steps, posterior_of
+from gns_studio.inference.parsing import first_glyph, parse_in_steps
 from gns_studio.io.examples import example_drawings
 from gns_studio.model.weights import Model
 from gns_studio.settings import Score
 
 
-def loaded(path: Path | None) -> Model:
+def loaded(path: Path | str | None) -> Model:
     """For a thread that does nothing but small batches, beside one that needs a core."""
     torch.set_num_threads(1)
     return load_model(path)
@@ -25,7 +25,7 @@ def warm_kernels(model: Model) -> Generator[None, None, None]:
     """Compile them, or fetch them from the cache, so that the first stroke does not wait."""
     seen = frame_drawing(next(iter(example_drawings().values())), model.frame)
     result = yield from parse_in_steps(seen, model, k=1)
-    glyph = glyph_of(posterior_of(model, result), result.parses[0].walks)
+    glyph = first_glyph(model, result)
     yield from ranking_in_steps(model, [("a", glyph), ("b", glyph)], glyph, Score.LEARNED)
 
 

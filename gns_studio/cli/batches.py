@@ -130,6 +130,12 @@ def parse(inputs: tuple[Path, ...], **options: Any) -> None:
             "--temperature", "Lower is tidier; 1 is as learned.", type=shared.TEMPERATURES, default=settings.TEMPERATURE
         ),
         _PRIOR,
+        option(
+            "--category",
+            'Of doodles: one such as pig, a blend such as "pig + duck", or one with a lent part, "pig with wings".',
+            metavar="NAME",
+            show_default="any",
+        ),
         place("--like", "DIR", f"Follow the style of the characters here: up to {settings.MAX_LIKE}."),
         _SPLIT,
         whole("--strokes", None, "Give every concept just so many strokes.", 1, MAX_STROKES - 1),

@@ -15,6 +15,7 @@ except ImportError as error:
     sys.exit(f"Error: GNS Studio needs the package click ({error}). Run: {sys.executable} -m pip install click")
 
 from gns_studio.errors import GNSError, OptionError
+from gns_studio.settings import MODEL_HELP
 
 _COMMANDS = {
     "parse": ("batches:parse", "Find the likeliest ways to draw characters."),
@@ -32,12 +33,7 @@ _COMMANDS = {
 }
 """Where each is in this folder, and its line in `--help`."""
 
-_model_option = click.option(
-    "--model",
-    type=click.Path(path_type=Path, readable=False),
-    metavar="FILE",
-    help="Weights to use in place of the shipped ones.",
-)
+_model_option = click.option("--model", metavar="NAME|FILE", help=MODEL_HELP)
 
 
 class _Imported(UserDict[str, Any]):
@@ -99,22 +95,24 @@ class _Main(Commands):
 @click.version_option(package_name="gns-studio")
 @_model_option
 @click.pass_context
-def main(context: click.Context, model: Path | None) -> None:
-    """See how a generative neuro-symbolic model parses and imagines handwritten characters.
+def main(context: click.Context, model: str | None) -> None:
+    """See how a generative neuro-symbolic model parses and imagines handwritten characters and doodles.
 
     Without a command, the window opens. A FILE is a session, an image, a file of strokes or a folder.
     """
     if context.invoked_subcommand is None:
         context.invoke(_window)
     if model is not None and context.invoked_subcommand != _window.name:
-        raise click.UsageError(f"Put --model after the command: gns-studio {context.invoked_subcommand} --model FILE")
+        raise click.UsageError(
+            f"Put --model after the command: gns-studio {context.invoked_subcommand} --model {model}"
+        )
 
 
 @click.command("FILE...", options_metavar="")
 @click.argument("files", metavar="", nargs=-1, type=click.Path(exists=True, readable=False, path_type=Path))
 @_model_option
 @click.pass_context
-def _window(context: click.Context, files: tuple[Path, ...], model: Path | None) -> None:
+def _window(context: click.Context, files: tuple[Path, ...], model: str | None) -> None:
     """Open the window on a session, images, files of strokes or folders."""
     try:
         from gns_studio.gui.app import run

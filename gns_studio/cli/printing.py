@@ -12,13 +12,14 @@ import click
 from tqdm import tqdm
 
 from gns_studio import api
+from gns_studio.core.parts import labels_of, named_fields, splines_of
 from gns_studio.core.records import Measurement
 from gns_studio.core.spline import Stroke
 from gns_studio.io.sessions.items import SESSION_SUFFIXES, as_name
 from gns_studio.model.prior import Type
 from gns_studio.plot.products import STILL
 from gns_studio.plot.scene import agreement_text, drawn_paths
-from gns_studio.plot.words import digits_of, percent_text
+from gns_studio.plot.words import categories_text, digits_of, parts_text, percent_text
 
 JSON = api.options.flag("--json as_json", "Print one JSON object a line.")
 SESSION = api.options.place(
@@ -56,7 +57,7 @@ def curves(strokes: Sequence[Stroke]) -> list[list[list[float]]]:
 
 def made(strokes: Sequence[Stroke]) -> dict[str, Any]:
     """The fields by which a line of output is read again as the model's own strokes."""
-    return {"strokes": curves(strokes), "frame": "model"}
+    return {"strokes": curves(strokes), "frame": "model", **named_fields(strokes)}
 
 
 def measurement_text(measurement: Measurement) -> str:
@@ -84,13 +85,18 @@ def heading(result: "Ink | Ranking") -> str:
 def parses_fields(result: "Parses") -> dict[str, Any]:
     parses = [
         {name: getattr(each, name) for name in ("weight", "log_prior", "log_likelihood", "fit")}
-        | {"terms": each.terms._asdict(), "strokes": curves(each.strokes)}
+        | {"terms": each.terms._asdict(), "strokes": curves(each.strokes), **named_fields(each.strokes)}
         for each in result.parses
     ]
-    parts = [{"weight": each.weight, "strokes": curves(each.strokes)} for each in result.parts]
+    parts = [
+        {"weight": each.weight, "strokes": curves(each.strokes), **named_fields(each.strokes)} for each in result.parts
+    ]
     found = {"parses": parses, "other": result.other, "parts": parts, "ambiguity": result.ambiguity}
     found["to_source"] = asdict(result.to_source)
-    if result.drawing:
+    if result.categories:
+        found["categories"] = [{"label": each.label, "probability": each.probability} for each in result.categories]
+        found["unknown"] = result.unknown
+    elif result.drawing:
         found["drawn"] = {
             "strokes": [path.round(3).tolist() for path in drawn_paths(result.item)],
             "rank": result.parses.index(result.drawn) + 1 if result.drawn and result.drawn in result.parses else None,
@@ -101,6 +107,10 @@ def parses_fields(result: "Parses") -> dict[str, Any]:
 
 
 def parses_text(result: "Parses") -> str:
+    if ranking := result.result.categories:
+        rows = [f"{each.weight:8.1%}{each.log_prior:11.1f}  {_ends(each.strokes)}" for each in result.parses]
+        top = [f"  {as_name(categories_text(ranking))}", "  weight  log prior  parts, as drawn"]
+        return "\n".join([*top, *rows, f"{result.other:8.1%}  other ways"])
     rows = ["  weight  log prior  log likelihood   fit  strokes, from x,y to x,y"]
     for each in result.parses:
         scores = f"{each.weight:8.1%}{each.log_prior:11.1f}{each.log_likelihood:16.1f}{each.fit:6.2f}"
@@ -119,6 +129,7 @@ def chains_fields(result: "Chains") -> dict[str, Any]:
     fields["acceptance"] = {move: tally.rate for move, tally in diagnosis.moves.items()}
     fields["programs"] = [
         {"share": each.share, "search_weight": each.search_weight, "strokes": curves(each.strokes)}
+        | named_fields(each.strokes)
         for each in diagnosis.programs
     ]
     return parses_fields(result) | {"chains": fields}
@@ -128,23 +139,24 @@ def chains_text(result: "Chains") -> str:
     run, diagnosis = result.item.runs[-1].run, result.diagnosis
     rows = [parses_text(result), "", f"  Chains: {run.chains}, of {run.length} steps each. {result.verdict}"]
     for name, rhat in result.rhat.items():
-        rows.append(
-            f"  {name.replace('_', ' '):<13} R-hat {_number(rhat, '.2f')}, ESS {_number(result.ess[name], '.0f')}"
-        )
+        title = "part count" if run.named and name == "stroke_count" else name.replace("_", " ")
+        rows.append(f"  {title:<13} R-hat {_number(rhat, '.2f')}, ESS {_number(result.ess[name], '.0f')}")
+    kinds = "parts, as drawn" if run.named else "strokes, from x,y to x,y"
     rates = (f"{move} {tally.rate:.0%}" for move, tally in diagnosis.moves.items() if tally.rate is not None)
-    rows += [f"  {'accepted':<13} {', '.join(rates)}", "", "  visits  weight  strokes, from x,y to x,y"]
+    rows += [f"  {'accepted':<13} {', '.join(rates)}", "", f"  visits  weight  {kinds}"]
     for each in diagnosis.programs:
         rows.append(f"{each.share:8.1%}{_number(each.search_weight, '.1%'):>8}  {_ends(each.strokes)}")
     return "\n".join(rows)
 
 
 def concept_fields(concept: "Concept") -> dict[str, Any]:
-    controls = [stroke.controls.tolist() for stroke in concept.strokes]
-    return made(concept.strokes) | {"controls": controls, "log_prior": concept.log_prior, "cut": concept.cut}
+    controls = {"controls": [each.tolist() for each in own]} if (own := splines_of(concept.strokes)) else {}
+    return made(concept.strokes) | controls | {"log_prior": concept.log_prior, "cut": concept.cut}
 
 
 def concept_text(concept: "Concept", number: int) -> str:
     row = "{:7}{strokes:9}{control_points:16}{log_prior:11.1f}".format(number, **concept.rows()[0])
+    row += f"  {_ends(concept.strokes)}" * bool(concept.category)
     return (
         "concept  strokes  control points  log prior\n" * (number == 1) + row + "  cut off at the limit" * concept.cut
     )
@@ -194,4 +206,6 @@ def _number(value: float | None, form: str) -> str:
 
 
 def _ends(strokes: Type) -> str:
+    if labels := labels_of(strokes):
+        return as_name(f"{labels[0].category}: {parts_text(strokes)}")
     return "  ".join("{:.0f},{:.0f}>{:.0f},{:.0f}".format(*stroke.curve[[0, -1]].flat) for stroke in strokes)

@@ -1,15 +1,17 @@
 """Read a model's weights file, with the prior of whichever domain it names."""
 
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from pkgutil import iter_modules
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from gns_studio import domains
 from gns_studio.core.geometry import Frame
 from gns_studio.errors import InputError, WeightsError
+from gns_studio.inference.own import OwnInference
 from gns_studio.model import tensor_file
 from gns_studio.model.joint import Calibration
 from gns_studio.model.matcher import SCORES, Annealing, Judge, Matcher, Odds
@@ -17,16 +19,18 @@ from gns_studio.model.proposal import Proposal
 from gns_studio.model.tensor_file import Header, Tensors, loaded
 from gns_studio.model.tokens import TokenScales
 from gns_studio.model.weights import KIND, Model, read_weights
-from gns_studio.paths import SHIPPED_WEIGHTS
+from gns_studio.paths import MODELS
 
 AnyModel: TypeAlias = Model | str | PathLike[str] | None
 
 
 def load_model(path: str | PathLike[str] | None = None) -> Model:
-    """Read a weights file: by default, the one that ships with GNS Studio."""
+    """Read a weights file, or give a model that ships with GNS Studio: "characters", the default, or "doodles"."""
     if not isinstance(path, str | PathLike | None):
         raise InputError(f"Give the path of a weights file, not {path!r}.")
-    return _shipped_model() if path is None else read_weights(Path(path), {KIND: build_model})
+    if path is None or path in MODELS:
+        return _shipped_model(str(path or "characters"))
+    return read_weights(Path(path), {KIND: build_model})
 
 
 def model_of(model: AnyModel) -> Model:
@@ -34,8 +38,8 @@ def model_of(model: AnyModel) -> Model:
 
 
 @cache
-def _shipped_model() -> Model:
-    return load_model(SHIPPED_WEIGHTS)
+def _shipped_model(name: str) -> Model:
+    return load_model(MODELS[name])
 
 
 def build_model(tensors: Tensors, header: Header) -> Model:
@@ -44,17 +48,30 @@ def build_model(tensors: Tensors, header: Header) -> Model:
         raise WeightsError(f"These weights are of the domain {domain!r}. Update GNS Studio to use them.")
     build_prior = import_module(f"{domains.__name__}.{domain}.gns").build_prior
     prior = build_prior(tensor_file.under("prior", tensors), header["architecture"], frame)
-    judge = loaded(Judge(), tensor_file.under("judge", tensors))
 
     def numbers(part: str) -> dict[str, float]:
         return {name: value.item() for name, value in tensor_file.under(part, tensors).items()}
 
+    tokens, history = TokenScales(**numbers("tokens")), dict(header["history"])
+    if isinstance(prior, OwnInference):
+        return own_model(prior, tokens, Calibration(**header["calibration"]), history, frame)
+    judge = loaded(Judge(), tensor_file.under("judge", tensors))
     odds = {score: Odds(**numbers(f"odds.{score}")) for score in SCORES}
     matcher = Matcher(TokenScales(**numbers("matching")), Annealing(**numbers("annealing")), judge, odds)
     if header["format_version"] == 1:  # It has no proposal, and its constants are those of another log joint.
-        proposal, calibration, calibrated = _shipped_model().proposal, _shipped_model().calibration, False
+        proposal, calibration, calibrated = (
+            _shipped_model("characters").proposal,
+            _shipped_model("characters").calibration,
+            False,
+        )
     else:
         proposal = loaded(Proposal().eval(), tensor_file.under("proposal", tensors))
         calibration, calibrated = Calibration(**header["calibration"]), header["calibrated"]
-    tokens = TokenScales(**numbers("tokens"))
-    return Model(prior, proposal, tokens, matcher, calibration, calibrated, dict(header["history"]), frame)
+    return Model(prior, proposal, tokens, matcher, calibration, calibrated, history, frame)
+
+
+def own_model(prior: Any, tokens: TokenScales, calibration: Calibration, history: Header, frame: Frame) -> Model:
+    """Of a prior with its `OwnInference`. The parts that it does not use are those of the characters."""
+    return replace(
+        _shipped_model("characters"), prior=prior, tokens=tokens, calibration=calibration, history=history, frame=frame
+    )

@@ -9,16 +9,17 @@ from typing import Any, TypeAlias
 
 import torch
 
-from gns_studio.core.geometry import FRAME, Frame
+from gns_studio.core.geometry import FRAME, Drawing, Frame
 from gns_studio.domains.characters.priors.alphabets import Alphabets
 from gns_studio.domains.characters.priors.names import ALPHABETS, PRIORS
 from gns_studio.domains.characters.priors.recurrent import RECURRENT, RecurrentPrior
 from gns_studio.domains.characters.priors.symbolic import SymbolicPrior
 from gns_studio.domains.models import build_model
 from gns_studio.errors import InputError
+from gns_studio.inference.parsing import concept_of
 from gns_studio.io.names import Distinct
 from gns_studio.model import tensor_file
-from gns_studio.model.prior import Prior, PriorSource
+from gns_studio.model.prior import Prior, PriorSource, Type
 from gns_studio.model.python_prior import PythonPrior
 from gns_studio.model.tensor_file import Header, Tensors
 from gns_studio.model.weights import KIND, Model, read_weights
@@ -44,6 +45,12 @@ class NamedPrior:
     """Of the weights, or of a Python file."""
     history: dict[str, Any] = field(default_factory=dict)
     frame: Frame = FRAME
+    model: Model | None = None
+    """Its own, if it is a whole model's."""
+
+    def concept_of(self, drawing: Drawing) -> Type:
+        """Strokes in its frame, as it scores them."""
+        return concept_of(self.model and replace(self.model, prior=self.prior), drawing)
 
     @property
     def title(self) -> str:
@@ -54,6 +61,8 @@ class NamedPrior:
         if condition is None and not hasattr(self.prior, "sample"):
             raise InputError(f"The prior {self.name} needs examples to follow.")
         if condition is not None and not hasattr(self.prior, "conditioned"):
+            if isinstance(condition, str):
+                raise InputError(f"The prior {self.name} has no categories. The model doodles has.")
             raise InputError(f"The prior {self.name} cannot follow examples. Only weights from `fit alphabets` can.")
         return self if condition is None else replace(self, prior=self.prior.conditioned(condition))
 
@@ -111,7 +120,7 @@ def _shipped(name: str) -> NamedPrior:
 
 
 def _of_model(model: Model) -> NamedPrior:
-    return NamedPrior(model.prior, KIND, model.sha256, model.history, model.frame)
+    return NamedPrior(model.prior, KIND, model.sha256, model.history, model.frame, model)
 
 
 def _built(tensors: Tensors, header: Header) -> NamedPrior:

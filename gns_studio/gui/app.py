@@ -23,7 +23,7 @@ _COLLECTIONS_MS = {1: 500, 2: 30_000}
 """By the oldest generation collected. A full collection takes two frames."""
 
 
-def run(weights: Path | None = None, paths: Sequence[Path] = ()) -> int:
+def run(weights: Path | str | None = None, paths: Sequence[Path] = ()) -> int:
     application = start_qt()
     window = open_window(weights, paths)
     window.autosaving.offer()
@@ -66,7 +66,7 @@ def describe_screen() -> str:
     return f"{size.width()}x{size.height()}, through {platform}"
 
 
-def open_window(weights: Path | None, paths: Sequence[Path] = ()) -> MainWindow:
+def open_window(weights: Path | str | None, paths: Sequence[Path] = ()) -> MainWindow:
     # The window's thread asks for the GIL many times a frame, and by default would wait 5 ms for it each time.
     # Windows waits in whole milliseconds, and would spin on less.
     sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)

@@ -11,7 +11,7 @@ from gns_studio.core.geometry import FRAME, Points
 from gns_studio.gui.painting import INK, Screen, Sheet, square_of
 from gns_studio.gui.widgets import Align
 from gns_studio.plot.marks import draw_frame
-from gns_studio.plot.picture import View, stroke_colour
+from gns_studio.plot.picture import Picture, View
 
 _Type = QEvent.Type
 _PRESSES = {_Type.MouseButtonPress, _Type.MouseButtonDblClick, _Type.TabletPress, _Type.TouchBegin}
@@ -33,7 +33,7 @@ class Canvas(Sheet):
         self.setAttribute(Qt.WidgetAttribute.WA_AcceptTouchEvents)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self._paths: Sequence[Points] = ()
-        self._parse: Sequence[Points] = ()
+        self._parse = Picture(())
         self._hint = ""
         self._stroke: list[tuple[float, float, float]] = []
         self._pointer = (0, 0)
@@ -48,11 +48,12 @@ class Canvas(Sheet):
         return QRectF((self.width() - side) / 2, (self.height() - side) / 2, side, side)
 
     def show_ink(self, paths: Sequence[Points], hint: str = "") -> None:
-        self._paths, self._parse, self._hint = paths, (), hint
+        self._paths, self._parse, self._hint = paths, Picture(()), hint
         self.update()
 
-    def show_parse(self, strokes: Sequence[Points]) -> None:
-        self._parse = strokes
+    def show_parse(self, parse: Picture) -> None:
+        """Its strokes are on the page."""
+        self._parse = parse
         self.update()
 
     def event(self, event: QEvent) -> bool:
@@ -104,5 +105,5 @@ class Canvas(Sheet):
         screen.lines(
             [page.at((path + 0.5) / FRAME.size) for path in (*self._paths, *under_way)], INK, scale * PEN_WIDTH
         )
-        for index, stroke in enumerate(() if self._stroke else self._parse):
-            screen.lines([page.at((stroke + 0.5) / FRAME.size)], stroke_colour(index), 0.55 * scale * PEN_WIDTH)
+        for index, stroke in enumerate(() if self._stroke else self._parse.strokes):
+            screen.lines([page.at((stroke + 0.5) / FRAME.size)], self._parse.colour(index), 0.55 * scale * PEN_WIDTH)

@@ -58,7 +58,7 @@ class Grid(PaperList):
 
     def show_types(self, names: Sequence[str], types: Sequence[Type], frame: Frame = FRAME) -> None:
         """Where they lie in the model's frame, with none chosen."""
-        self.show_cells(names, lambda index: in_frame([stroke.curve for stroke in types[index]], frame), -1)
+        self.show_cells(names, lambda index: in_frame(types[index], frame), -1)
 
     def show_order(self, shown: bool) -> None:
         self.shows_order = shown

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from gns_studio.gui import guide
 from gns_studio.gui.banner import Banner
-from gns_studio.gui.widgets import Tabs, action, button
+from gns_studio.gui.widgets import Tabs, action, button, holding, label, row
 from gns_studio.gui.workspace import Workspace
 
 _Group = Iterable[QAction | QMenu]
@@ -27,7 +27,10 @@ def add_menus(window: Workspace) -> None:
         "&File": [
             [files.new, intake.open, intake.open_folder, files.recent, examples, window.autosaving.recover],
             [files.save, files.save_as, exporting.menu],
-            [window.open_weights, menu("O&mniglot", [window.omniglot.download, window.omniglot.choose])],
+            [
+                menu("&Model", window.models.commands, [window.open_weights]),
+                menu("O&mniglot", [window.omniglot.download, window.omniglot.choose]),
+            ],
             [action(window, "&Quit", window.close, "Ctrl+Q")],
         ],
         "&Edit": [[side.undo, side.redo], [exporting.copy, intake.paste], [parse.new, *side.commands, window.again]],
@@ -38,7 +41,7 @@ def add_menus(window: Workspace) -> None:
             [menu("P&icture", parse.source.picture.commands), chains, menu("&Edit Strokes", parse.edit.commands)],
         ],
         "&Imagine": [
-            [imagine.more, imagine.branch, imagine.surprise, imagine.send, imagine.clear],
+            [imagine.more, imagine.branch, imagine.redraw, imagine.surprise, imagine.send, imagine.clear],
             [imagine.prior.open],
             [*imagine.examples.commands, window.as_examples],
         ],
@@ -77,7 +80,10 @@ def _bring_views(window: Workspace) -> None:
     _bring([parse.exemplars.more], (parse.views, parse.exemplars), front)
     _bring([parse.chains.run, parse.chains.extend], (parse.views, parse.chains), front)
     examples = imagine.examples.commands
-    _bring([imagine.more, imagine.branch, imagine.surprise, imagine.prior.open, *examples], (window.tabs, imagine))
+    _bring(
+        [imagine.more, imagine.branch, imagine.redraw, imagine.surprise, imagine.prior.open, *examples],
+        (window.tabs, imagine),
+    )
     for command in examples:
         command.triggered.connect(imagine.show_alphabet)
 
@@ -135,6 +141,6 @@ def _lab(window: Workspace) -> list[_Group]:
 
 def _help(window: Workspace) -> list[_Group]:
     start = action(window, "&Getting Started", partial(guide.show_guide, window), "F1", "What GNS is, and what to try")
-    window.tabs.setCornerWidget(button(start, flat=True))
+    window.tabs.setCornerWidget(holding(row(label("Model"), window.models, button(start, flat=True))))
     keys = action(window, "&Keyboard Shortcuts", partial(guide.show_keys, window), "Ctrl+/")
     return [[start, keys], [action(window, "&About GNS Studio", partial(guide.show_about, window))]]

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from gns_studio.core.geometry import Floats, Points
 from gns_studio.gui.widgets import Align
-from gns_studio.plot.marks import FADED, Square, Surface
+from gns_studio.plot.marks import FADED, PAPER, Square, Surface
 
 INK, NOTE = "0.12", "0.38"
 """The greys of plain writing and of remarks."""
@@ -70,6 +70,15 @@ class Screen:
             QRectF(centre[0] - size, centre[1] - size, 2 * size, 2 * size), str(number), Align.AlignCenter, "#FFFFFF"
         )
         self.painter.restore()
+
+    def word(self, centre: Points, word: str, size: float, colour: str) -> None:
+        font, letters = self.painter.font(), QPainterPath()
+        font.setPixelSize(round(size))
+        font.setBold(True)
+        letters.addText(0, 0, font, word)
+        letters.translate(centre[0] - letters.boundingRect().center().x(), centre[1] + 0.33 * size)
+        self.painter.strokePath(letters, QPen(self.colour(PAPER), size / 4, j=Qt.PenJoinStyle.RoundJoin))
+        self.painter.fillPath(letters, self.colour(colour))
 
     def text(self, rect: QRectF, words: str, place: int, colour: str = "0") -> None:
         self.painter.setPen(self.colour(colour))

@@ -45,6 +45,12 @@ class Tabs(QtWidgets.QTabWidget):
             page.setContentsMargins(0, top, 0, 0)
             self.addTab(page, name)
 
+    def leave_out(self, out: bool, *pages: QWidget) -> None:
+        if out and self.currentWidget() in pages:
+            self.setCurrentIndex(0)
+        for page in pages:
+            self.setTabVisible(self.indexOf(page), not out)
+
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.LayoutRequest:
             before, self._smallest = self._smallest, self.minimumSizeHint()

@@ -16,7 +16,7 @@ _EXPLAINED_MS = 4000
 
 
 class MainWindow(Workspace):
-    def __init__(self, weights: Path | None = None, paths: Sequence[Path] = ()) -> None:
+    def __init__(self, weights: Path | str | None = None, paths: Sequence[Path] = ()) -> None:
         super().__init__()
         self._closed = False
         add_menus(self)

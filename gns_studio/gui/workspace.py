@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMainWindow, QProgressBar, QScrollArea, QSplitter, QWidget
@@ -18,6 +19,7 @@ from gns_studio.gui.classify.tab import ClassifyTab
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.imagine.tab import ImagineTab
 from gns_studio.gui.lab.tab import LabTab
+from gns_studio.gui.models import ModelBox
 from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.parse.tab import ParseTab
 from gns_studio.gui.session.batch import Batch
@@ -29,6 +31,7 @@ from gns_studio.gui.transport import Transport
 from gns_studio.gui.widgets import Tabs, action, column, described, enable_unless, holding, readout
 from gns_studio.io.sessions.items import Character, Classification, Experiment, Item, Provenance, Samples
 from gns_studio.model.prior import Type
+from gns_studio.paths import MODELS
 from gns_studio.plot.products import Focus, Product
 
 _DELIVERY_MS = 10
@@ -61,6 +64,7 @@ class Workspace(QMainWindow):
         self.exporting = Exporting(self, document, engine, self.files, self._in_view)
         weights = ["Weights (*.safetensors)", "All files (*)"]
         choose_weights = partial(dialogs.choose_file, self, "Open Weights", weights, self.load)
+        self.models, self._weights = ModelBox(), cast(Path | str | None, None)
         self.open_weights = action(self, "Open &Weights…", choose_weights)
         tip = "With the weights that are loaded now"
         self.again = action(self, "Make Again", lambda: self._front().make_again(), tip=tip)
@@ -75,8 +79,9 @@ class Workspace(QMainWindow):
         self._connect()
         self._delivery.start()
 
-    def load(self, weights: Path | None) -> None:
-        """Load in the background. The engine turns to the tabs' jobs once that has ended."""
+    def load(self, weights: Path | str | None) -> None:
+        """A shipped model or a file, in the background. The engine turns to the tabs' jobs once that has ended."""
+        weights = weights if weights is None or weights in MODELS else Path(weights)
         job = Job(partial(_load, weights), partial(self._on_loaded, weights), self._on_load_end)
         self.engine.submit(Lane.LOAD, job)
         self.engine.cancel(Lane.CHAINS)  # A run belongs to one model.
@@ -119,6 +124,7 @@ class Workspace(QMainWindow):
             part.status.connect(self._say)
         for signal in (self.intake.problem, self.autosaving.problem, self.classify_tab.problem, imagine.problem):
             signal.connect(self.notice.say)
+        self.models.chosen.connect(self.load)
         self.omniglot.said.connect(self._say)
         self.omniglot.failed.connect(self.notice.say)
         parse.score_asked.connect(self._score)
@@ -224,9 +230,13 @@ class Workspace(QMainWindow):
         self.imagine_tab.score(character, name)
         self.tabs.setCurrentWidget(self.imagine_tab)
 
-    def _on_loaded(self, weights: Path | None, model: "api.Model") -> None:
-        self._model, self._weights_name = Provenance.of(model), weights.name if weights else ""
-        self.lab_tab.use_weights(weights)
+    def _on_loaded(self, weights: Path | str | None, model: "api.Model") -> None:
+        file, categories = weights if isinstance(weights, Path) else None, getattr(model.prior, "categories", {})
+        self._model, self._weights, self._weights_name = Provenance.of(model), weights, file.name if file else ""
+        self.lab_tab.use_weights(file, model.prior.domain)
+        self.parse_tab.show_domain(bool(categories))
+        self.imagine_tab.show_domain(categories)
+        self.classify_tab.show_domain(bool(categories))
         self.weights_notice.say("" if model.calibrated else _UNCALIBRATED)
         self._show_title()
         self._check_weights()
@@ -241,6 +251,7 @@ class Workspace(QMainWindow):
         if outcome is Outcome.FAILED:
             self.weights_notice.say(message)
         if outcome is not Outcome.CANCELLED:
+            self.models.show_model(self._weights)
             self.load_ended.emit()
 
     def _check_weights(self) -> None:
@@ -267,7 +278,7 @@ class Workspace(QMainWindow):
         self.status.setText(text or loading * self._loading)
 
 
-def _load(path: Path | None, bench: Workbench) -> Generator["api.Model | None", None, None]:
+def _load(path: Path | str | None, bench: Workbench) -> Generator["api.Model | None", None, None]:
     """A file that fails leaves the model that was there."""
     yield None  # Whatever is being opened goes first.
     bench.loaded = api.warming.loaded(path)

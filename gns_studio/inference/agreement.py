@@ -69,11 +69,33 @@ def matches(first: Floats, second: Floats) -> Bitmap:
     return np.hypot(apart[..., 0], apart[..., 1]).sum(-1) <= WITHIN * apart.shape[-2]
 
 
+def parts_of(signature: Signature) -> Signature:
+    """Its kinds of stroke, in no order or direction."""
+    return tuple(sorted(kind // 2 for kind in signature))
+
+
+class NamedClasses:
+    """For a doodle, where a walk is a stroke's index, category, name, part and parent. No two programs look alike."""
+
+    leaders: Sequence[Walk] = ()
+
+    def of(self, walks: Iterable[Walk]) -> Signature:
+        _, categories, names, parts, _ = zip(*walks, strict=True)
+        return (categories[0], *names, *parts)
+
+    @staticmethod
+    def parts_of(signature: Signature) -> Signature:
+        """Its names and grouping, in any category."""
+        return signature[1:]
+
+
 class EquivalenceClasses:
     """The search and the chains both pool programs by these.
 
     A walk is of the first kind whose leader it matches, and otherwise leads a new one. So these are a partition.
     """
+
+    parts_of = staticmethod(parts_of)
 
     def __init__(self, graph: Graph, leaders: Iterable[Walk] = ()) -> None:
         self._graph = graph
@@ -99,8 +121,3 @@ class EquivalenceClasses:
         back, counts = kind if matches(points, points[::-1]) else kind ^ 1, length(path) >= SHORTEST
         self._kinds[self._graph.reverse(forwards)], self._kinds[forwards] = (back, counts), (kind, counts)
         return self._kinds[walk]
-
-
-def parts_of(signature: Signature) -> Signature:
-    """Its kinds of stroke, in no order or direction."""
-    return tuple(sorted(kind // 2 for kind in signature))

@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 from gns_studio.core.geometry import Bitmap, Transform
 from gns_studio.core.spline import Stroke
-from gns_studio.inference.agreement import Outline
+from gns_studio.inference.agreement import EquivalenceClasses, NamedClasses, Outline
 from gns_studio.inference.graph import Graph, Walks
+from gns_studio.inference.matching.results import Ranking
 from gns_studio.model.joint import Terms
 
 
@@ -73,11 +74,17 @@ class Parts:
 class Space:
     """What a result's walks lie on, and how they were pooled."""
 
-    graph: Graph
+    graph: Graph | None
+    """None for a doodle, whose programs name strokes that are given."""
     leaders: Walks
     """Of its `EquivalenceClasses`."""
     share: float
     """The chance that what was really drawn is in the space at all. Every weight has this factor."""
+    traced: bool = False
+    """A doodle's strokes were traced from a picture."""
+
+    def classes(self) -> EquivalenceClasses | NamedClasses:
+        return EquivalenceClasses(self.graph, self.leaders) if self.graph else NamedClasses()
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +96,15 @@ class ParseResult:
     ambiguity: float
     """The entropy of the posterior, in bits, with programs that look the same as one."""
     image: Bitmap
-    """What the model saw: shape (105, 105), true where there is ink."""
+    """What the model saw: a square, true where there is ink."""
     to_source: Transform
     """Takes points in the model's frame back to the source's own coordinates."""
     drawn: Parse | None
     """The program that was really drawn, listed or not. None if that is not known, or is outside the space."""
     space: Space | None
     """None in a session of format 3 or earlier, whose weights are shares of the parses listed."""
+    categories: Ranking | None = None
+    """A doodle's. Its weights, like these, are given that it is of one of them."""
 
     @property
     def other(self) -> float:

@@ -8,13 +8,14 @@ from itertools import chain
 import numpy as np
 
 from gns_studio.core.framing import Framed
-from gns_studio.core.geometry import Bitmap, Points
+from gns_studio.core.geometry import Bitmap, Drawing, Points
 from gns_studio.core.render import bitmap
-from gns_studio.core.spline import Stroke, minimal_spline
+from gns_studio.core.spline import Stroke, as_type, minimal_spline
 from gns_studio.errors import InputError
 from gns_studio.inference.agreement import Outline, Signature, overlap, parts_of
 from gns_studio.inference.graph import Walk, Walks
 from gns_studio.inference.matching.results import Glyph
+from gns_studio.inference.own import OwnInference, OwnPosterior
 from gns_studio.inference.parse import Parse, ParseResult, Parts, Program, Space
 from gns_studio.inference.posterior import Posterior
 from gns_studio.inference.refine import refine
@@ -31,12 +32,15 @@ def parse_in_steps(
     seen: Framed, model: Model, k: int = PARSES, seed: int = 0, plain: bool = False
 ) -> Generator[None, None, ParseResult]:
     """It yields wherever the work may be paused or dropped."""
+    if isinstance(model.prior, OwnInference):
+        return (yield from model.prior.parse_in_steps(seen, model.weighing(plain).calibration, k, seed))
     posterior = Posterior(model.weighing(plain), seen.image, skeleton_graph(seen.image))
     found = yield from search(posterior, max(k, PARSES), np.random.default_rng(seed))
     return (yield from listed(posterior, found, seen, k))
 
 
 def searched(model: Model, image: Bitmap, seed: int) -> tuple[Posterior, Candidates]:
+    model.require("characters")
     posterior = Posterior(model, image, skeleton_graph(image))
     return posterior, finish(search(posterior, PARSES, np.random.default_rng(seed)))
 
@@ -48,6 +52,13 @@ def best_glyph(model: Model, image: Bitmap, seed: int) -> Glyph:
     return glyph_of(posterior, found.programs[best])
 
 
+def first_glyph(model: Model, result: ParseResult) -> Glyph:
+    best = result.parses[0]
+    if isinstance(posterior := posterior_of(model, result), Posterior):
+        return glyph_of(posterior, best.walks)
+    return Glyph(result.image, best.strokes, best.log_prior)
+
+
 def glyph_of(posterior: Posterior, walks: Walks) -> Glyph:
     """A program as classification needs it: not yet fitted closely to the ink."""
     log_prior = posterior.evidence([walks])[0].log_prior - posterior.log_volume(walks)
@@ -55,12 +66,25 @@ def glyph_of(posterior: Posterior, walks: Walks) -> Glyph:
 
 
 @lru_cache(maxsize=1)
-def posterior_of(model: Model, result: ParseResult) -> Posterior:
-    return Posterior(model, result.image, result.space.graph if result.space else skeleton_graph(result.image))
+def posterior_of(model: Model, result: ParseResult) -> Posterior | OwnPosterior:
+    if isinstance(model.prior, OwnInference) != bool(result.categories):
+        raise InputError(f"This was not parsed by a model of {model.prior.domain}. Parse it again.")
+    if isinstance(model.prior, OwnInference):
+        return model.prior.posterior_of(result, model.calibration)
+    return Posterior(model, result.image, (result.space and result.space.graph) or skeleton_graph(result.image))
 
 
-def program_of(posterior: Posterior, result: ParseResult, strokes: Type) -> Walks:
+def concept_of(model: Model | None, drawing: Drawing) -> Type:
+    """Strokes in the model's frame, as its prior scores them. None stands for any other prior of characters."""
+    if model and isinstance(model.prior, OwnInference):
+        return model.prior.concept_of(drawing.paths, model.calibration)
+    return as_type(drawing)
+
+
+def program_of(posterior: Posterior | OwnPosterior, result: ParseResult, strokes: Type) -> Walks:
     """A parse's own walks if these are its strokes, in any order and direction; otherwise the nearest program."""
+    if not isinstance(posterior, Posterior):
+        return posterior.program_of(strokes)
     keys = [stroke.controls.tobytes() for stroke in strokes]
     for parse in (*result.parses, *(each for parts in result.parts for each in parts.orders)) if result.space else ():
         known: dict[bytes, Walk] = {}
@@ -79,7 +103,10 @@ def weigh(model: Model, result: ParseResult, strokes: Type, plain: bool = False)
     """The strokes as they are, and the log joint of their program. Its walks need not match them one to one."""
     posterior = posterior_of(model.weighing(plain), result)
     walks = program_of(posterior, result, strokes)
-    return describe(posterior, [(strokes, walks)])[0], posterior.log_joint([walks])[0]
+    (terms,) = posterior.log_joint([walks])
+    if isinstance(posterior, Posterior):
+        return describe(posterior, [(strokes, walks)])[0], terms
+    return Program(strokes, strokes, walks, *posterior.densities([walks])[0], result.parses[0].fit), terms
 
 
 def listed(posterior: Posterior, found: Candidates, seen: Framed, count: int) -> Generator[None, None, ParseResult]:

@@ -14,6 +14,7 @@ import numpy as np
 from gns_studio.core.geometry import Bitmap, Points
 from gns_studio.core.spline import PATH_TOLERANCE, Stroke, minimal_spline
 from gns_studio.inference.graph import Graph, Walk, Walks
+from gns_studio.inference.mcmc.kinds import MOVES
 from gns_studio.inference.policy import Policy
 from gns_studio.inference.refine import hessian
 from gns_studio.inference.snap import covering, snap
@@ -45,6 +46,8 @@ class Fit:
 
 
 class Posterior:
+    moves = MOVES
+
     def __init__(self, model: Model, image: Bitmap, graph: Graph) -> None:
         self.model, self.calibration, self.image, self.graph = model, model.calibration, image, graph
         self.policy = Policy(model.proposal, graph, image)
@@ -92,8 +95,11 @@ class Posterior:
         """The program that some strokes in the model's frame come closest to. It may have too many strokes."""
         return covering(self.graph, snap(self.graph, curves))
 
+    def stroke(self, walk: Walk) -> Stroke:
+        return self.fit(walk).path
+
     def strokes(self, program: Walks) -> Type:
-        return tuple([self.fit(walk).path for walk in program])
+        return tuple(map(self.stroke, program))
 
     def log_volume(self, program: Walks) -> float:
         return sum(self.fit(self._undirected(walk)).log_volume for walk in program)

@@ -10,7 +10,7 @@ import numpy as np
 
 from gns_studio.core.geometry import Floats
 from gns_studio.errors import InputError
-from gns_studio.inference.agreement import EquivalenceClasses, Signature, parts_of
+from gns_studio.inference.agreement import EquivalenceClasses, NamedClasses, Signature, parts_of
 from gns_studio.inference.graph import Walks
 from gns_studio.inference.posterior import Posterior
 from gns_studio.model.prior import MAX_STROKES
@@ -51,7 +51,7 @@ class Candidates:
     """A row of `Evidence` for each."""
     log_counts: Floats
     """0 for one that was found, and its importance weight for one that was drawn."""
-    classes: EquivalenceClasses
+    classes: EquivalenceClasses | NamedClasses
 
     def log_total(self, log_joints: Floats) -> float:
         return float(np.logaddexp.reduce(log_joints + self.log_counts))

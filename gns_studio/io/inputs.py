@@ -63,7 +63,7 @@ def _named(found: Iterator[Input], source: str, stem: str) -> Iterator[Input]:
         for number, each in enumerate(chain(opening, found), 1):
             name, line = each.name or (each.word or stem) + f" {number}" * many, each.line if many else None
             texts = {field: printable(getattr(each, field)) for field in ("error", "participant", "word", "trial")}
-            yield Input(source, printable(name), line, each.picture, each.drawing, each.page, **texts)
+            yield Input(source, printable(name), line, each.picture, each.drawing, each.page, **texts, names=each.names)
     except InputError as fault:
         yield Input(source, stem, error=str(fault))
     except (OSError, ValueError) as fault:  # A path with a null in it is a ValueError.

@@ -1,7 +1,9 @@
 """The distributions that a prior's choices are drawn from."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,6 +39,34 @@ class Bernoulli:
 
 
 @dataclass(frozen=True, eq=False)
+class Categorical:
+    """A choice among words."""
+
+    options: tuple[str, ...]
+    log_weights: Floats
+    """Normalised."""
+
+    @classmethod
+    def of(cls, options: Sequence[str], logits: ArrayLike = 0.0) -> "Categorical":
+        each = np.broadcast_to(np.asarray(logits, float), len(options))
+        return cls(tuple(options), each - np.logaddexp.reduce(each))
+
+    def log_prob(self, value: str) -> float:
+        if value not in self.options:
+            raise InputError(f"{value!r} was given where the choice is among {', '.join(self.options)}.")
+        return float(self.log_weights[self.options.index(value)])
+
+    def tempered(self, temperature: float) -> "Categorical":
+        return Categorical.of(self.options, self.log_weights / temperature)
+
+    def entropy(self) -> float:
+        return -float(np.exp(self.log_weights) @ self.log_weights)
+
+    def sample(self, rng: "np.random.Generator", temperature: float) -> str:
+        return self.options[np.argmax(self.log_weights / temperature + rng.gumbel(size=len(self.options)))]
+
+
+@dataclass(frozen=True, eq=False)
 class Mixture:
     """A mixture of K Gaussians over a point or an offset, in pixels."""
 
@@ -63,6 +93,13 @@ class Mixture:
         """The mixture that `sample` draws from at this temperature."""
         logits = self.log_weights / temperature
         return Mixture(logits - np.logaddexp.reduce(logits), self.means, temperature * self.covariances)
+
+    def transformed(self, scale: ArrayLike, shift: ArrayLike) -> "Mixture":
+        """Of `scale * value + shift`. The scale may differ between the axes."""
+        x, y = np.broadcast_to(scale, 2)
+        return Mixture(
+            self.log_weights, self.means * (x, y) + np.asarray(shift, float), self.covariances * (x * x, x * y, y * y)
+        )
 
     def entropy(self) -> float:
         """By cubature, at four points of each component. That is exact for components that do not overlap."""
@@ -97,6 +134,9 @@ class Mixture:
         first, second = rng.standard_normal(2)
         x = math.sqrt(xx) * first
         return self.means[component] + (x, x * xy / xx + math.sqrt(yy - xy * xy / xx) * second)
+
+
+Distribution: TypeAlias = Bernoulli | Categorical | Mixture
 
 
 def _log_normal(dx: Floats, dy: Floats, xx: Floats, xy: Floats, yy: Floats) -> Floats:

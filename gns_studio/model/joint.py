@@ -1,6 +1,7 @@
 """The log joint of a program and an image: its terms, and the constants that calibrate them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
@@ -48,6 +49,11 @@ class Calibration:
         possible = self.beta >= 0 and self.prior_temperature > 0 and 0 <= self.outside < 1
         if not (possible and all(map(math.isfinite, astuple(self)))):
             raise ValueError(f"its calibration is impossible: {self}")
+
+    @classmethod
+    def of(cls, powers: Sequence[float], outside: float = 0.0) -> "Calibration":
+        prior, beta, habit, per_stroke, per_point = powers
+        return cls(beta, 1 / prior, per_stroke, per_point, habit, outside)
 
     @property
     def powers(self) -> Floats:

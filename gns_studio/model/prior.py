@@ -6,27 +6,41 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from gns_studio.core.geometry import Floats
+from gns_studio.core.geometry import Floats, Ints
+from gns_studio.core.parts import MAX_POINTS, labels_of
 from gns_studio.core.spline import MAX_CONTROLS, Stroke
 from gns_studio.errors import InputError
-from gns_studio.model.distributions import Bernoulli, Mixture
+from gns_studio.model.distributions import Distribution
 
 Type: TypeAlias = tuple[Stroke, ...]
 """A concept: strokes in the order drawn."""
-Value: TypeAlias = Floats | bool
-"""What a choice came to: a point, an offset or a flag."""
+
+
+@dataclass(frozen=True)
+class Until:
+    """Among given values, it leaves the choices free as far as the next of this name."""
+
+    name: str
+
+
+Value: TypeAlias = Floats | bool | str | Until
+"""What a choice came to: a point, an offset, a flag or a word."""
 MAX_STROKES = 40
 """Sampling stops here whatever the prior says."""
+_STOPPING = ("end of stroke", "end of part", "lend", "stop")
+_OPENING = ("category", "name", "parent", "place", "size")
+"""The choices that come before a named part's first stroke."""
 
 
 def cooling(name: str, temperature: float) -> float:
     """The temperature of a choice. Stopping is not cooled: a chance of under a half would then hardly ever come."""
-    return 1.0 if name == "stop" else temperature
+    return 1.0 if name in _STOPPING else temperature
 
 
 def is_cut(strokes: Sequence[Stroke]) -> bool:
     """Whether a sample ran into a limit, and so was ended by us and not by its prior."""
-    return len(strokes) >= MAX_STROKES or any(len(stroke.controls) >= MAX_CONTROLS for stroke in strokes)
+    most = MAX_POINTS if labels_of(strokes) else MAX_CONTROLS
+    return len(strokes) >= MAX_STROKES or any(len(stroke.controls) >= most for stroke in strokes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +50,7 @@ class Choice:
     name: str
     """A stroke is a "start", then an "end" flag before each "offset"; a "stop" flag follows it."""
     value: Value
-    distribution: Mixture | Bernoulli
+    distribution: Distribution
     log_prob: float
     """At temperature 1, whatever the temperature of the draw; densities are per px²."""
     given: bool = False
@@ -63,9 +77,24 @@ class Trace:
     def cut(self) -> bool:
         return is_cut(self.strokes) and not self.choices[-1].given
 
+    @property
+    def owners(self) -> Ints:
+        """The index of the stroke that each choice belongs to."""
+        begun = np.cumsum([choice.name == "start" for choice in self.choices]) - 1
+        return begun + [choice.name in _OPENING for choice in self.choices]
+
+
+def given_in(choices: Sequence[Choice]) -> list[Value]:
+    """The values of those that are `given`, with the others left free."""
+    values: list[Value] = []
+    for before, choice in zip([None, *choices], choices, strict=False):
+        if choice.given:
+            values += [choice.value] if before is None or before.given else [Until(choice.name), choice.value]
+    return values
+
 
 def values_of(concept: Type, stop: bool = True) -> list[Value]:
-    """The choices that draw these strokes, and then stop or go on."""
+    """The choices that draw these strokes, and then stop or go on. A prior with other choices has its own method."""
     values: list[Value] = []
     for stroke in concept:
         values.append(stroke.controls[0])
@@ -101,6 +130,8 @@ class ModelPrior(ScoringPrior, Protocol):
     """Its folder in `domains`, whose `gns.build_prior` makes it again from the file."""
     networks: Any
     """A torch module, whose `sizes` are a dataclass."""
+    precision: Any
+    """The torch type that its weights are stored in."""
 
     def scorer(self) -> Callable[[Sequence[Type]], Sequence[float]]:
         """As `score`, for the many parses of one image. It may remember what they share."""
@@ -117,7 +148,7 @@ def replayed_scores(prior: Prior, types: Sequence[Type]) -> Floats:
 
 def replayed(prior: Prior, concept: Type) -> Trace:
     """The choices by which the prior would have drawn `concept`."""
-    values = values_of(concept)
+    values = getattr(prior, "values_of", values_of)(concept)
     (trace,) = prior.sample([np.random.default_rng(0)], 1.0, values)
     if [choice.given for choice in trace.choices] != [True] * len(values):
         raise InputError("This prior does not follow the choices that it is given. Pass `given` to its Tracer.")

@@ -1,15 +1,16 @@
 """Draw many concepts from a prior, replay one, or hand it the choices to begin with."""
 
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from gns_studio import settings
-from gns_studio.core.geometry import Drawing, Points
-from gns_studio.core.spline import as_type
+from gns_studio.core.geometry import Points
+from gns_studio.core.parts import labels_of
 from gns_studio.errors import InputError
-from gns_studio.model.prior import MAX_STROKES, Prior, Trace, Type, Value, replayed, values_of
+from gns_studio.model.prior import MAX_STROKES, Choice, Prior, Trace, Type, Until, Value, replayed, values_of
 from gns_studio.model.tracer import Steered
 from gns_studio.settings import check_range
 
@@ -40,10 +41,16 @@ class WithStrokes:
         return [self._chosen(list(islice(drawn, _CANDIDATES)), rng) for rng in rngs]
 
     def _chosen(self, traces: Sequence[Trace], rng: np.random.Generator) -> Trace:
-        if any(len(trace.strokes) != self._strokes for trace in traces):
+        if not (traces := [trace for trace in traces if len(trace.strokes) == self._strokes]):
             raise InputError("What is given has too many strokes, or the prior does not pass `given` to its Tracer.")
-        log_weights = [sum(each.log_prob for each in trace.choices if each.name == "stop") for trace in traces]
+        log_weights = list(map(_log_stopping, traces))
         return traces[int(np.argmax(log_weights + rng.gumbel(size=len(traces))))]
+
+
+def _log_stopping(trace: Trace) -> float:
+    """Of the choices that were made for it: each stop, and the end of its last named part."""
+    last = [each for each in trace.choices[-2:] if each.name == "end of part"]
+    return sum(each.log_prob for each in (*(each for each in trace.choices if each.name == "stop"), *last))
 
 
 def traces_in_steps(
@@ -84,18 +91,34 @@ def branching(trace: Trace, step: int) -> list[Value]:
 
 
 def steering(trace: Trace, step: int, start: Points) -> list[Value]:
-    """The choices that put the next stroke's start, from `step` on, at `start`. In the last stroke, one is added."""
+    """The choices that put the next stroke's start, or named part's place, at `start`. In the last, one is added."""
+    steered = "place" if labels_of(trace.strokes) else "start"
     for index, choice in enumerate(trace.choices[step:], step):
-        if choice.name == "start":
+        if choice.name == steered:
             return [*branching(trace, index), start]
     _check_room(len(trace.strokes))
-    return [*branching(trace, len(trace.choices) - 1), False, start]
+    return [*branching(trace, len(trace.choices) - 1), False, Until(steered), start]
 
 
-def finishing(drawing: Drawing) -> list[Value]:
-    """The choices that draw an unfinished drawing, given in the model's frame, and then go on."""
-    _check_room(len(drawing.paths))
-    return values_of(as_type(drawing), stop=False)
+class Redrawing(list[Choice]):
+    """A concept's choices, of which those that are not `given` are to be made again."""
+
+
+def without(trace: Trace, part: int) -> Redrawing:
+    """All but the strokes of one named part."""
+    if not (labels := labels_of(trace.strokes)):
+        raise InputError("Only a concept with named parts, such as a doodle, can have one of them drawn again.")
+    check_range("The part", part, 0, labels[-1].part)
+    free = (labels[owner].part == part for owner in trace.owners)
+    strokes = ("start", "offset", "end of stroke", "end of part")
+    choices = zip(trace.choices, free, strict=True)
+    return Redrawing(replace(each, given=not (own and each.name in strokes)) for each, own in choices)
+
+
+def finishing(prior: Prior, concept: Type) -> list[Value]:
+    """The choices that draw an unfinished concept, and then go on."""
+    _check_room(len(concept))
+    return getattr(prior, "values_of", values_of)(concept, stop=False)
 
 
 def batch_size(prior: Prior) -> int:

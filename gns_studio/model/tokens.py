@@ -6,7 +6,7 @@ Every token keeps the type's joins, its lines, its dots and its place on the pag
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import permutations
 
 import numpy as np
@@ -78,7 +78,7 @@ class TokenSampler:
     """The tokens of one type: the Gaussian of `scales`, given that its joins and lines hold."""
 
     def __init__(self, scales: TokenScales, strokes: Sequence[Stroke], frame: Frame) -> None:
-        self._controls = np.concatenate([stroke.controls for stroke in strokes])
+        self._strokes, self._controls = strokes, np.concatenate([stroke.controls for stroke in strokes])
         self._bounds = np.cumsum([len(stroke.controls) for stroke in strokes])[:-1]
         self._basis = block_diag(*(stroke.basis for stroke in strokes))
         self._room = _room(self._basis @ self._controls, frame.size)
@@ -94,7 +94,8 @@ class TokenSampler:
         """`variability` multiplies the standard deviations, and has no effect on the numbers taken from `rng`."""
         controls = self._controls + variability * (self._root @ rng.standard_normal(self._controls.shape))
         controls = kept_inside(controls, self._basis @ controls, self._room)
-        return tuple(map(Stroke, np.split(controls, self._bounds)))
+        moved = zip(self._strokes, np.split(controls, self._bounds), strict=True)
+        return tuple(replace(stroke, controls=own) for stroke, own in moved)
 
 
 def _nearness(squared_distance: Floats, reach: float) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,15 @@ import numpy as np
 from gns_studio.core.geometry import Floats
 from gns_studio.core.spline import MAX_CONTROLS, Stroke
 from gns_studio.errors import InputError
-from gns_studio.model.distributions import Bernoulli, Mixture
-from gns_studio.model.prior import MAX_STROKES, Choice, Trace, Value, cooling
+from gns_studio.model.distributions import Bernoulli, Categorical, Distribution, Mixture
+from gns_studio.model.prior import MAX_STROKES, Choice, Trace, Until, Value, cooling
 
 _FARTHEST = 100_000
 """In pixels. A longer curve would take too much memory."""
 _NEXT = {("end", False): "offset", ("end", True): "stop", ("stop", False): "start", ("stop", True): "trace"}
+
+
+_KINDS: dict[type, Any] = {Bernoulli: bool, Categorical: str, Mixture: partial(np.asarray, dtype=float)}
 
 
 class Steered(tuple[Value, ...]):
@@ -32,8 +36,9 @@ class Tracer:
 
     def __init__(self, rng: np.random.Generator, temperature: float, given: Sequence[Value] = ()) -> None:
         self._rng, self._temperature, self._given = rng, temperature, iter(given)
+        self._next = next(self._given, None)
         self._wanted = given.strokes if isinstance(given, Steered) else None
-        self._choices: list[Choice] = []
+        self.choices: list[Choice] = []
         self._due = "start"
         self.strokes: list[Stroke] = []
         """Those that are finished."""
@@ -42,18 +47,22 @@ class Tracer:
         self.canvas: Floats | None = None
         """Set this to show, with each later choice, the memory that it was made from."""
 
-    def __call__(self, name: str, drawn_from: Mixture | Bernoulli, attention: Floats | None = None) -> Any:
+    def __call__(self, name: str, drawn_from: Distribution, attention: Floats | None = None) -> Any:
         """Make one named choice, and record it. The methods below are those that draw strokes."""
-        value = given = next(self._given, None)
+        if isinstance(self._next, Until) and self._next.name == name:
+            self._next = next(self._given, None)
+        value = given = None if isinstance(self._next, Until) else self._next
+        if given is not None:
+            self._next = next(self._given, None)
         if value is None:
             value = self._forced(name)
         if value is None:
             value = drawn_from.sample(self._rng, cooling(name, self._temperature))
-        chosen: Any = bool(value) if isinstance(drawn_from, Bernoulli) else np.asarray(value, dtype=float)
+        chosen: Any = _KINDS[type(drawn_from)](value)
         log_prob = drawn_from.log_prob(chosen)
         if isinstance(drawn_from, Mixture) and not (math.isfinite(log_prob) and np.abs(chosen).max() <= _FARTHEST):
             raise InputError(f"The prior's {name} came to {chosen}, with a log density of {log_prob}.")
-        self._choices.append(Choice(name, chosen, drawn_from, log_prob, given is not None, self.canvas, attention))
+        self.choices.append(Choice(name, chosen, drawn_from, log_prob, given is not None, self.canvas, attention))
         return chosen
 
     def pen(self) -> list[Floats]:
@@ -87,12 +96,15 @@ class Tracer:
         """The record of its choices, with the strokes that it drew or those that its named choices came to."""
         if not strokes:
             self._expect("trace")
-        return Trace(tuple(strokes or self.strokes), tuple(self._choices), self._temperature)
+        return Trace(tuple(strokes or self.strokes), tuple(self.choices), self._temperature)
 
     def _forced(self, name: str) -> bool | None:
-        if name == "stop":
-            parts = 1 + sum(choice.name == "stop" for choice in self._choices)
-            return parts >= self._wanted if self._wanted else parts == MAX_STROKES or None
+        if name in ("stop", "end of part"):
+            names = [choice.name for choice in self.choices]
+            strokes = names.count("start") or 1 + names.count("stop")
+            if name == "stop" and self._wanted:
+                return strokes >= self._wanted
+            return strokes >= (self._wanted or MAX_STROKES) or None
         return (name == "end" and len(self.controls) == MAX_CONTROLS) or None
 
     def _in_turn(self, name: str, drawn_from: Mixture | Bernoulli, attention: Floats | None = None) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import torch
 
 from gns_studio.core.geometry import FRAME, Frame
-from gns_studio.errors import WeightsError
+from gns_studio.errors import InputError, WeightsError
 from gns_studio.model import tensor_file
 from gns_studio.model.joint import Calibration
 from gns_studio.model.matcher import Matcher
@@ -41,6 +41,11 @@ class Model:
     """How the model was trained and calibrated, as JSON values."""
     frame: Frame = FRAME
 
+    @property
+    def uses_skeletons(self) -> bool:
+        """A prior that has its own inference needs no `proposal` and no `matcher`, and its file has neither."""
+        return not hasattr(self.prior, "parse_in_steps")
+
     @cached_property
     def sha256(self) -> str:
         """Of the tensors, so it is the same whatever file they are in."""
@@ -50,6 +55,11 @@ class Model:
     def plain(self) -> "Model":
         """The same, weighing by Bayes' rule alone: no habit, and no calibration."""
         return replace(self, calibration=Calibration())
+
+    def require(self, domain: str) -> "Model":
+        if self.uses_skeletons != (domain == "characters"):
+            raise InputError(f"This is for a model of {domain}, and the one given is of {self.prior.domain}.")
+        return self
 
     def weighing(self, plain: bool) -> "Model":
         return self.plain if plain else self
@@ -116,13 +126,14 @@ def _tensors(model: Model) -> Tensors:
     def numbers(values: dict[str, float]) -> Tensors:
         return {name: torch.tensor(value, dtype=torch.float64) for name, value in values.items()}
 
-    parts = {
-        "prior": model.prior.networks.state_dict(),
+    prior = {name: tensor.to(model.prior.precision) for name, tensor in model.prior.networks.state_dict().items()}
+    parts = {"prior": prior, "tokens": numbers(asdict(model.tokens))}
+    on_skeletons = {
         "proposal": {name: tensor.half() for name, tensor in model.proposal.state_dict().items()},
-        "tokens": numbers(asdict(model.tokens)),
         "matching": numbers(asdict(model.matcher.scales)),
         "annealing": numbers(asdict(model.matcher.annealing)),
         "judge": model.matcher.judge.state_dict(),
         **{f"odds.{score}": numbers(odds._asdict()) for score, odds in model.matcher.odds.items()},
     }
+    parts |= on_skeletons if model.uses_skeletons else {}
     return {name: tensor for part in parts.items() for name, tensor in tensor_file.prefixed(*part).items()}

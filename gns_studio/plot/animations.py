@@ -10,6 +10,7 @@ from gns_studio.io.sessions.items import ChainRun, Character
 from gns_studio.plot.gif import gif
 from gns_studio.plot.marks import MUTED, RULE, TEXT, Square, draw_ink, draw_picture
 from gns_studio.plot.page import CAPTION, LINE, Page, styled
+from gns_studio.plot.part_story import shown_choice
 from gns_studio.plot.picture import DENSITY_COLOUR, OUTCOME_COLOURS, PEN_PACE, chain_colour
 from gns_studio.plot.scene import scene_of
 from gns_studio.plot.steps import TERMS, ShownStep, shown_step
@@ -72,7 +73,7 @@ def choices_animation(concept: Cell) -> Iterator[bytes]:
     count = len(story.trace.choices)
 
     def frame(step: int) -> Page:
-        page, shown = Page(_MIND_LEFT + _MIND + _GAP, _BOTTOM + _GAP), ShownChoice(story, step)
+        page, shown = Page(_MIND_LEFT + _MIND + _GAP, _BOTTOM + _GAP), shown_choice(story, step)
         page.text(_GAP, 27, concept.name, CAPTION, room=_STAGE.side)
         page.text(_MIND_LEFT + _MIND, 27, f"Choice {step + 1} of {count}", CAPTION, MUTED, ha="right")
         page.boxes([(*_STAGE, _STAGE.side), (_GAP, _STRIP_TOP, _STAGE.side, STRIP)], edge=RULE)
@@ -129,11 +130,11 @@ def _draw_trace(page: Page, log_joints: Floats, now: int, colour: str) -> None:
 def _draw_program(page: Page, shown: ShownChoice) -> None:
     height = len(program(shown.story)) * LINE + 12
     page.boxes([(_MIND_LEFT, _STAGE.y, _MIND, height)], edge=RULE)
-    for row, (name, words) in enumerate(program(shown.story)):
-        top, lit = _STAGE.y + 6 + row * LINE, name == shown.choice.name
+    for row, (made, words) in enumerate(program(shown.story)):
+        top, lit = _STAGE.y + 6 + row * LINE, shown.choice.name in made
         if lit:
             page.boxes([(_MIND_LEFT + 5, top, _MIND - 10, LINE)], DENSITY_COLOUR)
-        page.text(_MIND_LEFT + 10, top + 15, words, 14, "white" if lit else TEXT if name else MUTED, family="monospace")
+        page.text(_MIND_LEFT + 10, top + 15, words, 14, "white" if lit else TEXT if made else MUTED, family="monospace")
     top = _STAGE.y + height + 26
     page.text(_MIND_LEFT, top, shown.headline, CAPTION - 1, weight="bold")
     for row, (name, value) in enumerate(shown.facts.items(), 1):
@@ -142,13 +143,12 @@ def _draw_program(page: Page, shown: ShownChoice) -> None:
 
 
 def _draw_maps(page: Page, shown: ShownChoice) -> None:
-    choice = shown.choice
     memory, attention = (Square(x, _BOTTOM - _MAP, _MAP) for x in (_MIND_LEFT, _MIND_LEFT + _MIND - _MAP))
     shown.draw_memory(page, memory)
     shown.draw_attention(page, attention)
-    for square, name, values in ((memory, "Canvas memory", choice.canvas), (attention, "Attention", choice.attention)):
-        if values is None or not values.any():
-            words = "Not used here" if values is None else "Blank"
+    for square, title, absent in zip((memory, attention), shown.titles, shown.absent, strict=True):
+        if absent:
+            words = "Blank" if absent.startswith("Blank") else "Not used here"
             page.text(square.x + _MAP / 2, square.y + _MAP / 2 + 4, words, _SMALL, MUTED, ha="center")
         page.boxes([(*square, _MAP)], edge=RULE)
-        page.text(square.x, square.y - 7, name, _SMALL, MUTED)
+        page.text(square.x, square.y - 7, title, _SMALL, MUTED)

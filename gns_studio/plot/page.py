@@ -19,6 +19,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.image import BboxImage
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox
 from PIL import Image
@@ -150,6 +151,12 @@ class Page:
 
     def number(self, centre: Points, number: int, size: float) -> None:
         self.text(centre[0], centre[1] + _HALF_DIGIT * size, str(number), size, "white", ha="center", weight="bold")
+
+    def word(self, centre: Points, word: str, size: float, colour: str) -> None:
+        rim = [withStroke(linewidth=self._scale * size / 4 / POINT, foreground="white")]
+        self.text(
+            centre[0], centre[1] + _HALF_DIGIT * size, word, size, colour, ha="center", weight="bold", path_effects=rim
+        )
 
     def captions(self, square: Square, *captions: str) -> None:
         """A line each beneath the square, the first darker than the rest."""

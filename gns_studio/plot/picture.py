@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gns_studio.core.geometry import Floats, Frame, Points, Transform, arc_lengths, length, points_at, resample
+from gns_studio.core.parts import Label
 
 # From the colour-blind-safe sets of Okabe & Ito and of Paul Tol: those that show on both white and dark grey.
 STROKE_COLOURS = ("#1F83C4", "#E8690B", "#009E73", "#CC79A7", "#E0AA00", "#56B4E9", "#AA4499", "#999933")
@@ -72,6 +73,18 @@ class Picture:
     """The strokes that are beside the point."""
     hollow: bool = False
     """The other strokes are only proposed."""
+    labels: Sequence[Label] = ()
+    """A doodle's, for each stroke. It is then shown by its parts, and not by its order."""
+    names: Sequence[str] = ()
+    """Those that get the first colours, so that a name has one colour in pictures that are seen together."""
+    linked: bool = True
+    """Each part is joined to its parent."""
+
+    def colour(self, stroke: int) -> str:
+        if not self.labels:
+            return stroke_colour(stroke)
+        names = list(dict.fromkeys([*self.names, *(each.name for each in self.labels)]))
+        return stroke_colour(names.index(self.labels[stroke].name))
 
     @cached_property
     def stroke_ends(self) -> Floats:

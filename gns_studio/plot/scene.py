@@ -1,13 +1,14 @@
 """Show strokes from the model's frame on the ink that they explain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from gns_studio import core
 from gns_studio.core.geometry import Bitmap, Drawing, Frame, Points, Transform
+from gns_studio.core.parts import labels_of
 from gns_studio.core.spline import PATH_TOLERANCE, minimal_spline
 from gns_studio.inference.agreement import Agreement, Outline
 from gns_studio.inference.matching.results import Fit, Glyph
@@ -16,7 +17,7 @@ from gns_studio.io.sessions.items import Character, Parsed, Pinned, Samples, Spe
 from gns_studio.model.prior import Type
 from gns_studio.plot.marks import Square, Surface, draw_picture
 from gns_studio.plot.picture import Picture, View, in_lanes
-from gns_studio.plot.words import percent_text
+from gns_studio.plot.words import difference, percent_text
 
 _MISFIT_COLOUR, _MISFIT_SIZE = "#EE33774D", 0.035
 """Of a mark where a fit fails. The size is its radius, as a share of the view."""
@@ -34,6 +35,8 @@ _AGREEMENTS = {
 class Scene:
     drawing: Drawing
     to_source: Transform = field(default_factory=Transform)
+    names: tuple[str, ...] = ()
+    """Of a doodle's parts, in the order of their colours."""
 
     @cached_property
     def view(self) -> View:
@@ -51,6 +54,18 @@ class Scene:
     def picture(self, curves: Sequence[Points]) -> Picture:
         """The passes of a retraced line are moved apart; the ink shows where they really lie."""
         return Picture(tuple(in_lanes(self.to_view(curve)) for curve in curves), self.ink)
+
+    def parse(self, strokes: Type) -> Picture:
+        curves = [stroke.curve for stroke in strokes]
+        if labels := labels_of(strokes):
+            return Picture(tuple(map(self.to_view, curves)), labels=labels, names=self.names)
+        return self.picture(curves)
+
+    def beside(self, best: Type, strokes: Type) -> tuple[Picture, str]:
+        """A doodle's parses are much alike, so what one shares with the best is faded. The words say what differs."""
+        picture, labels = self.parse(strokes), labels_of(strokes)
+        words, changed = difference(labels_of(best), labels) if labels else ("", [])
+        return replace(picture, faded=set(range(len(strokes))) - set(changed)) if changed else picture, words
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +108,7 @@ class ShownParses:
     parsed: Parsed
     scene: Scene
     drawn: tuple[Points, ...]
-    """The strokes that were really drawn, in the model's frame, if they are known."""
+    """The strokes that were really drawn, in the model's frame, if they are known and there is a parse to compare."""
     drawn_splines: Type
     pinned: Pinned | None
     """As it was when this was made, weighed as `parsed` is."""
@@ -105,10 +120,10 @@ class ShownParses:
 
 def shown_parses(character: Character) -> ShownParses:
     assert character.parsed
-    scene, drawn = scene_of(character), drawn_paths(character)
+    scene, drawn = scene_of(character), () if character.parsed.result.categories else drawn_paths(character)
     outline = Outline.of(drawn) if drawn else None
     parses = [order for parts in character.parsed.result.parts for order in parts.orders]
-    pictures = {each: scene.picture([stroke.curve for stroke in each.strokes]) for each in parses}
+    pictures = {each: scene.parse(each.strokes) for each in parses}
     agreements = {each: each.outline.agreement(outline) for each in parses if outline}
     splines = tuple(minimal_spline(path, PATH_TOLERANCE) for path in drawn)
     return ShownParses(pictures, agreements, character.parsed, scene, drawn, splines, character.pinned)
@@ -127,9 +142,10 @@ def scene_of(character: Character) -> Scene:
         assert character.drawing
         return Scene(character.drawing)
     result = character.parsed.result
+    names = tuple(dict.fromkeys(label.name for each in result.parses for label in labels_of(each.strokes)))
     if character.picture is None and character.drawing:
-        return Scene(character.drawing, result.to_source)
-    return Scene(ink_of(result.image).transformed(result.to_source), result.to_source)
+        return Scene(character.drawing, result.to_source, names)
+    return Scene(ink_of(result.image).transformed(result.to_source), result.to_source, names)
 
 
 def ink_of(image: Bitmap) -> Drawing:
@@ -138,10 +154,10 @@ def ink_of(image: Bitmap) -> Drawing:
     return Drawing([line.points for line in lines], pen_width=_MODEL_PEN)
 
 
-def in_frame(curves: Sequence[Points], frame: Frame, lanes: bool = False) -> Picture:
-    """Where they lie in the model's frame. With `lanes`, the passes of a retraced line are moved apart."""
-    placed = View.of(frame).scaled(curves)
-    return Picture(tuple(map(in_lanes, placed)) if lanes else placed)
+def in_frame(strokes: Type, frame: Frame, lanes: bool = False) -> Picture:
+    """Where they lie in the model's frame. With `lanes`, the passes of a character's retraced line are moved apart."""
+    placed, labels = View.of(frame).scaled([stroke.curve for stroke in strokes]), labels_of(strokes)
+    return Picture(tuple(map(in_lanes, placed)) if lanes and not labels else placed, labels=labels)
 
 
 def original_of(item: Character | Samples) -> Sequence[Points]:
@@ -155,7 +171,9 @@ def original_of(item: Character | Samples) -> Sequence[Points]:
 
 def parse_title(result: ParseResult, parse: Parse, by_parts: bool = False) -> str:
     """Its place among the parses, or among the orders of its parts. If it has both, `by_parts` chooses."""
-    for index, parts in enumerate(result.parts if (by_parts and result.space) or parse not in result.parses else ()):
+    for index, parts in enumerate(
+        result.parts if (by_parts and result.space and not result.categories) or parse not in result.parses else ()
+    ):
         if parse in parts.orders:
             return f"Parts {index + 1}, order {parts.orders.index(parse) + 1}"
     return f"Parse {result.parses.index(parse) + 1}"

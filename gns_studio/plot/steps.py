@@ -1,13 +1,13 @@
 """Put a chain's step into words, and pick out what it changed."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gns_studio.inference.mcmc.kinds import label_of, restructures
 from gns_studio.inference.mcmc.run import Record, Run
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.scene import Scene
-from gns_studio.plot.words import JOINT, NO_VALUE, adding_up, change_text, percent_text
+from gns_studio.plot.words import JOINT, NO_VALUE, adding_up, change_text, difference, percent_text
 
 TERMS = {
     **{
@@ -39,13 +39,11 @@ class ShownStep:
 
 def shown_step(scene: Scene, run: Run, step: int, chain: int) -> ShownStep:
     record = run.record(step, chain)
-    words, taken, made = describe(record)
-    curves = {row: run.stroke(row).curve for row in {*record.before, *record.proposal}}
-    lines = dict(zip(curves, scene.picture(list(curves.values())).strokes, strict=True))
+    words, taken, made = _renaming(run, record) if run.named else describe(record)
 
     def side(rows: tuple[int, ...], changed: list[int], hollow: bool = False) -> Picture:
         faded = [index for index in range(len(rows)) if index not in changed] if taken else []
-        return Picture(tuple(lines[row] for row in rows), scene.ink, faded, hollow)
+        return replace(scene.parse(tuple(map(run.stroke, rows))), faded=faded, hollow=hollow)
 
     if record.ratio is None:
         headline = words if step == 0 else f"{words}: impossible, so rejected"
@@ -76,6 +74,14 @@ def describe(record: Record) -> tuple[str, list[int], list[int]]:
     if not restructures(record.move):
         return f"{label} stroke {taken[0] + 1}", taken, made
     return f"{label}, {_named(taken)} \N{RIGHTWARDS ARROW} {_named(made)}", taken, made
+
+
+def _renaming(run: Run, record: Record) -> tuple[str, list[int], list[int]]:
+    """As `describe`, for a doodle."""
+    if not (record.move and record.proposal) or record.proposal == record.before:
+        return describe(record)
+    words, changed = difference(*([run.named[row].label for row in rows] for rows in (record.before, record.proposal)))
+    return f"{label_of(record.move)}, {words}", changed, changed
 
 
 def _named(indices: list[int]) -> str:

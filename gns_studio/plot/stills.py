@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from gns_studio.core.parts import labels_of
 from gns_studio.io.sessions.items import Character, Classification, Samples, Specimen
 from gns_studio.plot.marks import MUTED, RULE, Square, draw_ink, draw_picture
 from gns_studio.plot.page import CAPTION, INCH, LINE, Page, styled
+from gns_studio.plot.picture import Picture, View
 from gns_studio.plot.products import MAX_CELLS, Focus
-from gns_studio.plot.scene import Bending, in_frame, original_of, thumbnail
+from gns_studio.plot.scene import Bending, original_of, thumbnail
 from gns_studio.plot.subjects import Cell, Reading, Subject, about, reading_of, subjects_of
-from gns_studio.plot.words import nats_text, percent_text, strokes_text
+from gns_studio.plot.words import nats_text, percent_text, strokes_text, what_text
 
 FULL_WIDTH = 7 * INCH
 """Both columns of a journal's page."""
@@ -38,7 +40,7 @@ def parse_figure(reading: Reading, order: bool, suffix: str) -> Iterator[bytes]:
 def parses_figure(item: Character, order: bool, suffix: str) -> Iterator[bytes]:
     """The strokes as drawn and the pinned parse, where there are any, come before the parses."""
     assert item.parsed
-    drawn = [Focus(drawn=True)] if item.drawing and item.drawing.paths else []
+    drawn = [Focus(drawn=True)] if item.drawing and item.drawing.paths and not item.parsed.result.categories else []
     pinned = [Focus()] if item.pinned else []
     found = [Focus(parse=index) for index in range(len(item.parsed.result.parses))]
     readings = [reading_of(item, focus) for focus in (*drawn, *pinned, *found)]
@@ -51,7 +53,9 @@ def parses_figure(item: Character, order: bool, suffix: str) -> Iterator[bytes]:
         _draw(page, square, reading, order)
         program = reading.program
         note = f"log prior {nats_text(program.log_prior)}" if program else strokes_text(len(reading.drawing().paths))
-        page.captions(square, reading.caption, note)
+        page.captions(
+            square, reading.caption, what_text(program.strokes) if program and labels_of(program.strokes) else note
+        )
         yield b""
     yield page.saved(suffix, about([reading.made for reading in readings]))
 
@@ -86,7 +90,7 @@ def exemplars_figure(item: Character | Samples, order: bool, suffix: str) -> Ite
     page, squares = _laid_out(len(tokens), columns, side, 0, side + 2 * _MARGIN)
     top = Square((page.width - side) / 2, _MARGIN, side)
     page.boxes([(top.x + 1, top.y, side - 2, side)], edge=RULE)
-    draw_ink(page, top, in_frame(original_of(item), frame))
+    draw_ink(page, top, Picture(View.of(frame).scaled(original_of(item))))
     for number, (square, token) in enumerate(zip(squares, tokens, strict=True), 1):
         _draw(page, square, token, order)
         if number % _CELLS_AT_ONCE == 0:

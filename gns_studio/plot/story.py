@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
+from operator import attrgetter
 
 import numpy as np
 
 from gns_studio.core.geometry import Floats, Frame, Ints, Points
-from gns_studio.core.spline import Stroke
+from gns_studio.core.parts import Label, labels_of
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.prior import Choice, Trace, cooling
 from gns_studio.plot.marks import TEXT, Square, Surface, draw_controls, draw_frame, draw_picture
-from gns_studio.plot.picture import DENSITY_COLOUR, Picture, View, stroke_colour
+from gns_studio.plot.picture import DENSITY_COLOUR, Picture, View
 from gns_studio.plot.words import NO_VALUE, nats_text, percent_text
 
 FACTS = ("Log probability", "Sum so far", "Surprise", "p(end of stroke)", "p(stop)")
@@ -32,7 +34,18 @@ _PROGRAM = (
     ("", "    {memory} ← {update}(y, x, {memory})"),
     ("stop", "    if sample p(stop | {memory}): return"),
 )
-"""Each line, after the name of the choice that it makes."""
+_PART_PROGRAM = (
+    ("", "procedure GenerateConcept"),
+    ("category", "  c ← sample p(category); C ← blank"),
+    ("", "  loop"),
+    ("name", "    n ← sample p(name | c,C)"),
+    ("parent", "    j ← sample p(parent | n,c,C)"),
+    ("place,size", "    b ← sample p(box | j,n,c,C)"),
+    ("start,offset,end of stroke,end of part", "    x ← sample p(strokes | b,n,c,C)"),
+    ("", "    C ← render(n, b, x, C)"),
+    ("stop,lend", "    if sample p(stop | c,C): return"),
+)
+_PEN, _ENDS = ("start", "offset"), ("end", "end of stroke")
 _CANVAS = {"memory": "C", "blank": "blank canvas", "update": "render"}
 _HISTORY = {"memory": "h", "blank": "empty history", "update": "remember"}
 
@@ -57,7 +70,16 @@ class Story:
     @cached_property
     def strokes(self) -> Ints:
         """The index of the stroke that each choice belongs to."""
-        return np.cumsum([choice.name == "start" for choice in self.trace.choices]) - 1
+        return self.trace.owners
+
+    @cached_property
+    def labels(self) -> tuple[Label, ...]:
+        return labels_of(self.trace.strokes)
+
+    @cached_property
+    def parts(self) -> Ints:
+        """The same for its part, which for a character is its stroke."""
+        return np.take([each.part for each in self.labels], self.strokes) if self.labels else self.strokes
 
     @cached_property
     def surprises(self) -> Floats:
@@ -66,11 +88,19 @@ class Story:
 
     @cached_property
     def given(self) -> int:
-        """How many choices were handed to the sampler."""
-        return sum(choice.given for choice in self.trace.choices)
+        """How many choices were handed to the sampler before it made any."""
+        return sum(1 for _ in takewhile(attrgetter("given"), self.trace.choices))
 
     def thumbnail(self) -> Picture:
         """What was given lies beneath, in a fixed frame, so that futures can be compared."""
+        if self.labels:
+            drawn = {
+                own
+                for own, each in zip(self.strokes, self.trace.choices, strict=True)
+                if not each.given and each.name in _PEN
+            }
+            kept = set(range(len(self.curves))) - drawn if drawn else ()
+            return Picture(self.view.scaled(self.curves), faded=kept, labels=self.labels)
         if not self.given:
             return Picture(View.around(self.curves, smallest=self.frame.size).scaled(self.curves))
         return Picture(self.view.scaled(self.curves), self.view.scaled(ShownChoice(self, self.given - 1).so_far))
@@ -79,14 +109,18 @@ class Story:
 class ShownChoice:
     """One step of a story: the distribution of its choice, and the character once the value is drawn."""
 
+    titles = ("Canvas memory", "Attention")
+    """Of the two small panes."""
+
     def __init__(self, story: Story, step: int) -> None:
         self.story, self.step, self.stroke = story, step, int(story.strokes[step])
         self.choice, self._made = story.trace.choices[step], story.trace.choices[: step + 1]
         self._in_stroke = self._made[int(np.searchsorted(story.strokes, self.stroke)) :]
         whole = story.trace.strokes[self.stroke].controls
         self.controls = whole[: sum(choice.name in ("start", "offset") for choice in self._in_stroke)]
-        last = story.curves[self.stroke] if len(self.controls) == len(whole) else Stroke(self.controls).curve
-        self.so_far = [*story.curves[: self.stroke], last]
+        self.so_far = story.curves[: self.stroke + (len(self.controls) == len(whole))]
+        if 0 < len(self.controls) < len(whole):
+            self.so_far.append(replace(story.trace.strokes[self.stroke], controls=self.controls).curve)
 
     @cached_property
     def density(self) -> Floats | None:
@@ -102,13 +136,23 @@ class ShownChoice:
         return _describe(self.choice, self.stroke + 1) + " (given)" * self.choice.given
 
     @property
+    def absent(self) -> tuple[str, str]:
+        """For each small pane, why it has nothing to show, if it has not."""
+        canvas, attends = self.choice.canvas, any(each.attention is not None for each in self.story.trace.choices)
+        memory = (
+            "This prior has no canvas" if canvas is None else "Blank until the first stroke ends" * (not canvas.any())
+        )
+        attention = "Only a stroke's shape is drawn with attention" if attends else "This prior has no attention"
+        return memory, attention * (self.choice.attention is None)
+
+    @property
     def facts(self) -> dict[str, str]:
         nats = (
             nats_text(self.choice.log_prob, digits=2),
             nats_text(sum(each.log_prob for each in self._made), digits=2),
             nats_text(self.story.surprises[self.step], "+", digits=2),
         )
-        chances = (self._chance_text("end", self._in_stroke), self._chance_text("stop", self._made))
+        chances = (self._chance_text(_ENDS, self._in_stroke), self._chance_text(["stop"], self._made))
         return dict(zip(FACTS, (*nats, *chances), strict=True))
 
     def draw_stage(self, surface: Surface, square: Square) -> None:
@@ -119,10 +163,10 @@ class ShownChoice:
         if self.density is not None:
             # The square root lets the lesser modes show beside a sharp peak.
             surface.tint(0.8 * np.sqrt(self.density / (self.density.max() or 1)), DENSITY_COLOUR, square, smooth=True)
-        draw_picture(surface, square, Picture(view.scaled(self.so_far)))
-        if self.choice.name != "stop":
+        draw_picture(surface, square, picture := self._so_far_picture())
+        if self.choice.name in (*_PEN, *_ENDS):
             controls = square.at(view.transform(self.controls))
-            draw_controls(surface, controls, stroke_colour(self.stroke))
+            draw_controls(surface, controls, picture.colour(self.stroke))
             if self.choice.name != "end":
                 surface.discs([controls[-1]], 8, "none", TEXT, 2)
 
@@ -136,7 +180,9 @@ class ShownChoice:
             [(left + (n + 0.15) * width, floor - tall, 0.7 * width, tall) for n, tall in enumerate(heights)]
         )
         for stroke in range(len(self.story.curves)):
-            surface.boxes(bars[self.story.strokes == stroke].tolist(), stroke_colour(stroke))
+            surface.boxes(
+                bars[self.story.strokes == stroke].tolist(), Picture((), labels=self.story.labels).colour(stroke)
+            )
 
     def draw_memory(self, surface: Surface, square: Square) -> None:
         if self.choice.canvas is not None:
@@ -148,26 +194,31 @@ class ShownChoice:
             lines = View.of(self.story.frame).scaled(self.so_far)
             surface.lines([square.at(line.clip(0, 1)) for line in lines], "0.2", 1.6)
 
+    def _so_far_picture(self) -> Picture:
+        return Picture(self.story.view.scaled(self.so_far))
+
     def _temperature(self, choice: Choice) -> float:
         """That of the distribution to show: a given value is judged by the prior as it was learned."""
         return 1.0 if choice.given else cooling(choice.name, self.story.trace.temperature)
 
-    def _chance_text(self, name: str, among: Sequence[Choice]) -> str:
-        """Of yes at the latest choice of this name: by the prior and, in brackets, as it was drawn."""
+    def _chance_text(self, names: Sequence[str], among: Sequence[Choice]) -> str:
+        """Of yes at the latest choice of these names: by the prior and, in brackets, as it was drawn."""
         for choice in reversed(among):
-            if choice.name == name and isinstance(coin := choice.distribution, Bernoulli):
+            if choice.name in names and isinstance(coin := choice.distribution, Bernoulli):
                 learned, tempered = coin.probability, coin.tempered(self._temperature(choice)).probability
                 return percent_text(learned) + (f" ({percent_text(tempered)})" if tempered != learned else "")
         return NO_VALUE
 
 
-def program(story: Story | None) -> list[tuple[str, str]]:
+def program(story: Story | None) -> list[tuple[list[str], str]]:
+    """Each line, after the names of the choices that it makes."""
     words = _HISTORY if story and story.trace.choices[0].canvas is None else _CANVAS
-    return [(name, line.format_map(words)) for name, line in _PROGRAM]
+    lines = _PART_PROGRAM if story and story.labels else _PROGRAM
+    return [(names.split(",") if names else [], line.format_map(words)) for names, line in lines]
 
 
 def _describe(choice: Choice, stroke: int) -> str:
-    if choice.name == "end":
+    if choice.name in _ENDS:
         return f"Stroke {stroke} {'ends' if choice.value else 'goes on'}"
     if choice.name == "stop":
         return "Stop: the character is done" if choice.value else "Go on to another stroke"

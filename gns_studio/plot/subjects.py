@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from gns_studio.core.framing import frame_drawing
 from gns_studio.core.geometry import Drawing, Transform
+from gns_studio.core.parts import named_fields, splines_of
 from gns_studio.errors import InputError
 from gns_studio.inference.parse import Program
 from gns_studio.io.sessions.items import ChainRun, Character, Exemplars, Item, Provenance, Samples
@@ -43,6 +44,8 @@ class Reading:
     def picture(self, order: bool = True) -> Picture:
         """Without `order`, retraced lines stay where they really lie."""
         scene = scene_of(self.item)
+        if self.program and order:
+            return scene.parse(self.program.strokes)
         curves = [stroke.curve for stroke in self.program.strokes] if self.program else drawn_paths(self.item)
         return scene.picture(curves) if order else Picture(tuple(map(scene.to_view, curves)))
 
@@ -57,8 +60,8 @@ class Reading:
     def fields(self) -> Fields:
         scores = {name: getattr(self.program, name) for name in ("log_prior", "log_likelihood", "fit") if self.program}
         weight = {} if self.weight is None else {"weight": self.weight}
-        to_source = asdict(self._to_source())
-        return {"source": self.item.source, "shows": self.label, **weight, **scores, "to_source": to_source}
+        to_source, named = asdict(self._to_source()), named_fields(self.program.strokes if self.program else ())
+        return {"source": self.item.source, "shows": self.label, **weight, **scores, **named, "to_source": to_source}
 
     def _to_source(self) -> Transform:
         if self.item.parsed:
@@ -90,12 +93,12 @@ class Cell:
         return self.story.thumbnail()
 
     def drawing(self) -> Drawing:
-        controls = [stroke.controls for stroke in self.story.trace.strokes]
-        return Drawing(self.story.curves, in_frame=True, controls=controls)
+        return Drawing(self.story.curves, in_frame=True, controls=splines_of(self.story.trace.strokes))
 
     def fields(self) -> Fields:
         trace, number = self.item.traces[self.index], self.index + 1
-        return {"concept": number, "log_prior": trace.log_prior, "temperature": trace.temperature, "cut": trace.cut}
+        scores = {"log_prior": trace.log_prior, "temperature": trace.temperature, "cut": trace.cut}
+        return {"concept": number, **scores, **named_fields(trace.strokes)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +118,7 @@ class DrawnToken:
         return self.drawn.provenance
 
     def picture(self, order: bool = True) -> Picture:
-        return in_frame(self.drawing().paths, self.made.frame, lanes=order)
+        return in_frame(self.drawn.tokens[self.index].strokes, self.made.frame, lanes=order)
 
     def drawing(self) -> Drawing:
         return Drawing([stroke.curve for stroke in self.drawn.tokens[self.index].strokes], in_frame=True)

@@ -39,7 +39,7 @@ def traces_figure(item: Character, chains: ChainRun, suffix: str) -> Iterator[by
     programs = (diagnosis.parts or diagnosis.programs)[:_PROGRAMS]
     for index, program in enumerate(programs):
         square = Square((index + (_PROGRAMS - len(programs)) / 2) * _SIDE, HEADING, _SIDE)
-        draw_picture(page, square, scene.picture([stroke.curve for stroke in program.strokes]))
+        draw_picture(page, square, scene.parse(program.strokes))
         page.captions(square, f"{percent_text(program.share)} of visits", weight_text(program.search_weight))
     yield b""
 
@@ -48,7 +48,7 @@ def traces_figure(item: Character, chains: ChainRun, suffix: str) -> Iterator[by
     joint.set(ylabel="Log joint (nats)", xticklabels=[])
     yield b""
     _draw_trace(counts, run, moved_apart(run.stroke_counts()), mixing_text(diagnosis, "stroke_count"))
-    counts.set(ylabel="Strokes", ylim=count_limits(*counts.dataLim.intervaly))
+    counts.set(ylabel=run.counted, ylim=count_limits(*counts.dataLim.intervaly))
     counts.set_xlabel(f"Step (warm-up shaded{blocks_text(block_width(run.length, _MOST_BLOCKS))})")
     counts.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     legend = counts.legend(loc="upper left", bbox_to_anchor=(-0.02, -0.52), ncols=_LEGEND_COLUMNS, **_LEGEND)

@@ -1,16 +1,19 @@
 """Numbers as the window and the figures write them."""
 
-from collections.abc import Mapping
-from itertools import accumulate
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, groupby, pairwise
 
+from gns_studio.core.parts import Label, labels_of, parts_in
 from gns_studio.core.records import Measurement
+from gns_studio.core.spline import Stroke
+from gns_studio.inference.matching.results import Ranking
 from gns_studio.inference.mcmc.diagnostics import Diagnosis
 
 NO_VALUE = "\N{EN DASH}"
 JOINT = {
-    "prior": ("Prior", "How likely the model is to invent these strokes, in this order"),
+    "prior": ("Prior", "How likely the model is to invent these parts, in this order"),
     "image": ("Ink", "How well they explain the ink"),
-    "habit": ("Habit", "How like a person it is to draw this ink in this way, by the learned proposal"),
+    "habit": ("Habit", "How like a person it is to draw or to name this ink in this way, by the learned proposal"),
     "volume": ("Volume", "The room that the control points have to move"),
     "strokes": ("Strokes", "A fitted constant for each stroke"),
     "points": ("Points", "A fitted constant for each control point"),
@@ -26,6 +29,39 @@ def counted(count: int, thing: str) -> str:
 
 def strokes_text(count: int) -> str:
     return counted(count, "stroke")
+
+
+def what_text(strokes: Sequence[Stroke]) -> str:
+    """A character's count of strokes, or a doodle's category and count of parts."""
+    labels = labels_of(strokes)
+    return f"{labels[0].category}, {counted(labels[-1].part + 1, 'part')}" if labels else strokes_text(len(strokes))
+
+
+def parts_text(strokes: Sequence[Stroke]) -> str:
+    """Such as "body, legs x 4, head", in the order drawn."""
+    runs = ((name, len(list(own))) for name, own in groupby(each.name for each in parts_in(labels_of(strokes))))
+    return ", ".join(name + f" \N{MULTIPLICATION SIGN}{count}" * (count > 1) for name, count in runs)
+
+
+def difference(before: Sequence[Label], after: Sequence[Label]) -> tuple[str, list[int]]:
+    """How a doodle's naming differs from another, and the strokes that it concerns."""
+    if before[0].category != after[0].category:
+        return f"as {after[0].category}", list(range(len(after)))
+    if renamed := [index for index, label in enumerate(after) if label.name != before[index].name]:
+        old, new = (dict.fromkeys(labels[index].name for index in renamed) for labels in (before, after))
+        return f"{', '.join(new)} for {', '.join(old)}", renamed
+    was, now = ([one.part == other.part for one, other in pairwise(labels)] for labels in (before, after))
+    changed = [index for index, joined in enumerate(now) if joined != was[index]]
+    words = dict.fromkeys(f"{after[index].name} {'joined' if now[index] else 'split'}" for index in changed)
+    return ", ".join(words), sorted({*changed, *(index + 1 for index in changed)})
+
+
+def categories_text(ranking: Ranking) -> str:
+    likely = ", ".join(
+        f"{each.label} {percent_text(each.probability)}" for each in ranking.matches[:3] if each.probability >= 0.005
+    )
+    doubt = f" But it is probably of no category that this model knows ({percent_text(ranking.unknown)})."
+    return f"{likely[:1].upper()}{likely[1:]}." + doubt * ranking.nothing_fits
 
 
 def nats_text(value: float, sign: str = "", digits: int = 1) -> str:

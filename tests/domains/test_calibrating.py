@@ -10,10 +10,11 @@ from scipy.special import softmax
 from gns_studio.cli.main import main
 from gns_studio.core.geometry import Drawing
 from gns_studio.core.render import bitmap
-from gns_studio.domains.characters.training.calibration import Case, fit_calibration
+from gns_studio.domains.characters.training.calibration import fit_calibration
 from gns_studio.domains.characters.training.proposal import SETTINGS, Example, Programs, example
 from gns_studio.domains.models import load_model
 from gns_studio.inference.agreement import Outline
+from gns_studio.inference.calibration import Case
 from gns_studio.inference.policy import Policy
 from gns_studio.inference.search import finish
 from gns_studio.inference.skeleton import skeleton_graph

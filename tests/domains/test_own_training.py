@@ -14,9 +14,9 @@ from gns_studio.domains.characters.networks import Architecture, Networks
 from gns_studio.domains.characters.omniglot import validation_alphabets
 from gns_studio.domains.characters.priors.recurrent import RECURRENT
 from gns_studio.domains.characters.training.prior import find_start, own_strokes
-from gns_studio.domains.characters.training.stroke_sets import StrokeSet, read_strokes
 from gns_studio.domains.models import load_model
 from gns_studio.inference.search import finish
+from gns_studio.io.stroke_sets import StrokeSet, read_strokes
 from gns_studio.io.strokes.json_lines import json_line
 from gns_studio.model.weights import save_model, save_weights
 from tests.support import TEE, line, png, stroke_text

@@ -15,9 +15,10 @@ from gns_studio.core.geometry import Bitmap, Drawing, Floats
 from gns_studio.core.records import Intervals, Progress, Record
 from gns_studio.domains.characters.omniglot import Item, Omniglot, by_character
 from gns_studio.domains.characters.priors.names import PRIORS
-from gns_studio.domains.characters.training.calibration import Case, case_of, fit_powers
+from gns_studio.domains.characters.training.calibration import case_of
 from gns_studio.domains.priors import find_prior
 from gns_studio.inference.agreement import Outline, parts_of
+from gns_studio.inference.calibration import Case, fit_powers
 from gns_studio.inference.graph import Walks
 from gns_studio.inference.parsing import drawn_program, searched
 from gns_studio.inference.search import Candidates

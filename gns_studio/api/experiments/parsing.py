@@ -19,12 +19,12 @@ from gns_studio.core.render import bitmap
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import inked
 from gns_studio.domains.characters.omniglot import held_out, subset
-from gns_studio.domains.characters.training.stroke_sets import read_strokes
 from gns_studio.errors import InputError
 from gns_studio.inference.agreement import Outline
 from gns_studio.inference.parsing import parse_in_steps
 from gns_studio.inference.search import finish
 from gns_studio.io.pictures.framing import frame_picture
+from gns_studio.io.stroke_sets import read_strokes
 from gns_studio.model.sampling import traces_in_steps
 from gns_studio.model.weights import Model
 

@@ -82,7 +82,7 @@ class Characters(Domain[Stroke, Floats, Canvas]):
 class GNSPrior(Characters):
     """A `ModelPrior`."""
 
-    domain = "characters"
+    domain, precision = "characters", torch.float32
 
     def __init__(self, networks: Networks) -> None:
         super().__init__(networks.eval())

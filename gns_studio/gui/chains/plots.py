@@ -20,7 +20,7 @@ _OTHERS = 170
 """The opacity, out of 255, of the chains that are not being stepped through."""
 _TIPS = (
     "Each chain's log joint; the warm-up is shaded. Click to go there, scroll to zoom in to single steps, drag to pan.",
-    "Each chain's number of strokes, moved a little apart. Click to go there.",
+    "Each chain's number of strokes, or of a doodle's parts, moved a little apart. Click to go there.",
     "Of each move's tries: accepted (green), rejected (orange), impossible (grey). Click for the next one accepted.",
 )
 
@@ -42,7 +42,7 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.ci.layout.setRowStretchFactor(1, 2)
         self._values: list[np.ndarray] = []
         self._chain = self._span = 0
-        self._width = 1
+        self._width, self._counted = 1, "Strokes"
         self.cursors = [pg.InfiniteLine() for _ in self.traces]
         self._warm_ups = [pg.LinearRegionItem((0, 0), movable=False, pen=pg.mkPen(None)) for _ in self.traces]
         for plot, cursor, warm_up in zip(self.traces, self.cursors, self._warm_ups, strict=True):
@@ -95,7 +95,9 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         for warm_up in self._warm_ups:
             warm_up.setRegion((0, run.warm_up))
         if run.moves != self._moves:
+            self._counted = run.counted
             self._name_moves(run.moves)
+            self._name_plots()
         shares = run.outcome_shares()
         for bars, left, width in zip(self._bars, (shares.cumsum(1) - shares).T, shares.T, strict=True):
             bars.setOpts(x0=left, width=width, y=np.arange(len(width)))
@@ -132,7 +134,7 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             plot.setYRange(low, high)
 
     def _name_plots(self) -> None:
-        titles = (f"Log joint{blocks_text(self._width)}", "Strokes", "Acceptance")
+        titles = (f"Log joint{blocks_text(self._width)}", self._counted, "Acceptance")
         for plot, title in zip((*self.traces, self.moves), titles, strict=True):
             plot.setTitle(title, color=blend(self.palette(), 0.75), size=f"{self.font().pointSize()}pt")
             plot.titleLabel.setMaximumHeight(self.fontMetrics().height() + 2)

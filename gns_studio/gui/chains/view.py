@@ -25,7 +25,6 @@ from gns_studio.plot.picture import Picture
 from gns_studio.plot.scene import ShownParses
 from gns_studio.plot.words import mixing_text
 
-_TRACES = (("log_joint", "Log joint"), ("stroke_count", "Strokes"))
 _FIGURES_TIP = (
     "R-hat compares the spread between chains with that within them: near 1 they agree. "
     "ESS is how many independent samples the run is worth. Both leave out the warm-up, and are undefined for a "
@@ -213,7 +212,10 @@ class ChainsView(QWidget):
     def _show_diagnosis(self, diagnosed: _Diagnosed) -> None:
         self.diagnosis = diagnosed.diagnosis
         self.gallery.show_programs(diagnosed.cards)
-        self.figures.setText("\n".join(f"{title}: {mixing_text(self.diagnosis, name)}" for name, title in _TRACES))
+        titles = {"log_joint": "Log joint", "stroke_count": self._kept.run.counted if self._kept else "Strokes"}
+        self.figures.setText(
+            "\n".join(f"{title}: {mixing_text(self.diagnosis, name)}" for name, title in titles.items())
+        )
         self.verdict.setText("So far: " * self._unfinished() + diagnosed.diagnosis.sentence)
 
     def _unfinished(self) -> bool:
@@ -257,4 +259,4 @@ def _sample(
 def _diagnosis(shown: ShownParses, chains: ChainRun, bench: Workbench) -> Generator[_Diagnosed, None, None]:
     diagnosis = api.chains.diagnosed(shown.parsed, chains)
     visited = diagnosis.parts or diagnosis.programs
-    yield _Diagnosed(diagnosis, [(each, shown.scene.picture([s.curve for s in each.strokes])) for each in visited])
+    yield _Diagnosed(diagnosis, [(each, shown.scene.beside(visited[0].strokes, each.strokes)[0]) for each in visited])

@@ -45,11 +45,11 @@ class Editor(QObject):
         """The query in view, if it is the user's to add strokes to."""
         return self.query if self.query and not self.query.character.source else None
 
-    def offer(self) -> None:
-        """So that the tab is not empty: the session's latest, or else the examples as classes."""
+    def offer(self, examples: bool) -> None:
+        """So that the tab is not empty: the session's latest, or else any `examples`, which are characters."""
         if kept := [key for key, item in self._document.items.items() if isinstance(item, Classification)]:
             self._document.show(max(kept))
-        else:
+        elif examples:
             drawings = example_drawings().items()
             classes = (
                 Specimen(name, Character("", source="Built-in example", drawing=each), name) for name, each in drawings

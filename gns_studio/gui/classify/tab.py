@@ -10,6 +10,7 @@ from gns_studio import api
 from gns_studio.api.document import Document, Key
 from gns_studio.api.specimens import without_results
 from gns_studio.core.geometry import FRAME
+from gns_studio.core.parts import labels_of
 from gns_studio.gui import dialogs, widgets
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.classify.editor import Editor
@@ -33,6 +34,7 @@ _SCORES = {
 _SCORE_TIP = "How a class is compared with the query. The learned score is ours, and makes the fewest errors"
 _MOST_EXAMPLES = 19
 """Each character of Omniglot has twenty drawers, and one gives the query."""
+_NOT_BENT = "A doodle is of the class whose example looks most like it, and best helps the prior to predict it."
 _TOO_FEW = "Classifying needs at least two classes. Draw one and press New Class, drop files on the list, or use Add."
 
 
@@ -93,8 +95,11 @@ class ClassifyTab(QWidget):
 
     def offer_classes(self) -> None:
         if self.isVisible() and self.key is None:
-            self.editor.offer()
+            self.editor.offer(examples=self.score.isEnabled())
         self._enable()
+
+    def show_domain(self, doodles: bool) -> None:
+        enable_unless("Doodles have only the learned score." * doodles, self.score)
 
     def make_again(self) -> None:
         """With the weights that are loaded now."""
@@ -141,7 +146,12 @@ class ClassifyTab(QWidget):
         if query and query.glyph and query.ranking and match and match.fit:
             self.why.show_fit(match.label, query.glyph, match.fit)
         elif query and query.ranking:
-            self.why.clear("Only the likeliest classes keep their fit." if match else "This class could not be parsed.")
+            unbent = (
+                _NOT_BENT
+                if query.glyph and labels_of(query.glyph.strokes)
+                else "Only the likeliest classes keep their fit."
+            )
+            self.why.clear(unbent if match else "This class could not be parsed.")
         elif query and query.character.error:
             self.why.clear(f"{query.character.source or query.name}\n{query.character.error}")
         elif len({each.label for each in self.editor.item.examples if not each.character.error}) < 2:

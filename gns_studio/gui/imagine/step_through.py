@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gns_studio.gui.painting import Screen, Sheet
 from gns_studio.gui.transport import Playhead, Timeline
-from gns_studio.gui.widgets import Align, column, label, row, value_row
+from gns_studio.gui.widgets import Align, column, described, label, row, value_row
 from gns_studio.plot.marks import MUTED
+from gns_studio.plot.part_story import shown_choice
 from gns_studio.plot.story import FACTS, STRIP, STRIP_MARGIN, ShownChoice, Story, program
 from gns_studio.plot.words import NO_VALUE
 
@@ -18,7 +19,13 @@ _SURPRISE_TIP = (
     "How much less likely a value was than the model expected its own to be, in nats: "
     "minus its log probability, less the entropy"
 )
-_PROGRAM_TIP = "C is the canvas, h any other memory, y a start and x its offsets. The lit line makes this choice."
+_PROGRAM_TIP = "C is the canvas, and h any other memory. The lit line makes this choice."
+_PANE_TIPS = {
+    "Canvas memory": "All that the networks know of earlier strokes: 28 by 28 cells",
+    "Attention": "Where the stroke network looks on the canvas as it makes this choice",
+    "Memory": "The finished parts, which are all that the networks know of the doodle",
+    "Odds": "The likeliest options at this temperature. The one that was taken is in colour",
+}
 # In the order of `FACTS`.
 _TIPS = (
     "Of this value under the prior at temperature 1, in nats. For a point it is a density per px²",
@@ -44,13 +51,15 @@ class StepThrough(QWidget):
         return round(self.playhead.position)
 
     def show_story(self, story: Story, title: str, step: int) -> None:
-        self.story, count = story, len(story.trace.choices)
+        self.story, count, part = story, len(story.trace.choices), "Part" if story.labels else "Stroke"
 
         def caption(position: float) -> str:
-            return f"{title}: stroke {story.strokes[round(position)] + 1}, choice {round(position) + 1} of {count}"
+            return (
+                f"{title}: {part.lower()} {story.parts[round(position)] + 1}, choice {round(position) + 1} of {count}"
+            )
 
-        starts = np.flatnonzero(np.diff(story.strokes, prepend=-1))
-        timeline = Timeline(count - 1, np.arange(count), "Choice", starts, "Stroke", _CHOICES_A_SECOND, caption)
+        starts = np.flatnonzero(np.diff(story.parts, prepend=-1))
+        timeline = Timeline(count - 1, np.arange(count), "Choice", starts, part, _CHOICES_A_SECOND, caption)
         self.playhead.load(timeline, step)
 
     def clear(self, message: str) -> None:
@@ -66,7 +75,7 @@ class StepThrough(QWidget):
 
     def _show(self) -> None:
         if self.story:
-            shown = ShownChoice(self.story, self.step)
+            shown = shown_choice(self.story, self.step)
             for part in (self.stage, self.surprises, self.mind):
                 part.show_choice(shown)
 
@@ -82,7 +91,8 @@ class _Stage(Sheet):
 
     def show_choice(self, shown: ShownChoice) -> None:
         self._view = shown.story.view
-        self.show_scene(shown.draw_stage, "Click to steer: the next stroke starts there")
+        steered = "part goes" if shown.story.labels else "stroke starts"
+        self.show_scene(shown.draw_stage, f"Click to steer: the next {steered} there")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.message is None and event.button() == Qt.MouseButton.LeftButton:
@@ -123,13 +133,13 @@ class _Mind(QWidget):
         grid = QGridLayout()
         grid.setVerticalSpacing(1)
         self.facts = {name: value_row(grid, name, tip)[0] for name, tip in zip(FACTS, _TIPS, strict=True)}
-        self.memory = Sheet("Canvas memory", 60, "All that the networks know of earlier strokes: 28 by 28 cells")
-        self.attention = Sheet("Attention", 60, "Where the stroke network looks on the canvas as it makes this choice")
+        self.memory, self.attention = (Sheet(title, 60, _PANE_TIPS[title]) for title in ShownChoice.titles)
         maps = row()
-        for each in (self.memory, self.attention):
+        self._panes = {each: label(each.accessibleName()) for each in (self.memory, self.attention)}
+        for each, title in self._panes.items():
             each.setContentsMargins(5, 5, 5, 5)
             each.setMaximumHeight(self.program.minimumWidth() // 2 - 3)
-            maps.addLayout(column(label(each.accessibleName(), each.toolTip()), (each, 1), spacing=2))
+            maps.addLayout(column(title, (each, 1), spacing=2))
         self.setLayout(column(self.program, self.headline, grid, (maps, 100), 1, spacing=5))
         self.setFixedWidth(self.program.minimumWidth())
 
@@ -147,18 +157,13 @@ class _Mind(QWidget):
         self.headline.setText(shown.headline)
         for name, text in shown.facts.items():
             self.facts[name].setText(text)
-        if choice.canvas is None:
-            self.memory.show_message("This prior has no canvas")
-        elif not choice.canvas.any():
-            self.memory.show_message("Blank until the first stroke ends")
-        else:
-            self.memory.show_scene(shown.draw_memory)
-        if choice.attention is None:
-            attends = any(each.attention is not None for each in story.trace.choices)
-            words = "Only a stroke's shape is drawn with attention" if attends else "This prior has no attention"
-            self.attention.show_message(words)
-        else:
-            self.attention.show_scene(shown.draw_attention)
+        draws = (shown.draw_memory, shown.draw_attention)
+        for (pane, heading), title, absent, draw in zip(
+            self._panes.items(), shown.titles, shown.absent, draws, strict=True
+        ):
+            heading.setText(title)
+            described(pane, title, _PANE_TIPS[title])
+            pane.show_message(absent) if absent else pane.show_scene(draw)
 
 
 class _ProgramText(Sheet):
@@ -179,7 +184,7 @@ class _ProgramText(Sheet):
     def paint(self, screen: Screen) -> None:
         for index, (name, text) in enumerate(self.lines):
             line, colour = QRectF(6, 8 + index * self._line, self.width() - 12, self._line), "0" if name else MUTED
-            if name and name == self.lit:
+            if self.lit in name:
                 screen.painter.fillRect(line, self.palette().color(_ACTIVE, QPalette.ColorRole.Highlight))
                 colour = self.palette().color(_ACTIVE, QPalette.ColorRole.HighlightedText).name()
             screen.text(line.adjusted(6, 0, 0, 0), text, Align.AlignVCenter, colour)

@@ -1,5 +1,6 @@
 """The Imagine tab: characters from the type prior, and the choices that made them."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -10,6 +11,7 @@ from gns_studio.api.document import Document, Event, Key
 from gns_studio.api.orders import Branch, Order, sample_name
 from gns_studio.api.sketch import with_stroke
 from gns_studio.core.geometry import Drawing, Floats, Points
+from gns_studio.core.parts import labels_of
 from gns_studio.domains.characters.priors.names import ALPHABETS, PRIORS
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine, Lane, once
@@ -25,11 +27,12 @@ from gns_studio.io.examples import example_drawings
 from gns_studio.io.sessions.items import Character, Samples
 from gns_studio.model.prior import Type
 from gns_studio.plot.products import Focus, Product
-from gns_studio.plot.words import nats_text, strokes_text
+from gns_studio.plot.words import nats_text, what_text
 
 _ORDER_TIP = "Colour and number the strokes in the grids, or show plain ink"
 _CLEAR_TIP = "Start another character to be finished"
 _BRANCH_TIP = "Keep the choices before this one, and draw the rest again in several ways"
+_REDRAW_TIP = "Draw the part at this choice again in several ways, and keep the others"
 _NO_CONCEPTS = "New concepts will appear here. Next Seed draws more."
 _NOT_COMPARED = "Each prior's samples will appear here, side by side. Next Seed draws more."
 _NO_FUTURES = "Step to any choice and press Branch, or click the large picture to place the next start."
@@ -40,15 +43,15 @@ _NO_EXAMPLES = "Give up to ten examples, and new concepts in their style will ap
 _FIXED_PRIOR = {
     "compared": "This page shows every prior.",
     "alphabet": "Only GNS can follow examples.",
-    "futures": "Futures come from the prior of the character that was branched.",
+    "futures": "Futures come from the prior of the concept that was branched.",
 }
 _FEW = 24
 """Characters in any grid but that of concepts."""
 
 
 class ImagineTab(QWidget):
-    sent = Signal(str, object)
-    """A name and a `Drawing` for the Parse tab."""
+    sent = Signal(str, object, object)
+    """A name, a `Drawing` and its frame, for the Parse tab."""
     view_changed = Signal()
     problem = Signal(str)
 
@@ -71,6 +74,7 @@ class ImagineTab(QWidget):
 
         self.send = action(self, "&Send to Parse", self._send, "Ctrl+Return", "Parse this character's image")
         self.branch = action(self, "&Branch", self._branch_here, "Ctrl+B", _BRANCH_TIP)
+        self.redraw = action(self, "&Redraw Part", partial(self._branch_here, None, True), "Ctrl+D", _REDRAW_TIP)
         self.surprise = action(self, "&Most Surprising", self.steps.go_to_most_surprising, tip="Go to that choice")
         self.clear = action(self, "&Clear My Strokes", self._clear, tip=_CLEAR_TIP, short="Clear")
         self.order = action(self, "Stroke &Order", self._show_order, tip=_ORDER_TIP, checkable=True)
@@ -80,11 +84,13 @@ class ImagineTab(QWidget):
         self.prior = PriorBox(engine)
         self._bar = SamplingBar(self.prior, self.order)
         self.temperature, self.seed, self.more = self._bar.temperature, self._bar.seed, self._bar.more
+        self.category, self._redraw_button = self._bar.category, button(self.redraw)
         self._lay_out()
 
         self.temperature.valueChanged.connect(lambda: self._refill(revise=True))
         self.seed.valueChanged.connect(lambda: self._refill(revise=False))
         self.prior.chosen.connect(self._on_prior_chosen)
+        self.category.chosen.connect(lambda: self._refill(revise=False))
         self.examples.edited.connect(self._on_examples_edited)
         for part in (self.prior, self.examples):
             part.problem.connect(self.problem)
@@ -97,6 +103,7 @@ class ImagineTab(QWidget):
         self.steps.stage.clicked.connect(self._branch_here)
         self.canvas.pen_up.connect(self._finish)
         document.watch(self._on_event)
+        self.show_domain({})
         self._on_item_changed(self.completions)
         self._on_item_changed(self.concepts)
 
@@ -111,12 +118,36 @@ class ImagineTab(QWidget):
     def in_view(self) -> tuple[Focus, Product]:
         return Focus(concept=max(self.shelf.index, 0), order=self.order.isChecked()), Product.GRID
 
+    def show_domain(self, categories: Mapping[str, Sequence[str]]) -> None:
+        """Those of a model of doodles, or none. A grid of the other domain leaves the view, but not the session."""
+        self._doodles = bool(categories)
+        self._bar.show_domain(categories)
+        self._redraw_button.setVisible(self._doodles)
+        self.order.setIconText("Parts" if categories else "Stroke Order")
+        self.pages.leave_out(self._doodles, self.compared, self._alphabet_page)
+        self.beneath.leave_out(self._doodles, self.neighbours)
+        for shelf in self._shelves:
+            if (
+                shelf.item
+                and not self._suits(shelf.item)
+                and not (shelf.key == self._document.current and self._kept(shelf))
+            ):
+                shelf.clear()
+        self._show_settings()
+
+    def _kept(self, shelf: Shelf) -> bool:
+        return not self._document.is_unasked(shelf.key)
+
+    def _suits(self, item: Samples) -> bool:
+        return bool(labels_of(item.traces[0].strokes)) == self._doodles
+
     def offer_concepts(self) -> None:
         """So that the tab is not empty: the session's latest, or else a first grid."""
         shelf, items = self.shelf, self._document.items
         if not self.isVisible() or shelf.item or shelf not in (self.concepts, self.compared, self.alphabet):
             return
-        if kept := [key for key, item in items.items() if isinstance(item, Samples) and item.kind == shelf.kind]:
+        grids = {key: item for key, item in items.items() if isinstance(item, Samples)}
+        if kept := [key for key, item in grids.items() if item.kind == shelf.kind and self._suits(item)]:
             self._document.show(max(kept))
         elif shelf is not self.alphabet:
             self._refill(revise=False, asked=False)
@@ -139,21 +170,20 @@ class ImagineTab(QWidget):
         """Replay it as if the prior had drawn it, and stop at the choice that surprises it most."""
         self.scored.clear("Scoring…")
         self.pages.setCurrentWidget(self.scored)
-        if not isinstance(character, Drawing):
-            character = Drawing([stroke.curve for stroke in character], in_frame=True)
         self._score_choices(name, character)
 
-    def _score_choices(self, name: str, drawing: Drawing) -> None:
+    def _score_choices(self, name: str, drawing: Drawing | Type) -> None:
         source = self.prior.source()
         self.scored.fill(once(lambda bench: [api.sampling.scored(name, drawing, source, bench.model)]), revise=False)
 
     def _lay_out(self) -> None:
         invitation = row(label("Draw the first strokes", bold=True), 1, button(self.clear))
         finish = holding(column(invitation, (self.canvas, 1), (self.completions, 1)))
+        self._alphabet_page = holding(column(self.examples, (self.alphabet, 1)))
         pages = {
             "Concepts": self.concepts,
             "Compare": self.compared,
-            "Alphabet": holding(column(self.examples, (self.alphabet, 1))),
+            "Alphabet": self._alphabet_page,
             "Futures": self.futures,
             "Finish Mine": finish,
             "Scored": self.scored,
@@ -162,7 +192,8 @@ class ImagineTab(QWidget):
         self.pages.setUsesScrollButtons(False)
         self.beneath.add({"Tokens": self.tokens, "Nearest Training Drawings": self.neighbours}, top=4)
         left = column(self._bar, (self.pages, 1))
-        heading = row(self.title, (self._score, 1), *map(button, (self.surprise, self.branch, self.send)))
+        commands = (button(self.surprise), self._redraw_button, button(self.branch), button(self.send))
+        heading = row(self.title, (self._score, 1), *commands)
         self.setLayout(row((left, 1), (column(heading, (self.steps, 1), self.beneath), 2), spacing=12, margin=9))
 
     def _on_event(self, event: Event) -> None:
@@ -210,7 +241,7 @@ class ImagineTab(QWidget):
         shelf, story = self.shelf, self.shelf.chosen
         if story:
             self.title.setText(shelf.title)
-            strokes = "Cut off at " * story.trace.cut + strokes_text(len(story.trace.strokes))
+            strokes = "Cut off at " * story.trace.cut + what_text(story.trace.strokes)
             self._score.setText(f"{strokes}, log prior {nats_text(story.trace.log_prior)}")
             self.steps.show_story(story, self.title.text(), story.given)
             if shelf is self.scored:
@@ -222,6 +253,7 @@ class ImagineTab(QWidget):
         self.tokens.show_concept(shelf.key, shelf.index)
         self.neighbours.show_concept(story.trace.strokes if story else None)
         enable_unless("No character is chosen in Imagine." * (story is None), self.send, self.branch, self.surprise)
+        enable_unless("No doodle is chosen in Imagine." * (not (story and story.labels)), self.redraw)
 
     def _play(self) -> None:
         self._show_chosen()
@@ -237,14 +269,19 @@ class ImagineTab(QWidget):
         """By default the grid in front, with the settings as they now are."""
         shelf = shelf or self.shelf
         if shelf is self.scored and shelf.item:
-            self._score_choices(shelf.item.name, Drawing(shelf.item.own, in_frame=True))
+            item = shelf.item
+            self._score_choices(item.name, Drawing(item.own, in_frame=True) if item.own else item.traces[0].strokes)
         elif orders := self._orders(shelf):
             self._fill(shelf, orders, revise, asked)
 
     def _orders(self, shelf: Shelf) -> list[Order]:
-        item, seed, source = shelf.item, self.seed.value(), self.prior.source()
+        item, seed, source = (
+            shelf.item,
+            self.seed.value(),
+            self.prior.source(None, self.category.category * self._doodles),
+        )
         if shelf is self.concepts:
-            return [Order(sample_name(source.name, seed), source, item)]
+            return [Order(sample_name(source.name, seed, source.condition), source, item)]
         if shelf is self.compared:
             sources = self.prior.compared()
             return [Order(f"{PRIORS.get(each.name, each.name)} compared, seed {seed}", each) for each in sources]
@@ -253,17 +290,21 @@ class ImagineTab(QWidget):
         if shelf is self.completions and self.opening.paths:
             return [Order("Completions", source, self.opening)]
         if shelf is self.futures and item:
-            return [Order(item.name, self.prior.source(item.prior, item.like), item)]
+            return [Order(item.name, self.prior.source(item.prior, item.like or item.category), item)]
         return []
 
-    def _branch_here(self, start: Points | None = None) -> None:
+    def _branch_here(self, start: Points | None = None, redraw: bool = False) -> None:
         if self.steps.story and (item := self.shelf.item):
-            branch = Branch(self.steps.story.trace, self.steps.story.own, self.steps.step, start)
-            how = f"from choice {self.steps.step + 1}" if start is None else "steered"
+            branch = Branch(self.steps.story.trace, self.steps.story.own, self.steps.step, start, redraw)
+            how = "redrawn" if redraw else f"from choice {self.steps.step + 1}" if start is None else "steered"
             name = f"Futures of {self.title.text()}, {how}"
             self.futures.clear("Drawing…")
             self.pages.setCurrentWidget(self.futures)
-            self._fill(self.futures, [Order(name, self.prior.source(item.prior, item.like), branch)], revise=False)
+            self._fill(
+                self.futures,
+                [Order(name, self.prior.source(item.prior, item.like or item.category), branch)],
+                revise=False,
+            )
 
     def _finish(self, path: Points, times: Floats) -> None:
         self._show_opening(with_stroke(self.opening, path, times))
@@ -284,4 +325,4 @@ class ImagineTab(QWidget):
 
     def _send(self) -> None:
         if self.steps.story:
-            self.sent.emit(self.title.text(), Drawing(self.steps.story.curves))
+            self.sent.emit(self.title.text(), Drawing(self.steps.story.curves), self.steps.story.frame)

@@ -123,7 +123,10 @@ class CommandPage(Page):
     def _arguments(self, omitting: Path | None = None) -> list[str]:
         """The window's data and weights come first, so that More options can name others."""
         root = omniglot_folder()
-        own = {"--data": root != omitting and root, "--model": "model" in self._spec.options and self.weights}
+        own = {
+            "--data": "data" in self._spec.options and root != omitting and root,
+            "--model": "model" in self._spec.options and self.weights,
+        }
         return self.settings.arguments([(flag, str(path.absolute())) for flag, path in own.items() if path])
 
     def _launch(self, command: str, arguments: Sequence[str]) -> None:

@@ -83,9 +83,10 @@ class LabTab(QWidget):
         """Its results are those of one model, and running it again would use the one that is loaded."""
         return item.page in self.experiments and bool(item.provenance.weights)
 
-    def use_weights(self, weights: Path | None) -> None:
-        for page in self.experiments.values():
-            page.weights = weights
+    def use_weights(self, weights: Path | None, domain: str = "characters") -> None:
+        """The pages of another domain use its shipped model."""
+        for page, spec in zip(self.experiments.values(), EXPERIMENTS, strict=True):
+            page.weights = weights if spec.domain == domain else None
             page.show_command()
 
     def make_again(self) -> None:
@@ -139,7 +140,7 @@ class LabTab(QWidget):
     def _refresh(self) -> None:
         chosen = (page for page, each in self._rows.items() if each is self.list.currentItem())
         self._stack.setCurrentWidget(next(chosen, self.front))
-        self.offer.check(needed=self.front.name in self.experiments)
+        self.offer.check(needed=any(each.name == self.front.name and "data" in each.options for each in EXPERIMENTS))
         self._on_page(ExperimentPage.show_command)
         self._show_state()
 

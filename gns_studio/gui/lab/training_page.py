@@ -29,11 +29,12 @@ from gns_studio.gui.widgets import action, button, column, described, enable_unl
 from gns_studio.io.sessions.items import Experiment, Provenance, as_name
 from gns_studio.model.joint import Calibration
 from gns_studio.model.training import checkpoints
-from gns_studio.model.training.checkpoints import checkpoint_path, kind_in, loss_plot, losses_so_far
+from gns_studio.model.training.checkpoints import checkpoint_path, domain_in, kind_in, loss_plot, losses_so_far
 
 _LISTED, _SMALLEST = 15, (220, 200)
 _LOSSES_TIP = "Lower is better. Training is on warped drawings, with dropout, so its loss may lie above the other"
 _SAMPLES_TIP = "Always drawn with the same random numbers, so what changes is what the networks have learned"
+_CALIBRATED = "Training calibrates doodles itself."
 _USUAL = "gns-trained.safetensors"
 _PROBLEM = "problem"
 """The measure whose label says why a run failed."""
@@ -240,7 +241,10 @@ class TrainingPage(CommandPage):
 
     def _show_commands(self, resumable: bool, kind: str, no_data: str) -> None:
         busy, no_weights = "A run is under way." * self.running, "There are no weights in the file yet." * (not kind)
-        unfit = "Only GNS weights are calibrated." * (kind != "gns") or "Let the run finish first." * resumable
+        unfit = "Only GNS weights are calibrated." * (kind != "gns") or _CALIBRATED * (
+            domain_in(self.target) == "doodles"
+        )
+        unfit = unfit or "Let the run finish first." * resumable
         tip = "Go on from the last whole epoch" if resumable else "Start"
         rename(self.train, "&Resume" if resumable and not busy else "&Train", tip)
         where = "in every tab" if kind == "gns" else "in Imagine"

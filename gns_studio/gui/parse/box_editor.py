@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPen, QWheelEvent
 
 from gns_studio.core.framing import Box, Preview
-from gns_studio.core.geometry import Floats, Points, Transform
+from gns_studio.core.geometry import Floats, Transform
 from gns_studio.gui.painting import Screen, Sheet
-from gns_studio.plot.picture import stroke_colour
+from gns_studio.plot.picture import Picture
 
 _MARGIN, _GRIP, _SMALLEST = 10, 6, 6
 """In pixels of the screen."""
@@ -40,7 +40,7 @@ class BoxEditor(Sheet):
         self.selected = -1
         self._image, self._size = QImage(), np.ones(2)
         self._centre, self._zoom = np.zeros(2), 1.0
-        self._parse: Sequence[Points] = ()
+        self._parse = Picture(())
         self._drag: tuple[Floats, Box, tuple[int, ...], list[Box]] | None = None
         """Where it began, the box as it was, the sides that move, and all the boxes as they were."""
         self.setMouseTracking(True)
@@ -71,9 +71,9 @@ class BoxEditor(Sheet):
         self.boxes, self.selected, self._drag = list(boxes), selected, None
         self.update()
 
-    def show_parse(self, strokes: Sequence[Points]) -> None:
+    def show_parse(self, parse: Picture) -> None:
         """In the picture's pixels."""
-        self._parse = strokes
+        self._parse = parse
         self.update()
 
     def paint(self, screen: Screen) -> None:
@@ -86,8 +86,8 @@ class BoxEditor(Sheet):
         painter.setClipRect(self.rect().adjusted(inset, inset, -inset, -inset))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(whole, self._image)
-        for index, stroke in enumerate(self._parse):
-            screen.lines([self.to_screen(stroke + 0.5)], stroke_colour(index), 2.5)
+        for index, stroke in enumerate(self._parse.strokes):
+            screen.lines([self.to_screen(stroke + 0.5)], self._parse.colour(index), 2.5)
         if self.boxes and not self._many:
             outside = QPainterPath()
             outside.addRect(whole)

@@ -14,13 +14,15 @@ from gns_studio.io.sessions.items import Character, Pinned
 from gns_studio.model.prior import Type
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.scene import Scene, ShownParses, parse_title
-from gns_studio.plot.words import percent_text, strokes_text
+from gns_studio.plot.words import percent_text, strokes_text, what_text
 
 _PARTS_TIP = (
     "The chance that the character was drawn with these parts, in any order. The card shows their likeliest order. "
     "Dots and very short strokes do not tell two ways apart."
 )
+_NAMES_TIP = "The chance that its parts are named and grouped like this. What it shares with the first card is faded."
 _UNGROUPED = "An earlier GNS Studio parsed this, and did not group its parses by their parts."
+_IN_ORDER = "A doodle's strokes keep their order."
 _ORDER_TIP = "The chance that the character was drawn in just this way."
 _DRAWN_TIP = "The strokes as they were really drawn, and the weight of just that way. The parser sees only the image."
 _OTHER_TIP = "The weight that these cards leave for all other ways"
@@ -97,6 +99,7 @@ class Choices(CardRow):
 
     def show_parses(self, shown: ShownParses) -> None:
         self._shown = shown
+        self.drawn.setHidden(self.drawn.isHidden() or bool(shown.result.categories))
         if shown.drawn:
             self._show_drawn(shown.scene.picture(shown.drawn), shown.drawn_splines, shown.result.drawn)
         self._show_cards(None, 0)
@@ -123,15 +126,21 @@ class Choices(CardRow):
         for card, (parts, order, weight) in zip(self.cards, entries, strict=False):
             parse = result.parts[parts].orders[order]
             picture, agreement = self._shown.pictures[parse], agreements.get(parse)
-            if agreement == "program":
+            shown = picture
+            if result.categories:
+                shown, note = self._shown.scene.beside(result.parts[0].strokes, parse.strokes)
+                note = note or what_text(parse.strokes)
+            elif agreement == "program":
                 note = "\N{CHECK MARK} as drawn"
             elif opened is not None:
                 note = f"order {order + 1}"
             else:
                 note = "\N{CHECK MARK} parts" if agreement == "parts" else strokes_text(len(parse.strokes))
             card.setText(percent_text(weight))
-            card.show_picture(picture, note, [weight])
-            described(card, card.accessibleName(), _PARTS_TIP if by_parts else _ORDER_TIP)
+            card.show_picture(shown, note, [weight])
+            described(
+                card, card.accessibleName(), _NAMES_TIP if result.categories else _PARTS_TIP if by_parts else _ORDER_TIP
+            )
             title = f"Parts {parts + 1}" if by_parts else parse_title(result, parse, by_parts=True)
             gain = math.log(weight / parse.weight) if parse.weight else 0.0
             self._choices[card] = Choice(title, picture, parse.strokes, parse, parse.terms, gain, (parts, order))
@@ -145,16 +154,22 @@ class Choices(CardRow):
             rename(self.open, "Or&ders", "Show the likeliest orders of the chosen parts")
         else:
             rename(self.open, "&All Parts", "Show the ways to cut the character again")
-        widgets.enable_unless(
-            _UNGROUPED * (self._shown.result.space is None) if self._shown else UNPARSED_YET, self.open
+        result = self._shown and self._shown.result
+        obstacle = (
+            _IN_ORDER
+            if result and result.categories
+            else _UNGROUPED * (result.space is None)
+            if result
+            else UNPARSED_YET
         )
+        widgets.enable_unless(obstacle, self.open)
 
     def show_pinned(self, scene: Scene, pinned: Pinned | None) -> None:
         self._choices.pop(self.pinned, None)
         self.pinned.setVisible(pinned is not None)
         if pinned:
             strokes = pinned.program.strokes
-            picture = scene.picture([stroke.curve for stroke in strokes])
+            picture = scene.parse(strokes)
             self.pinned.show_picture(picture, pinned.origin)
             self._choices[self.pinned] = Choice("Pinned parse", picture, strokes, pinned.program, pinned.terms)
         (self.pinned if pinned else self.cards[0]).setChecked(True)

@@ -91,8 +91,7 @@ class ExemplarsView(QWidget):
 
     def _picture(self, index: int, lanes: bool = False) -> Picture:
         assert self.shown
-        curves = [stroke.curve for stroke in self.shown.tokens[index].strokes]
-        return in_frame(curves, self.shown.provenance.frame, lanes)
+        return in_frame(self.shown.tokens[index].strokes, self.shown.provenance.frame, lanes)
 
     def _show_chosen(self) -> None:
         character, index = self._document.character(self._key), self.grid.currentRow()

@@ -1,6 +1,7 @@
 """Where a character comes from: the canvas that it is drawn on, or its picture."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, QSize
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from gns_studio.api.document import Document, Key, unused_name
 from gns_studio.api.pages import UNPARSED
 from gns_studio.api.sketch import centring, on_page, with_stroke
-from gns_studio.core.geometry import Drawing, Floats, Points, Transform
+from gns_studio.core.geometry import FRAME, Drawing, Floats, Frame, Points, Transform
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.icons import drawing_icon
@@ -18,8 +19,9 @@ from gns_studio.gui.parse.picture_pane import PicturePane
 from gns_studio.gui.widgets import action, button, column, holding, readout, row, stack
 from gns_studio.io.examples import example_drawings
 from gns_studio.io.sessions.items import Character
+from gns_studio.plot.picture import Picture
 
-_INVITATION = "Draw a character here, or drop images, strokes or a folder"
+_INVITATION = "Draw a {} here, or drop images, strokes or a folder"
 _EXAMPLE = "This is an example. Draw or drop your own here."
 _FROM_FILE = "Draw here to start a new character."
 
@@ -36,6 +38,7 @@ class SourcePane(QWidget):
         self.examples = {action(self, name, partial(self.add, name, each)): each for name, each in drawings.items()}
         self.title = readout(bold=True)
         self._lay_out(commands)
+        self.show_domain(doodles=False)
         self._paint_icons()
         self.canvas.pen_down.connect(self._on_pen_down)
         self.canvas.pen_up.connect(self._on_pen_up)
@@ -44,9 +47,9 @@ class SourcePane(QWidget):
         command, drawing = next(iter(self.examples.items()))
         self._document.offer(Character(command.text(), source="Built-in example", drawing=drawing))
 
-    def add(self, name: str, drawing: Drawing) -> None:
-        """A drawing in the model's frame, which the user may go on with."""
-        self._document.add("Add", [Character(name, drawing=on_page(drawing))])
+    def add(self, name: str, drawing: Drawing, frame: Frame = FRAME) -> None:
+        """A drawing in a model's frame, which the user may go on with."""
+        self._document.add("Add", [Character(name, drawing=on_page(drawing, frame))])
 
     def show_character(self, key: Key | None, character: Character | None) -> None:
         self._key = key
@@ -55,16 +58,22 @@ class SourcePane(QWidget):
         self._pages.setCurrentIndex(int(has_picture))
         self.title.setText("Picture" if has_picture else "Draw")
         if character is None or character.drawing is None or has_picture:
-            self.canvas.show_ink((), _INVITATION)
+            self.canvas.show_ink((), self._invitation)
             return
         self._to_page = centring(character.drawing) if character.source else Transform()
         hint = _EXAMPLE if self._document.is_unasked(key) else _FROM_FILE if character.source else ""
         self.canvas.show_ink(list(map(self._to_page, character.drawing.paths)), hint)
 
-    def show_parse(self, strokes: Sequence[Points]) -> None:
+    def show_parse(self, parse: Picture) -> None:
         """In the source's own coordinates."""
-        self.canvas.show_parse(list(map(self._to_page, strokes)) if self._pages.currentIndex() == 0 else ())
-        self.picture.editor.show_parse(strokes)
+        on_canvas = tuple(map(self._to_page, parse.strokes)) if self._pages.currentIndex() == 0 else ()
+        self.canvas.show_parse(replace(parse, strokes=on_canvas))
+        self.picture.editor.show_parse(parse)
+
+    def show_domain(self, doodles: bool) -> None:
+        """The examples are characters."""
+        self._invitation = _INVITATION.format("doodle" if doodles else "character")
+        self._examples.setHidden(doodles)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
@@ -75,7 +84,8 @@ class SourcePane(QWidget):
         for example in examples:
             example.setIconSize(QSize(28, 28))
             example.setMinimumWidth(22)
-        self._pages = stack(holding(column((self.canvas, 1), row(*examples, 1, spacing=0), spacing=2)), self.picture)
+        self._examples = holding(row(*examples, 1, spacing=0))
+        self._pages = stack(holding(column((self.canvas, 1), self._examples, spacing=2)), self.picture)
         self.setLayout(column(row((self.title, 1), *map(button, commands), spacing=4), (self._pages, 1)))
 
     def _paint_icons(self) -> None:

@@ -32,15 +32,20 @@ from gns_studio.gui.transport import Playhead
 from gns_studio.gui.widgets import UNPARSED_YET, Tabs, action, button, column, enable_unless, holding, row, stack
 from gns_studio.io.sessions.items import Character, HandEdit, Pinned
 from gns_studio.model.prior import Type
+from gns_studio.plot.picture import Picture
 from gns_studio.plot.products import Focus, Product
 from gns_studio.plot.scene import ShownParses, agreement_text, shown_parses
+from gns_studio.plot.words import categories_text
 
 _Record = Framed | ShownParses | InputError
 _POOR_FIT = 0.7
 _PLAIN_TIP = "Weigh parses by Bayes' rule alone, in every view: no habit, and no calibration to people"
 _SCORE_TIP = "Step through the chosen strokes as the prior would have drawn them, to see which choice surprises it"
 _PIN_TIP = "Settle on the strokes in view: all else then uses them in place of the best parse"
-_NOTHING = "Draw a character, or try an example, to see it parsed."
+_NOTHING = (
+    "Draw a character, or try an example, to see it parsed.",
+    "Draw a pig, a duck or a candle to see its parts.",
+)
 
 
 class ParseTab(QWidget):
@@ -55,6 +60,7 @@ class ParseTab(QWidget):
         self.key: Key | None = None
         self.character: Character | None = None
         self.shown: ShownParses | None = None
+        self._nothing = _NOTHING[False]
         self.new = action(self, "New C&haracter", self._start_new, "N", "Start a new character", "New")
         self.source, self.cards = SourcePane(document, engine, (side.undo, side.redo, self.new)), Choices()
         self.replay, self.scores = Replay("Replay of the chosen parse"), ScorePanel()
@@ -103,6 +109,16 @@ class ParseTab(QWidget):
     def parse_if_waiting(self) -> None:
         if self.character and self.character.waiting:
             self.parse()
+
+    def show_domain(self, doodles: bool) -> None:
+        """Editing strokes and Omniglot are for characters, as is the example that is offered."""
+        self.source.show_domain(doodles)
+        self.views.leave_out(doodles, self.edit, self.browser)
+        self._nothing = _NOTHING[doodles]
+        if self.character is None:
+            self._show_character()
+        elif doodles and self._document.is_unasked(self.key):
+            self._start_new()
 
     def make_again(self) -> None:
         """With the weights that are loaded now. It is a new item, so that the two can be compared."""
@@ -170,7 +186,7 @@ class ParseTab(QWidget):
         self.scores.show_image(None)
         self.status.emit(character.error if character else "")
         if character is None:
-            self._show_nothing(_NOTHING)
+            self._show_nothing(self._nothing)
         elif character.waiting:
             self._show_nothing("Parsing…")
             self.parse()
@@ -247,7 +263,8 @@ class ParseTab(QWidget):
         shown, choice = self.shown, self.cards.chosen
         self.scores.show_scores(choice, self.cards.best, shown.result if shown else None)
         strokes = choice.strokes if choice and choice.program else ()
-        self.source.show_parse([shown.result.to_source(stroke.curve) for stroke in strokes] if shown else ())
+        curves = tuple(shown.result.to_source(stroke.curve) for stroke in strokes) if shown else ()
+        self.source.show_parse(replace(choice.picture if choice else Picture(()), strokes=curves))
         enable_unless(UNPARSED_YET * (choice is None), self.score)
         self._name_pin()
         if choice:
@@ -317,6 +334,8 @@ def _show(character: Character, bench: Workbench) -> _Record:
 
 
 def _verdict(shown: ShownParses) -> str:
+    if shown.result.categories:
+        return categories_text(shown.result.categories)
     if shown.result.parses[0].fit < _POOR_FIT:
         return "No parse fits this ink well: its lines run together. Try a simpler or more open character."
     return agreement_text(shown.result, shown.drawn, by_parts=True) if shown.drawn else ""

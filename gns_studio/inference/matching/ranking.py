@@ -11,6 +11,7 @@ from gns_studio.core.geometry import Floats
 from gns_studio.errors import InputError
 from gns_studio.inference.matching.results import Glyph, Match, Ranking
 from gns_studio.inference.matching.scores import SCORERS, Pair
+from gns_studio.inference.own import OwnInference
 from gns_studio.model.matcher import Odds
 from gns_studio.model.weights import Model
 from gns_studio.settings import MAX_EXAMPLES, Score
@@ -37,13 +38,17 @@ def ranking_in_steps(
     labels = {index: label for index, (label, glyph) in enumerate(examples) if glyph}
     pairs, scores = [Pair(glyph, query, model) for _, glyph in examples if glyph], list[float]()
     check_classes(list(labels.values()))
+    own, odds = model.prior if isinstance(model.prior, OwnInference) else None, model.matcher.odds[score.value]
     for first in range(0, len(pairs), _AT_ONCE):
         part = pairs[first : first + _AT_ONCE]  # The refits of copies are let go, or many would fill the memory.
-        scores += SCORERS[score.value](list(map(replace, part)) if first else part)
+        if own:
+            more, odds = own.compared([each.example for each in part], query, score)
+        scores += more if own else SCORERS[score.value](list(map(replace, part)) if first else part)
         yield
-    found, places = ranked(list(labels.values()), scores, model.matcher.odds[score.value]), list(labels)
+    found, places = ranked(list(labels.values()), scores, odds), list(labels)
+    explained = 0 if own else EXPLAINED
     matches = (
-        replace(each, example=places[each.example], fit=pairs[each.example].forward.shown() if n < EXPLAINED else None)
+        replace(each, example=places[each.example], fit=pairs[each.example].forward.shown() if n < explained else None)
         for n, each in enumerate(found.matches)
     )
     return replace(found, matches=tuple(matches))

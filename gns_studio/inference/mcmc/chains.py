@@ -10,9 +10,10 @@ import numpy as np
 from gns_studio import settings
 from gns_studio.errors import InputError
 from gns_studio.inference.graph import Walks
-from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, State
+from gns_studio.inference.mcmc.kinds import ChainSettings, State
 from gns_studio.inference.mcmc.run import Recorder, Run
 from gns_studio.inference.mcmc.steps import take_steps
+from gns_studio.inference.own import OwnPosterior
 from gns_studio.inference.parse import ParseResult
 from gns_studio.inference.parsing import posterior_of, program_of
 from gns_studio.inference.posterior import Posterior
@@ -45,15 +46,16 @@ def chains_in_steps(
     if chosen.beta is not None:
         model = replace(model, calibration=replace(model.calibration, beta=chosen.beta))
     posterior = posterior_of(model, result)
+    if not (moves := [move for move in posterior.moves if move in chosen.moves]):
+        raise InputError(f"A doodle's strokes stay as they were drawn. Its moves are {', '.join(posterior.moves)}.")
     if earlier:
         programs = [tuple(map(earlier.walk, earlier.state(done, chain))) for chain in range(earlier.chains)]
     else:
         first = [] if start is None else [program_of(posterior, result, start)]
         programs = [*first, *_starts(posterior, result, chosen)][: chosen.chains]
     states = list(map(State, programs, posterior.log_joint(programs)))
-    recorder, paused = Recorder(lambda walk: posterior.fit(walk).path, states, earlier), time.monotonic()
+    recorder, paused = Recorder(posterior.stroke, states, earlier), time.monotonic()
     yield recorder.run()
-    moves = [move for move in MOVES if move in chosen.moves]
     for each in take_steps(posterior, states, moves, chosen.seed, range(done + 1, done + steps + 1)):
         recorder.add(each)
         if time.monotonic() - paused > _PAUSE:
@@ -62,9 +64,12 @@ def chains_in_steps(
     yield recorder.run()
 
 
-def _starts(posterior: Posterior, result: ParseResult, chosen: ChainSettings) -> list[Walks]:
+def _starts(posterior: Posterior | OwnPosterior, result: ParseResult, chosen: ChainSettings) -> list[Walks]:
     """Far apart, or their agreement would show nothing: each way to cut it, all but the best in a random order."""
-    rng, reverse = np.random.default_rng(chosen.seed), posterior.graph.reverse
+    rng = np.random.default_rng(chosen.seed)
+    if not isinstance(posterior, Posterior):
+        return posterior.starts(result, chosen.chains, rng)
+    reverse = posterior.graph.reverse
     best, *others = islice(cycle(parts.orders[0].walks for parts in result.parts), chosen.chains)
     shuffled = ([walks[index] for index in rng.permutation(len(walks))] for walks in others)
     return [best, *(tuple(reverse(walk) if rng.random() < 0.5 else walk for walk in walks) for walks in shuffled)]

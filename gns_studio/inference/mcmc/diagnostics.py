@@ -10,7 +10,7 @@ import numpy as np
 
 from gns_studio.core.geometry import Floats, Ints
 from gns_studio.core.spline import Stroke
-from gns_studio.inference.agreement import EquivalenceClasses, Signature, parts_of
+from gns_studio.inference.agreement import EquivalenceClasses, NamedClasses, Signature
 from gns_studio.inference.mcmc.run import Run
 from gns_studio.inference.parse import Parse, ParseResult
 
@@ -42,7 +42,7 @@ class Visits:
         self,
         run: Run,
         first: int,
-        classes: EquivalenceClasses,
+        classes: EquivalenceClasses | NamedClasses,
         by: Callable[[Signature], Signature],
         listed: Sequence[tuple[Parse, float]],
     ) -> None:
@@ -138,10 +138,10 @@ def diagnosis_of(result: ParseResult, run: Run) -> Diagnosis:
     tallies = {move: Tally(*row) for move, row in zip(run.moves, run.outcomes().tolist(), strict=True)}
     if (space := result.space) is None or run.is_earlier:
         return Diagnosis(rhat, ess, None, False, "An earlier GNS Studio left this run unfinished.", tallies, (), ())
-    classes = EquivalenceClasses(space.graph, space.leaders)
+    classes = space.classes()
     visits = (
         Visits(run, first, classes, tuple, [(each, each.weight) for each in result.parses]),
-        Visits(run, first, classes, parts_of, [(each.orders[0], each.weight) for each in result.parts]),
+        Visits(run, first, classes, classes.parts_of, [(each.orders[0], each.weight) for each in result.parts]),
     )
     disagreement = max((gap for each in visits if (gap := each.disagreement()) is not None), default=None)
     programs, parts = (each.entries(space.share) for each in visits)

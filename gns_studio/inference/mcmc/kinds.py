@@ -55,6 +55,12 @@ def restructures(move: str) -> bool:
     return move not in ("reverse", "reorder", "nudge")
 
 
+class Proposal(NamedTuple):
+    program: Walks
+    log_forward: float = 0.0
+    log_reverse: float = 0.0
+
+
 class State(NamedTuple):
     program: Walks
     terms: Terms

@@ -4,13 +4,13 @@ import math
 from bisect import bisect
 from collections.abc import Callable, Collection
 from itertools import accumulate
-from typing import NamedTuple
 
 import numpy as np
 
 from gns_studio.core.geometry import Floats
 from gns_studio.inference.graph import Graph, Walks
-from gns_studio.inference.mcmc.kinds import Move
+from gns_studio.inference.mcmc.kinds import Move, Proposal
+from gns_studio.inference.own import OwnPosterior
 from gns_studio.inference.policy import actions_of
 from gns_studio.inference.posterior import Posterior
 
@@ -22,19 +22,17 @@ _POWERS = (1.0, 1.0, 0.8, 0.4)
 """A regrowth evens out the policy by one of these, there and back, so that it reaches what the policy neglects."""
 
 
-class Proposal(NamedTuple):
-    program: Walks
-    log_forward: float = 0.0
-    log_reverse: float = 0.0
-
-
 def choose(moves: Collection[str], rng: np.random.Generator) -> Move:
     totals = list(accumulate(share * (move in moves) for move, share in _SHARES.items()))
     return list(_SHARES)[bisect(totals, rng.random() * totals[-1])]
 
 
-def propose(move: Move, program: Walks, posterior: Posterior, rng: np.random.Generator) -> Proposal | None:
+def propose(
+    move: Move, program: Walks, posterior: Posterior | OwnPosterior, rng: np.random.Generator
+) -> Proposal | None:
     """None where the move is impossible, or would leave the space."""
+    if not isinstance(posterior, Posterior):
+        return posterior.propose(move, program, rng)
     proposal = _MOVES[move](program, posterior, rng)
     return proposal if proposal and posterior.allows(proposal.program) else None
 

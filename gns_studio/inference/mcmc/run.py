@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gns_studio.core.geometry import Floats, Ints
+from gns_studio.core.parts import PartStroke
 from gns_studio.core.spline import Stroke
 from gns_studio.inference.graph import Walk
-from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, EARLIER_RATIO, MOVES, Ratio, State, Step
+from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, EARLIER_RATIO, MOVES, Move, Ratio, State, Step
 
 
 def step_type(terms: int) -> np.dtype[np.void]:
@@ -58,6 +59,8 @@ class Run:
     """`STROKE`."""
     controls: NDArray[np.float32]
     walks: tuple[Walk, ...]
+    named: tuple[PartStroke, ...] = ()
+    """A doodle's strokes are here, one for each row of `strokes`, and not in `controls`."""
 
     @property
     def is_earlier(self) -> bool:
@@ -66,7 +69,7 @@ class Run:
 
     @property
     def moves(self) -> tuple[str, ...]:
-        return EARLIER_MOVES if self.is_earlier else MOVES
+        return EARLIER_MOVES if self.is_earlier else MOVES[: MOVES.index(Move.REVERSE) if self.named else None]
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -93,8 +96,17 @@ class Run:
         return sum(array.nbytes for array in arrays) + 4 * sum(map(len, self.walks))
 
     def stroke_counts(self) -> Ints:
-        """Of the state after each step, indexed [step, chain]."""
-        return np.take_along_axis(self.steps["count"], self.steps["state"], 0).astype(np.int64)
+        """Of the state after each step, indexed [step, chain]. For a doodle, they are of its parts."""
+        counts = self.steps["count"].astype(np.int64)
+        if self.named:
+            counts = np.take(
+                [each.label.part + 1 for each in self.named], self.members[self.steps["first"] + counts - 1]
+            )
+        return np.take_along_axis(counts, self.steps["state"], 0)
+
+    @property
+    def counted(self) -> str:
+        return "Parts" if self.named else "Strokes"
 
     def outcomes(self) -> Ints:
         """For each of `moves`, how often it was accepted, rejected and impossible."""
@@ -128,6 +140,8 @@ class Run:
         return self._proposal(self.steps["state"][step, chain], chain)
 
     def stroke(self, row: int) -> Stroke:
+        if self.named:
+            return self.named[row]
         _, first, count = self.strokes[row].item()
         return Stroke(self.controls[first : first + count].astype(np.float64))
 
@@ -150,6 +164,7 @@ class Recorder:
         self._strokes = _Column(earlier.strokes if earlier else np.empty(0, STROKE))
         self._controls = _Column(earlier.controls if earlier else np.empty((0, 2), np.float32))
         self._walks = {walk: row for row, walk in enumerate(earlier.walks if earlier else ())}
+        self._named = list(earlier.named if earlier else ())
         self._standing = [(0, sum(state.terms)) for state in states]
         if earlier is None:
             self._steps.extend([[self._row(chain, -1, state, None, True) for chain, state in enumerate(states)]])
@@ -164,7 +179,7 @@ class Recorder:
     def run(self) -> Run:
         columns = (self._steps, self._members, self._strokes, self._controls)
         steps, members, strokes, controls = (column.values[: column.size] for column in columns)
-        return Run(steps, members, strokes, controls, tuple(self._walks))
+        return Run(steps, members, strokes, controls, tuple(self._walks), tuple(self._named))
 
     def _row(
         self, chain: int, move: int, proposal: State | None, ratio: Ratio | None, accepted: bool
@@ -178,7 +193,10 @@ class Recorder:
     def _stroke(self, walk: Walk) -> int:
         """Each walk has one, in the same row."""
         if walk not in self._walks:
-            self._walks[walk], controls = len(self._walks), self._fit(walk).controls
+            self._walks[walk], controls = len(self._walks), (stroke := self._fit(walk)).controls
+            if isinstance(stroke, PartStroke):
+                self._named.append(stroke)
+                controls = controls[:0]
             self._strokes.extend([(self._walks[walk], self._controls.size, len(controls))])
             self._controls.extend(controls)
         return self._walks[walk]

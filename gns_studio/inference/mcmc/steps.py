@@ -6,11 +6,14 @@ import numpy as np
 
 from gns_studio.inference.mcmc.kinds import Move, Ratio, State, Step
 from gns_studio.inference.mcmc.moves import choose, propose
+from gns_studio.inference.own import OwnPosterior
 from gns_studio.inference.posterior import Posterior
 from gns_studio.model.batching import batched, together
 
 
-async def mh_step(state: State, move: Move, posterior: Posterior, rng: np.random.Generator) -> tuple[State, Step]:
+async def mh_step(
+    state: State, move: Move, posterior: Posterior | OwnPosterior, rng: np.random.Generator
+) -> tuple[State, Step]:
     """Accept with chance min(1, p(x', image) q(x | x') / (p(x, image) q(x' | x))). Gives the new state and a record."""
     proposal = propose(move, state.program, posterior, rng)
     if proposal is None:
@@ -27,7 +30,7 @@ async def mh_step(state: State, move: Move, posterior: Posterior, rng: np.random
 
 
 def take_steps(
-    posterior: Posterior, states: Sequence[State], moves: Collection[str], seed: int, numbers: range
+    posterior: Posterior | OwnPosterior, states: Sequence[State], moves: Collection[str], seed: int, numbers: range
 ) -> Iterator[Sequence[Step]]:
     """A step of every chain for each number, each with its own random numbers, so a run can be stopped and extended."""
     for number in numbers:

@@ -10,6 +10,7 @@ import numpy as np
 
 from gns_studio.core.framing import Adjustment, Box
 from gns_studio.core.geometry import FRAME, Bitmap, Drawing, Frame, Transform
+from gns_studio.core.parts import Label, PartStroke
 from gns_studio.core.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
 from gns_studio.core.spline import Stroke
 from gns_studio.inference.graph import Graph
@@ -21,7 +22,7 @@ from gns_studio.inference.parse import AnyTerms, Parse, ParseResult, Parts, Prog
 from gns_studio.io.sessions import items
 from gns_studio.io.sessions.items import ChainRun, Character, Classification, Item, Parsed, Provenance, Samples
 from gns_studio.io.sessions.schema import SCHEMA
-from gns_studio.model.distributions import Bernoulli, Mixture
+from gns_studio.model.distributions import Bernoulli, Categorical, Mixture
 from gns_studio.model.joint import Calibration, Terms
 from gns_studio.model.prior import Choice, Token, Trace
 from gns_studio.settings import Score
@@ -113,7 +114,7 @@ def _search(parses: tuple[Parse, ...], scale: float, shift: np.ndarray, **cells:
         parts = tuple(Parts(each.weight, (each,)) for each in parses)
         ambiguity = sum(each.weight * math.log2(1 / each.weight) for each in parses if each.weight > 1e-300) + 0.0
     to_source = Transform(scale, tuple(shift.tolist()))
-    result = ParseResult(parses, parts, ambiguity, _take_image(cells), to_source, drawn, space)
+    result = ParseResult(parses, parts, ambiguity, _take_image(cells), to_source, drawn, space, cells.pop("categories"))
     return Parsed(result, used=_take_adjustment(cells), **cells)
 
 
@@ -123,7 +124,7 @@ def _search_cells(parsed: Parsed) -> Cells:
 
 def _diagnosis(moves: np.ndarray, **cells: Any) -> Diagnosis:
     rhat, ess = ({name: cells.pop(f"{measure}_{name}") for name in _TRACES} for measure in ("rhat", "ess"))
-    names = EARLIER_MOVES if len(moves) == len(EARLIER_MOVES) else MOVES
+    names = EARLIER_MOVES if len(moves) == len(EARLIER_MOVES) else MOVES[: len(moves)]
     tallies = {move: Tally(*row) for move, row in zip(names, moves.tolist(), strict=True)}
     return Diagnosis(rhat, ess, moves=tallies, **cells)
 
@@ -145,7 +146,7 @@ def _run(chains: int, seed: int, beta: float | None, moves: str, plain: bool, **
 
     cells["step_ratio"] = max(cells["step_ratio"], cells.pop("step_terms"), key=len)
     steps = records("step", step_type(cells["step_ratio"].shape[1])).reshape(-1, chains)
-    run = Run(steps, cells.pop("members"), records("stroke", STROKE), cells.pop("controls"), cells.pop("walks"))
+    run = Run(steps, cells.pop("members"), records("stroke", STROKE), *map(cells.pop, ("controls", "walks", "named")))
     return ChainRun(run, settings=ChainSettings(chains, seed, beta, frozenset(moves.split(",")), plain), **cells)
 
 
@@ -172,17 +173,23 @@ def _character_cells(character: Character) -> Cells:
 
 
 def _choice(value: np.ndarray, logit: float | None, mixture: np.ndarray, **cells: Any) -> Choice:
+    words = Categorical(cells.pop("options"), cells.pop("log_weights"))
+    if len(words.options) != len(words.log_weights):
+        raise ValueError("a choice's options do not match their weights")
+    if words.options:
+        return Choice(value=words.options[round(value[0])], distribution=words, **cells)
     if logit is not None:
         return Choice(value=bool(value[0]), distribution=Bernoulli(logit), **cells)
     return Choice(value=value, distribution=Mixture(mixture[:, 0], mixture[:, 1:3], mixture[:, 3:]), **cells)
 
 
 def _choice_cells(choice: Choice) -> Cells:
-    drawn_from = choice.distribution
+    drawn_from, blank = choice.distribution, {"logit": None, "mixture": (), "options": (), "log_weights": ()}
     if isinstance(drawn_from, Bernoulli):
-        return {"value": (choice.value, 0), "logit": drawn_from.logit, "mixture": ()}
-    mixture = np.column_stack([drawn_from.log_weights, drawn_from.means, drawn_from.covariances])
-    return {"logit": None, "mixture": mixture}
+        return blank | {"value": (choice.value, 0), "logit": drawn_from.logit}
+    if isinstance(drawn_from, Categorical):
+        return blank | vars(drawn_from) | {"value": (drawn_from.options.index(choice.value), 0)}
+    return blank | {"mixture": np.column_stack([drawn_from.log_weights, drawn_from.means, drawn_from.covariances])}
 
 
 def _samples(kind: items.SampleKind, traces: tuple[Trace, ...], **cells: Any) -> Samples:
@@ -261,13 +268,17 @@ CONVERTERS = {
     "drawings": Converter(
         lambda times, **cells: Drawing(times=times or None, **cells), lambda drawing: {"times": drawing.times or ()}
     ),
-    "splines": Converter(Stroke),
+    "labels": Converter(Label),
+    "splines": Converter(
+        lambda controls, label: PartStroke(controls, label) if label else Stroke(controls),
+        lambda stroke: {"label": getattr(stroke, "label", None)},
+    ),
     "walks": Converter(lambda arcs: tuple(arcs.tolist()), lambda arcs: {"arcs": arcs}),
     "parses": Converter(_program, lambda parse: {"weight": getattr(parse, "weight", None), **_terms_cells(parse)}),
     "parts": Converter(Parts),
     "spaces": Converter(
-        lambda edges, origins, **cells: Space(Graph(edges, origins), **cells),
-        lambda space: {"edges": space.graph.edges, "origins": space.graph.origins},
+        lambda edges, origins, **cells: Space(Graph(edges, origins) if edges else None, **cells),
+        lambda space: vars(space.graph) if space.graph else {"edges": (), "origins": ()},
     ),
     "searches": Converter(_search, _search_cells),
     "edits": Converter(items.HandEdit),

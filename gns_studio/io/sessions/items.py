@@ -172,6 +172,8 @@ class Samples:
     like: tuple[Type, ...] = ()
     """The example characters of an alphabet prior, in the model's frame."""
     files: tuple[str, ...] = ()
+    category: str = ""
+    """What doodles were asked to be, if anything."""
 
     @property
     def provenances(self) -> list[Provenance]:

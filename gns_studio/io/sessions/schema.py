@@ -103,7 +103,12 @@ SCHEMA: Mapping[str, Mapping[str, Column]] = {
         "pen_width": _NUMBER,
         **_since(4, in_frame=_FLAG, controls=_many("paths")),
     },
-    "splines": {"controls": _POINTS},
+    "labels": _since(5, category=_TEXT, name=_TEXT, part=_WHOLE, parent=Column(np.int64, optional=True)),
+    "splines": {"controls": _POINTS, **_since(5, label=_maybe("labels"))},
+    "words": _since(3, text=_TEXT),
+    "fits": _since(2, start=_many("splines"), token=_many("splines"), spare=_POINTS, missed=_POINTS),
+    "matches": _since(2, label=_TEXT, score=_NUMBER, probability=_NUMBER, example=_WHOLE, fit=_maybe("fits")),
+    "rankings": _since(2, matches=_many("matches"), unknown=_NUMBER),
     "walks": {"arcs": _series(np.int32)},
     "parses": {
         "strokes": _many("splines"),
@@ -114,7 +119,10 @@ SCHEMA: Mapping[str, Mapping[str, Column]] = {
         **_TERMS,
     },
     "parts": _since(4, weight=_NUMBER, orders=_many("parses")),
-    "spaces": _since(4, edges=_many("paths"), origins=_series(np.int64), leaders=_many("walks"), share=_NUMBER),
+    "spaces": {
+        **_since(4, edges=_many("paths"), origins=_series(np.int64), leaders=_many("walks"), share=_NUMBER),
+        **_since(5, traced=_FLAG),
+    },
     "searches": {
         "parses": _many("parses"),
         "image": _IMAGE,
@@ -126,6 +134,7 @@ SCHEMA: Mapping[str, Mapping[str, Column]] = {
         "plain": _FLAG,
         "provenance": _one("provenance"),
         **_since(4, parts=_many("parts"), ambiguity=_NUMBER_OR_NONE, drawn=_maybe("parses"), space=_maybe("spaces")),
+        **_since(5, categories=_maybe("rankings")),
     },
     "edits": {"source": _TEXT, "original": _many("splines"), "strokes": _many("splines"), "selected": _WHOLE},
     "pins": {"origin": _TEXT, "program": _one("parses"), **_TERMS, "provenance": _one("provenance")},
@@ -167,6 +176,7 @@ SCHEMA: Mapping[str, Mapping[str, Column]] = {
         "stroke_count": _series(np.uint8),
         "controls": _series(np.float32, 2, dense=True),
         "walks": _many("walks"),
+        **_since(5, named=_many("splines")),
     },
     "tokens": _since(2, strokes=_many("splines"), parse=_WHOLE),
     "exemplars": _since(2, tokens=_many("tokens"), variability=_NUMBER, provenance=_one("provenance")),
@@ -193,6 +203,7 @@ SCHEMA: Mapping[str, Mapping[str, Column]] = {
         "mixture": _series(np.float64, 6),
         "canvas": _maybe("maps"),
         "attention": _maybe("maps"),
+        **_since(5, options=_many("words"), log_weights=_NUMBERS),
     },
     "traces": {"strokes": _many("splines"), "choices": _many("choices"), "temperature": _NUMBER},
     "types": _since(3, strokes=_many("splines")),
@@ -203,18 +214,15 @@ SCHEMA: Mapping[str, Mapping[str, Column]] = {
         "provenance": _one("provenance"),
         **_since(2, exemplars=_maybe("exemplars"), drawing=_maybe("drawings")),
         **_since(3, prior=Column(str, formerly="gns"), like=_many("types")),
+        **_since(5, category=_TEXT),
     },
     "glyphs": {**_since(2, image=_IMAGE, strokes=_many("splines"), log_prior=_NUMBER), **_OTHER_IMAGE},
-    "fits": _since(2, start=_many("splines"), token=_many("splines"), spare=_POINTS, missed=_POINTS),
-    "matches": _since(2, label=_TEXT, score=_NUMBER, probability=_NUMBER, example=_WHOLE, fit=_maybe("fits")),
-    "rankings": _since(2, matches=_many("matches"), unknown=_NUMBER),
     "specimens": _since(
         2, name=_TEXT, character=_one("characters"), label=_TEXT, glyph=_maybe("glyphs"), ranking=_maybe("rankings")
     ),
     "classifications": _since(
         2, examples=_many("specimens"), queries=_many("specimens"), score=_TEXT, provenance=_maybe("provenance")
     ),
-    "words": _since(3, text=_TEXT),
     "measurements": _since(
         3,
         measure=_TEXT,

@@ -47,6 +47,8 @@ class Input:
     """Who drew it, and what it is a drawing of, where the file says so."""
     trial: str = ""
     """Its other labels, such as the block and the condition."""
+    names: tuple[str, ...] = ()
+    """Of each stroke's part, where the file gives them."""
 
     @property
     def place(self) -> str:

@@ -17,6 +17,7 @@ from gns_studio.core.framing import placed
 from gns_studio.core.geometry import Drawing, Floats, Points, arc_lengths, length, spaced
 from gns_studio.core.spline import MAX_CONTROLS, Stroke, minimal_spline
 from gns_studio.errors import InputError
+from gns_studio.io.names import printable
 from gns_studio.io.strokes.checks import MAX_NUMBER, Input, check_counts, checked_drawing, decoded, labelled
 from gns_studio.settings import MAX_TEXT_BYTES
 
@@ -115,7 +116,16 @@ def _character(record: object, line: int) -> Iterator[Input]:
             key: str(each) for key, each in fields.items() if type(each) in (str, int, float) and str(each).strip()
         }
         about = labelled(list(labels.items()))
-        yield Input.of(partial(drawing_in, record), name=labels.get("name", ""), line=line, **about)
+        about["word"] = about["word"] or labels.get("category", "")
+        yield _named(Input.of(partial(drawing_in, record), name=labels.get("name", ""), line=line, **about), fields)
+
+
+def _named(read: Input, fields: dict[str, Any]) -> Input:
+    """With any list of words under "parts" or "names". They matter only to training, which is told of a misfit."""
+    for names in (each for key in ("parts", "names") if isinstance(each := fields.get(key), list) and read.drawing):
+        if names and all(type(each) in (str, int) for each in names):
+            return replace(read, names=tuple(printable(str(each)) for each in names))
+    return read
 
 
 def drawing_in(record: object) -> Drawing:

@@ -38,6 +38,10 @@ def kind_in(weights: Path | None) -> str:
     return str(_header(weights).get("kind", "")) if weights else ""
 
 
+def domain_in(weights: Path) -> str:
+    return str(_header(weights).get("domain", ""))
+
+
 def check_replaceable(out: Path, kind: str, what: str) -> None:
     if out.exists() and kind_in(out) != kind:
         raise WeightsError(f"{out} is not {what}, and would be replaced. Choose another name.")

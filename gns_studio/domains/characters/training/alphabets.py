@@ -20,8 +20,9 @@ from gns_studio.domains.characters.omniglot import Item, Omniglot, split_backgro
 from gns_studio.domains.characters.priors.alphabets import AlphabetPrior, Styled, StyleNetworks
 from gns_studio.domains.characters.priors.names import ALPHABETS
 from gns_studio.domains.characters.scoring import log_priors
-from gns_studio.domains.characters.training.objectives import fingerprint, mean_loss, random_warp
+from gns_studio.domains.characters.training.objectives import mean_loss, random_warp
 from gns_studio.errors import InputError
+from gns_studio.io.stroke_sets import fingerprint
 from gns_studio.model.prior import Type
 from gns_studio.model.training.checkpoints import checkpoint_path
 from gns_studio.model.training.trainer import Batch, TrainingSettings, fit_networks

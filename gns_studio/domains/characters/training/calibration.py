@@ -1,49 +1,33 @@
 """Fit the constants that make a parse's weight the chance that it is the drawer's program."""
 
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
-from scipy.special import softmax
+from scipy.optimize import minimize_scalar
 
 from gns_studio.core.framing import frame_drawing
-from gns_studio.core.geometry import Bitmap, Drawing, Floats
+from gns_studio.core.geometry import Bitmap, Drawing
 from gns_studio.core.records import Measurement, Progress
 from gns_studio.domains.characters.omniglot import held_out, subset
-from gns_studio.domains.characters.training.objectives import fingerprint
-from gns_studio.domains.characters.training.stroke_sets import read_strokes
 from gns_studio.domains.models import load_model
 from gns_studio.errors import DataError, InputError
 from gns_studio.inference.agreement import Outline
+from gns_studio.inference.calibration import Case, fit_powers
 from gns_studio.inference.parsing import drawn_program, searched
 from gns_studio.inference.posterior import Posterior
 from gns_studio.inference.search import Candidates
+from gns_studio.io.stroke_sets import fingerprint, read_strokes
 from gns_studio.model.joint import Calibration
 from gns_studio.model.training.checkpoints import FEWEST_TO_CALIBRATE
 from gns_studio.model.weights import Model, save_model
 
 _FEWEST_FOUND = 25
 """Five for each constant."""
-_POWERS = ((0.001, 2), (0, 1), (0, 2), (-5, 5), (-5, 5))
-"""The bounds of `Calibration.powers`."""
-_SCALES = np.array([0.1, 0.01, 1, 1, 0.1])
-"""Their usual sizes, by which the optimiser measures them."""
 _Inked: TypeAlias = tuple[int, Iterator[tuple[Bitmap, Drawing]]]
 """How many drawings there are, and each with its image."""
-
-
-@dataclass(frozen=True, eq=False)
-class Case:
-    """One drawing: the search's candidates for its image, and then the drawer's program if that is not among them."""
-
-    evidence: Floats
-    log_counts: Floats
-    right: Bitmap
-    """Which are the drawer's. None is, if that lies outside the space."""
-    edges: int
 
 
 def case_of(posterior: Posterior, found: Candidates, drawing: Drawing) -> Case:
@@ -59,6 +43,7 @@ def case_of(posterior: Posterior, found: Candidates, drawing: Drawing) -> Case:
 def run(weights: Path, data: Path, strokes: Path | None, n: int, seed: int) -> Iterator[Progress | Measurement]:
     """Calibrate on `strokes`, or else on the alphabets that the prior was validated on, and store it in `weights`."""
     model, cases = load_model(weights), []
+    model.require("characters")
     count, inked = (yield from _own_drawings(model, strokes, n, seed)) if strokes else _omniglot(model, data, n, seed)
     for done, (image, drawing) in enumerate(inked, 1):
         try:
@@ -104,7 +89,7 @@ def _own_drawings(model: Model, root: Path, n: int, seed: int) -> Generator[Prog
 
 def fit_calibration(cases: Sequence[Case]) -> Calibration:
     """Maximise the weight of the drawer's program, and the chance that it is outside the space where it is."""
-    prior, beta, habit, per_stroke, per_point = fit_powers(cases).tolist()
+    powers = fit_powers(cases).tolist()
     inside, edges = np.array([case.right.any() for case in cases]), np.array([case.edges for case in cases])
 
     def loss(chance: float) -> float:
@@ -112,24 +97,7 @@ def fit_calibration(cases: Sequence[Case]) -> Calibration:
         return -np.log(np.where(inside, stays, 1 - stays)).sum()
 
     outside = float(minimize_scalar(loss, bounds=(1e-6, 0.1), method="bounded").x)
-    return Calibration(beta, 1 / prior, per_stroke, per_point, habit, outside)
-
-
-def fit_powers(cases: Sequence[Case], used: Sequence[bool] = (True,) * len(_POWERS)) -> Floats:
-    """Those that are not `used` stay at 0."""
-    if not (found := [case for case in cases if case.right.any()]):
-        raise DataError("The parser found none of the drawers' programs. Calibrate on more drawings.")
-
-    def loss(scaled: Floats) -> tuple[float, Floats]:
-        total, gradient = 0.0, np.zeros(len(scaled))
-        for case in found:
-            masses = case.evidence @ (scaled * _SCALES) + case.log_counts
-            total += np.logaddexp.reduce(masses) - np.logaddexp.reduce(masses[case.right])
-            gradient += softmax(masses) @ case.evidence - softmax(masses[case.right]) @ case.evidence[case.right]
-        return total / len(found), gradient * _SCALES / len(found)
-
-    bounds = np.array(_POWERS) / _SCALES[:, None] * np.array(used)[:, None]
-    return minimize(loss, np.clip(0.5, *bounds.T), jac=True, method="L-BFGS-B", bounds=bounds).x * _SCALES
+    return Calibration.of(powers, outside)
 
 
 def _redrawn(drawing: Drawing) -> tuple[Bitmap, Drawing]:

@@ -48,7 +48,11 @@ _SHARE = 12
 
 
 def fit_matching(weights: Path, data: Path, episodes: int, seed: int) -> Iterator[Progress | Measurement]:
-    model, omniglot, rng = load_model(weights), Omniglot(data, "background"), np.random.default_rng(seed)
+    model, omniglot, rng = (
+        load_model(weights).require("characters"),
+        Omniglot(data, "background"),
+        np.random.default_rng(seed),
+    )
     held_out, few = validation_alphabets(model), math.ceil(episodes / _SHARE)
     drawn = random_episodes([item for item in omniglot.items() if item.alphabet not in held_out], episodes, rng)
     checked = random_episodes([item for item in omniglot.items() if item.alphabet in held_out], few, rng)

@@ -1,7 +1,6 @@
 """The objective of a type prior: the likelihood of people's drawings, each freshly warped."""
 
 import copy
-import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
@@ -16,6 +15,7 @@ from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.networks import Architecture, Networks
 from gns_studio.domains.characters.priors.recurrent import RECURRENT, RecurrentNetworks, RecurrentPrior
 from gns_studio.domains.characters.scoring import in_chunks, log_priors
+from gns_studio.io.stroke_sets import fingerprint
 from gns_studio.model.prior import Type
 from gns_studio.model.weights import digest
 
@@ -82,13 +82,6 @@ def random_warp(strength: float, rng: np.random.Generator) -> Callable[[Drawing]
         return Drawing([xy + shift + FRAME.centre for xy in bent])
 
     return warp
-
-
-def fingerprint(drawings: Sequence[Drawing]) -> str:
-    summed = hashlib.sha256()
-    for drawing in drawings:
-        summed.update(np.concatenate(drawing.paths).tobytes())
-    return summed.hexdigest()
 
 
 def _scores(networks: PriorNetworks, types: Sequence[Type]) -> Tensor:

@@ -2,16 +2,15 @@
 
 import logging
 import math
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from gns_studio.core.geometry import Drawing
-from gns_studio.core.records import Group, Line, Measurement, Progress, Record, Sheet, Table
+from gns_studio.core.records import Group, Measurement, Progress, Record, Sheet
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import inked
 from gns_studio.domains.characters.gns import GNSPrior
@@ -19,14 +18,15 @@ from gns_studio.domains.characters.networks import Networks
 from gns_studio.domains.characters.omniglot import VALIDATION_ALPHABETS, Omniglot, split_background
 from gns_studio.domains.characters.priors.names import NETWORKS
 from gns_studio.domains.characters.priors.recurrent import RecurrentPrior
-from gns_studio.domains.characters.training.objectives import Drawings, PriorNetworks, fingerprint, mean_loss, prior_of
-from gns_studio.domains.characters.training.stroke_sets import StrokeSet, read_strokes
+from gns_studio.domains.characters.training.objectives import Drawings, PriorNetworks, mean_loss, prior_of
 from gns_studio.domains.models import build_model, load_model
 from gns_studio.errors import InputError, OptionError
+from gns_studio.io.stroke_sets import StrokeSet, fingerprint, read_reporting
 from gns_studio.model.tensor_file import Header, Tensors
 from gns_studio.model.training import checkpoints
-from gns_studio.model.training.checkpoints import HELD_OUT, SAMPLES, SKIPPED, checkpoint_path, loss_plot, losses_so_far
-from gns_studio.model.training.trainer import Batch, Diverged, Epoch, TrainingSettings, fit_networks, usable_device
+from gns_studio.model.training.checkpoints import HELD_OUT, SAMPLES, checkpoint_path
+from gns_studio.model.training.reporting import fit_keeping, reported
+from gns_studio.model.training.trainer import Batch, Epoch, TrainingSettings
 from gns_studio.model.weights import Model, read_weights, save_model, save_weights
 from gns_studio.paths import shipped_prior
 from gns_studio.settings import TEMPERATURE
@@ -40,10 +40,6 @@ _SHORTEST_EPOCH = 480
 """Drawings. A smaller set of the user's is repeated, warped afresh, so that a run still has hundreds of steps."""
 _log = logging.getLogger(__name__)
 _SIDE = 4
-_NAMED = 50
-"""Of the inputs that are skipped. A folder may hold thousands of images."""
-_PLOT_EVERY = 20
-"""Batches, which is a few seconds."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +84,7 @@ def find_start(which: str) -> Start:
         model = build_model(tensors, header) if header["kind"] == Networks.kind else load_model()
         prior = model.prior if header["kind"] == Networks.kind else RecurrentPrior.of(tensors, header)
         if not isinstance(prior, GNSPrior | RecurrentPrior):
-            raise InputError(f"{path} is of the domain {prior.domain!r}, and only priors of characters can be trained.")
+            raise InputError(f"{path} is of the domain {prior.domain!r}, which cannot be trained.")
         return Start(path.name, prior.networks, header["sha256"], dict(header["history"]), model)
 
     return read_weights(path, dict.fromkeys(NETWORKS, build))
@@ -124,13 +120,6 @@ def own_strokes(strokes: StrokeSet, seed: int, alphabets: Collection[str]) -> Tr
     return TrainingData(training, validation, history, math.ceil(_SHORTEST_EPOCH / len(training)))
 
 
-def check_free(out: Path) -> None:
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Name a file for the weights, such as {out / 'mine.safetensors'}.")
-    if out.exists() and not checkpoint_path(out).exists():
-        raise InputError(f"{out} already exists. Choose another file for the weights, or delete it.")
-
-
 def train(
     data: TrainingData,
     out: Path,
@@ -145,24 +134,15 @@ def train(
     that validates worse than `start`.
     """
     with checkpoints.sole_run(out):
-        check_free(out)
-        checkpoint, kept = checkpoint_path(out), out.exists()
-        if not (kept or losses_so_far(out)):  # Nothing would be lost, so other settings need not be refused.
-            checkpoint.unlink(missing_ok=True)
         before = start.loss_on(data) if start else math.inf
         learned = data.training * (1 if start else data.passes)
         objective = Drawings(kind, learned, data.validation, start.networks if start else None)
-        try:
-            for record in fit_networks(objective, settings, checkpoint, device, None if kept else before):
-                if isinstance(record, Epoch) and record.best is not None:
-                    _save(record.best, _history(data, settings, record, start, before), start, out)
-                yield record
-        except Diverged as error:
-            checkpoint.unlink()
-            raise Diverged(f"{error} The best weights before that are in {out}." if out.exists() else error) from error
-        except torch.cuda.OutOfMemoryError as error:
-            raise InputError(f"The device {device!r} ran out of memory. Free some or use cpu, and resume.") from error
-        checkpoint.unlink()
+
+        def save(epoch: Epoch[PriorNetworks]) -> None:
+            _save(epoch.latest, _history(data, settings, epoch, start, before), start, out)
+
+        yield from fit_keeping(objective, settings, out, device, save, before)
+        checkpoint_path(out).unlink()
     if not out.exists():
         raise InputError(
             f"No epoch validated better than the weights that it began with ({before:.2f} nats a drawing), so none "
@@ -209,9 +189,6 @@ def run(
     validate: Sequence[str],
     seed: int,
 ) -> Iterator[Record]:
-    """Each chart replaces the last of its title. None comes unless a step works."""
-    check_free(out)
-    usable_device(device)
     start = None if origin is None else find_start(origin)
     if start and kind not in (None, start.networks.kind):
         raise OptionError(f"{start.name} is of the kind {start.networks.kind}, not {kind}. Leave out --kind.")
@@ -219,50 +196,23 @@ def run(
     usual, alphabets = default_settings(kind, start), validate or (start and start.held_out) or VALIDATION_ALPHABETS
     settings = replace(usual, epochs=epochs, seed=seed, learning_rate=learning_rate or usual.learning_rate)
     yield Progress("Reading the drawings", 0)
-    drawings = own_strokes((yield from _read(strokes)), seed, alphabets) if strokes else background(data, alphabets)
+    drawings = (
+        own_strokes((yield from read_reporting(strokes)), seed, alphabets) if strokes else background(data, alphabets)
+    )
     yield Measurement("training_drawings", "Drawings to train on", len(drawings.training))
     yield Measurement(HELD_OUT, _held_out(drawings), len(drawings.validation))
-    before = start.loss_on(drawings) if start else None
+    before = start.loss_on(drawings) if start else math.inf
     if start:
         doubt = ", which may have trained on these" * _has_seen(start, drawings, seed)
         yield Measurement("starting_loss", f"Validation loss of {start.name}{doubt}", before, "nats")
-    losses = losses_so_far(out)
-    for step, record in enumerate(train(drawings, out, settings, device, kind, start)):
-        if isinstance(record, Epoch):
-            losses.append((record.training_loss, record.validation_loss))
-            yield from (_line(record, epochs), loss_plot(losses, before))
-            yield _samples(record.latest, f"After epoch {record.epoch}")
-            continue
-        if step % _PLOT_EVERY == 0:
-            yield loss_plot(losses, before, (record.epoch - 1 + record.done / record.total, record.loss))
-        if start and step == 0 and not losses:
-            yield _samples(start.networks, "Before training")
-        yield Progress(f"Epoch {record.epoch} of {epochs}", record.done / record.total)
+    records = train(drawings, out, settings, device, kind, start)
+    yield from reported(records, out, epochs, _samples, (start.networks, before) if start else None)
     kept = find_start(str(out.absolute()))
     yield Measurement("epoch", "Best epoch", kept.history["epoch"])
     yield Measurement("validation_loss", "Its validation loss", kept.history["validation_loss"], "nats")
     yield _samples(kept.networks, f"After epoch {kept.history['epoch']}, the best")
     use = "Next, run `gns-studio calibrate` on them." if kind == "gns" else "Give them to --prior."
     _log.info("The best weights are in %s. %s", out, use)
-
-
-def _read(root: Path) -> Generator[Record, None, StrokeSet]:
-    found = yield from read_strokes(root)
-    for source, cause in found.skipped[:_NAMED]:
-        _log.info("Skipped %s: %s", source, cause)
-    if len(found.skipped) > _NAMED:
-        _log.info("Skipped %s more.", f"{len(found.skipped) - _NAMED:,}")
-    if found.skipped:
-        yield Table(SKIPPED, ("source", "cause"), tuple(found.skipped[:_NAMED]))
-        yield Measurement("skipped", "Files or drawings skipped", len(found.skipped))
-    return found
-
-
-def _line(record: Epoch[PriorNetworks], epochs: int) -> Line:
-    training, validation, best = record.training_loss, record.validation_loss, record.best is not None
-    text = f"Epoch {record.epoch} of {epochs}: training loss {training:.2f}, validation loss {validation:.2f}"
-    fields = {"epoch": record.epoch, "training_loss": training, "validation_loss": validation, "best": best}
-    return Line(fields, text + " (best so far)" * best)
 
 
 def _has_seen(start: Start, data: TrainingData, seed: int) -> bool:

@@ -22,7 +22,6 @@ from gns_studio.core.records import Measurement, Progress, Work, tracked
 from gns_studio.core.render import bitmap
 from gns_studio.domains.characters.omniglot import Item, Omniglot, split_background, subset, validation_alphabets
 from gns_studio.domains.characters.training.objectives import random_warp
-from gns_studio.domains.characters.training.stroke_sets import read_strokes
 from gns_studio.domains.models import load_model
 from gns_studio.errors import DataError, InputError
 from gns_studio.inference.policy import actions_of, sheet_of
@@ -30,6 +29,7 @@ from gns_studio.inference.policy_kernels import UP, teacher_forced
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.snap import covering, snap
 from gns_studio.inference.survey import Survey, survey
+from gns_studio.io.stroke_sets import read_strokes
 from gns_studio.model.proposal import MEMBERS, WIDTH, Choices, Member, Proposal
 from gns_studio.model.training.checkpoints import checkpoint_path
 from gns_studio.model.training.trainer import TrainingSettings, best_of, fit_networks
@@ -220,7 +220,11 @@ def fit_proposal(
     weights: Path, data: Path, strokes: Sequence[Path], epochs: int, seed: int
 ) -> Iterator[Progress | Measurement]:
     """On the model's training alphabets and on the stroke files in `strokes`. The same call resumes a stopped run."""
-    model, omniglot, rng = load_model(weights), Omniglot(data, "background"), np.random.default_rng(seed)
+    model, omniglot, rng = (
+        load_model(weights).require("characters"),
+        Omniglot(data, "background"),
+        np.random.default_rng(seed),
+    )
     training, validation = split_background(omniglot, validation_alphabets(model))
 
     def varied(item: Item) -> list[tuple[Bitmap, Drawing]]:

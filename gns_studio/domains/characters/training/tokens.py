@@ -49,7 +49,7 @@ class Pair:
 
 def fit_tokens(weights: Path, data: Path, n: int, seed: int) -> Iterator[Progress | Measurement]:
     """Fit on up to `n` pairs from the alphabets that the prior was trained on, and store the scales in `weights`."""
-    held_out = validation_alphabets(load_model(weights))
+    held_out = validation_alphabets(load_model(weights).require("characters"))
     omniglot, rng = Omniglot(data, "background"), np.random.default_rng(seed)
     couples = []
     for items in by_character(split_background(omniglot, held_out)[0]):

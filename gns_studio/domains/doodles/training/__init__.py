@@ -1,0 +1,1 @@
+"""Learning a model of doodles from sketches."""
