@@ -20,8 +20,8 @@ from gns_studio.domains.characters.omniglot import subset
 from gns_studio.errors import DataError
 from gns_studio.inference.mcmc.chains import chains_in_steps
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
-from gns_studio.inference.mcmc.kinds import ChainSettings
 from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.move_kinds import ChainSettings
 from gns_studio.inference.parse import ParseResult
 from gns_studio.io.sessions.items import ChainRun, Character, Item, Parsed, Provenance
 from gns_studio.io.sessions.storage import read_session, write_session

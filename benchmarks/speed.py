@@ -27,7 +27,7 @@ from gns_studio.core.geometry import Bitmap, Drawing
 from gns_studio.core.records import Measurement, Plot, Progress, Record, Series
 from gns_studio.domains.characters.omniglot import held_out, subset
 from gns_studio.errors import InputError
-from gns_studio.inference.mcmc.kinds import ChainSettings
+from gns_studio.inference.move_kinds import ChainSettings
 from gns_studio.io.strokes.json_lines import json_line
 from gns_studio.model.weights import Model
 from gns_studio.settings import CHAINS

@@ -10,7 +10,7 @@ from gns_studio.core.framing import Adjustment, Box
 from gns_studio.core.geometry import Drawing
 from gns_studio.core.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
-from gns_studio.inference.mcmc.kinds import ChainSettings
+from gns_studio.inference.move_kinds import ChainSettings
 from gns_studio.inference.parsing import weigh
 from gns_studio.io.sessions.items import (
     ChainRun,

@@ -16,7 +16,7 @@ from gns_studio.domains.models import AnyModel
 from gns_studio.errors import InputError
 from gns_studio.inference.mcmc.chains import SLOW_STEPS, chains_in_steps
 from gns_studio.inference.mcmc.diagnostics import Diagnosis, diagnosis_of
-from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, Move
+from gns_studio.inference.move_kinds import MOVES, ChainSettings, Move
 from gns_studio.io.sessions.items import ChainRun, Character, Parsed, Provenance
 from gns_studio.model.prior import Type
 from gns_studio.model.weights import Model

@@ -14,7 +14,7 @@ from gns_studio import settings
 from gns_studio.core.atomic import check_writable
 from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.errors import OptionError
-from gns_studio.inference.mcmc.kinds import MOVES, Move
+from gns_studio.inference.move_kinds import MOVES, Move
 from gns_studio.paths import omniglot_cache
 from gns_studio.settings import MODEL_HELP
 

@@ -1,12 +1,11 @@
 """Read a model's weights file, with the prior of whichever domain it names."""
 
-from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from pkgutil import iter_modules
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from gns_studio import domains
 from gns_studio.core.geometry import Frame
@@ -53,8 +52,9 @@ def build_model(tensors: Tensors, header: Header) -> Model:
         return {name: value.item() for name, value in tensor_file.under(part, tensors).items()}
 
     tokens, history = TokenScales(**numbers("tokens")), dict(header["history"])
-    if isinstance(prior, OwnInference):
-        return own_model(prior, tokens, Calibration(**header["calibration"]), history, frame)
+    if isinstance(prior, OwnInference):  # The parts that it does not use are those of the characters.
+        unused, calibration = _shipped_model("characters"), Calibration(**header["calibration"])
+        return Model(prior, unused.proposal, tokens, unused.matcher, calibration, header["calibrated"], history, frame)
     judge = loaded(Judge(), tensor_file.under("judge", tensors))
     odds = {score: Odds(**numbers(f"odds.{score}")) for score in SCORES}
     matcher = Matcher(TokenScales(**numbers("matching")), Annealing(**numbers("annealing")), judge, odds)
@@ -68,10 +68,3 @@ def build_model(tensors: Tensors, header: Header) -> Model:
         proposal = loaded(Proposal().eval(), tensor_file.under("proposal", tensors))
         calibration, calibrated = Calibration(**header["calibration"]), header["calibrated"]
     return Model(prior, proposal, tokens, matcher, calibration, calibrated, history, frame)
-
-
-def own_model(prior: Any, tokens: TokenScales, calibration: Calibration, history: Header, frame: Frame) -> Model:
-    """Of a prior with its `OwnInference`. The parts that it does not use are those of the characters."""
-    return replace(
-        _shipped_model("characters"), prior=prior, tokens=tokens, calibration=calibration, history=history, frame=frame
-    )

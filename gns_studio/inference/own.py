@@ -9,13 +9,10 @@ from gns_studio.core.framing import Framed
 from gns_studio.core.geometry import Points
 from gns_studio.core.spline import Stroke
 from gns_studio.inference.graph import Walk, Walks
-from gns_studio.inference.matching.results import Glyph
-from gns_studio.inference.mcmc.kinds import Move, Proposal
+from gns_studio.inference.move_kinds import Move, Proposal
 from gns_studio.inference.parse import ParseResult
 from gns_studio.model.joint import Calibration, Terms
-from gns_studio.model.matcher import Odds
 from gns_studio.model.prior import Type
-from gns_studio.settings import Score
 
 
 class OwnPosterior(Protocol):
@@ -46,5 +43,3 @@ class OwnInference(Protocol):
 
     def concept_of(self, paths: Sequence[Points], calibration: Calibration) -> Type:
         """Pen paths in the model's frame, as the prior scores them."""
-
-    def compared(self, examples: Sequence[Glyph], query: Glyph, score: Score) -> tuple[list[float], Odds]: ...

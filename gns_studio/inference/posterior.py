@@ -14,7 +14,7 @@ import numpy as np
 from gns_studio.core.geometry import Bitmap, Points
 from gns_studio.core.spline import PATH_TOLERANCE, Stroke, minimal_spline
 from gns_studio.inference.graph import Graph, Walk, Walks
-from gns_studio.inference.mcmc.kinds import MOVES
+from gns_studio.inference.move_kinds import MOVES
 from gns_studio.inference.policy import Policy
 from gns_studio.inference.refine import hessian
 from gns_studio.inference.snap import covering, snap

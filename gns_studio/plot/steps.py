@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
-from gns_studio.inference.mcmc.kinds import label_of, restructures
 from gns_studio.inference.mcmc.run import Record, Run
+from gns_studio.inference.move_kinds import label_of, restructures
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.scene import Scene
 from gns_studio.plot.words import JOINT, NO_VALUE, adding_up, change_text, difference, percent_text

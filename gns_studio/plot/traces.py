@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from gns_studio.inference.mcmc.kinds import label_of
 from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.move_kinds import label_of
 from gns_studio.io.sessions.items import ChainRun, Character
 from gns_studio.plot.blocks import block_means, block_width, blocks_text, count_limits, moved_apart
 from gns_studio.plot.marks import MUTED, Square, draw_picture

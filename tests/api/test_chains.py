@@ -8,8 +8,8 @@ from gns_studio.api import editing
 from gns_studio.core.spline import minimal_spline
 from gns_studio.inference.mcmc.chains import chains_in_steps
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
-from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, Move
 from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.move_kinds import MOVES, ChainSettings, Move
 from gns_studio.inference.parsing import weigh
 from gns_studio.inference.posterior import Posterior
 from gns_studio.settings import MAX_STEPS

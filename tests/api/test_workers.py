@@ -19,7 +19,7 @@ from gns_studio.api.workers import executors, pool, resume as records
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
 from gns_studio.errors import WorkerError
-from gns_studio.inference.mcmc.kinds import ChainSettings
+from gns_studio.inference.move_kinds import ChainSettings
 from tests import jobs
 from tests.jobs import calls, until
 

@@ -11,7 +11,7 @@ from gns_studio.cli.main import main
 from gns_studio.core.render import bitmap
 from gns_studio.inference.agreement import overlap
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
-from gns_studio.inference.mcmc.kinds import ChainSettings
+from gns_studio.inference.move_kinds import ChainSettings
 from gns_studio.io.sessions.items import Provenance
 from gns_studio.io.sessions.storage import read_session
 from gns_studio.plot.picture import chain_colour

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QLabel
 
 from gns_studio.gui.chains.step_panel import StepPanel
-from gns_studio.inference.mcmc.kinds import EARLIER_RATIO, MOVES, ChainSettings, Move, label_of, restructures
+from gns_studio.inference.move_kinds import EARLIER_RATIO, MOVES, ChainSettings, Move, label_of, restructures
 from gns_studio.io.sessions.storage import read_session
 from gns_studio.plot.picture import OUTCOME_COLOURS, chain_colour
 from gns_studio.plot.scene import scene_of

@@ -16,7 +16,7 @@ from gns_studio.domains.characters.omniglot import held_out, subset
 from gns_studio.errors import InputError
 from gns_studio.inference.mcmc.chains import SLOW_STEPS, chains_in_steps
 from gns_studio.inference.mcmc.diagnostics import APART, GOOD_RHAT, Diagnosis, diagnosis_of, gap_to_weights
-from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, label_of
+from gns_studio.inference.move_kinds import MOVES, ChainSettings, label_of
 from gns_studio.inference.parsing import parse_in_steps
 from gns_studio.inference.search import finish
 from gns_studio.io.pictures.framing import frame_picture

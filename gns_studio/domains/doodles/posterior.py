@@ -18,7 +18,7 @@ from gns_studio.domains.doodles.scoring import layout_log_probs, log_volumes, st
 from gns_studio.domains.doodles.sketch import PAGE, Layout, Sketch
 from gns_studio.errors import InputError
 from gns_studio.inference.graph import Walk, Walks
-from gns_studio.inference.mcmc.kinds import Move, Proposal
+from gns_studio.inference.move_kinds import Move, Proposal
 from gns_studio.inference.parse import ParseResult
 from gns_studio.model.joint import Calibration, Evidence, Terms
 from gns_studio.model.prior import Type

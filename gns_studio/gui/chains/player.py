@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QWidget
 from gns_studio.gui.chains.step_panel import StepPanel
 from gns_studio.gui.transport import Playhead, Timeline
 from gns_studio.gui.widgets import action, button, column, combo, enable_unless, label, row
-from gns_studio.inference.mcmc.kinds import restructures
 from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.move_kinds import restructures
 from gns_studio.model.prior import Type
 from gns_studio.plot.picture import chain_colour
 from gns_studio.plot.scene import Scene

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsItem
 
 from gns_studio.gui.painting import blend
-from gns_studio.inference.mcmc.kinds import MOVES, label_of
 from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.move_kinds import MOVES, label_of
 from gns_studio.plot.blocks import block_means, block_width, blocks_text, count_limits, moved_apart
 from gns_studio.plot.picture import OUTCOME_COLOURS, chain_colour
 

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QSpinBox, QWidget
 
 from gns_studio import settings
 from gns_studio.gui.widgets import described, label, menu_button, row
-from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, label_of
+from gns_studio.inference.move_kinds import MOVES, ChainSettings, label_of
 
 _BETA_TIP = (
     "The power of the image likelihood. Auto is what the search uses; "

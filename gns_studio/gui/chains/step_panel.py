@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gns_studio.gui.painting import Screen, Sheet, square_of
 from gns_studio.gui.widgets import Align, column, holding, readout, row, value_row
-from gns_studio.inference.mcmc.kinds import Ratio
 from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.move_kinds import Ratio
 from gns_studio.plot.marks import draw_picture
 from gns_studio.plot.picture import OUTCOME_COLOURS, Picture
 from gns_studio.plot.scene import Scene

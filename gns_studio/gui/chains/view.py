@@ -18,7 +18,7 @@ from gns_studio.gui.chains.settings_bar import SettingsBar
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.widgets import UNPARSED_YET, action, button, column, combo, described, enable_unless, readout, row
 from gns_studio.inference.mcmc.diagnostics import Diagnosis, Visited
-from gns_studio.inference.mcmc.kinds import ChainSettings
+from gns_studio.inference.move_kinds import ChainSettings
 from gns_studio.io.sessions.items import ChainRun
 from gns_studio.model.prior import Type
 from gns_studio.plot.picture import Picture

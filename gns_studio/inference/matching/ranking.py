@@ -3,6 +3,7 @@
 import math
 from collections.abc import Generator, Sequence
 from dataclasses import replace
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
@@ -11,7 +12,6 @@ from gns_studio.core.geometry import Floats
 from gns_studio.errors import InputError
 from gns_studio.inference.matching.results import Glyph, Match, Ranking
 from gns_studio.inference.matching.scores import SCORERS, Pair
-from gns_studio.inference.own import OwnInference
 from gns_studio.model.matcher import Odds
 from gns_studio.model.weights import Model
 from gns_studio.settings import MAX_EXAMPLES, Score
@@ -20,6 +20,13 @@ EXPLAINED = 20
 """How many of a ranking's best classes keep their fit."""
 _AT_ONCE = 20
 """Examples compared between pauses."""
+
+
+@runtime_checkable
+class OwnMatching(Protocol):
+    """A prior that compares concepts itself, where characters are bent onto each other."""
+
+    def compared(self, examples: Sequence[Glyph], query: Glyph, score: Score) -> tuple[list[float], Odds]: ...
 
 
 def check_classes(labels: Sequence[str]) -> None:
@@ -38,7 +45,7 @@ def ranking_in_steps(
     labels = {index: label for index, (label, glyph) in enumerate(examples) if glyph}
     pairs, scores = [Pair(glyph, query, model) for _, glyph in examples if glyph], list[float]()
     check_classes(list(labels.values()))
-    own, odds = model.prior if isinstance(model.prior, OwnInference) else None, model.matcher.odds[score.value]
+    own, odds = model.prior if isinstance(model.prior, OwnMatching) else None, model.matcher.odds[score.value]
     for first in range(0, len(pairs), _AT_ONCE):
         part = pairs[first : first + _AT_ONCE]  # The refits of copies are let go, or many would fill the memory.
         if own:

@@ -10,9 +10,9 @@ import numpy as np
 from gns_studio import settings
 from gns_studio.errors import InputError
 from gns_studio.inference.graph import Walks
-from gns_studio.inference.mcmc.kinds import ChainSettings, State
 from gns_studio.inference.mcmc.run import Recorder, Run
 from gns_studio.inference.mcmc.steps import take_steps
+from gns_studio.inference.move_kinds import ChainSettings, State
 from gns_studio.inference.own import OwnPosterior
 from gns_studio.inference.parse import ParseResult
 from gns_studio.inference.parsing import posterior_of, program_of

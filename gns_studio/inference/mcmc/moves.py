@@ -9,7 +9,7 @@ import numpy as np
 
 from gns_studio.core.geometry import Floats
 from gns_studio.inference.graph import Graph, Walks
-from gns_studio.inference.mcmc.kinds import Move, Proposal
+from gns_studio.inference.move_kinds import Move, Proposal
 from gns_studio.inference.own import OwnPosterior
 from gns_studio.inference.policy import actions_of
 from gns_studio.inference.posterior import Posterior

@@ -10,7 +10,7 @@ from gns_studio.core.geometry import Floats, Ints
 from gns_studio.core.parts import PartStroke
 from gns_studio.core.spline import Stroke
 from gns_studio.inference.graph import Walk
-from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, EARLIER_RATIO, MOVES, Move, Ratio, State, Step
+from gns_studio.inference.move_kinds import EARLIER_MOVES, EARLIER_RATIO, MOVES, Move, Ratio, State, Step
 
 
 def step_type(terms: int) -> np.dtype[np.void]:

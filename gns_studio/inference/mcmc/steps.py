@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from gns_studio.inference.mcmc.kinds import Move, Ratio, State, Step
 from gns_studio.inference.mcmc.moves import choose, propose
+from gns_studio.inference.move_kinds import Move, Ratio, State, Step
 from gns_studio.inference.own import OwnPosterior
 from gns_studio.inference.posterior import Posterior
 from gns_studio.model.batching import batched, together

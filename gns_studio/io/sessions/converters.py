@@ -16,8 +16,8 @@ from gns_studio.core.spline import Stroke
 from gns_studio.inference.graph import Graph
 from gns_studio.inference.matching.results import Fit, Glyph, Match, Ranking
 from gns_studio.inference.mcmc.diagnostics import Diagnosis, Tally, Visited
-from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, MOVES, ChainSettings
 from gns_studio.inference.mcmc.run import STROKE, Run, step_type
+from gns_studio.inference.move_kinds import EARLIER_MOVES, MOVES, ChainSettings
 from gns_studio.inference.parse import AnyTerms, Parse, ParseResult, Parts, Program, SevenTerms, Space
 from gns_studio.io.sessions import items
 from gns_studio.io.sessions.items import ChainRun, Character, Classification, Item, Parsed, Provenance, Samples

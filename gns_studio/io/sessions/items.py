@@ -14,8 +14,8 @@ from gns_studio.core.geometry import FRAME, Drawing, Frame, Points
 from gns_studio.core.records import Chart, Measurement, Result
 from gns_studio.inference.matching.results import Glyph, Ranking
 from gns_studio.inference.mcmc.diagnostics import Diagnosis, diagnosis_of
-from gns_studio.inference.mcmc.kinds import ChainSettings
 from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.move_kinds import ChainSettings
 from gns_studio.inference.parse import AnyTerms, ParseResult, Program
 from gns_studio.model.joint import Calibration
 from gns_studio.model.prior import Token, Trace, Type

@@ -5,8 +5,8 @@ import pytest
 
 from gns_studio import parse
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
-from gns_studio.inference.mcmc.kinds import Move, Ratio, State, Step
 from gns_studio.inference.mcmc.run import Recorder
+from gns_studio.inference.move_kinds import Move, Ratio, State, Step
 from gns_studio.model.joint import Terms
 from tests.inference.enumeration import posterior_of
 

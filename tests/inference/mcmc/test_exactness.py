@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from gns_studio.inference.mcmc import moves, steps
-from gns_studio.inference.mcmc.kinds import MOVES, Move, State
 from gns_studio.inference.mcmc.moves import Proposal, propose
 from gns_studio.inference.mcmc.steps import take_steps
+from gns_studio.inference.move_kinds import MOVES, Move, State
 from gns_studio.model.joint import Calibration
 from tests.inference.enumeration import SMALL, exact, posterior_of
 

@@ -10,7 +10,7 @@ import pytest
 
 from gns_studio.core.framing import Adjustment, Box
 from gns_studio.errors import InputError
-from gns_studio.inference.mcmc.kinds import EARLIER_MOVES, ChainSettings
+from gns_studio.inference.move_kinds import EARLIER_MOVES, ChainSettings
 from gns_studio.io.sessions.schema import FORMAT_VERSION, SCHEMA
 from gns_studio.io.sessions.storage import add_to_session, read_session, write_session
 from gns_studio.plot.export import export

@@ -9,7 +9,7 @@ from gns_studio.core.framing import Adjustment, Box
 from gns_studio.core.geometry import FRAME, Drawing, Transform
 from gns_studio.core.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
 from gns_studio.core.spline import Stroke
-from gns_studio.inference.mcmc.kinds import MOVES, ChainSettings, Move
+from gns_studio.inference.move_kinds import MOVES, ChainSettings, Move
 from gns_studio.inference.parse import Parse, ParseResult, Parts, Program, SevenTerms
 from gns_studio.io.sessions.items import Character, Exemplars, Experiment, HandEdit, Parsed, Pinned, Provenance, Samples
 from gns_studio.io.sessions.storage import read_session, write_session
