@@ -24,6 +24,11 @@ def model():
 
 
 @pytest.fixture(scope="session")
+def doodles():
+    return load_model("doodles")
+
+
+@pytest.fixture(scope="session")
 def items(model):
     return make_items(model)
 

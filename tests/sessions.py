@@ -9,6 +9,7 @@ from gns_studio.api.parsing import parse
 from gns_studio.core.framing import Adjustment, Box
 from gns_studio.core.geometry import Drawing
 from gns_studio.core.records import Group, HeatMap, Intervals, Measurement, Plot, Series, Sheet, Table
+from gns_studio.core.spline import as_type
 from gns_studio.inference.mcmc.diagnostics import diagnosis_of
 from gns_studio.inference.move_kinds import ChainSettings
 from gns_studio.inference.parsing import weigh
@@ -54,7 +55,7 @@ def make_items(model):
 
 def more_items(model):
     """The kinds that `make_items` leaves out."""
-    traces = next(traces_in_steps(model.prior, 1, 0.5, 1, finishing(Drawing(TEE[:1]))))
+    traces = next(traces_in_steps(model.prior, 1, 0.5, 1, finishing(model.prior, as_type(Drawing(TEE[:1])))))
     drawn = Exemplars(tuple(tokens_of(model, [traces[0].strokes], [1], 2, 0.8, 3)), 0.8, Provenance.of(model, 3))
     opening = Drawing(TEE[:1], [np.arange(len(TEE[0]), dtype=float)])
     tee, cross, blank = (Character("", picture=png(paths)) for paths in (TEE, CROSS, []))

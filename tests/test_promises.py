@@ -42,7 +42,7 @@ FIT = "--data --seed --json"
 COMMANDS = {
     "": "--model --version",
     "parse inputs...": f"-k --plain --split --whole --model {CHAINS} {BATCH} {KEPT}",
-    "sample": f"-n --temperature --prior --like --exemplars --model {DATA_SET} {STIMULI} {BATCH} {KEPT}",
+    "sample": f"-n --temperature --prior --category --like --exemplars --model {DATA_SET} {STIMULI} {BATCH} {KEPT}",
     "exemplars inputs...": f"-n --plain --model {DATA_SET} {BATCH} {KEPT}",
     "classify inputs...": f"--classes --score --plain --split --whole --model {BATCH} {KEPT}",
     "study inputs...": f"--out --prior --plain --model --session --seed --json {BATCH}",
@@ -68,6 +68,7 @@ COMMANDS = {
     "evaluate one-shot": f"--episodes --score --validation {BATCH} {EXPERIMENT}",
     "evaluate exemplars": f"-n --variability --compare --save --validation --embedding {BATCH} {EXPERIMENT}",
     "evaluate parsing [strokes]": f"-n --validation --redraw --steadiness --ablation --plain {BATCH} {EXPERIMENT}",
+    "evaluate doodles sketches": f"-n --temperature --validation --model {BATCH} {KEPT}",
     "evaluate chains": f"-n --validation {CHAINS} {BATCH} {EXPERIMENT}",
     "evaluate discrimination [characters...]": f"--runs --score --human --columns --variable {BATCH} {EXPERIMENT}",
 }

@@ -97,6 +97,10 @@ class Document:
         self._trade({key: item}, (), key if show else self.current)
         return key
 
+    def withdraw(self, key: Key) -> None:
+        """Take back an offer."""
+        self._trade({}, [key], None)
+
     def add(self, label: str, items: Sequence[Item], instead_of: Collection[Key] = (), show: bool = True) -> list[Key]:
         """Show the first. An offered item gives way to others of its kind."""
         new, kinds = self._keyed(items), {item.kind for item in items}

@@ -15,6 +15,7 @@ from gns_studio.api.results import Ink, Parses
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import AnyWorkers, Workers, open_workers
 from gns_studio.core.framing import Adjustment, Framed
+from gns_studio.core.parts import labels_of
 from gns_studio.domains.models import AnyModel
 from gns_studio.errors import InputError
 from gns_studio.inference.parsing import parse_in_steps, weigh
@@ -107,6 +108,8 @@ def parsing_again(character: Character, seen: Framed, model: Model, plain: bool)
     """With the count and the seed of any earlier parses, and with any pinned parse weighed afresh."""
     k, seed = (character.parsed.k, character.parsed.provenance.seed) if character.parsed else (PARSES, 0)
     parsed, old = (yield from parsing(seen, model, k, seed, plain)), character.pinned
+    if old and bool(labels_of(old.program.strokes)) != bool(parsed.result.categories):  # It is of another domain.
+        old = None
     return replace(character, parsed=parsed, pinned=old and pin(parsed, old.origin, old.program.strokes, model))
 
 

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from gns_studio import settings
+from gns_studio.core.parts import labels_of
 from gns_studio.errors import InputError
 from gns_studio.model.prior import Token, Type
 from gns_studio.model.tokens import TokenSampler
@@ -31,6 +32,7 @@ def tokens_at(
     """Those of `tokens_of` that have these indices."""
     if not (types and all(types) and len(types) == len(weights) and min(weights) >= 0 and sum(weights) > 0):
         raise InputError("Exemplars need at least one parse, with strokes and a weight above zero.")
+    model.require("doodles" if labels_of(types[0]) else "characters")
     bounds = np.cumsum(weights) / np.sum(weights)
     sampler = cache(lambda index: TokenSampler(model.tokens, types[index], model.frame))
     # Each concept has luck of its own, or in a data set every class's first exemplar would lean the same way.

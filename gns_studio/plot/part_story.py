@@ -58,7 +58,8 @@ class ShownPart(ShownChoice):
     @property
     def absent(self) -> tuple[str, str]:
         is_word = isinstance(self.choice.distribution, Categorical)
-        return "Blank until the first part ends" * (not self._remembered), "Of a name or a parent" * (not is_word)
+        odds = "Shown when a name or a parent is chosen" * (not is_word)
+        return "Blank until the first part ends" * (not self._remembered), odds
 
     def draw_stage(self, surface: Surface, square: Square) -> None:
         view, drawn_from = self.story.view, self.choice.distribution

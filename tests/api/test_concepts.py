@@ -65,8 +65,8 @@ def test_steering_places_the_next_start(model, trace, step, stroke):
 
 def test_finishing_adds_strokes_and_leaves_the_users_where_they_are(model):
     drawing = Drawing([line(5, 5, 25, 9)])
-    for each in futures(model, sampling.finishing(drawing)):
+    for each in futures(model, sampling.finishing(model.prior, as_type(drawing))):
         assert len(each.strokes) > 1
         np.testing.assert_allclose(each.strokes[0].controls, as_type(drawing)[0].controls)
     with pytest.raises(GNSError, match="at most 40 strokes"):
-        sampling.finishing(Drawing(drawing.paths * 40))
+        sampling.finishing(model.prior, as_type(drawing) * 40)

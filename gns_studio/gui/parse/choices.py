@@ -154,14 +154,10 @@ class Choices(CardRow):
             rename(self.open, "Or&ders", "Show the likeliest orders of the chosen parts")
         else:
             rename(self.open, "&All Parts", "Show the ways to cut the character again")
-        result = self._shown and self._shown.result
-        obstacle = (
-            _IN_ORDER
-            if result and result.categories
-            else _UNGROUPED * (result.space is None)
-            if result
-            else UNPARSED_YET
-        )
+        if self._shown and self._shown.result.categories:
+            obstacle = _IN_ORDER
+        else:
+            obstacle = _UNGROUPED * (self._shown.result.space is None) if self._shown else UNPARSED_YET
         widgets.enable_unless(obstacle, self.open)
 
     def show_pinned(self, scene: Scene, pinned: Pinned | None) -> None:

@@ -117,8 +117,8 @@ class ParseTab(QWidget):
         self._nothing = _NOTHING[doodles]
         if self.character is None:
             self._show_character()
-        elif doodles and self._document.is_unasked(self.key):
-            self._start_new()
+        elif doodles and self.key is not None and self._document.is_unasked(self.key):
+            self._document.withdraw(self.key)
 
     def make_again(self) -> None:
         """With the weights that are loaded now. It is a new item, so that the two can be compared."""
