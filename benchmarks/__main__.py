@@ -1,9 +1,15 @@
 """The benchmarks' commands, which are declared as experiments are."""
 
+from pathlib import Path
+
+import click
+
 from gns_studio.api.options import DATA, MODEL, SEED, flag, option, whole
 from gns_studio.api.procedure import Procedure
 from gns_studio.cli.main import Commands
 from gns_studio.cli.procedures import command_of
+
+_SKETCHES = click.Argument(["sketches"], metavar="DIR", type=click.Path(exists=True, path_type=Path))
 
 BENCHMARKS = (
     Procedure(
@@ -14,6 +20,24 @@ BENCHMARKS = (
             whole("-n", 50, "Evaluation drawings to time, chosen at random."),
             whole("--long-run", 100_000, "Steps, over all chains, of the run to scrub."),
             DATA,
+            SEED,
+        ],
+    ),
+    Procedure(
+        "doodles",
+        "benchmarks.speed:doodles",
+        "Time the model of doodles on some sketches, alone and in the window.",
+        [_SKETCHES, whole("-n", 40, "Sketches to time, chosen at random."), SEED],
+    ),
+    Procedure(
+        "flat",
+        "benchmarks.flat:run",
+        "Train a prior of parts and a flat sequence model alike, on DIR's sub-folder train, and compare them on test.",
+        [
+            _SKETCHES,
+            whole("--epochs", 4, "Of each."),
+            whole("--width", 128, "Of the prior of parts. The flat model is widened to as many parameters.", 16),
+            whole("-n", 50, "Samples of each category."),
             SEED,
         ],
     ),

@@ -25,9 +25,12 @@ from gns_studio.api.results import Parses
 from gns_studio.api.sampling import sample
 from gns_studio.core.geometry import Bitmap, Drawing
 from gns_studio.core.records import Measurement, Plot, Progress, Record, Series
+from gns_studio.core.render import bitmap
 from gns_studio.domains.characters.omniglot import held_out, subset
+from gns_studio.domains.models import load_model
 from gns_studio.errors import InputError
 from gns_studio.inference.move_kinds import ChainSettings
+from gns_studio.io.stroke_sets import read_strokes
 from gns_studio.io.strokes.json_lines import json_line
 from gns_studio.model.weights import Model
 from gns_studio.settings import CHAINS
@@ -52,6 +55,20 @@ def run(model: Model, data: Path, n: int, long_run: int, seed: int) -> Iterator[
     yield from time_engine(model, list(map(omniglot.image, items)), seed)
     yield from time_commands(omniglot.drawing(items[0]))
     yield from time_window(list(map(omniglot.drawing, items)), long_run)
+
+
+def doodles(sketches: Path, n: int, seed: int) -> Iterator[Record]:
+    model = load_model("doodles")
+    found = yield from read_strokes(sketches, model.frame)
+    drawings = [found.drawings[index] for index in np.random.default_rng(seed).permutation(len(found.drawings))[:n]]
+    pictures = [bitmap(each.paths, model.frame) for each in drawings]
+    parse(pictures[0], model=model)  # The kernels are loaded before any clock starts.
+    for key, how, inputs in (("parse", "pen strokes", drawings), ("picture", "a picture", pictures)):
+        seconds = [_timed(partial(parse, each, model=model))[0] for each in inputs]
+        yield from _percentiles(key, f"Five parses of {how}", seconds)
+    samples = [_timed(partial(sample, 100, seed=index, model=model))[0] for index in range(0, n, _EVERY)]
+    yield median("sample_100", "100 samples, median", samples, "s")
+    yield from time_window(drawings, CHAINS * _STEPS, "doodles")
 
 
 def time_engine(model: Model, images: Sequence[Bitmap], seed: int) -> Iterator[Record]:
@@ -138,12 +155,13 @@ def _launch(arguments: Sequence[str], **environment: str) -> tuple[float, int]:
     return time.perf_counter() - start, peak
 
 
-def time_window(drawings: Sequence[Drawing], long_run: int) -> Iterator[Progress | Measurement]:
+def time_window(drawings: Sequence[Drawing], long_run: int, model: str = "gns") -> Iterator[Progress | Measurement]:
     """Open the real window in a process of its own, and have `window_probe` draw in it.
 
     It ends by scrubbing a run of `long_run` steps, over all its chains.
     """
     request = {"drawings": [[p.tolist() for p in d.paths] for d in drawings], "long_run": long_run}
+    request |= {"model": model, "size": load_model(model).frame.size}
     readings: dict[str, list[float]] = defaultdict(list)
     with tempfile.TemporaryFile("w+") as given, tempfile.TemporaryFile("w+") as errors:
         json.dump(request, given)

@@ -1,7 +1,7 @@
 """Draw in the real window and time it, for `python -m benchmarks speed`.
 
-Standard input is one JSON object, {"drawings", "long_run"}. Standard output is JSON lines, each of which
-gives lists of readings by name: one line for the launch, one for each drawing, and one for the long run of chains.
+Standard input is one JSON object, {"model", "size", "drawings", "long_run"}. Standard output is JSON lines, each
+with lists of readings by name: one line for the launch, one for each drawing, and one for the long run of chains.
 """
 
 import json
@@ -17,7 +17,6 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
-from gns_studio.core.geometry import FRAME
 from gns_studio.gui.app import open_window, start_qt
 from gns_studio.gui.window import MainWindow
 from gns_studio.settings import CHAINS
@@ -35,9 +34,9 @@ Readings: TypeAlias = dict[str, list[float]]
 class Probe(QObject):
     """Notes when things are painted. After the launch it keeps the canvas repainting at 60 Hz, as a moving pen does."""
 
-    def __init__(self, window: MainWindow) -> None:
+    def __init__(self, window: MainWindow, size: int) -> None:
         super().__init__()
-        self._window, self._tab = window, window.parse_tab
+        self._window, self._tab, self._size = window, window.parse_tab, size
         self._frames: list[float] = []
         self._parses_painted: list[float] = []
         self._steps_painted: list[float] = []
@@ -68,7 +67,7 @@ class Probe(QObject):
         page = self._tab.source.canvas.page
         for path in paths:
             points = [
-                page.topLeft() + QPointF(x, y) * page.width() / FRAME.size for x, y in np.clip(path, 1, FRAME.size - 1)
+                page.topLeft() + QPointF(x, y) * page.width() / self._size for x, y in np.clip(path, 1, self._size - 1)
             ]
             self._mouse(QEvent.Type.MouseButtonPress, points[0])
             for point in points[1:]:
@@ -134,10 +133,10 @@ def _memory() -> list[float]:
 def main() -> None:
     request = json.load(sys.stdin)
     start_qt()
-    window = open_window(None)
+    window = open_window(request["model"])
     try:
         window.resize(1280, 720)  # On a smaller screen the plots would be scrolled out of view, and never painted.
-        probe = Probe(window)
+        probe = Probe(window, request["size"])
         print(json.dumps(probe.launch()), flush=True)
         for index, paths in enumerate(request["drawings"]):
             readings = probe.draw(paths, imagine=index % _EVERY == 0)

@@ -104,7 +104,10 @@ def unconditioned(source: PriorSource, model: Model) -> NamedPrior:
     if contents is None:
         if name not in _KINDS:
             raise InputError(f"The prior {name} is not open. Choose Imagine > Open Prior.")
-        return _of_model(model) if name == KIND else _shipped(name)
+        if name == KIND:
+            return _of_model(model)
+        model.require("characters")
+        return _shipped(name)
     if not isinstance(contents, bytes):
         return NamedPrior(contents, name, "", frame=model.frame)
     if name.lower().endswith(".py"):

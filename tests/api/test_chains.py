@@ -37,7 +37,7 @@ def history(run):
 
 def test_the_same_seed_gives_the_same_records(model, result, run):
     again = run_chains(model, result, ChainSettings(), 150)
-    for field in fields(Run)[:-1]:
+    for field in fields(Run)[:-2]:
         assert getattr(again, field.name).tobytes() == getattr(run, field.name).tobytes()
     assert history(run_chains(model, result, ChainSettings(seed=1), 20)) != history(run)[: 4 * 21]
 

@@ -73,6 +73,7 @@ VALUES = {
         "--steps": "3",
         "--epochs": "3",
         "--apart": "9",
+        "--category": "pig",
         "--size": "30",
         "--pen": "3",
         "--exemplars": "2",
@@ -97,6 +98,7 @@ WAYS = {
         "-n 12 --temperature 1",
         "-n 12 --prior baseline --temperature 1",
         "-n 12 --temperature 1 --out set --exemplars 1",
+        "-n 2 --model doodles",
     ],
     "exemplars": ["page.png --whole -n 3 --json", "page.png --whole -n 3 --out set"],
     "study": ["strokes"],
@@ -104,7 +106,7 @@ WAYS = {
     "export": ["work.h5", *(f"work.h5 {each.value} out{each.suffixes[0]}" for each in Product)],
     "data": [""],
     "doctor": [""],
-    "train": ["", "--strokes strokes"],
+    "train": ["", "--strokes strokes", "--strokes strokes --kind doodles"],
     "calibrate": ["other.safetensors", "other.safetensors --strokes classes"],
     **{
         f"fit {part}": ["other.safetensors"]
@@ -112,13 +114,15 @@ WAYS = {
     },
     "evaluate likelihood": ["-n 3", "strokes", "strokes --prior baseline"],
     "evaluate parsing": ["", "strokes", "--ablation", "--steadiness"],
+    "evaluate doodles": ["strokes"],
     "evaluate exemplars": ["", "-n 0 --compare strokes"],
     "evaluate discrimination": ["", "classes", "classes --human trials.csv"],
     **{f"evaluate {name}": [""] for name in ["replication", "samples", "novelty", "alphabets", "one-shot", "chains"]},
 }
 WORK = """
     api.data:fetching api.experiments.chains:run api.experiments.replication:run api.experiments.novelty:run
-    api.experiments.alphabets:run api.experiments.one_shot:official_runs,evaluate_official,evaluate_episodes
+    api.experiments.alphabets:run api.experiments.doodles:run
+    api.experiments.one_shot:official_runs,evaluate_official,evaluate_episodes
     api.experiments.parsing:evaluate_parsing,evaluate_steadiness,compare_samples,evaluate_ablation,evaluate_ceiling
     api.experiments.samples:evaluate_samples,compare_samples,check_makers,known_and_new,read_characters
     api.experiments.exemplars:evaluate_exemplars,omniglot_comparison,read_comparison,write_comparison,load_embedding
@@ -127,7 +131,7 @@ WORK = """
     domains.characters.training.proposal:fit_proposal domains.characters.training.tokens:fit_tokens
     domains.characters.training.matching:fit_matching domains.characters.training.alphabets:fit_alphabets
     domains.characters.training.symbolic:fit_symbolic domains.characters.training.embedding:fit_embedding
-    cli.doctor:all_checks,examine
+    domains.doodles.training.prior:run cli.doctor:all_checks,examine
     plot.animations:chain_animation,replay_animation,choices_animation
 """
 
@@ -244,7 +248,7 @@ def outcome(study, tmp_path, monkeypatch):
 
 
 FLAGS = {
-    re.sub(r" \S*(inputs|files|characters|strokes|session |weights|out$|out]).*", "", usage): flags
+    re.sub(r" \S*(inputs|sketches|files|characters|strokes|session |weights|out$|out]).*", "", usage): flags
     for usage, flags in commands(main)
 }
 

@@ -133,5 +133,6 @@ def test_what_is_for_one_domain_is_refused_by_the_other(pigs):
         gns.sample(1, category="pig")
     with pytest.raises(gns.GNSError, match="model of doodles"):
         gns.exemplars(pigs[0], 1)
-    with pytest.raises(gns.GNSError, match=r"characters|Doodles"):
-        sample(1, like=[FACE])
+    for asked in ({"like": [FACE]}, {"prior": "baseline"}):
+        with pytest.raises(gns.GNSError, match="model of characters"):
+            sample(1, **asked)

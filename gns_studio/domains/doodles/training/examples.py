@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -44,11 +44,6 @@ class Example:
 
     def unnamed(self) -> "Example":
         return Example.of(self.sketch, 0 * self.names)
-
-    def flat(self) -> "Example":
-        """All its strokes as one part, as a flat sequence model has them."""
-        joins = np.arange(len(self.sketch)) > 0
-        return replace(self, joins=joins, layout=self.sketch.layout([0] * len(joins), joins))
 
     def shuffled(self, rng: np.random.Generator) -> "Example":
         """Its parts in a random order, and some of its strokes reversed."""
