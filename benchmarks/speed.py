@@ -155,7 +155,9 @@ def _launch(arguments: Sequence[str], **environment: str) -> tuple[float, int]:
     return time.perf_counter() - start, peak
 
 
-def time_window(drawings: Sequence[Drawing], long_run: int, model: str = "gns") -> Iterator[Progress | Measurement]:
+def time_window(
+    drawings: Sequence[Drawing], long_run: int, model: str = "characters"
+) -> Iterator[Progress | Measurement]:
     """Open the real window in a process of its own, and have `window_probe` draw in it.
 
     It ends by scrubbing a run of `long_run` steps, over all its chains.

@@ -50,7 +50,7 @@ COMMANDS = {
     "--exemplars --ink --drawn",
     "data": "--data --url",
     "doctor": "--data --json",
-    "train": f"--strokes --out --kind --from --learning-rate --epochs --device --validate {FIT}",
+    "train": f"--strokes --out --kind --from --model --learning-rate --epochs --device --validate {FIT}",
     "calibrate weights": f"--strokes -n {FIT}",
     "fit": "",
     "fit proposal weights": f"--strokes --epochs {FIT}",

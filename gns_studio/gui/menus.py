@@ -29,7 +29,7 @@ def add_menus(window: Workspace) -> None:
             [files.save, files.save_as, exporting.menu],
             [
                 menu("&Model", window.models.commands, [window.open_weights]),
-                menu("O&mniglot", [window.omniglot.download, window.omniglot.choose]),
+                menu("Omni&glot", [window.omniglot.download, window.omniglot.choose]),
             ],
             [action(window, "&Quit", window.close, "Ctrl+Q")],
         ],

@@ -98,7 +98,6 @@ WAYS = {
         "-n 12 --temperature 1",
         "-n 12 --prior baseline --temperature 1",
         "-n 12 --temperature 1 --out set --exemplars 1",
-        "-n 2 --model doodles",
     ],
     "exemplars": ["page.png --whole -n 3 --json", "page.png --whole -n 3 --out set"],
     "study": ["strokes"],

@@ -85,7 +85,7 @@ def test_what_cannot_be_learned_from_is_named_and_counted(strokes, tmp_path, sta
 @pytest.mark.parametrize(("sizes", "whole"), [([4] * 10, True), ([10] * 4, False), ([96, 1, 1, 1, 1], False)])
 def test_whole_folders_are_held_out_where_there_are_enough(sizes, whole):
     folders = [("mine", "all", f"writer {number}") for number, size in enumerate(sizes) for _ in range(size)]
-    found = StrokeSet("mine", tees(len(folders)), folders, [])
+    found = StrokeSet("mine", tees(len(folders)), folders, [], [], [])
     learned, held, names = found.split(0)
     assert sorted(learned + held) == list(range(len(folders))) and len(held) == len(folders) / 5
     assert {folders[index] for index in learned}.isdisjoint(folders[index] for index in held) == whole == bool(names)
@@ -96,7 +96,7 @@ def test_from_scratch_a_small_set_is_repeated(strokes, tmp_path, monkeypatch):
     def at_first_batch(objective, *_):
         raise KeyError(objective.size)
 
-    monkeypatch.setattr("gns_studio.domains.characters.training.prior.fit_networks", at_first_batch)
+    monkeypatch.setattr("gns_studio.model.training.reporting.fit_networks", at_first_batch)
     assert run("train", "--strokes", strokes, "--out", tmp_path / "out").exception.args == (480,)
 
 
@@ -131,7 +131,7 @@ def test_going_on_from_weights_keeps_their_sizes_and_other_parts(strokes, tmp_pa
 
 
 def test_an_alphabet_whose_folder_was_trained_on_is_no_longer_held_out():
-    found = StrokeSet("Greek", tees(10), [("Greek",)] * 10, [])
+    found = StrokeSet("Greek", tees(10), [("Greek",)] * 10, [], [], [])
     assert own_strokes(found, 0, ["Bengali", "Greek"]).history["validation_alphabets"] == ["Bengali"]
 
 
@@ -155,11 +155,9 @@ def test_weights_that_validate_worse_than_the_start_are_not_written(strokes, tmp
 
 
 def test_a_run_that_cannot_start_says_why(strokes, tmp_path):
-    (tmp_path / "many.ndjson").write_text("{}\n" * 50_001)
     (tmp_path / "prior.py").write_text("raise SystemExit(0)")
     for options, words in (
         (("--strokes", write(tmp_path / "few.jsonl", tees(9))), "at least 10 drawings, and few.jsonl has 9"),
-        (("--strokes", tmp_path / "many.ndjson"), "more than 50,000"),
         (("--strokes", strokes, "--validate", "Greek"), "--validate is for Omniglot"),
         (("--from", "bpl"), "no weights to start from"),
         (("--from", tmp_path / "prior.py"), "not a GNS Studio weights file"),

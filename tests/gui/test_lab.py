@@ -26,14 +26,15 @@ from tests.support import coloured
 @pytest.mark.parametrize("experiment", EXPERIMENTS, ids=lambda each: each.name)
 def test_each_page_starts_at_its_commands_defaults_and_takes_back_any_arguments(qtbot, tmp_path, experiment):
     qtbot.addWidget(bar := SettingsBar(experiment))
-    assert experiment.read(bar.arguments()) == experiment.read(())
+    needed = [str(tmp_path)] * (experiment.name == "doodles")
+    assert experiment.read([*bar.arguments(), *needed]) == experiment.read(needed)
     (folder := tmp_path / "it's a\\b").mkdir()
     controls = [each for each in experiment.declared if isinstance(each, Control)]
     places = [each for each in controls if isinstance(each.option.type, click.Path)]
     typed = [word for each in places for word in (each.flag, str(folder)) if word]
     typed += [] if experiment.name == "likelihood" else ["--seed=7"]  # Scoring files draws nothing at random.
     more = ["--workers", "3"] * ("workers" in experiment.options)
-    bar.take(["--data", "elsewhere", *typed, *more])
+    bar.take([*["--data", "elsewhere"] * ("data" in experiment.options), *typed, *more])
     assert experiment.read(bar.arguments()) == experiment.read([*typed, *more]) and bar.more.text().split() == more
 
 

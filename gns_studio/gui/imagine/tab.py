@@ -74,7 +74,7 @@ class ImagineTab(QWidget):
 
         self.send = action(self, "&Send to Parse", self._send, "Ctrl+Return", "Parse this character's image")
         self.branch = action(self, "&Branch", self._branch_here, "Ctrl+B", _BRANCH_TIP)
-        self.redraw = action(self, "&Redraw Part", partial(self._branch_here, None, True), "Ctrl+D", _REDRAW_TIP)
+        self.redraw = action(self, "Re&draw Part", partial(self._branch_here, None, True), "Ctrl+D", _REDRAW_TIP)
         self.surprise = action(self, "&Most Surprising", self.steps.go_to_most_surprising, tip="Go to that choice")
         self.clear = action(self, "&Clear My Strokes", self._clear, tip=_CLEAR_TIP, short="Clear")
         self.order = action(self, "Stroke &Order", self._show_order, tip=_ORDER_TIP, checkable=True)

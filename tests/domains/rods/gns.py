@@ -26,7 +26,7 @@ class Networks(torch.nn.Module):
 
 
 class Rods(Domain):
-    domain = "rods"
+    domain, precision = "rods", torch.float
 
     def __init__(self, networks, frame, direction=slice(None)):
         self.networks, self._frame = networks, frame
