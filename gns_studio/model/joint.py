@@ -18,7 +18,8 @@ class Evidence(NamedTuple):
     log_likelihood: float
     log_proposal: float
     strokes: int
-    points: int
+    points: float
+    """Every naming of a doodle has the same, so this is its category's evidence instead."""
 
 
 class Terms(NamedTuple):

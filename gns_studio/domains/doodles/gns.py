@@ -1,6 +1,5 @@
 """A model of doodles, as its weights file gives it: the prior, with the inference that is its own."""
 
-import math
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -24,7 +23,6 @@ from gns_studio.domains.doodles.search import listed, search
 from gns_studio.domains.doodles.sketch import DOODLE_FRAME, Sketch
 from gns_studio.domains.doodles.tracing import traced
 from gns_studio.errors import InputError
-from gns_studio.inference.graph import Walks
 from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.parse import ParseResult
 from gns_studio.inference.search import finish
@@ -42,8 +40,8 @@ class DoodleNetworks(nn.Module):
     traced: Tensor
     """For strokes that were traced from a picture: the powers of the evidence, in place of the calibration's."""
     strange: Tensor
-    """The log odds of no known category, from how well the best explains a sketch beside none. For pen strokes and
-    for pictures, a scale and an offset."""
+    """The log odds of no known category, from the namer's `strangeness`. For pen strokes and for pictures, a scale and
+    an offset."""
     alike: Tensor
     """The log odds that a query is of an example's class: the weight of each of `likenesses`, and an offset."""
 
@@ -105,7 +103,7 @@ class DoodlePrior:
         yield
         found = yield from search(posterior, max(k, PARSES), np.random.default_rng(seed))
         scale, offset = self.networks.strange[int(posterior.traced)].tolist()
-        unknown = float(expit(scale * strangeness(posterior, found.programs) + offset))
+        unknown = float(expit(scale * posterior.namings.strangeness + offset))
         return listed(posterior, found, seen, DOODLE_FRAME, k, unknown)
 
     def concept_of(self, paths: Sequence[Points], calibration: Calibration) -> Type:
@@ -142,14 +140,6 @@ class DoodlePrior:
             hint = prior.example(Scorer(prior, sketch).canvases[-1])
             self._ready[glyph] = sketch, hint, reading_of(self.networks.namer, sketch, ordered=False).gist[0]
         return self._ready[glyph]
-
-
-def strangeness(posterior: DoodlePosterior, programs: Sequence[Walks]) -> float:
-    """The nats by which no category and no names explain a sketch better than the best naming does, over its size."""
-    sketch = posterior.sketch
-    unnamed = posterior.scorer.scores([sketch.layout([0] * len(sketch), sketch.joins(None))], [-1], {}).sum()
-    best = max(each.log_prior + each.log_likelihood for each in posterior.evidence(programs))
-    return float(unnamed - best) / math.sqrt(len(sketch.points))
 
 
 def _sketch(strokes: Sequence[Stroke]) -> Sketch:

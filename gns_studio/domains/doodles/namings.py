@@ -38,6 +38,8 @@ class Namings:
         self.names: Floats = namer.names(read.states.expand(count, -1, -1), torch.arange(count)).double().numpy()
         """Log probabilities, indexed [category, stroke, name]."""
         self.categories: Floats = log_softmax(read.categories[0].double().numpy())
+        self.strangeness = -float(read.categories.max())
+        """No category's logit is high for an object of a new kind."""
         self.joins: Floats = read.joins[0].double().numpy()
         self.times: Floats = read.times[0].double().numpy()
         self.strokes = range(len(sketch))

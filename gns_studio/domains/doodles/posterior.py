@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import torch
@@ -80,6 +80,8 @@ class DoodlePosterior:
         self.categories, self._names = list(networks.sizes.categories), networks.sizes.names
         self.scorer, self.namings = Scorer(networks, sketch, not traced), Namings(namer, sketch, not traced)
         self.program = lru_cache(_REMEMBERED)(self._program)
+        self.first = cache(lambda category: self.program(self.namings.likeliest(category, 1)[0]))
+        """The namer's likeliest naming in a category."""
         self._layout = lru_cache(_REMEMBERED)(sketch.layout)
         self._known: dict[Walks, Floats] = {}
         self._strokes: dict[Walk, float] = {}
@@ -89,11 +91,18 @@ class DoodlePosterior:
         return list(map(self.calibration.terms, self.evidence(programs)))
 
     def evidence(self, programs: Sequence[Walks]) -> list[Evidence]:
-        """The prior is that of the names and the relations, and the likelihood that of the strokes given those."""
-        return [
-            Evidence(np.logaddexp(stop, _log_unfinished(stop)) + going + volume, strokes, habit, program[-1][3] + 1, 0)
-            for program, (going, stop, strokes, volume, habit) in zip(programs, self._scores(programs), strict=True)
-        ]
+        """The prior is that of the names and the relations, and the likelihood that of the strokes given those.
+
+        Calibration tempers both, since people name and group strokes in many ways. They agree far more on categories,
+        so the last entry gives those a power of their own: how well the program's explains the sketch, by its `first`.
+        """
+        firsts = [self.first(each) for each in (int(self.namings.categories.argmax()), *(p[0][1] for p in programs))]
+        scores = np.array(self._scores([*programs, *firsts]))
+        going, stop, strokes, volume, habit = scores.T
+        prior = np.logaddexp(stop, np.log(_UNFINISHED * np.maximum(-np.expm1(stop), 1e-30))) + going + volume
+        favourite, *explained = (prior + strokes)[len(programs) :]
+        parts = [program[-1][3] + 1 for program in programs]
+        return list(map(Evidence, prior, strokes, habit, parts, np.subtract(explained, favourite)))
 
     def densities(self, programs: Sequence[Walks]) -> list[tuple[float, float]]:
         """Of each, what replaying its choices comes to; and the part of that which is its strokes'."""
@@ -171,7 +180,3 @@ def naming_of(program: Walks) -> Naming:
 def _flippable(naming: Naming, joined: bool) -> list[int]:
     names = naming.names
     return [each for each in range(1, len(names)) if names[each] == names[each - 1] and naming.joins[each] == joined]
-
-
-def _log_unfinished(log_stop: float) -> float:
-    return math.log(_UNFINISHED * max(-math.expm1(log_stop), 1e-30))

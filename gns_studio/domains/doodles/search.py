@@ -32,7 +32,7 @@ def search(
     """For `count` answers, in any category or in those `among`."""
     namings, powers = posterior.namings, posterior.calibration.powers
     categories = among or np.argsort(-namings.categories)[:_SCORED].tolist()
-    firsts = [posterior.program(namings.likeliest(each, 1)[0]) for each in categories]
+    firsts = list(map(posterior.first, categories))
     size = max(_AT_ONCE // len(posterior.sketch.points), 1)
     for first in range(0, len(firsts), size):
         posterior.evidence(firsts[first : first + size])

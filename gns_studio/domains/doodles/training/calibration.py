@@ -13,7 +13,7 @@ from gns_studio.core.geometry import Floats
 from gns_studio.core.parts import Label, PartStroke
 from gns_studio.core.records import Work, tracked
 from gns_studio.core.render import bitmap
-from gns_studio.domains.doodles.gns import DoodlePrior, strangeness
+from gns_studio.domains.doodles.gns import DoodlePrior
 from gns_studio.domains.doodles.namings import Naming
 from gns_studio.domains.doodles.search import search
 from gns_studio.domains.doodles.sketch import DOODLE_FRAME, Sketch
@@ -28,8 +28,6 @@ from gns_studio.model.weights import Model
 from gns_studio.settings import PARSES
 
 _WAYS, _EPISODES, _MOST_STRANGERS = 5, 600, 300
-_USED = (True, True, True, True, False)
-"""Every naming has the same points."""
 
 
 def calibrated(model: Model, held_out: Sequence[Lesson], strangers: Sequence[Lesson], seed: int) -> Work[Model]:
@@ -43,7 +41,7 @@ def calibrated(model: Model, held_out: Sequence[Lesson], strangers: Sequence[Les
     for is_traced, stage in enumerate(("Calibrating on pen strokes", "Calibrating on pictures")):
         work = (_parsed(prior, model.calibration, each, bool(is_traced), rng) for each in [*known, *others])
         cases, oddities = zip(*(yield from tracked(stage, work, len(known) + len(others))), strict=True)
-        powers = fit_powers(cases[: len(known)], _USED)
+        powers = fit_powers(cases[: len(known)])
         if is_traced:
             prior.networks.traced[:] = torch.from_numpy(powers)
         else:
@@ -79,7 +77,7 @@ def _parsed(
     counts[real] = 0.0
     right = np.array([each == real for each in counts])
     case = Case(np.array(posterior.evidence(list(counts))), np.array(list(counts.values())), right)
-    return case, strangeness(posterior, found.programs)
+    return case, posterior.namings.strangeness
 
 
 def _strokes(sketch: Sketch) -> tuple[PartStroke, ...]:
