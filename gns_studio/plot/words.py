@@ -60,7 +60,7 @@ def categories_text(ranking: Ranking) -> str:
     likely = ", ".join(
         f"{each.label} {percent_text(each.probability)}" for each in ranking.matches[:3] if each.probability >= 0.005
     )
-    doubt = f" But it is probably unfinished, or of no category that this model knows ({percent_text(ranking.unknown)})."
+    doubt = f" But it is probably unfinished, or of no category that the model knows ({percent_text(ranking.unknown)})."
     return f"{likely[:1].upper()}{likely[1:]}." + doubt * ranking.nothing_fits
 
 

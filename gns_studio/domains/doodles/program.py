@@ -1,22 +1,18 @@
 """GNS for doodles: a part is a few strokes in a box, and its relation says what it is, what it hangs on and where."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
-from gns_studio.core.geometry import Bitmap, Floats, Ints, Points, Transform
+from gns_studio.core.geometry import Floats, Ints, Points, Transform
 from gns_studio.core.parts import MAX_POINTS, Label, PartStroke, labels_of
 from gns_studio.core.render import stack
 from gns_studio.domains.doodles.canvas import SMALLEST, boxes_of, glances
-from gns_studio.domains.doodles.features import Ink, Parts, singles
-from gns_studio.domains.doodles.networks import Gaussians, Memory, Networks, anchors_of
+from gns_studio.domains.doodles.conditionals import Canvas, Conditionals, Relation
+from gns_studio.domains.doodles.networks import Networks
 from gns_studio.domains.doodles.sketch import DOODLE_FRAME, PAGE, Layout
 from gns_studio.domains.doodles.subjects import Loan, Subject, subjects_in
 from gns_studio.errors import InputError
@@ -28,24 +24,8 @@ from gns_studio.model.prior import MAX_STROKES, Choice, Trace, Type, Value
 from gns_studio.model.tracer import Tracer
 
 _CERTAIN = Bernoulli(30.0)
-
-
-class Relation(NamedTuple):
-    subject: Subject
-    condition: Tensor
-    """The categories that this part follows, as one vector."""
-    name: int
-    parent: int
-    box: Floats
-
-
-class Canvas(NamedTuple):
-    points: Points
-    starts: Bitmap
-    layout: Layout
-    code: Tensor
-    """What the networks' eye makes of the ink."""
-    subject: Subject = Subject(())
+_UNSEEN = -12.0
+"""The log weight, as a parent, of a part that a blend's category does not see. A user may still choose it."""
 
 
 class Doodles(Domain[list[Points], Relation, Canvas]):
@@ -53,36 +33,44 @@ class Doodles(Domain[list[Points], Relation, Canvas]):
 
     def __init__(self, networks: Networks, subject: str = "") -> None:
         """Without a `subject`, a concept is of any category."""
-        self.networks, self.names, self.categories = networks.eval(), networks.sizes.names, networks.sizes.categories
+        self.names, self.categories = networks.sizes.names, networks.sizes.categories
         self.subjects = lru_cache(100)(partial(subjects_in, categories=self.categories))
         self._subjects = Categorical.of(list(map(str, self.subjects(subject) if subject else self.categories)))
+        self._ask = Conditionals(networks)
+        self._mains: dict[str, str] = {}
 
     async def blank(self) -> Canvas:
         none = np.zeros(0, np.int64)
-        return await batched(self._see, np.zeros((0, 2)), none > 0, Layout(none.reshape(0, 2), none, none), Subject(()))
+        return await batched(
+            self._ask.see, np.zeros((0, 2)), none > 0, Layout(none.reshape(0, 2), none, none), Subject(())
+        )
 
     async def generate_relation(self, part: list[Points] | None, memory: Canvas, choose: Tracer) -> Relation:
         subject = memory.subject if memory.subject.categories else self.subjects(choose("category", self._subjects))[0]
         if loan := _loan(subject, choose):
-            name, owners = choose("name", Categorical.of([loan.name])), [loan.donor]
+            name, owner = choose("name", Categorical.of([loan.name])), loan.donor
         else:
-            name = choose("name", (await batched(self._next, memory, subject))[1])
-            owners = [each for each in subject.categories if name in self.categories[each]]
-        asked = memory, self._condition(owners), self.names.index(name)
-        parents = await batched(self._parents, *asked)
-        parent = int(choose("parent", parents)) - 1 if parents.options else PAGE
-        places, against, state = await batched(self._places, *asked, parent)
+            _, names, owners = await self._onward(memory, subject)
+            owner = owners[name := choose("name", names)]
+        seen, kept = await self._seen_by(owner, memory)
+        asked, parent = (seen, self._ask.condition(owner), self.names.index(name)), PAGE
+        if len(kept):
+            logits = np.full(len(memory.layout.names), _UNSEEN)
+            logits[kept] = await batched(self._ask.parents, *asked)
+            parent = int(choose("parent", Categorical.of([str(each + 1) for each in range(len(logits))], logits))) - 1
+        places, against, state = await batched(self._ask.places, *asked, _among(kept, parent))
         place = choose("place", places)
-        size = choose("size", await batched(self._sizes, state, place, against))
-        return Relation(subject, *asked[1:], parent, np.array([*place, *np.exp(size) / 2]))
+        size = choose("size", await batched(self._ask.sizes, state, place, against))
+        return Relation(subject, *asked[1:], parent, np.array([*place, *np.exp(size) / 2]), seen)
 
     async def generate_part(self, relation: Relation | None, memory: Canvas, choose: Tracer) -> list[Points]:
         assert relation
-        plan, box, first = await batched(self._plan, memory, relation), relation.box, len(memory.points)
+        memory = relation.seen
+        plan, box, first = await batched(self._ask.plan, memory, relation), relation.box, len(memory.points)
         points, starts, history, lines = memory.points, memory.starts, None, list[list[Floats]]()
         while True:
             seen = glances(points, starts, np.zeros(1, np.int64), np.array([[first, len(points)]]), box[None])[0]
-            end, done, start, offset, history = await batched(self._move, seen, plan, history)
+            end, done, start, offset, history = await batched(self._ask.move, seen, plan, history)
             lifted = not lines or choose("end of stroke", _CERTAIN if len(lines[-1]) == MAX_POINTS else end)
             if lifted and lines and choose("end of part", done):
                 return list(map(np.array, lines))
@@ -97,15 +85,14 @@ class Doodles(Domain[list[Points], Relation, Canvas]):
         spans = np.vstack([spans, len(memory.points) + bounds[[0, -1]]])
         layout = Layout(spans, np.append(names, relation.name), np.append(parents, relation.parent))
         starts = np.append(memory.starts, np.isin(np.arange(len(points)), bounds))
-        return await batched(self._see, np.vstack([memory.points, points]), starts, layout, relation.subject)
+        return await batched(self._ask.see, np.vstack([memory.points, points]), starts, layout, relation.subject)
 
     async def terminate(self, memory: Canvas, choose: Tracer) -> bool:
         """Lent parts come last, and go on for as long as their donor would draw another."""
         subject, loan = memory.subject, _loan(memory.subject, choose)
-        stop, names = await batched(self._next, memory, Subject((loan.donor,)) if loan else subject)
+        stop, names, _ = await self._onward(memory, Subject((loan.donor,)) if loan else subject)
         if loan:
-            another = min(stop.log_prob(False) + names.log_prob(loan.name), -1e-9)
-            stop = Bernoulli(float(np.log(-np.expm1(another)) - another))
+            stop = Bernoulli(-_coin(stop.log_prob(False) + names.log_prob(loan.name)).logit)
         if subject.loans and loan != subject.loans[-1] and memory.starts.sum() < MAX_STROKES:
             choose("lend", stop)
             return False
@@ -151,98 +138,69 @@ class Doodles(Domain[list[Points], Relation, Canvas]):
         choices = (_moved(each, move, index < opening) for index, each in enumerate(trace.choices))
         return replace(trace, choices=tuple(choices))
 
-    def _condition(self, categories: Sequence[str]) -> Tensor:
-        return self.networks.categories.weight[list(map(list(self.categories).index, categories))].mean(0)
+    async def _onward(self, memory: Canvas, subject: Subject) -> tuple[Bernoulli, Categorical, dict[str, str]]:
+        """Whether to stop, the next name, and the category that would draw each name: that which wants it most.
 
-    def _allowed(self, subject: Subject) -> list[bool]:
-        """A lent part takes the place of any of its name."""
-        own = {name for each in subject.categories for name in self.categories[each]}
-        own -= {loan.name for loan in subject.loans}
-        return [name in own for name in self.names]
+        Each category of a blend asks for its next part, until none has one. A lent part replaces any of its name.
+        """
+        lent, log_stop = [loan.name for loan in subject.loans], 0.0
+        wishes = defaultdict[str, list[tuple[float, str]]](list)
+        for category in subject.categories:
+            if allowed := [name for name in self.names if name in self.categories[category] and name not in lent]:
+                seen, _ = await self._seen_by(category, memory)
+                stop, names = await batched(self._ask.onward, seen, category, allowed)
+                if len(subject.categories) == 1:
+                    return stop, names, dict.fromkeys(allowed, category)
+                log_stop, going = log_stop + stop.log_prob(True), stop.log_prob(False) if len(memory.points) else 0
+                for name, log_weight in zip(allowed, names.log_weights + going, strict=True):
+                    wishes[name].append((log_weight, category))
+        pooled = [np.logaddexp.reduce([log_weight for log_weight, _ in each]) for each in wishes.values()]
+        owners = {name: max(each)[1] for name, each in wishes.items()}
+        return _coin(log_stop), Categorical.of(list(wishes), pooled), owners
 
-    def _see(
-        self, points: Sequence[Points], starts: Sequence[Bitmap], layouts: Sequence[Layout], subjects: Sequence[Subject]
-    ) -> Iterator[Canvas]:
-        ink, spans = _ink(points, starts)
-        return map(Canvas, points, starts, layouts, self.networks.eye(ink.canvases(spans)), subjects)
+    async def _seen_by(self, category: str, memory: Canvas) -> tuple[Canvas, Ints]:
+        """The memory as something that it could have drawn, and the parts that this keeps.
 
-    def _recall(self, canvases: Sequence[Canvas], conditions: Sequence[Tensor]) -> tuple[Parts, Memory]:
-        points, starts, layouts, codes, _ = zip(*canvases, strict=True)
-        ink, spans = _ink(points, starts)
-        parts = Parts.of(ink, layouts, spans[:, 0])
-        scenes = parts.scenes(np.arange(len(canvases)), parts.counts)
-        return parts, self.networks.layout.memory(scenes, torch.stack(codes), torch.stack(tuple(conditions)))
+        It sees its own parts. Unless its main one is there, the largest of the others stands for that.
+        """
+        spans, names, parents = memory.layout
+        visible = np.isin(names, list(map(self.names.index, self.categories[category])))
+        if visible.all():
+            return memory, np.arange(len(names))
+        if (main := self.names.index(await self._main(category))) not in names:
+            areas = boxes_of(memory.points, np.zeros(len(spans), np.int64), spans)[:, 2:].prod(1)
+            stand_in = np.arange(len(names)) == np.where(visible, 0, areas).argmax()
+            names, visible = np.where(stand_in, main, names), visible | stand_in
+        (kept,) = visible.nonzero()
+        points, bounds = stack([memory.points[first:last] for first, last in spans[kept]])
+        hung = [PAGE, *(_among(kept[:index], parents[part]) for index, part in enumerate(kept) if index)]
+        layout = Layout(np.column_stack([bounds[:-1], bounds[1:]]), names[kept], np.array(hung))
+        starts = memory.starts[np.repeat(visible, np.diff(spans)[:, 0])]
+        return await batched(self._ask.see, points, starts, layout, memory.subject), kept
 
-    def _next(self, canvases: Sequence[Canvas], subjects: Sequence[Subject]) -> Iterator[tuple[Bernoulli, Categorical]]:
-        _, memory = self._recall(canvases, [self._condition(each.categories) for each in subjects])
-        allowed = np.array(list(map(self._allowed, subjects)))
-        stops, names = self.networks.layout.stop_and_names(memory, torch.from_numpy(allowed))
-        for stop, logits, own in zip(stops.tolist(), names.numpy(), allowed, strict=True):
-            yield Bernoulli(stop), Categorical.of(np.array(self.names)[own].tolist(), logits[own])
+    async def _main(self, category: str) -> str:
+        """The name of the part that it likeliest begins with."""
+        if category not in self._mains:
+            own = [name for name in self.names if name in self.categories[category]]
+            _, names = await batched(self._ask.onward, await self.blank(), category, own)
+            self._mains[category] = own[names.log_weights.argmax()]
+        return self._mains[category]
 
-    def _parents(
-        self, canvases: Sequence[Canvas], conditions: Sequence[Tensor], names: Sequence[int]
-    ) -> Iterator[Categorical]:
-        parts, memory = self._recall(canvases, conditions)
-        _, parents = self.networks.layout.parents(memory, self.networks.names(torch.tensor(names)))
-        for count, logits in zip(parts.counts.tolist(), parents.numpy(), strict=True):
-            yield Categorical.of([str(index + 1) for index in range(count)], logits[:count])
 
-    def _places(
-        self, canvases: Sequence[Canvas], conditions: Sequence[Tensor], names: Sequence[int], parents: Sequence[int]
-    ) -> Iterator[tuple[Mixture, Floats, tuple[Tensor, Tensor]]]:
-        (parts, memory), layout = self._recall(canvases, conditions), self.networks.layout
-        intent, _ = layout.parents(memory, self.networks.names(torch.tensor(names)))
-        rows = np.where(parts.counts > 0, parts.firsts + parents, PAGE)
-        kin = parts.kin(np.arange(len(rows)), parts.counts, np.array(names), rows)
-        states, places = layout.relation(intent, functional.pad(memory.tokens, (0, 0, 0, 1))[rows], kin)
-        for place, box, state, own in zip(_mixtures(places), parts.boxes[rows], states, kin, strict=True):
-            yield place.transformed(box[2:], box[:2]), box, (state, own)
+def _coin(log_prob: float) -> Bernoulli:
+    log_prob = min(log_prob, -1e-9)
+    return Bernoulli(log_prob - float(np.log(-np.expm1(log_prob))))
 
-    def _sizes(
-        self, states: Sequence[tuple[Tensor, Tensor]], places: Sequence[Floats], against: Sequence[Floats]
-    ) -> Iterator[Mixture]:
-        """Over the logs of a box's sides, in pixels."""
-        boxes, (state, kin) = np.array(against), map(torch.stack, zip(*states, strict=True))
-        sizes = self.networks.layout.sizes(state, kin, singles((places - boxes[:, :2]) / boxes[:, 2:]))
-        return (size.transformed(1, np.log(2 * box[2:])) for size, box in zip(_mixtures(sizes), boxes, strict=True))
 
-    def _plan(self, canvases: Sequence[Canvas], relations: Sequence[Relation]) -> Tensor:
-        (points, starts, _, codes, _), (_, conditions, names, _, boxes) = (
-            zip(*each, strict=True) for each in (canvases, relations)
-        )
-        ink, spans = _ink(points, starts)
-        named = torch.stack(conditions) + self.networks.names(torch.tensor(names))
-        return self.networks.pen.plans(ink.settings(spans, np.array(boxes)), torch.stack(codes), named)
-
-    def _move(
-        self, seen: Sequence[Floats], plans: Sequence[Tensor], histories: Sequence[Tensor | None]
-    ) -> Iterator[tuple[Bernoulli, Bernoulli, Mixture, Mixture, Tensor]]:
-        """The mixtures are of a move of the pen, in the units of the box."""
-        pen, glance, plan = self.networks.pen, torch.from_numpy(np.array(seen)), torch.stack(tuple(plans))
-        before = torch.stack([torch.zeros(pen.history.hidden_size) if each is None else each for each in histories])
-        after = pen.history((inputs := pen.inputs(glance, plan))[None], before[None])[0][0]
-        state = pen.states(inputs, after, plan)
-        ends, dones = (map(Bernoulli, each) for each in pen.flags(state).T.tolist())
-        starts, offsets = (_mixtures(head(state, anchors_of(glance))) for head in (pen.start, pen.offset))
-        return zip(ends, dones, starts, offsets, after, strict=True)
+def _among(kept: Ints, part: int) -> int:
+    """Its place among those that are kept, or else the first."""
+    return int(np.argmax(kept == part)) if len(kept) else PAGE
 
 
 def _loan(subject: Subject, choose: Tracer) -> Loan | None:
     """That which is being drawn."""
     begun = sum(each.name == "lend" and bool(each.value) for each in choose.choices) if subject.loans else 0
     return subject.loans[begun - 1] if begun else None
-
-
-def _ink(points: Sequence[Points], starts: Sequence[Bitmap]) -> tuple[Ink, Ints]:
-    joined, bounds = stack(points)
-    return Ink(joined, np.concatenate(starts)), np.column_stack([bounds[:-1], bounds[1:]])
-
-
-def _mixtures(rows: Gaussians) -> Iterator[Mixture]:
-    log_weights, means, log_deviations, correlations = (each.double().numpy() for each in rows)
-    x, y = np.exp(log_deviations).transpose(2, 0, 1)
-    return map(Mixture, log_weights, means, np.stack([x * x, correlations * x * y, y * y], 2))
 
 
 def _moved(choice: Choice, move: Transform, on_page: bool) -> Choice:

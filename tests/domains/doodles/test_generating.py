@@ -84,10 +84,12 @@ def test_finishing_keeps_the_users_strokes_and_adds_parts():
 
 
 def test_a_lent_part_is_drawn_and_a_blend_has_parts_of_both(doodles):
-    for each in sample(5, category="pig with butterfly wings"):
-        assert each.names[-1] == "wings" and len(set(each.names)) > 2
-    names = {name for each in sample(12, category="face + ambulance") for name in each.names}
-    assert all(names & set(doodles.prior.categories[each]) for each in ("face", "ambulance"))
+    winged = sample(10, category="candle with butterfly wings")
+    assert all(each.names[-1] == "wings" and len(set(each.names)) > 2 for each in winged)
+    assert sum(each.names.count("wings") > 1 for each in winged) >= 8
+    blends = sample(10, category="apple + face")
+    assert sum({"stalk", "eyes"} <= set(each.names) for each in blends) >= 6
+    assert sum({"body", "outline"} <= set(each.names) for each in blends) <= 2
 
 
 def test_a_number_of_strokes_can_be_asked_for():
