@@ -14,6 +14,7 @@ from gns_studio.inference.own import OwnInference
 from gns_studio.model import tensor_file
 from gns_studio.model.joint import Calibration
 from gns_studio.model.matcher import SCORES, Annealing, Judge, Matcher, Odds
+from gns_studio.model.prior import ModelPrior
 from gns_studio.model.proposal import Proposal
 from gns_studio.model.tensor_file import Header, Tensors, loaded
 from gns_studio.model.tokens import TokenScales
@@ -46,7 +47,7 @@ def build_model(tensors: Tensors, header: Header) -> Model:
     if domain not in [folder.name for folder in iter_modules(domains.__path__) if folder.ispkg]:
         raise WeightsError(f"These weights are of the domain {domain!r}. Update GNS Studio to use them.")
     build_prior = import_module(f"{domains.__name__}.{domain}.gns").build_prior
-    prior = build_prior(tensor_file.under("prior", tensors), header["architecture"], frame)
+    prior: ModelPrior = build_prior(tensor_file.under("prior", tensors), header["architecture"], frame)
 
     def numbers(part: str) -> dict[str, float]:
         return {name: value.item() for name, value in tensor_file.under(part, tensors).items()}
