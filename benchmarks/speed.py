@@ -23,7 +23,7 @@ from gns_studio.api.experiments.statistics import median, percentile
 from gns_studio.api.parsing import parse
 from gns_studio.api.results import Parses
 from gns_studio.api.sampling import sample
-from gns_studio.core.geometry import Bitmap, Drawing
+from gns_studio.core.geometry import Bitmap, Drawing, resample
 from gns_studio.core.records import Measurement, Plot, Progress, Record, Series
 from gns_studio.core.render import bitmap
 from gns_studio.domains.characters.omniglot import held_out, subset
@@ -61,10 +61,13 @@ def doodles(sketches: Path, n: int, seed: int) -> Iterator[Record]:
     model = load_model("doodles")
     found = yield from read_strokes(sketches, model.frame)
     drawings = [found.drawings[index] for index in np.random.default_rng(seed).permutation(len(found.drawings))[:n]]
-    pictures = [bitmap(each.paths, model.frame) for each in drawings]
+    pictures = [~bitmap(list(map(resample, each.paths)), model.frame) for each in drawings]
     parse(pictures[0], model=model)  # The kernels are loaded before any clock starts.
     for key, how, inputs in (("parse", "pen strokes", drawings), ("picture", "a picture", pictures)):
-        seconds = [_timed(partial(parse, each, model=model))[0] for each in inputs]
+        seconds = []
+        for each in inputs:
+            with suppress(InputError):
+                seconds.append(_timed(partial(parse, each, model=model))[0])
         yield from _percentiles(key, f"Five parses of {how}", seconds)
     samples = [_timed(partial(sample, 100, seed=index, model=model))[0] for index in range(0, n, _EVERY)]
     yield median("sample_100", "100 samples, median", samples, "s")

@@ -15,7 +15,7 @@ from gns_studio.api.reading import Inputs, Source, advising_on_pages, framed, in
 from gns_studio.api.results import Concept, Ranking
 from gns_studio.api.specimens import can_rank, failed, specimen_of, truth_of, unparsed, without_results
 from gns_studio.api.workers.jobs import Failed
-from gns_studio.api.workers.pool import AnyWorkers, Workers, open_workers
+from gns_studio.api.workers.pool import AnyWorkers, Workers, model_in, open_workers
 from gns_studio.domains.models import AnyModel
 from gns_studio.errors import InputError
 from gns_studio.inference.matching.ranking import check_classes, ranking_in_steps
@@ -52,8 +52,11 @@ def classify(
     if score not in list(SCORERS):
         raise InputError(f"The score must be one of {', '.join(SCORERS)}, not {score!r}.")
     check_range("The seed", seed, 0, MAX_SEED)
-    inputs, folder = Inputs(query, split), Path(classes) if isinstance(classes, str | PathLike) else None
-    given = examples_in(classes_in(folder) if folder else classes, split)
+    inputs, folder = (
+        Inputs(query, split, model_in(model, workers)),
+        Path(classes) if isinstance(classes, str | PathLike) else None,
+    )
+    given = examples_in(classes_in(folder) if folder else classes, split, model_in(model, workers))
     try:
         check_classes([example.label for example in given])
     except InputError as error:
@@ -72,12 +75,12 @@ def classify(
                 bar.update()
 
 
-def examples_in(classes: Source, split: bool | None = None) -> list[Specimen]:
+def examples_in(classes: Source, split: bool | None = None, model: AnyModel = None) -> list[Specimen]:
     if not isinstance(classes, Mapping | list | tuple):
         raise InputError("Give the classes as a dict from each name to its examples, a folder or a list of results.")
     examples: list[Specimen] = []
     for label, source in classes.items() if isinstance(classes, Mapping) else [(None, classes)]:
-        own = list(islice(Inputs(source, split).results(), MAX_EXAMPLES + 1 - len(examples)))
+        own = list(islice(Inputs(source, split, model).results(), MAX_EXAMPLES + 1 - len(examples)))
         examples += [specimen_of(ink_of(each).item, each.name if label is None else label) for each in own]
         if len(examples) > MAX_EXAMPLES:
             raise InputError(f"The classes can have at most {MAX_EXAMPLES:,} examples in all.")

@@ -13,7 +13,7 @@ from gns_studio.api.progress import progress_bar
 from gns_studio.api.reading import Inputs, Source, advising_on_pages, framed
 from gns_studio.api.results import Ink, Parses
 from gns_studio.api.workers.jobs import Failed
-from gns_studio.api.workers.pool import AnyWorkers, Workers, open_workers
+from gns_studio.api.workers.pool import AnyWorkers, Workers, model_in, open_workers
 from gns_studio.core.framing import Adjustment, Framed
 from gns_studio.core.parts import labels_of
 from gns_studio.domains.models import AnyModel
@@ -43,7 +43,7 @@ def parse(
 
     Only the ink is used, never the stroke order. With `plain`, the weights are by Bayes' rule alone.
     """
-    inputs = Inputs(source, split)
+    inputs = Inputs(source, split, model_in(model, workers))
     inks = (replace(ink, item=replace(ink.item, **UNPARSED)) if ink.item.parsed else ink for ink in inputs)
     with open_workers(model, workers) as pool:
         for ink, found in each_of(pool, "Parsing", parser(pool.model, k, seed, plain), inputs, inks):

@@ -16,6 +16,7 @@ from gns_studio.api.results import Concept, Exemplar, Ink, Parse, Parses, Parts,
 from gns_studio.core.framing import Adjustment, Box, Framed, Preview, frame_drawing
 from gns_studio.core.geometry import Drawing, Frame
 from gns_studio.core.parts import splines_of
+from gns_studio.domains.models import AnyModel, model_of
 from gns_studio.errors import InputError, SeveralCharacters
 from gns_studio.io.inputs import PASTED, Input, expand, read_file, read_pasted
 from gns_studio.io.pictures.decoding import decode_image, encode_array, preview_image
@@ -40,8 +41,10 @@ def read(source: Source, *, split: bool | None = None) -> Generator[Ink, None, N
 class Inputs:
     """The characters of a source, read as they are asked for."""
 
-    def __init__(self, source: Source, split: bool | None = None) -> None:
+    def __init__(self, source: Source, split: bool | None = None, model: AnyModel = None) -> None:
+        """The `model` decides what counts as one thing on a page."""
         self._split, self._given = split, _flat(source)
+        self._objects = split is not None and model is not None and model_of(model).frame.holds_objects
         self.count: int | None = None
         typed = source if isinstance(source, list | tuple) else [source]
         self.paths = [
@@ -66,9 +69,9 @@ class Inputs:
 
     def _results_of(self, given: object) -> Iterator[Ink | Concept | Exemplar]:
         if isinstance(given, Path):
-            yield from _read(given, self._split)
+            yield from _read(given, self._split, self._objects)
         elif type(result := _converted(given)) is Ink:
-            yield from (replace(result, item=each) for each in _on_page(result.item, self._split))
+            yield from (replace(result, item=each) for each in _on_page(result.item, self._split, self._objects))
         else:
             yield result
 
@@ -138,15 +141,15 @@ def _named(result: Ink | Concept | Exemplar, name: str) -> Ink | Concept:
     return replace(ink := ink_of(result), item=replace(ink.item, name=name))
 
 
-def _read(path: Path, split: bool | None) -> Iterator[Ink]:
-    return (Ink(each, given) for given in read_file(path) for each in _on_page(character_of(given), split))
+def _read(path: Path, split: bool | None, objects: bool = False) -> Iterator[Ink]:
+    return (Ink(each, given) for given in read_file(path) for each in _on_page(character_of(given), split, objects))
 
 
-def _on_page(page: Character, split: bool | None) -> list[Character]:
+def _on_page(page: Character, split: bool | None, objects: bool) -> list[Character]:
     if split is False and page.drawing:
         return [replace(page, picture=None)]
     try:
-        boxes = [] if split is None or page.picture is None else boxes_on(page)
+        boxes = [] if split is None or page.picture is None else boxes_on(page, objects)
     except InputError as error:
         return [replace(page, error=str(error))]
     if len(boxes) < 2:
@@ -165,9 +168,9 @@ def framed(character: Character, frame: Frame) -> Framed:
     return frame_drawing(character.drawing, frame)
 
 
-def boxes_on(page: Character) -> list[Box]:
+def boxes_on(page: Character, objects: bool = False) -> list[Box]:
     assert page.picture is not None
-    return find_characters(_brightness(page.picture), page.adjustment)
+    return find_characters(_brightness(page.picture), page.adjustment, objects)
 
 
 @lru_cache(maxsize=1)  # The characters of a page come one after another, as do the adjustments of a picture.

@@ -34,6 +34,11 @@ class Frame:
             raise ValueError(f"its frame is impossible: {self}")
 
     @property
+    def holds_objects(self) -> bool:
+        """A frame this fine is for things of many parts, some inside others, and not for writing."""
+        return self.extent >= 200
+
+    @property
     def centre(self) -> float:
         return (self.size - 1) / 2
 

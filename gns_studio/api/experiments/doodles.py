@@ -13,7 +13,7 @@ from torch import Tensor
 from gns_studio.api.experiments.statistics import bootstrapped, failures, fifths, rate
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
-from gns_studio.core.framing import Framed, frame_drawing
+from gns_studio.core.framing import frame_drawing
 from gns_studio.core.geometry import Drawing, Points, length, resample
 from gns_studio.core.parts import labels_of
 from gns_studio.core.records import Group, Measurement, Record, Sheet, staged, tracked
@@ -30,6 +30,7 @@ from gns_studio.inference.matching.scores import Pair, hausdorff
 from gns_studio.inference.parse import ParseResult
 from gns_studio.inference.parsing import first_glyph, parse_in_steps
 from gns_studio.inference.search import finish
+from gns_studio.io.pictures.framing import frame_picture
 from gns_studio.io.stroke_sets import read_strokes
 from gns_studio.model.sampling import traces_in_steps
 from gns_studio.model.weights import Model
@@ -108,18 +109,19 @@ def _read(how: str, seed: int, model: Model, sketch: Drawn) -> Read:
     assert isinstance(model.prior, DoodlePrior)
     paths = _rejoined(sketch.paths) if how == "rejoined" else sketch.paths
     seen = frame_drawing(Drawing(paths, in_frame=True), model.frame)
-    result = finish(
-        parse_in_steps(Framed(seen.image, seen.to_source) if how == "picture" else seen, model, 1, seed, how == "plain")
-    )
+    if how == "picture":
+        seen = frame_picture(~seen.image, frame=model.frame)
+    result = finish(parse_in_steps(seen, model, 1, seed, how == "plain"))
     assert result.categories
-    strokes, curves = result.parts[0].strokes, [resample(path) for path in sketch.paths]
+    strokes, to_model = result.parts[0].strokes, seen.to_source.inverse()
+    curves = [resample(to_model(path)) for path in sketch.paths]
     names, real = [each.name for each in labels_of(strokes)], sketch.names or ("",) * len(curves)
     if len(paths) == len(curves) and how != "picture":
         hits = [float(name == own) for name, own in zip(names, real, strict=True)]
     else:  # Each point of the real ink has the name of the nearest stroke of the parse.
         under = (strokes_under(curve[:, None], [stroke.curve for stroke in strokes]) for curve in curves)
         hits = [float(np.mean(np.take(names, each) == own)) for each, own in zip(under, real, strict=True)]
-    inks, best = list(map(_ink, curves)), result.categories.matches[0]
+    inks, best = list(map(_ink, sketch.paths)), result.categories.matches[0]
     truths = (
         real
         if len(real) == len(strokes) and how != "picture"

@@ -39,13 +39,14 @@ _WORD, _SURE_WORD = 8, 10
 
 
 def frame_picture(grey: np.ndarray, adjustment: Adjustment = _GUESSED, frame: Frame = FRAME) -> Framed:
-    """Frame a 2-D array of brightness, with dark or light ink. A two-tone one of the frame's size is left as it is.
+    """Frame a 2-D array of brightness, of either polarity. A two-tone character of the frame's size is left as it is.
 
     Without a crop, a page of separate characters raises `SeveralCharacters`.
     """
     crop = checked_crop(grey, adjustment)
     threshold = HALFWAY if adjustment.threshold is None else adjustment.threshold
-    if crop == (0, 0, *grey.shape) and grey.shape == (frame.size, frame.size) and _is_two_tone(grey):
+    objects = frame.holds_objects
+    if not objects and crop == (0, 0, *grey.shape) and grey.shape == (frame.size, frame.size) and _is_two_tone(grey):
         light = grey == grey.max()
         if max(ndimage.label(tone)[1] for tone in (light, ~light)) > _MAX_PATCHES:
             raise InputError(NOISE)
@@ -53,14 +54,15 @@ def frame_picture(grey: np.ndarray, adjustment: Adjustment = _GUESSED, frame: Fr
         return Framed(light == invert, Transform(), Adjustment(crop, threshold, invert))
     is_cropped = adjustment.crop is not None
     if not is_cropped:
-        boxes, invert = survey(grey, adjustment)
+        boxes, invert = survey(grey, adjustment, objects)
         if len(boxes) > 1:
             raise SeveralCharacters(boxes)
         crop, adjustment = boxes[0], replace(adjustment, invert=invert)
     marks = _close_up(grey, crop, adjustment)
     ink = marks.labels[ndimage.find_objects(marks.labels.clip(0, 1))[0]] > 0
-    _refuse_word(ink, is_cropped)
-    traced = _as_dot(marks, ink, max(grey.shape)) or pen_paths(marks.inkiness).transformed(marks.to_source)
+    if not objects:
+        _refuse_word(ink, is_cropped)
+    traced = _as_dot(marks, ink, max(grey.shape)) or pen_paths(marks.inkiness, objects).transformed(marks.to_source)
     return replace(frame_drawing(traced, frame), used=Adjustment(crop, threshold, marks.invert), drawn=())
 
 

@@ -37,6 +37,8 @@ _COMPACT, _MAX_PARTS = 1.35, 3
 """So few parts that together span little more than the largest of them are one character, unless two are whole."""
 _FRAME = 2.5
 """A mark so many times the usual size may be a frame round the characters."""
+_ONE_OBJECT = 2.1
+"""Marks that together span less than so many times the largest of them are one object."""
 _MAX_PIECES = 20
 _WORD = 2.3
 """Anything so much wider than its pieces, and than its height, is a row of letters."""
@@ -47,13 +49,13 @@ _RIM = 0.02
 _MARGIN = 0.08
 
 
-def find_characters(grey: np.ndarray, adjustment: Adjustment = _GUESSED) -> list[Box]:
+def find_characters(grey: np.ndarray, adjustment: Adjustment = _GUESSED, objects: bool = False) -> list[Box]:
     """A box round each character, in reading order. With a crop, only that part of the page is searched."""
-    return survey(grey, adjustment)[0]
+    return survey(grey, adjustment, objects)[0]
 
 
-def survey(grey: np.ndarray, adjustment: Adjustment) -> tuple[list[Box], bool]:
-    """The characters' boxes, and whether their ink is light."""
+def survey(grey: np.ndarray, adjustment: Adjustment, objects: bool = False) -> tuple[list[Box], bool]:
+    """The characters' boxes, and whether their ink is light. With `objects`, an outline and its contents are one."""
     crop = checked_crop(grey, adjustment)
     marks = find_marks(grey, crop, adjustment)
     boxes = np.array([(x.start, y.start, x.stop, y.stop) for y, x in ndimage.find_objects(marks.labels)], dtype=float)
@@ -63,10 +65,13 @@ def survey(grey: np.ndarray, adjustment: Adjustment) -> tuple[list[Box], bool]:
             "It is noise or dense text: crop it to fewer characters."
         )
     areas = np.bincount(marks.labels.ravel())[1:].astype(float)
+    written = np.ones(len(boxes), bool) if marks.form else ~_edges(boxes, marks, objects)
+    whole = np.array([[*boxes[written, :2].min(0), *boxes[written, 2:].max(0)]])
     if marks.form:
         boxes = _on_form(boxes, areas, marks, marks.form)
+    elif objects and _sizes(whole)[0] < _ONE_OBJECT * _sizes(boxes[written]).max():
+        boxes = whole
     else:
-        written = ~_edges(boxes, marks)
         boxes = _characters(boxes[written], areas[written], marks.pen)
     # A margin stops half way to the next character.
     room = (_gaps(boxes, boxes) + np.diag(np.full(len(boxes), np.inf))).min(1) / 2**1.5
@@ -75,7 +80,7 @@ def survey(grey: np.ndarray, adjustment: Adjustment) -> tuple[list[Box], bool]:
     return [grown(Box(*box), margin, grey) for box, margin in zip(corners, margins, strict=True)], marks.invert
 
 
-def _edges(boxes: Floats, marks: Marks) -> Bitmap:
+def _edges(boxes: Floats, marks: Marks, objects: bool) -> Bitmap:
     """Which marks are the page's edges: straight lines that dwarf the writing, and what lies on the rim far from it."""
     sizes = _sizes(boxes)
     down, across = (
@@ -93,7 +98,8 @@ def _edges(boxes: Floats, marks: Marks) -> Bitmap:
         return np.zeros(len(boxes), dtype=bool)
     limit = _EDGE_SIZES * sizes[is_writing].max()
     is_far = _gaps(boxes, boxes[is_writing]).min(1) > limit
-    return (is_long & (sizes > limit)) | (is_far & (is_long | on_rim))
+    dwarfs = is_long & (sizes > limit) & (not objects)  # A suitcase dwarfs its catch.
+    return dwarfs | (is_far & (is_long | on_rim))
 
 
 def _on_form(boxes: Floats, areas: Floats, marks: Marks, form: Form) -> Floats:

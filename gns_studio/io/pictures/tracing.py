@@ -20,7 +20,8 @@ _WORKING_EXTENT = 248
 _BORDER = 6
 _PINHOLE = 12
 _MAX_SKELETON = 6000
-"""Pixels of centre line: about 25 strokes across the whole character, which is twice what fills the frame."""
+"""Pixels of centre line: about 25 strokes across the whole character, which is twice what fills the frame.
+An object may have twice that."""
 _SPUR = 0.5
 """A stub is a bump unless its ink reaches this many pen radii beyond its root's."""
 _SPACING = 2.0
@@ -33,14 +34,14 @@ _STRETCH = 10
 _EVEN = 0.05
 
 
-def pen_paths(inkiness: Floats) -> Drawing:
+def pen_paths(inkiness: Floats, is_object: bool = False) -> Drawing:
     """The lines along the middle of the ink, which is where `inkiness` is positive, in the array's own pixels."""
     field, to_source = _working_picture(inkiness)
     ink = remove_small_holes(field > 0, max_size=_PINHOLE)
     skeleton = thinned(ink)
     if not skeleton.any():
         raise InputError("There is no ink to parse: the image is all but blank.")
-    if skeleton.sum() > _MAX_SKELETON:
+    if skeleton.sum() > _MAX_SKELETON * (1 + is_object):
         raise InputError("This is too much ink for one character: it looks like noise, a scribble or text. Crop it.")
     depth = ndimage.distance_transform_edt(ink)
     radius = float(np.median(depth[skeleton]))

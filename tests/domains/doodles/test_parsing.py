@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from scipy.special import softmax
 
 import gns_studio as gns
-from gns_studio.core.geometry import resample
+from gns_studio.core.geometry import Frame, resample
 from gns_studio.core.render import bitmap
 from gns_studio.domains.doodles.namings import Naming
 from gns_studio.domains.doodles.sketch import DOODLE_FRAME, PAGE, Sketch
@@ -42,6 +42,16 @@ def test_a_picture_is_traced_and_named_and_its_strokes_can_be_read_again(tmp_pat
     assert KDTree(traced).query(np.concatenate(FACE.paths))[0].max() < 6
     (path,) = gns.export(result, tmp_path / "face.jsonl")
     assert sorted(parse(path).parses[0].names) == sorted(best.names)
+
+
+@pytest.mark.parametrize("split", [None, False, True])
+@pytest.mark.parametrize("outline", [ring(128, 128, 110), line(20, 30, 236, 35, 230, 220, 25, 226, 20, 30)])
+def test_an_outline_and_the_marks_within_it_are_one_object(outline, split):
+    paths = [outline, ring(85, 100, 14), ring(170, 100, 14), line(110, 150, 128, 170, 146, 150)]
+    picture = ~bitmap([resample(2 * path) for path in paths], Frame(512, 448.0, 1))
+    (result,) = parse([picture], split=split)
+    traced = result.to_source(np.concatenate([stroke.curve for stroke in result.parses[0].strokes]))
+    assert KDTree(traced).query(2 * np.concatenate(paths))[0].max() < 12
 
 
 def test_size_and_place_do_not_matter():
