@@ -4,6 +4,7 @@ import pytest
 import gns_studio as gns
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.priors.alphabets import Traits
+from gns_studio.domains.models import load_model
 from gns_studio.domains.priors import prior_source, unconditioned
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, line, ring
 
@@ -16,7 +17,7 @@ APART = [
 
 
 def like(characters):
-    return unconditioned(prior_source("alphabets"), None).prior.conditioned(
+    return unconditioned(prior_source("alphabets"), load_model()).prior.conditioned(
         [as_type(gns.Drawing(paths)) for paths in characters]
     )
 
