@@ -11,7 +11,7 @@ from gns_studio.api.parsing import each_of, parser
 from gns_studio.api.progress import progress_bar
 from gns_studio.api.reading import Inputs, Source
 from gns_studio.api.results import Chains
-from gns_studio.api.workers.pool import AnyWorkers, model_in, open_workers
+from gns_studio.api.workers.pool import AnyWorkers, open_workers
 from gns_studio.domains.models import AnyModel
 from gns_studio.errors import InputError
 from gns_studio.inference.mcmc.chains import SLOW_STEPS, chains_in_steps
@@ -45,11 +45,9 @@ def chains(
     check_range("The number of steps", steps, 1, MAX_STEPS)
     if unknown := set(moves) - set(MOVES):
         raise InputError(f"There is no move {min(unknown)!r}. Choose from {', '.join(MOVES)}.")
-    inputs, chosen = (
-        Inputs(source, split, model_in(model, workers)),
-        ChainSettings(chains, seed, beta, frozenset(map(Move, moves)), plain),
-    )
+    chosen = ChainSettings(chains, seed, beta, frozenset(map(Move, moves)), plain)
     with open_workers(model, workers) as pool:
+        inputs = Inputs(source, split, pool.model.frame)
         work = partial(_with_run, parser(pool.model, k, seed, plain), chosen, steps)
         for ink, found in each_of(pool, "Characters", work, inputs, slow=chains * steps >= SLOW_STEPS):
             yield Chains(found, ink.given)

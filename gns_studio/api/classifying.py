@@ -15,7 +15,8 @@ from gns_studio.api.reading import Inputs, Source, advising_on_pages, framed, in
 from gns_studio.api.results import Concept, Ranking
 from gns_studio.api.specimens import can_rank, failed, specimen_of, truth_of, unparsed, without_results
 from gns_studio.api.workers.jobs import Failed
-from gns_studio.api.workers.pool import AnyWorkers, Workers, model_in, open_workers
+from gns_studio.api.workers.pool import AnyWorkers, Workers, open_workers
+from gns_studio.core.geometry import FRAME, Frame
 from gns_studio.domains.models import AnyModel
 from gns_studio.errors import InputError
 from gns_studio.inference.matching.ranking import check_classes, ranking_in_steps
@@ -52,16 +53,15 @@ def classify(
     if score not in list(SCORERS):
         raise InputError(f"The score must be one of {', '.join(SCORERS)}, not {score!r}.")
     check_range("The seed", seed, 0, MAX_SEED)
-    inputs, folder = (
-        Inputs(query, split, model_in(model, workers)),
-        Path(classes) if isinstance(classes, str | PathLike) else None,
-    )
-    given = examples_in(classes_in(folder) if folder else classes, split, model_in(model, workers))
-    try:
-        check_classes([example.label for example in given])
-    except InputError as error:
-        raise InputError(f"{error}{f' {folder} must hold a file or a sub-folder for each.' * bool(folder)}") from error
+    folder = Path(classes) if isinstance(classes, str | PathLike) else None
     with open_workers(model, workers) as pool:
+        inputs = Inputs(query, split, pool.model.frame)
+        given = examples_in(classes_in(folder) if folder else classes, split, pool.model.frame)
+        try:
+            check_classes([example.label for example in given])
+        except InputError as error:
+            advice = f" {folder} must hold a file or a sub-folder for each." * bool(folder)
+            raise InputError(f"{error}{advice}") from error
         examples = _parsed(pool, given, seed, plain, inputs.key, lenient=bool(folder))
         made = Provenance.of(pool.model.weighing(plain), seed)
         item = Classification(as_name(folder.resolve().name if folder else "Classes"), examples, (), Score(score), made)
@@ -75,12 +75,12 @@ def classify(
                 bar.update()
 
 
-def examples_in(classes: Source, split: bool | None = None, model: AnyModel = None) -> list[Specimen]:
+def examples_in(classes: Source, split: bool | None = None, frame: Frame = FRAME) -> list[Specimen]:
     if not isinstance(classes, Mapping | list | tuple):
         raise InputError("Give the classes as a dict from each name to its examples, a folder or a list of results.")
     examples: list[Specimen] = []
     for label, source in classes.items() if isinstance(classes, Mapping) else [(None, classes)]:
-        own = list(islice(Inputs(source, split, model).results(), MAX_EXAMPLES + 1 - len(examples)))
+        own = list(islice(Inputs(source, split, frame).results(), MAX_EXAMPLES + 1 - len(examples)))
         examples += [specimen_of(ink_of(each).item, each.name if label is None else label) for each in own]
         if len(examples) > MAX_EXAMPLES:
             raise InputError(f"The classes can have at most {MAX_EXAMPLES:,} examples in all.")

@@ -21,7 +21,7 @@ from gns_studio.api.progress import progress_bar
 from gns_studio.api.reading import Inputs, Source, ink_of
 from gns_studio.api.results import Concept, Exemplar, Parses
 from gns_studio.api.workers.jobs import Failed
-from gns_studio.api.workers.pool import AnyWorkers, Workers, model_in, open_workers
+from gns_studio.api.workers.pool import AnyWorkers, Workers, open_workers
 from gns_studio.api.workers.resume import digest
 from gns_studio.core.geometry import Frame
 from gns_studio.core.pen import Pen
@@ -63,8 +63,8 @@ def exemplars(
     class, `size` pixels a side, with lines `pen` pixels wide. By default, both are the model's.
     """
     check_tokens(n, variability, seed)
-    inputs = Inputs(source, split, model_in(model, workers))
     with open_workers(model, workers) as pool, ExitStack() as stack:
+        inputs = Inputs(source, split, pool.model.frame)
         ink, made = _pen(pool.model.frame, out, size, pen), Provenance.of(pool.model, seed)
         originals = _originals(pool, inputs, parser(pool.model, PARSES, seed, plain))
         folder, first = None, list(islice(originals, 1))

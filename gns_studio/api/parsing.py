@@ -13,7 +13,7 @@ from gns_studio.api.progress import progress_bar
 from gns_studio.api.reading import Inputs, Source, advising_on_pages, framed
 from gns_studio.api.results import Ink, Parses
 from gns_studio.api.workers.jobs import Failed
-from gns_studio.api.workers.pool import AnyWorkers, Workers, model_in, open_workers
+from gns_studio.api.workers.pool import AnyWorkers, Workers, open_workers
 from gns_studio.core.framing import Adjustment, Framed
 from gns_studio.core.parts import labels_of
 from gns_studio.domains.models import AnyModel
@@ -41,11 +41,12 @@ def parse(
 ) -> Generator[Parses, None, None]:
     """Find up to `k` visibly different ways to draw each character, and as many ways to cut it into parts.
 
-    Only the ink is used, never the stroke order. With `plain`, the weights are by Bayes' rule alone.
+    Of a character only the ink is used, never the stroke order. A doodle's strokes are named as they were drawn.
+    With `plain`, the weights are by Bayes' rule alone.
     """
-    inputs = Inputs(source, split, model_in(model, workers))
-    inks = (replace(ink, item=replace(ink.item, **UNPARSED)) if ink.item.parsed else ink for ink in inputs)
     with open_workers(model, workers) as pool:
+        inputs = Inputs(source, split, pool.model.frame)
+        inks = (replace(ink, item=replace(ink.item, **UNPARSED)) if ink.item.parsed else ink for ink in inputs)
         for ink, found in each_of(pool, "Parsing", parser(pool.model, k, seed, plain), inputs, inks):
             yield Parses(found, ink.given)
 

@@ -14,9 +14,8 @@ from gns_studio.api import pages
 from gns_studio.api.display import Streamed
 from gns_studio.api.results import Concept, Exemplar, Ink, Parse, Parses, Parts, Ranking
 from gns_studio.core.framing import Adjustment, Box, Framed, Preview, frame_drawing
-from gns_studio.core.geometry import Drawing, Frame
+from gns_studio.core.geometry import FRAME, Drawing, Frame
 from gns_studio.core.parts import splines_of
-from gns_studio.domains.models import AnyModel, model_of
 from gns_studio.errors import InputError, SeveralCharacters
 from gns_studio.io.inputs import PASTED, Input, expand, read_file, read_pasted
 from gns_studio.io.pictures.decoding import decode_image, encode_array, preview_image
@@ -41,10 +40,9 @@ def read(source: Source, *, split: bool | None = None) -> Generator[Ink, None, N
 class Inputs:
     """The characters of a source, read as they are asked for."""
 
-    def __init__(self, source: Source, split: bool | None = None, model: AnyModel = None) -> None:
-        """The `model` decides what counts as one thing on a page."""
-        self._split, self._given = split, _flat(source)
-        self._objects = split is not None and model is not None and model_of(model).frame.holds_objects
+    def __init__(self, source: Source, split: bool | None = None, frame: Frame = FRAME) -> None:
+        """The model's `frame` decides what counts as one thing on a page."""
+        self._split, self._objects, self._given = split, frame.holds_objects, _flat(source)
         self.count: int | None = None
         typed = source if isinstance(source, list | tuple) else [source]
         self.paths = [

@@ -182,11 +182,6 @@ def open_workers(model: AnyModel, workers: AnyWorkers) -> AbstractContextManager
     return nullcontext(workers) if isinstance(workers, Workers) else Workers(model_of(model), workers)
 
 
-def model_in(model: AnyModel, workers: AnyWorkers) -> AnyModel:
-    """That which `open_workers` will use."""
-    return workers.model if isinstance(workers, Workers) else model
-
-
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Our batches are too small to gain from more, and a sum that is shared between threads differs in its digits."""

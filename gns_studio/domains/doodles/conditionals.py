@@ -92,10 +92,9 @@ class Conditionals:
         sizes = self.networks.layout.sizes(state, kin, singles((places - boxes[:, :2]) / boxes[:, 2:]))
         return (size.transformed(1, np.log(2 * box[2:])) for size, box in zip(_mixtures(sizes), boxes, strict=True))
 
-    def plan(self, canvases: Sequence[Canvas], relations: Sequence[Relation]) -> Tensor:
-        (points, starts, _, codes, _), (_, conditions, names, _, boxes, _) = (
-            zip(*each, strict=True) for each in (canvases, relations)
-        )
+    def plan(self, relations: Sequence[Relation]) -> Tensor:
+        _, conditions, names, _, boxes, canvases = zip(*relations, strict=True)
+        points, starts, _, codes, _ = zip(*canvases, strict=True)
         ink, spans = _ink(points, starts)
         named = torch.stack(conditions) + self.networks.names(torch.tensor(names))
         return self.networks.pen.plans(ink.settings(spans, np.array(boxes)), torch.stack(codes), named)

@@ -66,7 +66,7 @@ class Doodles(Domain[list[Points], Relation, Canvas]):
     async def generate_part(self, relation: Relation | None, memory: Canvas, choose: Tracer) -> list[Points]:
         assert relation
         memory = relation.seen
-        plan, box, first = await batched(self._ask.plan, memory, relation), relation.box, len(memory.points)
+        plan, box, first = await batched(self._ask.plan, relation), relation.box, len(memory.points)
         points, starts, history, lines = memory.points, memory.starts, None, list[list[Floats]]()
         while True:
             seen = glances(points, starts, np.zeros(1, np.int64), np.array([[first, len(points)]]), box[None])[0]
