@@ -20,8 +20,8 @@ import psutil
 from benchmarks.hot_paths import time_hot_paths
 from benchmarks.sessions import run_chains
 from gns_studio.api.experiments.statistics import median, percentile
+from gns_studio.api.parse_results import Parses
 from gns_studio.api.parsing import parse
-from gns_studio.api.results import Parses
 from gns_studio.api.sampling import sample
 from gns_studio.core.geometry import Bitmap, Drawing, resample
 from gns_studio.core.records import Measurement, Plot, Progress, Record, Series

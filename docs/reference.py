@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 import gns_studio
-from gns_studio.api import display, results, scoring, study
+from gns_studio.api import display, parse_results, results, scoring, study
 from gns_studio.cli.main import main
 
 PAGE = Path(__file__).with_name("reference.md")
@@ -58,10 +58,10 @@ def python_entries() -> Iterator[str]:
         public = getattr(gns_studio, name)
         yield entry(f"`{name}`" if public is gns_studio.GNSError else call_of(name, public), public)
     yield "### Results"
-    for module in (display, results, study, scoring):
+    for module in (display, parse_results, results, study, scoring):
         for name, kind in vars(module).items():
             is_own = inspect.isclass(kind) and kind.__module__ == module.__name__
-            if is_own and (hasattr(kind, "rows") or kind is results.Parts) and kind is not display.Result:
+            if is_own and (hasattr(kind, "rows") or kind is parse_results.Parts) and kind is not display.Result:
                 yield entry("Any result" if kind is display.Shown else name, kind)
 
 

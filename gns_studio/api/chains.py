@@ -7,10 +7,10 @@ from multiprocessing import parent_process
 from typing import Any
 
 from gns_studio.api.display import Streamed
+from gns_studio.api.parse_results import Chains
 from gns_studio.api.parsing import each_of, parser
 from gns_studio.api.progress import progress_bar
 from gns_studio.api.reading import Inputs, Source
-from gns_studio.api.results import Chains
 from gns_studio.api.workers.pool import AnyWorkers, open_workers
 from gns_studio.domains.models import AnyModel
 from gns_studio.errors import InputError

@@ -16,10 +16,11 @@ from typing import Any, TypeAlias, cast
 from PIL import Image
 
 from gns_studio.api.display import Streamed
+from gns_studio.api.parse_results import Parses
 from gns_studio.api.parsing import each_of, parser
 from gns_studio.api.progress import progress_bar
 from gns_studio.api.reading import Inputs, Source, ink_of
-from gns_studio.api.results import Concept, Exemplar, Parses
+from gns_studio.api.results import Concept, Exemplar
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import AnyWorkers, Workers, open_workers
 from gns_studio.api.workers.resume import digest

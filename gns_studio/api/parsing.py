@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from gns_studio.api.display import Streamed
 from gns_studio.api.pages import UNPARSED
+from gns_studio.api.parse_results import Ink, Parses
 from gns_studio.api.progress import progress_bar
 from gns_studio.api.reading import Inputs, Source, advising_on_pages, framed
-from gns_studio.api.results import Ink, Parses
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import AnyWorkers, Workers, open_workers
 from gns_studio.core.framing import Adjustment, Framed

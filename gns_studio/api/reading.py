@@ -12,7 +12,8 @@ import numpy as np
 
 from gns_studio.api import pages
 from gns_studio.api.display import Streamed
-from gns_studio.api.results import Concept, Exemplar, Ink, Parse, Parses, Parts, Ranking
+from gns_studio.api.parse_results import Ink, Parse, Parses, Parts
+from gns_studio.api.results import Concept, Exemplar, Ranking
 from gns_studio.core.framing import Adjustment, Box, Framed, Preview, frame_drawing
 from gns_studio.core.geometry import FRAME, Drawing, Frame
 from gns_studio.core.parts import splines_of

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from gns_studio.api.display import Rows, Streamed
+from gns_studio.api.parse_results import Ink, Parses
 from gns_studio.api.parsing import parser
 from gns_studio.api.progress import progress_bar
 from gns_studio.api.reading import Inputs, Source
-from gns_studio.api.results import Ink, Parses
 from gns_studio.api.scoring import drawn_type
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import AnyWorkers, open_workers

@@ -29,7 +29,8 @@ SESSION = api.options.place(
     type=api.options.Output(SESSION_SUFFIXES),
 )
 if TYPE_CHECKING:
-    from gns_studio.api.results import Chains, Concept, Exemplar, Ink, Parses, Ranking
+    from gns_studio.api.parse_results import Chains, Ink, Parses
+    from gns_studio.api.results import Concept, Exemplar, Ranking
 
 _CLASSES = 5
 

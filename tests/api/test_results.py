@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import gns_studio as gns
-from gns_studio.api.results import Parses, Report
+from gns_studio.api.parse_results import Parses
+from gns_studio.api.results import Report
 from tests.sessions import make_experiment
 from tests.support import BAR, CROSS, TEE, bitmap, png
 
