@@ -31,6 +31,7 @@ MODEL_HELP = "A shipped model, characters or doodles, or a weights file."
 class Score(Enum):
     """How a class is compared with a query. The value is its name on the command line."""
 
+    MODEL = "model"
     LEARNED = "learned"
     BEADS = "beads"
     TWO_WAY = "two-way"

@@ -18,7 +18,7 @@ FUNCTIONS = {
     "parse": "(source, *, k=5, seed=0, model=None, plain=False)",
     "sample": "(n=100, *, temperature=0.5, seed=0, model=None, prior=None, like=None)",
     "exemplars": "(source, n=9, *, variability=1.0, seed=0, model=None)",
-    "classify": '(query, classes, *, score="learned", seed=0, model=None)',
+    "classify": '(query, classes, *, score="model", seed=0, model=None)',
     "score": "(characters, *, prior=None, model=None)",
     "load_model": "(path=None)",
 }
@@ -50,7 +50,7 @@ COMMANDS = {
     "--exemplars --ink --drawn",
     "data": "--data --url",
     "doctor": "--data --json",
-    "train": f"--strokes --out --kind --from --model --learning-rate --epochs --device --validate {FIT}",
+    "train": f"--strokes --out --kind --from --model --learning-rate --epochs --device --validate --borrow {FIT}",
     "calibrate weights": f"--strokes -n {FIT}",
     "fit": "",
     "fit proposal weights": f"--strokes --epochs {FIT}",

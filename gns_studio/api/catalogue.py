@@ -17,9 +17,12 @@ _SEED = Control(shared.SEED, "Seed")
 _VALIDATION = flag("--validation", "Use the model's validation alphabets, as tuning must.")
 _HELD_OUT = (DATA, _VALIDATION, _SEED, MODEL)
 _TEMPERATURES = option(
-    "--temperature", "Sample every prior at this. May be repeated.", type=TEMPERATURES, multiple=True, default=[0.65]
+    "--temperature",
+    "Sample every prior at this. May be repeated.",
+    type=TEMPERATURES,
+    multiple=True,
+    default=[TEMPERATURE],
 )
-"""The default is each shipped prior's best on the validation alphabets."""
 _WEIGHTS = click.Argument(["weights"], type=shared.Output())
 _OUT = click.Argument(["out"], metavar="FILE", type=shared.Output())
 _EXISTING = click.Path(exists=True, readable=False, path_type=Path)
@@ -81,7 +84,7 @@ EXPERIMENTS = (
         "Can a trained classifier tell a prior's samples from people's drawings, inked with the same pen? 50% is "
         "ideal. Human judges scored 51 to 57% on BPL's free concepts (Lake et al., 2015).",
         Control(
-            whole("-n", 3000, "Characters of each maker for the classifier to learn from.", 10, 20_000), "Characters"
+            whole("-n", 12_000, "Characters of each maker for the classifier to learn from.", 10, 20_000), "Characters"
         ),
         Control(priors(*PRIORS), "Priors"),
         Control(
@@ -106,13 +109,13 @@ EXPERIMENTS = (
         "Do a few characters of a new alphabet help to predict its others, while those of another alphabet do not? "
         "The authors of GNS left new concepts for an alphabet as future work, so there is no published figure.",
         Control(whole("--rounds", 5, "Episodes of each alphabet.", 1, 1000), "Rounds"),
-        option("--prior", "The shipped weights, or a file from `fit alphabets`.", metavar="FILE", default=ALPHABETS),
+        option("--prior", "The model's own, or a file from `fit alphabets`.", metavar="FILE", default=ALPHABETS),
         *_HELD_OUT,
     ),
     _experiment(
         "one-shot",
         "Classification from one example: the 400 official trials, and random episodes of the evaluation alphabets."
-        "\n\nThe default score, learned, is not that of the GNS paper. Theirs is two-way, and both are reported.",
+        "\n\nThe default score, model, is not that of the GNS paper. Theirs is two-way, and both are reported.",
         "Given one example each of 20 characters, which does a new drawing show? The published errors on the 400 "
         "official trials are 5.7% for GNS, 4.5% for people and 3.3% for BPL.",
         Control(whole("--episodes", 48, "Random episodes, of 20 trials each.", 0, 10_000), "Episodes"),
@@ -132,7 +135,7 @@ EXPERIMENTS = (
             "Gives a row of ours. May be repeated.",
             type=shared.VARIABILITIES,
             multiple=True,
-            default=(0.5, 1.0, 1.5, 2.0),
+            default=(0.5, 1.0, 1.5),
         ),
         place("--save", "DIR", "Write Omniglot's targets and drawings as --compare reads them."),
         place("--embedding", "FILE", "A classifier to use in place of the shipped one."),
@@ -185,9 +188,7 @@ EXPERIMENTS = (
             filters=("Matrices and trials (*.csv *.tsv *.txt *.mat)", "All files (*)"),
         ),
         Control(whole("--runs", 20, "One-shot runs, each with other drawings.", 1, 1000), "Runs"),
-        option(
-            "--score", "As for `classify`. That of the GNS paper is two-way.", type=shared.SCORES, default="learned"
-        ),
+        option("--score", "As for `classify`. That of the GNS paper is two-way.", type=shared.SCORES, default="model"),
         option("--columns", "The columns of a CSV of same/different trials.", nargs=3, metavar="FIRST SECOND ANSWER"),
         option("--variable", "The matrix to use, in a MAT file that has several.", metavar="NAME"),
         DATA,
@@ -239,6 +240,13 @@ TRAINING = (
             type=shared.NumberRange(0, 1, min_open=True),
             show_default="that of the shipped weights, or a sixth of it with --from",
         ),
+        place(
+            "--borrow",
+            "DIR",
+            "Other writing or doodles, to learn how a pen moves. Up to three.",
+            multiple=True,
+            type=_EXISTING,
+        ),
         option(
             "--validate",
             "A background alphabet to hold out. Repeat it for more.",
@@ -248,6 +256,7 @@ TRAINING = (
         ),
         unused=[
             _OWN_STROKES,
+            Unused("borrow", lambda o: o.origin or o.kind == "doodles", "is for a prior of characters from scratch"),
             Unused("validate", attrgetter("strokes"), "is for Omniglot. --seed chooses among strokes"),
         ],
         has_lines=True,
@@ -293,9 +302,9 @@ TRAINING = (
     _training(
         "fit alphabets",
         "alphabets:fit_alphabets",
-        "Train the networks that bend the model's prior towards example characters, and write them to FILE.",
+        "Teach the model's prior to follow example characters, and write the model with it to FILE.",
         _OUT,
-        whole("--epochs", 2, "Passes over the training drawings."),
+        whole("--epochs", 16, "Passes over the training drawings."),
         MODEL,
     ),
     _training(

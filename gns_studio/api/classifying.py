@@ -38,14 +38,14 @@ def classify(
     query: Source,
     classes: Source,
     *,
-    score: str = Score.LEARNED.value,
+    score: str = Score.MODEL.value,
     seed: int = 0,
     model: AnyModel = None,
     plain: bool = False,
     split: bool | None = None,
     workers: AnyWorkers = 1,
 ) -> Generator[Ranking, None, None]:
-    """Rank `classes` for each query. `score` is "learned", "beads", "hausdorff", or the GNS paper's "two-way".
+    """Rank `classes` for each query. `score` is "model", "learned", "beads", "hausdorff", or the paper's "two-way".
 
     `classes` is a dict from each name to its examples, a folder with a file or a sub-folder for each class, or a list
     of results, of which those with the same name are one class.

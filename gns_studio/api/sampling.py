@@ -25,7 +25,7 @@ from gns_studio.core.framing import frame_drawing, placed
 from gns_studio.core.geometry import Drawing, Frame, Points
 from gns_studio.core.parts import labels_of
 from gns_studio.core.spline import type_of
-from gns_studio.domains.characters.priors.alphabets import Like, check_examples
+from gns_studio.domains.characters.like import Like, check_examples
 from gns_studio.domains.characters.priors.names import ALPHABETS
 from gns_studio.domains.models import AnyModel
 from gns_studio.domains.priors import AnyPrior, NamedPrior, load_prior, prior_source

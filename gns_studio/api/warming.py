@@ -26,7 +26,7 @@ def warm_kernels(model: Model) -> Generator[None, None, None]:
     seen = frame_drawing(next(iter(example_drawings().values())), model.frame)
     result = yield from parse_in_steps(seen, model, k=1)
     glyph = first_glyph(model, result)
-    yield from ranking_in_steps(model, [("a", glyph), ("b", glyph)], glyph, Score.LEARNED)
+    yield from ranking_in_steps(model, [("a", glyph), ("b", glyph)], glyph, Score.MODEL)
 
 
 def warm_imports() -> Generator[None, None, None]:

@@ -223,7 +223,7 @@ def exemplars(inputs: tuple[Path, ...], n: int, **options: Any) -> None:
     params=[
         _INPUTS,
         place("--classes", "DIR", "A file or a sub-folder for each class.", required=True),
-        option("--score", "How to compare. two-way is the score of the GNS paper.", type=SCORES, default="learned"),
+        option("--score", "How to compare. two-way is the score of the GNS paper.", type=SCORES, default="model"),
         PLAIN,
         _SPLIT,
         figure_option(f"Draw the best classes bent onto the query, {_SEVERAL}"),

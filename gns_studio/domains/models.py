@@ -13,7 +13,7 @@ from gns_studio.errors import InputError, WeightsError
 from gns_studio.inference.own import OwnInference
 from gns_studio.model import tensor_file
 from gns_studio.model.joint import Calibration
-from gns_studio.model.matcher import SCORES, Annealing, Judge, Matcher, Odds
+from gns_studio.model.matcher import SCORES, Annealing, Costs, Judge, Matcher, Odds
 from gns_studio.model.prior import ModelPrior
 from gns_studio.model.proposal import Proposal
 from gns_studio.model.tensor_file import Header, Tensors, loaded
@@ -57,8 +57,13 @@ def build_model(tensors: Tensors, header: Header) -> Model:
         unused, calibration = _shipped_model("characters"), Calibration(**header["calibration"])
         return Model(prior, unused.proposal, tokens, unused.matcher, calibration, header["calibrated"], history, frame)
     judge = loaded(Judge(), tensor_file.under("judge", tensors))
-    odds = {score: Odds(**numbers(f"odds.{score}")) for score in SCORES}
-    matcher = Matcher(TokenScales(**numbers("matching")), Annealing(**numbers("annealing")), judge, odds)
+    # A file from before the model's own score has none of its constants, and takes the shipped ones.
+    costs = Costs(**numbers("costs")) if numbers("costs") else _shipped_model("characters").matcher.costs
+    odds = {
+        score: Odds(**own) if (own := numbers(f"odds.{score}")) else _shipped_model("characters").matcher.odds[score]
+        for score in SCORES
+    }
+    matcher = Matcher(TokenScales(**numbers("matching")), Annealing(**numbers("annealing")), costs, judge, odds)
     if header["format_version"] == 1:  # It has no proposal, and its constants are those of another log joint.
         proposal, calibration, calibrated = (
             _shipped_model("characters").proposal,

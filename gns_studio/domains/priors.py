@@ -10,11 +10,12 @@ from typing import Any, TypeAlias
 import torch
 
 from gns_studio.core.geometry import FRAME, Drawing, Frame
-from gns_studio.domains.characters.priors.alphabets import Alphabets
+from gns_studio.domains.characters.gns import build_prior
 from gns_studio.domains.characters.priors.names import ALPHABETS, PRIORS
 from gns_studio.domains.characters.priors.recurrent import RECURRENT, RecurrentPrior
 from gns_studio.domains.characters.priors.symbolic import SymbolicPrior
-from gns_studio.domains.models import build_model
+from gns_studio.domains.characters.style import StyleNetworks, upgraded
+from gns_studio.domains.models import build_model, load_model
 from gns_studio.errors import InputError
 from gns_studio.inference.parsing import concept_of
 from gns_studio.io.names import Distinct
@@ -29,7 +30,7 @@ AnyPrior: TypeAlias = str | PathLike[str] | Prior
 _ALONE: dict[str, Callable[[Tensors, Header], object]] = {
     **dict.fromkeys(RECURRENT, RecurrentPrior.of),
     "bpl": lambda tensors, _: SymbolicPrior(tensors),
-    ALPHABETS: Alphabets.of,
+    ALPHABETS: lambda tensors, header: build_prior(*upgraded(tensors, header), FRAME),
 }
 """How to build each kind of prior that has a file to itself."""
 _KINDS = (KIND, *_ALONE)
@@ -58,12 +59,10 @@ class NamedPrior:
 
     def conditioned(self, condition: object) -> "NamedPrior":
         """None is no condition."""
-        if condition is None and not hasattr(self.prior, "sample"):
-            raise InputError(f"The prior {self.name} needs examples to follow.")
         if condition is not None and not hasattr(self.prior, "conditioned"):
             if isinstance(condition, str):
                 raise InputError(f"The prior {self.name} has no categories. The model doodles has.")
-            raise InputError(f"The prior {self.name} cannot follow examples. Only weights from `fit alphabets` can.")
+            raise InputError(f"The prior {self.name} cannot follow examples. Only GNS can.")
         return self if condition is None else replace(self, prior=self.prior.conditioned(condition))
 
 
@@ -107,6 +106,9 @@ def unconditioned(source: PriorSource, model: Model) -> NamedPrior:
         if name == KIND:
             return _of_model(model)
         model.require("characters")
+        if name == ALPHABETS:
+            able = model if isinstance(model.prior.networks, StyleNetworks) else load_model()
+            return replace(_of_model(able), name=name)
         return _shipped(name)
     if not isinstance(contents, bytes):
         return NamedPrior(contents, name, "", frame=model.frame)

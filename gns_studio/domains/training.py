@@ -25,6 +25,7 @@ def run(
     epochs: int,
     device: str,
     validate: Sequence[str],
+    borrow: Sequence[Path],
     seed: int,
 ) -> Iterator[Record]:
     check_free(out)
@@ -32,7 +33,7 @@ def run(
     from_doodles = origin is not None and DOODLES in (origin, domain_in(Path(origin)))
     if not (from_doodles or kind == DOODLES):
         origin = "gns" if origin == "characters" else origin
-        return characters.run(data, strokes, out, kind, origin, learning_rate, epochs, device, validate, seed)
+        return characters.run(data, strokes, out, kind, origin, learning_rate, epochs, device, validate, borrow, seed)
     if kind not in (None, DOODLES) or (origin and not from_doodles):
         raise OptionError(f"{origin} is not of the kind {kind}. Leave out --kind.")
     if strokes is None:

@@ -30,6 +30,30 @@ class Annealing:
     """What a pixel's length of line counts for, as an independent observation."""
 
 
+class Suppleness(NamedTuple):
+    """As much of a `Matcher` as a refit needs."""
+
+    scales: TokenScales
+    annealing: Annealing
+
+
+class Costs(NamedTuple):
+    """What it costs to depart from a type, in nats. The defaults are where a fit starts."""
+
+    line: float = 0.2
+    """For each pixel of line, and each nat by which the other drawing's ink along it falls short."""
+    speck: float = 0.2
+    """The same again, for a dot or an accent."""
+    end: float = 0.4
+    """For each pixel of line near a free end that the other lacks. People overshoot, so the gap is not counted."""
+    free_end: float = 2.0
+    """For each free end that one has over the other."""
+    turn: float = 0.2
+    """For each pixel of line, and each radian by which it is turned."""
+    token: float = 1.0
+    """For each nat by which the token is less likely than the type itself."""
+
+
 class Odds(NamedTuple):
     """Turns a score into the log odds that a query is of a class, against its being of none."""
 
@@ -80,6 +104,7 @@ class Matcher:
     scales: TokenScales = field(default_factory=TokenScales)
     """Those that match well, which are looser than those that sample well."""
     annealing: Annealing = field(default_factory=Annealing)
+    costs: Costs = field(default_factory=Costs)
     judge: Judge = field(default_factory=Judge)
     odds: dict[str, Odds] = field(default_factory=lambda: dict.fromkeys(SCORES, Odds()))
 

@@ -1,6 +1,6 @@
 """The token model: how one drawing of a concept differs from another.
 
-A token's control points are the type's, moved by one Gaussian. x and y move independently, with the same covariance.
+A token's control points are the type's, stretched, and moved by one Gaussian.
 Every token keeps the type's joins, its lines, its dots and its place on the page.
 """
 
@@ -15,11 +15,10 @@ from scipy.spatial import KDTree
 
 from gns_studio.core.geometry import Floats, Frame, Points, arc_lengths, length
 from gns_studio.core.spline import Stroke
+from gns_studio.model.variation import LEVEL, TOUCH, Ways
 
 _JITTER = 1e-6
 """In px²: keeps a covariance without noise positive definite."""
-_TOUCH = 6.0
-"""Curves this close, in pixels, can share ink: the pen is about 5 px wide."""
 _DOT = 5.0
 """A stroke up to this long is a dot, and moves without changing shape."""
 _SAME_JOIN = 10.0
@@ -30,6 +29,8 @@ _REACH = 5
 """A bend is measured between the curve points this many before and after, about 8 px each way."""
 _GIVE = 0.5
 """How far a bend gives, as a share of itself."""
+_TILT_GIVE = 0.8
+"""How far a level or plumb line tilts over about 15 px, in pixels."""
 _DOT_GIVE = 0.2
 """How far a dot's offset from another stroke gives, as a share of itself."""
 _MARGIN = 2.0
@@ -52,13 +53,27 @@ class TokenScales:
     stroke_reach: float = 16.0
     noise: float = 3.2
     """Of each control point by itself."""
+    size: float = 0.0
+    aspect: float = 0.0
+    slant: float = 0.0
+    """These three add to the linear map, and have no unit."""
+    proportion: float = 0.0
+    """A smooth warp of x by x alone, and of y by y alone. It moves bars and stems, and keeps them parallel."""
+    proportion_reach: float = 16.0
+    overshoot: float = 0.0
+    """Of each free end, along its line."""
+    upright: float = 0.0
+    straight: float = 0.0
+    usual: float = 0.0
+    """The shares of a drawing's tilt, wobble and odd size that are its drawer's own, and that a token undoes."""
 
     def __post_init__(self) -> None:
-        if not (all(0 <= each < math.inf for each in astuple(self)) and self.warp_reach and self.stroke_reach):
+        reaches = self.warp_reach, self.stroke_reach, self.proportion_reach
+        if not (all(0 <= each < math.inf for each in astuple(self)) and all(reaches)):
             raise ValueError(f"its token scales are impossible: {self}")
 
     def covariance(self, strokes: Sequence[Stroke]) -> Floats:
-        """Shape (n, n), for the n control points of all the strokes in order."""
+        """What x and y share: shape (n, n), for the n control points of all the strokes in order."""
         points = np.concatenate([stroke.controls for stroke in strokes])
         along = np.concatenate([arc_lengths(stroke.controls) for stroke in strokes])
         owner = np.repeat(np.arange(len(strokes)), [len(stroke.controls) for stroke in strokes])
@@ -73,6 +88,17 @@ class TokenScales:
             + self.noise**2 * np.eye(len(points))
         )
 
+    def of_moves(self, strokes: Sequence[Stroke], ways: Ways) -> tuple[Floats, Floats]:
+        """The mean and the covariance of a flat move, with the `ways` of these strokes."""
+        axes, shared = np.concatenate([stroke.controls for stroke in strokes]).T, self.covariance(strokes)
+        bands = (self.proportion**2 * _nearness((each[:, None] - each) ** 2, self.proportion_reach) for each in axes)
+        linear = self.size * ways.size, self.aspect * ways.aspect, self.slant * ways.slant
+        factors = np.vstack([*linear, self.overshoot * ways.overshoots])
+        covariance, count = factors.T @ factors, len(shared)
+        for first, band in zip((0, count), bands, strict=True):
+            covariance[first : first + count, first : first + count] += shared + band
+        return self.upright * ways.upright + self.straight * ways.straight + self.usual * ways.usual, covariance
+
 
 class TokenSampler:
     """The tokens of one type: the Gaussian of `scales`, given that its joins and lines hold."""
@@ -84,15 +110,30 @@ class TokenSampler:
         self._room = _room(self._basis @ self._controls, frame.size)
         # Each row takes a move of the control points to a change that should be small, in units of how far it may give.
         gaps, bends = _gaps(strokes, self._basis) / _SLACK, block_diag(*map(_bends, strokes))
-        held, rigid = np.vstack([gaps, bends, _dot_places(strokes, self._basis)]), _rigid_dots(strokes)
-        covariance = rigid @ scales.covariance(strokes) @ rigid.T
-        shared = held @ covariance
-        covariance -= shared.T @ np.linalg.solve(shared @ held.T + np.eye(len(held)), shared)
-        self._root = rigid @ np.linalg.cholesky(covariance + _JITTER * np.eye(len(covariance)))
+        rows, rigid = (
+            np.vstack([gaps, bends, _dot_places(strokes, self._basis)]),
+            np.kron(np.eye(2), _rigid_dots(strokes)),
+        )
+        slopes = (block_diag(*(_slopes(stroke, axis) for stroke in strokes)) for axis in (0, 1))
+        # Only a drawer who is known to aim at the axes keeps to them.
+        held = block_diag(*(np.vstack([rows, each]) if scales.upright else rows for each in slopes))
+        ways = Ways.of(strokes)
+        mean, covariance = replace(scales, size=0, aspect=0).of_moves(strokes, ways)
+        shared = held @ (covariance := rigid @ covariance @ rigid.T)
+        gain = np.linalg.solve(shared @ held.T + np.eye(len(held)), shared).T
+        # The mean and the stretches keep lines as lines, and so are not held back. They only have their joins mended.
+        free = rigid @ np.column_stack([mean, (ways.size + ways.aspect) / 2, (ways.size - ways.aspect) / 2])
+        free -= gain @ (held @ free * np.tile(np.arange(len(held) // 2) < len(gaps), 2)[:, None])
+        self._mean, self._stretches = free[:, 0], free[:, 1:]
+        self._log_stretches = np.array([[scales.size, scales.aspect], [scales.size, -scales.aspect]])
+        self._root = rigid @ np.linalg.cholesky(covariance - gain @ shared + _JITTER * np.eye(len(covariance)))
 
     def sample(self, rng: np.random.Generator, variability: float) -> tuple[Stroke, ...]:
         """`variability` multiplies the standard deviations, and has no effect on the numbers taken from `rng`."""
-        controls = self._controls + variability * (self._root @ rng.standard_normal(self._controls.shape))
+        noise = self._root @ rng.standard_normal(self._controls.shape).T.ravel()
+        # By a factor that is log-normal, so that no token shrinks to nothing.
+        stretch = self._stretches @ np.expm1(variability * self._log_stretches @ rng.standard_normal(2))
+        controls = self._controls + (min(variability, 1) * self._mean + variability * noise + stretch).reshape(2, -1).T
         controls = kept_inside(controls, self._basis @ controls, self._room)
         moved = zip(self._strokes, np.split(controls, self._bounds), strict=True)
         return tuple(replace(stroke, controls=own) for stroke, own in moved)
@@ -112,6 +153,15 @@ def _bends(stroke: Stroke) -> Floats:
     return rows / (_SLACK + _GIVE * np.linalg.norm(rows @ stroke.controls, axis=1, keepdims=True))
 
 
+def _slopes(stroke: Stroke, axis: int) -> Floats:
+    """A chord's run in one axis. Where that is next to nothing, the line is level or plumb, and it stays so."""
+    first = np.arange(0, len(stroke.curve) - 2 * _REACH, _REACH)
+    rows = stroke.basis[first + 2 * _REACH] - stroke.basis[first]
+    chords = np.abs(rows @ stroke.controls)
+    angles = np.arctan2(chords[:, axis], chords[:, 1 - axis])
+    return rows * (np.exp(-0.5 * (angles / LEVEL) ** 2) / (_TILT_GIVE + _GIVE * chords[:, axis]))[:, None]
+
+
 def _gaps(strokes: Sequence[Stroke], basis: Floats) -> Floats:
     """A join is where two curves touch or cross, or one touches itself. A retraced line has one every 10 px or so."""
     points = np.concatenate([stroke.curve for stroke in strokes])
@@ -120,7 +170,7 @@ def _gaps(strokes: Sequence[Stroke], basis: Floats) -> Floats:
     spacing = max(each[-1] for each in lengths) + 2 * _SAME_JOIN
     along = np.concatenate([each + index * spacing for index, each in enumerate(lengths)])
     is_end = np.concatenate([(each == 0) | (each == each[-1]) for each in lengths])
-    pairs = KDTree(points).query_pairs(_TOUCH, output_type="ndarray")
+    pairs = KDTree(points).query_pairs(TOUCH, output_type="ndarray")
     pairs = pairs[along[pairs[:, 1]] - along[pairs[:, 0]] > _SAME_JOIN]
     apart = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
     pairs = pairs[np.lexsort((pairs[:, 1], pairs[:, 0], apart.round(6), -is_end[pairs].sum(1)))]

@@ -65,11 +65,6 @@ class Tracer:
         self.choices.append(Choice(name, chosen, drawn_from, log_prob, given is not None, self.canvas, attention))
         return chosen
 
-    def pen(self) -> list[Floats]:
-        """The start, position and last offset of the stroke under way."""
-        recent = self.controls[-2:]
-        return [self.controls[0], recent[-1], recent[-1] - recent[0]]
-
     def start(self, where: Mixture) -> Floats:
         """Choose where a stroke begins, in pixels."""
         self.controls = [self._in_turn("start", where)]

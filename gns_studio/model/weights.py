@@ -132,6 +132,7 @@ def _tensors(model: Model) -> Tensors:
         "proposal": {name: tensor.half() for name, tensor in model.proposal.state_dict().items()},
         "matching": numbers(asdict(model.matcher.scales)),
         "annealing": numbers(asdict(model.matcher.annealing)),
+        "costs": numbers(model.matcher.costs._asdict()),
         "judge": model.matcher.judge.state_dict(),
         **{f"odds.{score}": numbers(odds._asdict()) for score, odds in model.matcher.odds.items()},
     }

@@ -1,12 +1,13 @@
 """Numbers as the window and the figures write them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, groupby, pairwise
 
 from gns_studio.core.parts import Label, labels_of, parts_in
 from gns_studio.core.records import Measurement
 from gns_studio.core.spline import Stroke
-from gns_studio.inference.matching.results import Ranking
+from gns_studio.inference.matching.results import Fit, Ranking
 from gns_studio.inference.mcmc.diagnostics import Diagnosis
 
 NO_VALUE = "\N{EN DASH}"
@@ -61,7 +62,18 @@ def categories_text(ranking: Ranking) -> str:
         f"{each.label} {percent_text(each.probability)}" for each in ranking.matches[:3] if each.probability >= 0.005
     )
     doubt = f" But it is probably unfinished, or of no category that the model knows ({percent_text(ranking.unknown)})."
-    return f"{likely[:1].upper()}{likely[1:]}." + doubt * ranking.nothing_fits
+    return f"{likely[:1].upper()}{likely[1:]}." + doubt * (ranking.unknown > 0.5)
+
+
+def score_text(fit: Fit) -> str:
+    """The model's score, from its parts. Nothing for another score."""
+    if fit.alone is None or fit.bending is None or fit.unmatched is None:
+        return ""
+    score = nats_text(math.log(fit.alone / (fit.bending + fit.unmatched)), digits=2)
+    return (
+        f"From scratch, the prior needs {fit.alone:.0f} nats for the two. Given each other, they need "
+        f"{fit.bending:.0f} to bend and {fit.unmatched:.0f} for unmatched ink. The log of the ratio is {score}."
+    )
 
 
 def nats_text(value: float, sign: str = "", digits: int = 1) -> str:

@@ -1,11 +1,15 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import gns_studio as gns
 from gns_studio.core.spline import as_type
-from gns_studio.domains.characters.priors.alphabets import Traits
+from gns_studio.domains.characters.like import Like
+from gns_studio.domains.characters.style import Traits
 from gns_studio.domains.models import load_model
 from gns_studio.domains.priors import prior_source, unconditioned
+from gns_studio.model.prior import Trace
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, line, ring
 
 JOINED = [TEE, CROSS, LOLLIPOP]
@@ -55,3 +59,21 @@ def test_copies_are_passed_over():
 def test_examples_that_will_not_do_are_refused(given, words):
     with pytest.raises(gns.GNSError, match=words):
         gns.sample(1, like=given)
+
+
+def test_the_chances_of_the_choice_are_how_often_each_is_chosen():
+    types = [as_type(gns.Drawing(paths)) for paths in (*APART, [line(20, 20, 80, 80)])]
+
+    def sample(rngs, temperature, given=()):
+        return [Trace(types[rng.integers(4)], (), temperature) for rng in rngs]
+
+    prior = Like(SimpleNamespace(sample=sample, score=None), [as_type(gns.Drawing(paths)) for paths in JOINED])
+    chosen = [types.index(trace.strokes) for trace in prior.sample(rngs(150), 1.0)]
+    chances = np.exp(prior.log_chances(types, np.random.default_rng(1), 60)) / 4
+    assert np.bincount(chosen, minlength=4) / 150 == pytest.approx(chances, abs=0.12) and np.ptp(chances) > 0.4
+
+
+def test_the_models_own_prior_follows_examples_as_the_prior_alphabets_does():
+    examples = [gns.Drawing(paths) for paths in JOINED]
+    (one,), (other,) = (gns.sample(1, like=examples, prior=prior) for prior in (None, "gns"))
+    assert one.log_prior == other.log_prior != gns.sample(1)[0].log_prior

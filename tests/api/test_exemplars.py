@@ -31,7 +31,7 @@ def test_an_exemplar_depends_on_the_seed_and_its_index_and_morphs_with_variabili
 
     assert np.array_equal(moves(3, 1), moves(9, 1)[:3])
     assert np.abs(moves(3, 1) - moves(3, 1, seed=1)).mean() > 1
-    assert np.allclose(moves(9, 0.4), 2 * moves(9, 0.2))
+    assert np.allclose(moves(9, 0.4), 2 * moves(9, 0.2), atol=0.5)  # The stretch is exponential in it.
     assert not moves(9, 0).any()
 
 
@@ -58,9 +58,24 @@ def test_lines_stay_straight_and_dots_stay_dots(model):
         slope, height = np.polyfit(*bar.curve.T, 1)
         bows.append(np.abs(bar.curve[:, 1] - slope * bar.curve[:, 0] - height).max())
         slopes.append(slope)
-        assert np.diff(dot.controls, axis=0) == pytest.approx(np.array([[2, 0], [0, 2]]))
+        steps = np.diff(dot.controls, axis=0)  # A token that would leave the page is shrunk whole.
+        assert steps == pytest.approx(min(steps[0, 0], 2) * np.eye(2)) and steps[0, 0] > 1
     assert np.mean(bows) < 1
-    assert np.std(slopes) > 0.05
+    assert 0.01 < np.std(slopes) < 0.08
+
+
+def test_a_tilt_and_a_wobble_are_partly_undone_and_size_varies_as_peoples_does(model):
+    x = np.linspace(22, 82, 13)
+    bar = Stroke(np.column_stack([x, 50 + 0.12 * (x - 52) + 1.5 * np.cos((x - 52) / 4)]))
+    curves = [each.strokes[0].curve for each in tokens_of(model, [(bar,)], [1], 200, 1, 0)]
+
+    def wobble(curve):
+        return np.std(curve[:, 1] - np.polyval(np.polyfit(*curve.T, 1), curve[:, 0]))
+
+    tilted = tokens_of(model, [fine([line(22, 46, 82, 54)])], [1], 200, 1, 0)
+    assert 0.04 < np.median([np.polyfit(*each.strokes[0].curve.T, 1)[0] for each in tilted]) < 0.9 * 8 / 60
+    assert np.median(list(map(wobble, curves))) < wobble(bar.curve)
+    assert 0.15 < np.std([np.log(np.ptp(each[:, 0])) for each in curves]) < 0.45
 
 
 def test_two_dots_stay_two(model):

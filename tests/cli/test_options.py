@@ -80,7 +80,13 @@ VALUES = {
     },
     **{"--model": "other.safetensors", "--embedding": "other.safetensors", "--prior": "h-lstm", "--from": "gns"},
     **{"--figure": "new.svg", "--session": "new.h5", "--out": "new", "--save": "new", "--data": "other"},
-    **{"--like": "strokes", "--strokes": "strokes", "--classes": "strokes", "--compare": "classes"},
+    **{
+        "--like": "strokes",
+        "--strokes": "strokes",
+        "--classes": "strokes",
+        "--compare": "classes",
+        "--borrow": "strokes",
+    },
     **{"--moves": "regrow", "--score": "hausdorff", "--kind": "baseline", "--device": "cpu:0", "--validate": "Beta"},
     **{"--human": "people.csv", "--columns": "a b c", "--variable": "v", "--scheduler": "cluster", "--url": "mirror"},
 }
@@ -125,6 +131,7 @@ WORK = """
     api.experiments.parsing:evaluate_parsing,evaluate_steadiness,compare_samples,evaluate_ablation,evaluate_ceiling
     api.experiments.samples:evaluate_samples,compare_samples,check_makers,known_and_new,read_characters
     api.experiments.exemplars:evaluate_exemplars,omniglot_comparison,read_comparison,write_comparison,load_embedding
+    api.experiments.exemplars:evaluate_judged
     api.experiments.discrimination:evaluate_discrimination,published_characters,read_judgements
     domains.characters.training.prior:run domains.characters.training.calibration:run
     domains.characters.training.proposal:fit_proposal domains.characters.training.tokens:fit_tokens

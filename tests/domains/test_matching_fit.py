@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from gns_studio.domains.characters.episodes import random_episodes
 from gns_studio.domains.characters.omniglot import Item
-from gns_studio.domains.characters.training.matching import fit_matching, fit_odds
+from gns_studio.domains.characters.training.matching import fit_costs, fit_matching, fit_odds
 from gns_studio.domains.models import load_model
 from gns_studio.model.weights import save_model
 
@@ -29,6 +29,13 @@ def test_the_odds_recover_a_known_likelihood_ratio():
     assert odds.scale == pytest.approx(0.3, rel=0.05) and odds.offset == pytest.approx(-4.5 - 2.1, abs=0.4)
     chances = softmax(odds.scale * 10 * scores, 2)
     assert chances.max(2).mean() == pytest.approx((chances.argmax(2) == np.arange(20)).mean(), abs=0.02)
+
+
+def test_the_costs_go_to_the_departure_that_tells_classes_apart():
+    terms = np.random.default_rng(0).uniform(20, 60, (20, 10, 10, 7))
+    terms[..., 2] *= 1 - 0.8 * np.eye(10)
+    costs = fit_costs(terms)
+    assert costs.speck > 5 * max(costs.line, costs.end, costs.free_end, costs.turn)
 
 
 def test_a_fit_replaces_the_matcher_and_nothing_else(model, omniglot, tmp_path):

@@ -3,10 +3,11 @@ import zipfile
 import numpy as np
 import pytest
 
+from gns_studio.core.geometry import Drawing
 from gns_studio.core.render import bitmap
-from gns_studio.domains.characters.omniglot import Item, Omniglot
+from gns_studio.domains.characters.omniglot import Item, Omniglot, with_dots
 from gns_studio.errors import DataError
-from tests.support import TEE, png, stroke_text
+from tests.support import TEE, line, png, stroke_text
 
 NAME = "Alpha/character03/0709_12"
 
@@ -63,3 +64,9 @@ def test_a_damaged_member_is_named(tmp_path, text):
     for read in (data.drawing, data.image):
         with pytest.raises(DataError, match=NAME):
             read(data.drawn_items()[0])
+
+
+def test_a_dot_that_the_strokes_lack_is_put_back_and_a_missing_line_is_not():
+    dots = np.array([[[30.0, 70]], [[75, 60]]])
+    found = with_dots(Drawing([*TEE, dots[0]]), bitmap([*TEE, *dots, line(10, 98, 60, 98)]))
+    np.testing.assert_allclose(found.paths[2:], dots, atol=0.5)

@@ -10,7 +10,8 @@ from click.testing import CliRunner
 from gns_studio.cli.main import main
 from gns_studio.core.geometry import Drawing
 from gns_studio.domains.characters.gns import GNSPrior
-from gns_studio.domains.characters.networks import Architecture, Networks
+from gns_studio.domains.characters.layers import Architecture
+from gns_studio.domains.characters.networks import Networks
 from gns_studio.domains.characters.omniglot import validation_alphabets
 from gns_studio.domains.characters.priors.recurrent import RECURRENT
 from gns_studio.domains.characters.training.prior import find_start, own_strokes

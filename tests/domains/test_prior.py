@@ -8,7 +8,8 @@ from scipy.stats import multivariate_normal
 from gns_studio.core.spline import MAX_CONTROLS, Stroke, minimal_spline
 from gns_studio.domains.characters import fast_scoring
 from gns_studio.domains.characters.gns import GNSPrior
-from gns_studio.domains.characters.networks import Architecture, Networks
+from gns_studio.domains.characters.layers import Architecture
+from gns_studio.domains.characters.networks import Networks
 from gns_studio.domains.characters.scoring import log_priors, stroke_ink
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.prior import MAX_STROKES
@@ -60,7 +61,9 @@ def test_a_traces_log_probabilities_sum_to_the_score_of_its_type(model, temperat
     np.testing.assert_allclose([trace.log_prior for trace in traces], scores, atol=0.01)
 
 
-@pytest.mark.parametrize("sizes", [None, Architecture(channels=6, summary=10, hidden=14, layers=2, components=3)])
+@pytest.mark.parametrize(
+    "sizes", [None, *(Architecture(6, 10, 14, 2, 3, turning=each, blocks=each) for each in (0, 2))]
+)
 def test_the_numpy_scores_are_those_that_training_maximises(model, sizes, monkeypatch):
     torch.manual_seed(0)
     if sizes:  # Products are taken in blocks on some processors only.

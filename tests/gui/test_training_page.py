@@ -12,7 +12,8 @@ from gns_studio.api.document import Document
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.core.records import Progress
 from gns_studio.domains.characters.gns import GNSPrior
-from gns_studio.domains.characters.networks import Architecture, Networks
+from gns_studio.domains.characters.layers import Architecture
+from gns_studio.domains.characters.networks import Networks
 from gns_studio.domains.models import load_model
 from gns_studio.errors import GNSError
 from gns_studio.gui.engine import Engine

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -11,13 +13,14 @@ from gns_studio.inference.matching.refit import Refit
 from gns_studio.inference.matching.results import Glyph
 from gns_studio.inference.matching.scores import SCORERS, Pair
 from gns_studio.inference.matching.shape import Shape
+from gns_studio.settings import Score
 from tests.support import BAR, CROSS, LOLLIPOP, TEE, line
 
 DOT = [np.array([[52.0, 52.0]])]
 
 
 def glyph(paths):
-    return Glyph(bitmap(paths), tuple(minimal_spline(path, 0.3) for path in paths), 0.0)
+    return Glyph(bitmap(paths), tuple(minimal_spline(path, 0.3) for path in paths), -40.0)
 
 
 def shape(paths):
@@ -72,3 +75,13 @@ def test_the_learned_score_ignores_size_place_order_direction_and_which_is_the_q
     pairs = [Pair(*two, model) for two in ((example, query), (query, example), (moved, query))]
     scores = SCORERS["learned"](pairs)
     assert scores[1] == pytest.approx(scores[0], abs=1e-4) and scores[2] == pytest.approx(scores[0], abs=0.7)
+
+
+def test_the_explanation_adds_up_to_the_models_score_and_the_prior_has_a_say_in_it(model):
+    pair = Pair(glyph(TEE), glyph([*warped(TEE), line(70, 80, 90, 80)]), model)
+    rarer = replace(pair, example=replace(pair.example, log_prior=-120.0))
+    fit, scores = pair.shown(Score.MODEL), SCORERS["model"]([pair, rarer])
+    assert scores[0] == pytest.approx(np.log(80 / (fit.bending + fit.unmatched))) and fit.alone == 80
+    assert scores[1] - scores[0] == pytest.approx(np.log(2))
+    assert fit.unmatched > 3 * Pair(glyph(TEE), glyph(warped(TEE)), model).shown(Score.MODEL).unmatched
+    assert pair.shown(Score.LEARNED).alone is None

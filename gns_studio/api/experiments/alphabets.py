@@ -13,8 +13,9 @@ from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import Embedding, centre_line, inked, load_embedding
 from gns_studio.domains.characters.episodes import Alphabet, alphabets_of, parsed
 from gns_studio.domains.characters.gns import GNSPrior
+from gns_studio.domains.characters.like import Like
 from gns_studio.domains.characters.omniglot import Item, Omniglot, held_out
-from gns_studio.domains.characters.priors.alphabets import AlphabetPrior, Alphabets, Like, Traits
+from gns_studio.domains.characters.style import Traits
 from gns_studio.domains.priors import NamedPrior
 from gns_studio.errors import DataError, InputError
 from gns_studio.model.prior import Prior, Type
@@ -44,8 +45,8 @@ class _Episode:
 
 def run(model: Model, prior: NamedPrior, data: Path, validation: bool, rounds: int, seed: int) -> Iterator[Record]:
     """Each round has one episode of each alphabet."""
-    if not isinstance(weights := prior.prior, Alphabets):
-        raise InputError(f"The prior {prior.name} cannot follow examples. Only weights from `fit alphabets` can.")
+    if not isinstance(weights := prior.prior, GNSPrior):
+        raise InputError(f"The prior {prior.name} cannot follow examples. Only GNS can.")
     omniglot, items = held_out(data, model, validation)
     alphabets, rng = alphabets_of(items), np.random.default_rng(seed)
     drawn = (_episode(model, weights, omniglot, alphabet, rng) for alphabet in alphabets * rounds)
@@ -65,7 +66,7 @@ def run(model: Model, prior: NamedPrior, data: Path, validation: bool, rounds: i
 
 
 def _episode(
-    model: Model, weights: Alphabets, data: Omniglot, alphabet: Alphabet, rng: np.random.Generator
+    model: Model, weights: GNSPrior, data: Omniglot, alphabet: Alphabet, rng: np.random.Generator
 ) -> _Episode | None:
     def sampled(prior: Prior) -> list[Type]:
         return [trace.strokes for trace in prior.sample(rng.spawn(_CONCEPTS), TEMPERATURE)]
@@ -80,29 +81,28 @@ def _episode(
     if not (examples and asked and again):
         return None
     prior, queries = weights.conditioned(list(examples.values())), drawn(asked)
-    made = {"like": sampled(prior), "unfiltered": sampled(prior.unfiltered), "plain": sampled(model.prior)}
+    made = {"like": sampled(prior), "unfiltered": sampled(prior.unfiltered), "plain": sampled(weights)}
     made["people"] = [concept for _, concept in parsed(model, data, asked[:_CONCEPTS])] or queries
     made[_REDRAWN[0]] = drawn([again[index] for index in rng.permutation(len(again))[:_CONCEPTS]])
     return _Episode(alphabet.name, list(examples.values()), prior, queries, made)
 
 
-def _gains(weights: Alphabets, episodes: Sequence[_Episode], rng: np.random.Generator) -> Iterator[Record]:
-    """Over the very networks that the alphabet prior bends, whichever model parsed the examples."""
-    plain, (own, other, leaning) = GNSPrior(weights.networks.base), np.zeros((3, len(episodes)))
+def _gains(plain: GNSPrior, episodes: Sequence[_Episode], rng: np.random.Generator) -> Iterator[Record]:
+    own, other, chosen = np.zeros((3, len(episodes)))
     for number, episode in enumerate(episodes):
         yield Progress("Scoring", number / len(episodes))
         strangers = [each for each in episodes if each.alphabet != episode.alphabet]
         base = plain.score(episode.queries).mean()
         for found, given in ((own, episode), (other, strangers[rng.integers(len(strangers))])):
-            found[number] = AlphabetPrior(weights.networks, given.examples).score(episode.queries).mean() - base
-        leaning[number] = episode.prior.unfiltered.score(episode.queries).mean() - base
+            found[number] = given.prior.score(episode.queries).mean() - base
+        chosen[number] = own[number] + episode.prior.log_chances(episode.queries, rng).mean()
     names = [episode.alphabet for episode in episodes]
     gains = (
         clustered_mean("gain", "Gain, with examples of the same alphabet", own, names, "nats"),
         clustered_mean("gain_other", "Gain, with examples of another alphabet", other, names, "nats"),
     )
     yield from gains
-    yield clustered_mean("gain_leaning", "Gain, leaning on the examples as sampling does", leaning, names, "nats")
+    yield clustered_mean("gain_chosen", "Gain, with the choice among samples", chosen, names, "nats")
     yield Intervals("Held-out likelihood over the plain prior", "Nats a drawing", gains, 0.0)
 
 
@@ -132,6 +132,12 @@ def _likeness(judge: Embedding, episodes: Sequence[_Episode]) -> Iterator[Record
     for maker, title in (*_MAKERS.items(), _REDRAWN):
         nearest = [distances(points, own)[:, 0].mean() for points, own in zip(made[maker], examples, strict=True)]
         yield clustered_mean(f"distance.{maker}", f"Distance to the nearest example: {title}", nearest, names)
+    usual = np.median(
+        np.concatenate([distances(*pair)[:, 0] for pair in zip(made[_REDRAWN[0]], examples, strict=True)])
+    )
+    for maker, title in _MAKERS.items():
+        close = [100 * (distances(*pair)[:, 0] < usual).mean() for pair in zip(made[maker], examples, strict=True)]
+        yield clustered_mean(f"copies.{maker}", f"As near an example as its redrawings are: {title}", close, names, "%")
     placed = []
     for maker, title in _MAKERS.items():
         shares = []

@@ -203,7 +203,7 @@ def _one_shot(model: Model, new: Sequence[Drawn], seed: int, workers: Workers) -
 
 def _glyph(seed: int, model: Model, sketch: Drawn) -> tuple[Glyph, bool]:
     result = finish(parse_in_steps(frame_drawing(Drawing(sketch.paths, in_frame=True), model.frame), model, 1, seed))
-    return first_glyph(model, result), bool(result.categories and result.categories.nothing_fits)
+    return first_glyph(model, result), bool(result.categories and result.categories.unknown > 0.5)
 
 
 def _samples(

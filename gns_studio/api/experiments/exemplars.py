@@ -1,5 +1,6 @@
 """How recognisable and how diverse exemplars are (the pair of Boutin et al., 2022), beside people's drawings."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,15 +9,18 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import hypergeom
 
+from gns_studio.api.experiments.judging import Hearing
 from gns_studio.api.experiments.statistics import bootstrapped
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.api.workers.pool import Workers
 from gns_studio.core.distances import modified_hausdorff
 from gns_studio.core.geometry import Bitmap, Floats, Points
 from gns_studio.core.records import Group, Measurement, Plot, Record, Series, Sheet
+from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import Embedding, centre_line, inked, load_embedding
 from gns_studio.domains.characters.episodes import WAYS
 from gns_studio.domains.characters.omniglot import Item, Omniglot, by_character, held_out
+from gns_studio.domains.characters.people import People, known_and_new
 from gns_studio.errors import DataError, OptionError
 from gns_studio.inference.parsing import parse_in_steps
 from gns_studio.inference.search import finish
@@ -27,6 +31,8 @@ from gns_studio.model.weights import Model
 from gns_studio.settings import EXEMPLARS, VARIABILITY
 
 _SHOWN_TARGETS, _SHOWN_EXAMPLES = 6, 4
+_JUDGED = 60
+"""Drawings that the judge learns from, for each target."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +64,28 @@ def run(
         write_comparison(tables["Omniglot"], save)
     for title, given in tables.items():
         yield from evaluate_exemplars(workers, judge, given, title, variability, seed)
+    if n:
+        yield from evaluate_judged(workers.model, data, validation, _JUDGED * n, variability, seed)
+
+
+def evaluate_judged(
+    model: Model, data: Path, validation: bool, n: int, variabilities: Sequence[float], seed: int
+) -> Iterator[Record]:
+    try:
+        people = known_and_new(data, model, validation)
+    except DataError as error:
+        logging.getLogger(__name__).warning("The judge is left out, since it learns from strokes. %s", error)
+        return
+    hearing = yield from Hearing.of(*people, n, seed)
+    for each in variabilities:
+        images = _redrawn(model, hearing.people, each, seed)
+        yield from hearing.verdicts(f"judged.gns_{each:g}", f"GNS at {each:g}", images, redrawn=True)
+
+
+def _redrawn(model: Model, people: Sequence[People], variability: float, seed: int) -> Iterator[Bitmap]:
+    """A token of each drawing's own strokes, so that the judge sees nothing of the parser."""
+    for concept in (as_type(each.data.drawing(item)) for each in people for item in each.items):
+        yield inked(tokens_of(model, [concept], [1.0], 1, variability, seed)[0].strokes)
 
 
 def omniglot_comparison(data: Omniglot, items: Sequence[Item], n: int, seed: int) -> Comparison:

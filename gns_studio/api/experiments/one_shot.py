@@ -35,11 +35,13 @@ PUBLISHED = {
 }
 """Errors on the official trials, in percent: Feinman and Lake's, and those of Lake, Salakhutdinov and Tenenbaum."""
 _NAMES = {
-    Score.LEARNED: "learned score (ours; not the paper's)",
+    Score.MODEL: "the model's score (ours; not the paper's)",
+    Score.LEARNED: "learned matcher",
     Score.BEADS: "bead energy alone",
     Score.TWO_WAY: "two-way score (the paper's)",
     Score.HAUSDORFF: "modified Hausdorff distance",
 }
+_BOTH = "  Error, with the log odds of the model and of the matcher added"
 _ERROR_AXIS = "Error (%), with its 95% interval"
 
 Named: TypeAlias = tuple[str, bytes | Bitmap]
@@ -67,6 +69,8 @@ def evaluate_official(workers: Workers, runs: Sequence[Run], scores: Sequence[Sc
         wrong = _wrong(found[score]).ravel().tolist()
         yield (row := rate(f"official_error_{score.name.lower()}", f"  Error, {_NAMES[score]}", wrong))
         rows.append(replace(row, label=f"Here: {_NAMES[score]}"))
+    if {Score.MODEL, Score.LEARNED} <= found.keys():
+        yield rate("official_error_both", _BOTH, _wrong(_together(found, workers.model)).ravel().tolist())
     for name, (who, error) in PUBLISHED.items():
         yield (row := Measurement(f"published_error_{name}", f"  Published error, {who}", error, "%"))
         rows.append(replace(row, label=f"Published: {who}"))
@@ -92,10 +96,9 @@ def evaluate_episodes(
         yield (row := Measurement(name, label, float(errors[score].mean()), "%", interval))
         rows.append(replace(row, label=_NAMES[score][0].upper() + _NAMES[score][1:]))
     yield Intervals("Errors on random episodes", _ERROR_AXIS, tuple(rows), 0.0)
-    if {Score.LEARNED, Score.BEADS} <= errors.keys() and errors[Score.BEADS].any():
-        both = errors[Score.LEARNED], errors[Score.BEADS]
-        label = "  Errors of the bead energy that the learned score saves"
-        yield Measurement("episode_errors_saved", label, _saved(*both), "%", bootstrapped(_saved, both, 0))
+    if {Score.MODEL, Score.LEARNED} <= found.keys():
+        both = 100 * _wrong(_together(found, workers.model)).mean(1)
+        yield Measurement("episode_error_both", _BOTH, float(both.mean()), "%", bootstrapped(np.mean, [both], 0))
     yield from _calibration(found[scores[0]], scores[0], workers.model.matcher.odds[scores[0].value])
 
 
@@ -160,8 +163,8 @@ def _wrong(scores: Floats) -> np.ndarray:
     return (scores >= np.diagonal(scores, axis1=1, axis2=2)[..., None]).sum(2) > 1
 
 
-def _saved(ours: Floats, theirs: Floats) -> float:
-    return 100 * (1 - float(ours.sum()) / max(float(theirs.sum()), 1e-9))
+def _together(found: dict[Score, Floats], model: Model) -> Floats:
+    return np.add(*(model.matcher.odds[score.value].scale * found[score] for score in (Score.MODEL, Score.LEARNED)))
 
 
 def _calibration(scores: Floats, score: Score, odds: Odds) -> Iterator[Measurement]:
@@ -174,3 +177,5 @@ def _calibration(scores: Floats, score: Score, odds: Odds) -> Iterator[Measureme
     absent = [ranked(labels[1:], np.delete(row, own), odds).nothing_fits for own, row in rows]
     yield rate("nothing_fits_rightly", '  Says "nothing fits" when the right class is taken away', absent)
     yield rate("nothing_fits_wrongly", "  Says so when it is there", [each.nothing_fits for each in whole])
+    if alarms := [each.nothing_fits for each, is_right in zip(whole, right, strict=True) if is_right]:
+        yield rate("nothing_fits_of_right", "  Says so when it is there and is ranked first", alarms)

@@ -20,16 +20,13 @@ from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.omniglot import Omniglot
 from gns_studio.domains.characters.priors.names import NETWORKS, PRIORS
 from gns_studio.domains.characters.training.objectives import Drawings, new_networks, prior_of
-from gns_studio.domains.characters.training.prior import TUNED
 from gns_studio.errors import DataError, WorkerError
 from gns_studio.model import tensor_file
-from gns_studio.model.training.trainer import Epoch, fit_networks
+from gns_studio.model.training.trainer import Epoch, TrainingSettings, fit_networks
 from gns_studio.model.weights import Model
 
 SPLITS = 3
 PUBLISHED = {"gns": 19.51, "h-lstm": 20.16, "baseline": 19.66}
-_RATES = {"gns": 12e-3, "h-lstm": 12e-3, "baseline": 6e-3}
-"""The best of three learning rates for each, in runs of four epochs."""
 _WATCHED = 50
 """One training drawing in this many chooses the epoch, so that the held-out ones choose nothing."""
 _Result = TypeVar("_Result")
@@ -104,7 +101,7 @@ def _trained(splits: Sequence[Sequence[Drawing]], epochs: int, seed: int, until:
     """The run after epoch `until`, on every split but its held-out one."""
     torch.set_flush_denormal(True)
     training = [drawing for number, split in enumerate(splits) if number != run.held_out for drawing in split]
-    settings, best = replace(TUNED[run.kind], epochs=epochs, seed=seed, learning_rate=_RATES[run.kind]), run.best
+    settings, best = TrainingSettings(epochs, seed), run.best
     with TemporaryDirectory() as folder:
         checkpoint = Path(folder) / "checkpoint"
         if run.checkpoint:

@@ -55,7 +55,7 @@ def another_trials(model: Model, root: Path, setup: Setup, first: int = 0) -> Ge
             yield None
         choice = None
         if (parsed := glyph(png)) and len(classes) > 1:
-            ranking = yield from ranking_in_steps(model, classes, parsed, Score.LEARNED)
+            ranking = yield from ranking_in_steps(model, classes, parsed, Score.MODEL)
             choice = int(ranking.matches[0].label)
         about: Row = {"given": name, "options": ";".join(name for name, _ in options)}
         images = stacked([image_of(example) for _, example in options])[:, None]

@@ -31,14 +31,14 @@ def inked(strokes: Sequence[Stroke]) -> Bitmap:
     return bitmap([stroke.curve for stroke in strokes])
 
 
-def thumbnail(line: Points) -> Floats:
-    """What the network sees: a centre line, centred, scaled and inked with one pen. Shape (28, 28), from 0 to 1."""
+def thumbnail(line: Points, side: int = _SIDE) -> Floats:
+    """What a network sees: a centre line, centred, scaled and inked with one pen. It is square, from 0 to 1."""
     if not len(line):  # A sample can lie wholly off the page.
-        return np.zeros((_SIDE, _SIDE))
+        return np.zeros((side, side))
     low, high = line.min(0), line.max(0)
-    scale = _EXTENT / max((high - low).max(), _SMALLEST)
-    points = scale * (line - (low + high) / 2) + (_SIDE - 1) / 2
-    return np.minimum(deposit(np.ascontiguousarray(points), np.full(len(line), 1.5 * scale), _SIDE, _SIDE), 1)
+    scale = _EXTENT * side / _SIDE / max((high - low).max(), _SMALLEST)
+    points = scale * (line - (low + high) / 2) + (side - 1) / 2
+    return np.minimum(deposit(np.ascontiguousarray(points), np.full(len(line), 1.5 * scale), side, side), 1)
 
 
 class Embedding(nn.Module):

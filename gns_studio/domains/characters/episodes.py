@@ -63,12 +63,12 @@ class Alphabet:
         """The drawers who give the examples."""
 
     def episode(self, examples: int, queries: int, rng: np.random.Generator, apart: bool = True) -> Episode[Item]:
-        """No query is of an example's character nor, if `apart`, by a drawer who gives examples."""
+        """No query is of an example's character. If `apart`, the `givers` draw the examples and no query."""
         given: dict[int, Item] = {}
         most = min(examples, max(len(self.characters) * 2 // 3, 1))
         shuffled = [self.items[index] for index in rng.permutation(len(self.items))]
         for item in shuffled:
-            if item.drawer in self.givers and len(given) < most:
+            if (item.drawer in self.givers or not apart) and len(given) < most:
                 given.setdefault(item.character, item)
         others = (item for item in shuffled if item.character not in given)
         asked = [item for item in others if not (apart and item.drawer in self.givers)]

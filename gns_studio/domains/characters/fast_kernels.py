@@ -9,7 +9,9 @@ import numpy as np
 
 from gns_studio.core.compiled import kernel, summing_kernel
 from gns_studio.core.geometry import FRAME, Floats, Ints, Points, Singles
-from gns_studio.domains.characters.networks import FINE, MIN_VARIANCE, PEN_FEATURES, UNIT
+from gns_studio.domains.characters.layers import LEAST_REACH, MIN_VARIANCE
+from gns_studio.domains.characters.moments import UNIT
+from gns_studio.domains.characters.networks import FINE
 
 # Single precision throughout, or the loops would widen to doubles.
 _HALF, _ONE = np.float32(0.5), np.float32(1)
@@ -17,8 +19,8 @@ _HALF, _ONE = np.float32(0.5), np.float32(1)
 _ABOVE = tuple(map(np.float32, (34459425, 4729725, 135135, 990, 1)))
 _BELOW = tuple(map(np.float32, (34459425, 16216200, 945945, 13860, 45)))
 _FLAT = np.float32(6.297)
-_SIZE, _CENTRE = FRAME.size, FRAME.centre
-_WIDEST = np.float32(3)
+_SIZE = FRAME.size
+_WIDEST, _EPSILON = np.float32(3), np.float32(1e-5)
 _NEGLIGIBLE = 20
 """A term this many nats under the largest adds nothing to a sum in single precision."""
 
@@ -83,23 +85,17 @@ def start_features(centres: Singles, last_ends: Points) -> Singles:
 
 
 @kernel
-def stroke_inputs(points: Floats, canvas: Ints, fine: Singles, summary: Singles) -> Singles:
-    """For each of `Moments.points`: the pen's features, the fine map under the pen, and the canvas's summary."""
+def stroke_inputs(
+    features: Singles, count: int, position: Points, canvas: Ints, fine: Singles, summary: Singles
+) -> Singles:
+    """For each moment: `count` of its features, the fine map under the pen, and the canvas's summary."""
     channels = fine.shape[2]
-    inputs = np.empty((len(canvas), PEN_FEATURES + channels + summary.shape[1]), np.float32)
+    inputs = np.empty((len(canvas), count + channels + summary.shape[1]), np.float32)
     for row in range(len(canvas)):
-        x, y = points[1, row, 0], points[1, row, 1]
-        dx, dy = points[2, row, 0] / UNIT, points[2, row, 1] / UNIT
-        back_x, back_y = (points[0, row, 0] - x) / UNIT, (points[0, row, 1] - y) / UNIT
-        size, gap = math.sqrt(dx * dx + dy * dy), math.sqrt(back_x * back_x + back_y * back_y)
-        heading_x, heading_y = dx / (size + 0.01), dy / (size + 0.01)
-        place = ((x - _CENTRE) / UNIT, (y - _CENTRE) / UNIT)
-        motion = (dx, dy, 2 * heading_x, 2 * heading_y, math.log(size + 0.05), 0.0 if size else 1.0)
-        bearing = (heading_x * back_x + heading_y * back_y, heading_x * back_y - heading_y * back_x)
-        for column, value in enumerate(place + motion + (back_x, back_y, math.exp(-2 * gap)) + bearing):
-            inputs[row, column] = value
-        (left, across), (top, down) = _cell_and_share(x), _cell_and_share(y)
-        cells, corner, rest = fine[canvas[row]], top * FINE + left, inputs[row, PEN_FEATURES:]
+        for column in range(count):
+            inputs[row, column] = features[row, column]
+        (left, across), (top, down) = _cell_and_share(position[row, 0]), _cell_and_share(position[row, 1])
+        cells, corner, rest = fine[canvas[row]], top * FINE + left, inputs[row, count:]
         for channel in range(channels):
             upper = (1 - across) * cells[corner, channel] + across * cells[corner + 1, channel]
             lower = (1 - across) * cells[corner + FINE, channel] + across * cells[corner + FINE + 1, channel]
@@ -110,13 +106,13 @@ def stroke_inputs(points: Floats, canvas: Ints, fine: Singles, summary: Singles)
 
 
 @summing_kernel
-def attend(queries: Singles, points: Floats, canvas: Ints, coarse: Singles, centres: Singles) -> Singles:
-    """For each of `Moments.points`: the mean of the cells attended to, and of their `centres` as seen from the pen."""
+def attend(queries: Singles, position: Points, canvas: Ints, coarse: Singles, centres: Singles) -> Singles:
+    """For each moment: the mean of the cells attended to, and of their `centres` as seen from the pen."""
     cells, channels = coarse.shape[1:]
     attended, logits = np.zeros((len(canvas), channels + 2), np.float32), np.empty(cells, np.float32)
     for row in range(len(canvas)):
         query, own, mean = queries[row], coarse[canvas[row]], attended[row]
-        x, y = points[1, row, 0] / UNIT, points[1, row, 1] / UNIT
+        x, y = position[row, 0] / UNIT, position[row, 1] / UNIT
         sharpness = max(query[-1], 0) + math.log1p(math.exp(-abs(query[-1])))
         best = 0
         for cell in range(cells):
@@ -140,31 +136,77 @@ def attend(queries: Singles, points: Floats, canvas: Ints, coarse: Singles, cent
     return attended
 
 
+@summing_kernel
+def normalised(stream: Singles) -> Singles:
+    """Each row to a mean of 0 and a variance of 1, as by a `LayerNorm`."""
+    result, share = np.empty_like(stream), np.float32(1 / stream.shape[1])
+    for row in range(len(stream)):
+        given, made, mean, squares = stream[row], result[row], np.float32(0), np.float32(0)
+        for column in range(len(given)):
+            mean += share * given[column]
+        for column in range(len(given)):
+            squares += (given[column] - mean) * (given[column] - mean)
+        scale = _ONE / np.sqrt(share * squares + _EPSILON)
+        for column in range(len(given)):
+            made[column] = scale * (given[column] - mean)
+    return result
+
+
+@kernel
+def gated(pairs: Singles) -> Singles:
+    """The SiLU of the first half of each row, times the second half."""
+    width = pairs.shape[1] // 2
+    result = np.empty((len(pairs), width), np.float32)
+    for row in range(len(pairs)):
+        gate, value, made = pairs[row, :width], pairs[row, width:], result[row]
+        for column in range(width):
+            made[column] = gate[column] * _sigmoid(gate[column]) * value[column]
+    return result
+
+
 @kernel
 def log_mixtures(
-    outputs: Singles, origins: Singles, reach: float, spread: float, asked: Ints, values: Points
+    outputs: Singles,
+    origins: Singles,
+    reach: float,
+    spread: float,
+    turning: int,
+    last: Points,
+    asked: Ints,
+    values: Points,
 ) -> Floats:
-    """The log density of each value under its `asked` row of raw outputs (N, K, 6), as `networks.gaussians` reads them.
+    """The log density of each value under its `asked` row of raw outputs (N, K, 6), as `layers.gaussians` reads them.
 
-    The K means are measured from `origins`. A row is read once for each run of values that ask for it.
+    The K means are measured from `origins`, and the first `turning` are laid along the row's `last` offset as by
+    `layers.move_of`. A row is read once for each run of values that ask for it.
     """
     count = outputs.shape[1]
     result, terms, read = np.empty(len(asked)), np.empty(count), np.empty((count, 6))
-    log_total = 0.0
+    log_total = size = cos = sin = 0.0
     for index in range(len(asked)):
         if index == 0 or asked[index] != asked[index - 1]:
-            raw = outputs[asked[index]]
+            raw, size = (
+                outputs[asked[index]],
+                math.hypot(last[asked[index], 0], last[asked[index], 1]) if turning else 0.0,
+            )
+            if size:
+                cos, sin = last[asked[index], 0] / size, last[asked[index], 1] / size
             for k in range(count):
-                a, c = spread * math.exp(min(raw[k, 3], _WIDEST)), spread * math.exp(min(raw[k, 5], _WIDEST))
-                b = spread * raw[k, 4]
+                unit = size + LEAST_REACH if size and k < turning else reach
+                width = spread * unit / reach
+                a, c = width * math.exp(min(raw[k, 3], _WIDEST)), width * math.exp(min(raw[k, 5], _WIDEST))
+                b = width * raw[k, 4]
                 xx, xy, yy = a * a + MIN_VARIANCE, a * b, b * b + c * c + MIN_VARIANCE
                 inverse = 1 / max(xx * yy - xy * xy, MIN_VARIANCE**2)
                 terms[k], read[k, 0] = raw[k, 0], raw[k, 0] + 0.5 * math.log(np.float32(inverse))
-                read[k, 1], read[k, 2] = origins[k, 0] + reach * raw[k, 1], origins[k, 1] + reach * raw[k, 2]
+                read[k, 1] = origins[k, 0] + unit * raw[k, 1] + (size if k < turning // 2 else 0.0)
+                read[k, 2] = origins[k, 1] + unit * raw[k, 2]
                 read[k, 3], read[k, 4], read[k, 5] = 0.5 * yy * inverse, xy * inverse, 0.5 * xx * inverse
             log_total = _log_sum_exp(terms) + math.log(2 * math.pi)
+        x, y = values[index, 0], values[index, 1]
         for k in range(count):
-            dx, dy = values[index, 0] - read[k, 1], values[index, 1] - read[k, 2]
+            dx, dy = (cos * x + sin * y, cos * y - sin * x) if size and k < turning else (x, y)
+            dx, dy = dx - read[k, 1], dy - read[k, 2]
             terms[k] = read[k, 0] - read[k, 3] * dx * dx + read[k, 4] * dx * dy - read[k, 5] * dy * dy
         result[index] = _log_sum_exp(terms) - log_total
     return result

@@ -4,7 +4,7 @@ They ask for a few strokes at a time, thousands of times, and then torch spends 
 `networks.py` is the definition: a change there is made here too, and a test holds the two together.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from operator import itemgetter
 from typing import Any, TypeAlias, cast
@@ -18,8 +18,10 @@ from gns_studio.core.geometry import Floats, Ints, Points, Singles
 from gns_studio.core.spline import Stroke
 from gns_studio.domains.characters import fast_kernels
 from gns_studio.domains.characters.fast_kernels import silu
-from gns_studio.domains.characters.networks import COARSE, FINE, OFFSET_SPREAD, PARAMETERS, START_REACH, UNIT, Networks
-from gns_studio.domains.characters.scoring import CELLS, PEN_AT_REST, packed, stroke_ink
+from gns_studio.domains.characters.layers import OFFSET_SPREAD, PARAMETERS, Gated
+from gns_studio.domains.characters.moments import UNIT, packed
+from gns_studio.domains.characters.networks import COARSE, FINE, START_REACH, Networks
+from gns_studio.domains.characters.scoring import CELLS, PEN_AT_REST, stroke_ink
 from gns_studio.model.prior import Type
 from gns_studio.model.tensor_file import singles
 
@@ -39,7 +41,7 @@ class Layers:
     """A copy of the weights, laid out for maps that have their channels last."""
 
     def __init__(self, networks: Networks) -> None:
-        encoder, location, stroke = networks.encoder, networks.location, networks.stroke
+        self.sizes, encoder, location, stroke = networks.sizes, networks.encoder, networks.location, networks.stroke
         self.to_fine = _Convolution(encoder.to_fine, 2 * FINE, encoder.place.flatten(0, 1))
         self.to_coarse, self.mix = _Convolution(encoder.to_coarse, FINE), _Convolution(encoder.mix, COARSE)
         self.shrink = _Convolution(cast(nn.Conv2d, encoder.to_summary[0]), COARSE)
@@ -53,7 +55,7 @@ class Layers:
         self.fine_centres, self.coarse_centres = singles(location.centres), singles(stroke.centres) / UNIT
         self.offset_origins = np.zeros((networks.sizes.components, 2), np.float32)
         self.embed, self.query = _Linear.of(stroke.embed), _Linear.of(stroke.query)
-        self.output = [_Linear.of(stroke.output[index]) for index in (0, 2, 4)]
+        self.output = list(map(_twin, stroke.output))
         self.lstm = [
             (_Linear(inputs, one + other), singles(hidden.T)) for inputs, hidden, one, other in stroke.lstm.all_weights
         ]
@@ -87,7 +89,14 @@ class FastCanvases:
             outputs = layers.location(silu(_rows(hidden))).reshape(len(hidden), -1, PARAMETERS)
             (asking,) = ((first <= query) & (query < part.stop)).nonzero()
             result[asking] = fast_kernels.log_mixtures(
-                outputs, layers.fine_centres, START_REACH, START_REACH, query[asking] - first, start[asking]
+                outputs,
+                layers.fine_centres,
+                START_REACH,
+                START_REACH,
+                0,
+                last_end,
+                query[asking] - first,
+                start[asking],
             )
         return result
 
@@ -110,19 +119,21 @@ class FastCanvases:
         return fine, coarse, summary
 
     def _log_shape(self, canvas: Ints, strokes: Sequence[Stroke]) -> Floats:
-        layers, (owner, points, moving, batch_sizes) = self._layers, packed(strokes)
+        layers, (owner, position, offset, following, features, moving, batch_sizes) = self._layers, packed(strokes)
         if (canvas := canvas[owner]).max() >= len(self._fine):  # The kernels do not check their indices.
             raise IndexError("Nothing can be drawn on a finished canvas.")
-        hidden = inputs = silu(layers.embed(fast_kernels.stroke_inputs(points, canvas, self._fine, self._summary)))
+        read = fast_kernels.stroke_inputs(features, layers.sizes.features, position, canvas, self._fine, self._summary)
+        hidden = inputs = silu(layers.embed(read))
         for from_inputs, from_hidden in layers.lstm:
             hidden = fast_kernels.lstm(from_inputs(hidden), from_hidden, _block(from_hidden), batch_sizes)
-        attended = fast_kernels.attend(layers.query(hidden), points, canvas, self._coarse, layers.coarse_centres)
-        first, second, third = layers.output
-        output = third(silu(second(silu(first(np.concatenate([hidden, inputs, attended], 1))))))
+        attended = fast_kernels.attend(layers.query(hidden), position, canvas, self._coarse, layers.coarse_centres)
+        output = np.concatenate([hidden, inputs, attended], 1)
+        for layer in layers.output:
+            output = layer(output)
         terms = log_expit(np.where(moving, -1.0, 1.0) * output[:, 0])
         mixtures, (moves,) = output[:, 1:].copy().reshape(len(output), -1, PARAMETERS), moving.nonzero()
         terms[moves] += fast_kernels.log_mixtures(
-            mixtures, layers.offset_origins, UNIT, OFFSET_SPREAD, moves, points[3, moves]
+            mixtures, layers.offset_origins, UNIT, OFFSET_SPREAD, layers.sizes.turning, offset, moves, following[moves]
         )
         return cast(Floats, np.bincount(owner, terms))
 
@@ -211,6 +222,17 @@ class _Convolution:
 
     def __call__(self, maps: Singles) -> Singles:
         return fast_kernels.convolve(maps, self._weight, self._bias, *self._geometry)
+
+
+def _twin(layer: nn.Module) -> Callable[[Singles], Singles]:
+    """Of one layer of a `head`."""
+    if isinstance(layer, Gated):
+        up, down = _Linear.of(layer.up), _Linear.of(layer.down)
+        return lambda stream: stream + down(fast_kernels.gated(up(fast_kernels.normalised(stream))))
+    if isinstance(layer, nn.LayerNorm):
+        gain, bias = singles(layer.weight), singles(layer.bias)
+        return lambda stream: gain * fast_kernels.normalised(stream) + bias
+    return silu if isinstance(layer, nn.SiLU) else _Linear.of(layer)
 
 
 def _block(weight: Singles) -> int:

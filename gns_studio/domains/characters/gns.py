@@ -1,6 +1,7 @@
 """GNS for characters: a part is a stroke, its relation is where it starts, and the memory is a canvas."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
@@ -10,8 +11,23 @@ import torch
 from gns_studio.core.geometry import FRAME, Floats, Frame
 from gns_studio.core.spline import Stroke
 from gns_studio.domains.characters.fast_scoring import CanvasScorer, Layers
-from gns_studio.domains.characters.networks import COARSE, Architecture, Memory, Networks, Parts, Pen
-from gns_studio.domains.characters.scoring import CELLS, CHUNK, PEN_AT_REST, floats, mixtures, rows, stroke_ink
+from gns_studio.domains.characters.layers import Architecture
+from gns_studio.domains.characters.like import Like, check_examples
+from gns_studio.domains.characters.moments import latest
+from gns_studio.domains.characters.networks import COARSE, Memory, Networks, Parts, Pen
+from gns_studio.domains.characters.scoring import (
+    CELLS,
+    CHUNK,
+    PEN_AT_REST,
+    floats,
+    in_chunks,
+    log_priors,
+    mixtures,
+    rows,
+    stroke_ink,
+)
+from gns_studio.domains.characters.style import Styled, StyleNetworks
+from gns_studio.errors import InputError
 from gns_studio.model.batching import batched
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.generate import Domain
@@ -45,7 +61,7 @@ class Characters(Domain[Stroke, Floats, Canvas]):
     async def generate_part(self, relation: Floats | None, memory: Canvas, choose: Tracer) -> Stroke:
         state = None
         while True:
-            end, offset, attention, state = await batched(self._stroke, memory, choose.pen(), state)
+            end, offset, attention, state = await batched(self._stroke, memory, choose.controls, state)
             if choose.end(end, attention):
                 return choose.strokes[-1]
             choose.offset(offset, attention)
@@ -65,12 +81,13 @@ class Characters(Domain[Stroke, Floats, Canvas]):
         return mixtures(self.parts.location(encoded[0], rows(own, self.parts), floats(last_ends, self.parts)))
 
     def _stroke(
-        self, canvases: Sequence[Canvas], pens: Sequence[Floats], states: Sequence[Any]
+        self, canvases: Sequence[Canvas], begun: Sequence[list[Floats]], states: Sequence[Any]
     ) -> Iterator[tuple[Bernoulli, Mixture, Floats, Any]]:
-        pen = Pen(rows([each.row for each in canvases], self.parts), *floats(pens, self.parts).unbind(1))
+        fields = (floats(field, self.parts) for field in latest(begun))
+        pen = Pen(rows([each.row for each in canvases], self.parts), *fields)
         before = None if states[0] is None else torch.stack(tuple(states), 2)
         prediction, after = self.parts.stroke.step(canvases[0].encoded, pen, before)
-        end, offset, attention, _ = self.parts.revised(prediction, pen)
+        end, offset, attention, *_ = self.parts.revised(prediction, pen)
         maps = attention.double().numpy().reshape(-1, COARSE, COARSE)
         return zip(map(Bernoulli, end.tolist()), mixtures(offset), maps, after.unbind(2), strict=True)
 
@@ -79,15 +96,28 @@ class Characters(Domain[Stroke, Floats, Canvas]):
         return [Bernoulli(logits[each.row]) for each in canvases]
 
 
+class StyledPrior(Characters):
+    """A `ScoringPrior`: GNS, given some example characters."""
+
+    @torch.no_grad()
+    def __init__(self, networks: StyleNetworks, examples: Sequence[Type]) -> None:
+        super().__init__(Styled(networks, examples))
+
+    def score(self, types: Sequence[Type]) -> Floats:
+        return in_chunks(partial(log_priors, self.parts), types)
+
+
 class GNSPrior(Characters):
     """A `ModelPrior`."""
 
-    domain, precision = "characters", torch.float32
+    domain = "characters"
 
     def __init__(self, networks: Networks) -> None:
         super().__init__(networks.eval())
         self.networks = networks
         self.layers = Layers(networks)
+        # Half is enough, but weights that were released in single precision must stay whole.
+        self.precision = torch.float16 if networks.sizes.turning else torch.float32
 
     def score(self, types: Sequence[Type]) -> Floats:
         parts = (types[first : first + CHUNK] for first in range(0, len(types), CHUNK))
@@ -96,8 +126,17 @@ class GNSPrior(Characters):
     def scorer(self) -> Callable[[Sequence[Type]], list[float]]:
         return CanvasScorer(self.layers).score
 
+    def conditioned(self, examples: object) -> Like:
+        if not (isinstance(examples, list | tuple) and all(isinstance(each, list | tuple) for each in examples)):
+            raise InputError("A prior of characters has no categories, and takes examples. The model doodles has.")
+        if not isinstance(self.networks, StyleNetworks):
+            raise InputError("These weights cannot follow examples. `gns-studio fit alphabets` teaches them to.")
+        check_examples(len(examples))
+        return Like(StyledPrior(self.networks, examples), examples)
+
 
 def build_prior(tensors: Tensors, architecture: dict[str, Any], frame: Frame) -> GNSPrior:
     if frame != FRAME:
         raise ValueError("the networks of characters are laid out for Omniglot's frame")
-    return GNSPrior(loaded(Networks(Architecture(**architecture)), tensors))
+    sizes = Architecture(**architecture)
+    return GNSPrior(loaded((Networks if sizes.style is None else StyleNetworks)(sizes), tensors))

@@ -3,60 +3,28 @@
 Tensors that come in or go out are in pixels of the model's frame.
 """
 
-import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import PackedSequence
 
 from gns_studio.core.geometry import FRAME
+from gns_studio.domains.characters.layers import (
+    PARAMETERS,
+    Architecture,
+    Gaussians,
+    gaussians,
+    head,
+    move_of,
+    run_packed,
+)
+from gns_studio.domains.characters.moments import HINTS, UNIT
 
-UNIT = 20.0
-"""Pixels per unit inside the networks."""
-MIN_VARIANCE = 0.25
-"""A floor of 0.5 px: many offsets are exactly axis-aligned, and the density there must stay finite."""
 FINE, COARSE = 14, 7
 """Cells along a side of the two feature maps."""
-START_REACH, OFFSET_SPREAD = FRAME.size / FINE / 2, 7.5
-"""The scales, in pixels, of the location network's outputs and of the widths of offsets."""
-PARAMETERS = 6
-"""Outputs per Gaussian: a logit, a mean, and a triangular factor of the covariance."""
-PEN_FEATURES = 13
-_CAN_PACK = ("cpu", "cuda")
-"""On Apple's GPUs a `PackedSequence` is reported to crash, or to give wrong outputs (pytorch 102911, 95118)."""
-
-
-@dataclass(frozen=True)
-class Architecture:
-    """Sizes of the networks. They travel in the weights file."""
-
-    channels: int = 32
-    summary: int = 96
-    hidden: int = 192
-    layers: int = 1
-    components: int = 20
-    dropout: float = 0.1
-
-    def __post_init__(self) -> None:
-        if max(self.channels, self.summary, self.hidden, self.components) > 2048 or self.layers > 8:
-            raise ValueError(f"its networks are too large: {self}")
-
-
-class Gaussians(NamedTuple):
-    """N mixtures of K Gaussians, laid out as in `Mixture` behind a leading N."""
-
-    log_weights: Tensor
-    means: Tensor
-    covariances: Tensor
-
-    def log_prob(self, values: Tensor) -> Tensor:
-        """The density of each mixture at its own value: (N, 2) to (N,)."""
-        return (self.log_weights + log_bells(values, self.means, self.covariances)).logsumexp(-1) - math.log(
-            2 * math.pi
-        )
+START_REACH = FRAME.size / FINE / 2
+"""The scale, in pixels, of the location network's outputs."""
 
 
 class Memory(NamedTuple):
@@ -71,14 +39,13 @@ class Memory(NamedTuple):
 
 
 class Pen(NamedTuple):
-    """N moments within strokes. Each field but the first has shape (N, 2)."""
+    """N moments within strokes. The last three fields are those of `Moments`."""
 
     canvas: Tensor
     """The row of `Memory` that each stroke is drawn on."""
-    start: Tensor
     position: Tensor
     offset: Tensor
-    """The offset that led here; zero at the start of a stroke."""
+    features: Tensor
 
 
 class Prediction(NamedTuple):
@@ -88,6 +55,8 @@ class Prediction(NamedTuple):
     """Shape (N, 7 * 7); rows sum to 1."""
     hidden: Tensor
     """The LSTM's output."""
+    stream: Tensor
+    """What the head's last two layers read."""
 
 
 class Encoder(nn.Module):
@@ -134,14 +103,17 @@ class LocationNetwork(nn.Module):
         width = sizes.channels // 2
         self.from_map = nn.Linear(sizes.channels, width)
         self.from_pen = nn.Linear(5, width, bias=False)
+        self.from_hints = nn.Linear(HINTS, width, bias=False) if sizes.turning else None
         self.output = nn.Linear(width, PARAMETERS)
 
-    def forward(self, memory: Memory, canvas: Tensor, last_end: Tensor) -> Gaussians:
+    def forward(self, memory: Memory, canvas: Tensor, last_end: Tensor, hints: Tensor | None = None) -> Gaussians:
         """`last_end` (N, 2) is where the pen lifted; before the first stroke it is the centre."""
         away = (self.centres - last_end[:, None]) / UNIT
         distance = away.norm(dim=-1, keepdim=True)
         pen = torch.cat([away, distance, torch.exp(-distance), torch.exp(-8 * distance**2)], -1)
         hidden = self.from_map(memory.fine).index_select(0, canvas) + self.from_pen(pen)
+        if self.from_hints and hints is not None:
+            hidden = hidden + self.from_hints(hints)[:, None]
         output = self.output(functional.silu(hidden))
         mixture = gaussians(output, START_REACH, spread=START_REACH)
         return mixture._replace(means=mixture.means + self.centres)
@@ -155,20 +127,15 @@ class StrokeNetwork(nn.Module):
     def __init__(self, sizes: Architecture) -> None:
         super().__init__()
         self.register_buffer("centres", _cell_centres(COARSE), persistent=False)
-        embedding = sizes.hidden // 2
-        self.embed = nn.Linear(PEN_FEATURES + sizes.channels + sizes.summary, embedding)
+        self._sizes, embedding = sizes, sizes.hidden // 2
+        self.embed = nn.Linear(sizes.features + sizes.channels + sizes.summary, embedding)
         self.lstm = nn.LSTM(embedding, sizes.hidden, sizes.layers)
         self.query = nn.Linear(sizes.hidden, sizes.channels + 3)
         self.dropout = nn.Dropout(sizes.dropout)
-        self.output = nn.Sequential(
-            nn.Linear(sizes.hidden + embedding + sizes.channels + 2, sizes.hidden),
-            nn.SiLU(),
-            nn.Linear(sizes.hidden, sizes.hidden),
-            nn.SiLU(),
-            nn.Linear(sizes.hidden, 1 + PARAMETERS * sizes.components),
-        )
+        inputs = sizes.hidden + embedding + sizes.channels + 2
+        self.output = head(inputs, sizes.hidden, 1 + PARAMETERS * sizes.components, sizes.blocks)
 
-    def forward(self, memory: Memory, pen: Pen, batch_sizes: Tensor) -> Prediction:
+    def forward(self, memory: Memory, pen: Pen, batch_sizes: list[int]) -> Prediction:
         """Whole strokes at once, with `pen` in the order of a `PackedSequence`."""
         inputs = self._embed(memory, pen)
         return self._predict(memory, pen, inputs, run_packed(self.lstm, inputs, batch_sizes))
@@ -187,7 +154,7 @@ class StrokeNetwork(nn.Module):
 
     def _embed(self, memory: Memory, pen: Pen) -> Tensor:
         features = [
-            pen_features(pen.start, pen.position, pen.offset),
+            pen.features[:, : self._sizes.features],
             _read(memory.fine, pen.canvas, pen.position),
             self.dropout(memory.summary.index_select(0, pen.canvas)),
         ]
@@ -202,13 +169,16 @@ class StrokeNetwork(nn.Module):
         content = (query[:, None] @ cells.mT)[:, 0]
         attention = (content + functional.softplus(sharpness) * nearness).softmax(-1)
         attended = [(attention[:, None] @ cells)[:, 0], attention @ centres - position]
-        output = self.output(torch.cat([self.dropout(hidden), inputs, *attended], -1))
-        offset = gaussians(output[:, 1:].unflatten(1, (-1, PARAMETERS)), UNIT, spread=OFFSET_SPREAD)
-        return Prediction(output[:, 0], offset, attention, hidden)
+        stream = self.output[:-2](torch.cat([self.dropout(hidden), inputs, *attended], -1))
+        return self.prediction(stream, pen, attention, hidden)
+
+    def prediction(self, stream: Tensor, pen: Pen, attention: Tensor, hidden: Tensor) -> Prediction:
+        output = self.output[-1](self.output[-2](stream))
+        return Prediction(*move_of(output, pen.offset, self._sizes.turning), attention, hidden, stream)
 
 
 class Parts(nn.Module):
-    """What GenerateType calls: `Networks`, or those bent towards an alphabet, which override these methods."""
+    """What GenerateType calls: `Networks`, or those that were given examples, which override these methods."""
 
     encoder: Encoder
     location: LocationNetwork
@@ -237,52 +207,6 @@ class Networks(Parts):
         self.termination = nn.Sequential(
             nn.Linear(sizes.summary, sizes.summary), nn.SiLU(), nn.Linear(sizes.summary, 1), nn.Flatten(0)
         )
-
-
-def run_packed(lstm: nn.LSTM, inputs: Tensor, batch_sizes: Tensor) -> Tensor:
-    """The outputs for inputs in the order of a `PackedSequence`, in that order too."""
-    if inputs.device.type in _CAN_PACK:
-        return lstm(PackedSequence(inputs, batch_sizes))[0].data
-    present = torch.arange(int(batch_sizes[0])) < batch_sizes[:, None]
-    places = present.flatten().nonzero()[:, 0].to(inputs.device)
-    padded = inputs.new_zeros(present.numel(), inputs.shape[1]).index_add(0, places, inputs)
-    return lstm(padded.unflatten(0, present.shape))[0].flatten(0, 1).index_select(0, places)
-
-
-def pen_features(start: Tensor, position: Tensor, last_offset: Tensor) -> Tensor:
-    """Where the pen is, how it is moving, and how it stands to its stroke's start."""
-    offset, back = last_offset / UNIT, (start - position) / UNIT
-    size, gap = offset.norm(dim=-1, keepdim=True), back.norm(dim=-1, keepdim=True)
-    heading = offset / (size + 0.01)
-    features = [
-        (position - FRAME.centre) / UNIT,
-        offset,
-        2 * heading,
-        torch.log(size + 0.05),
-        (size == 0).float(),
-        back,
-        torch.exp(-2 * gap),
-        (heading * back).sum(-1, keepdim=True),
-        heading[:, :1] * back[:, 1:] - heading[:, 1:] * back[:, :1],
-    ]
-    return torch.cat(features, -1)
-
-
-def gaussians(output: Tensor, reach: float, spread: float) -> Gaussians:
-    """Mixtures from raw outputs (N, K, 6), with means in units of `reach` and widths in units of `spread`."""
-    logit, x, y, log_a, b, log_c = output.unbind(-1)
-    # The covariance is the square of the factor [[a, 0], [b, c]], plus the floor.
-    a, b, c = spread * log_a.clamp(max=3).exp(), spread * b, spread * log_c.clamp(max=3).exp()
-    covariances = torch.stack([a * a + MIN_VARIANCE, a * b, b * b + c * c + MIN_VARIANCE], -1)
-    return Gaussians(logit.log_softmax(-1), reach * torch.stack([x, y], -1), covariances)
-
-
-def log_bells(values: Tensor, means: Tensor, covariances: Tensor) -> Tensor:
-    """Shape (N, K): the log density of each value under each of its K Gaussians, without the factor 1 / 2 pi."""
-    (dx, dy), (xx, xy, yy) = (values[:, None] - means).unbind(-1), covariances.unbind(-1)
-    determinant = (xx * yy - xy * xy).clamp(min=MIN_VARIANCE**2)
-    distance = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / determinant
-    return -0.5 * (distance + determinant.log())
 
 
 def _by_cell(maps: Tensor) -> Tensor:

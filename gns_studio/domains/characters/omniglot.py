@@ -13,8 +13,9 @@ from typing import TypeVar
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
-from gns_studio.core.geometry import FRAME, Bitmap, Drawing
+from gns_studio.core.geometry import FRAME, Bitmap, Drawing, resample
 from gns_studio.errors import DataError, InputError, WeightsError
 from gns_studio.io.strokes.checks import decoded
 from gns_studio.io.strokes.omniglot_text import read_omniglot_text
@@ -26,6 +27,8 @@ _FETCH = "Run `gns-studio data` to download Omniglot, or point --data at a folde
 _UNREADABLE = (InputError, OSError, ValueError, zipfile.BadZipFile, zlib.error)
 _Read = TypeVar("_Read")
 VALIDATION_ALPHABETS = ("Asomtavruli_(Georgian)", "Bengali", "Greek", "Gujarati", "Japanese_(hiragana)")
+_WIDEST_DOT = 12
+"""In pixels, with the pen's width."""
 _Each = TypeVar("_Each")
 
 
@@ -126,6 +129,15 @@ class _Archive:
         except _UNREADABLE as error:
             reason = str(error).removesuffix(".")
             raise DataError(f"{name} in {self._path} cannot be read ({reason}). {_FETCH}") from error
+
+
+def with_dots(drawing: Drawing, image: Bitmap) -> Drawing:
+    """Rebuilt strokes lack dots. Each patch of ink that no stroke touches was one, and is taken to have come last."""
+    patches, count = ndimage.label(image, np.ones((3, 3)))
+    x, y = np.concatenate(list(map(resample, drawing.paths))).round().astype(int).clip(0, FRAME.size - 1).T
+    missed = [np.argwhere(patches == each)[:, ::-1] for each in sorted(set(range(1, count + 1)) - set(patches[y, x]))]
+    dots = [pixels.mean(0, keepdims=True) for pixels in missed if np.ptp(pixels, axis=0).max() <= _WIDEST_DOT]
+    return Drawing([*drawing.paths, *dots], in_frame=True) if dots else drawing
 
 
 def split_background(data: Omniglot, validation: Collection[str]) -> tuple[list[Item], list[Item]]:

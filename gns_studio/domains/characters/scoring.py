@@ -1,7 +1,7 @@
 """The networks' log densities for given strokes, and the canvases that they see. Training and inference share these."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gns_studio.core.geometry import FRAME, Bitmap, Floats, Ints
+from gns_studio.core.geometry import FRAME, Floats, Ints
 from gns_studio.core.render import coarse_ink
 from gns_studio.core.spline import Stroke
-from gns_studio.domains.characters.networks import Gaussians, Parts, Pen
+from gns_studio.domains.characters.layers import Gaussians
+from gns_studio.domains.characters.moments import HINTS, Moments, packed
+from gns_studio.domains.characters.networks import Parts, Pen
 from gns_studio.model.distributions import Mixture
 from gns_studio.model.prior import Type
 
@@ -51,31 +53,6 @@ def in_chunks(score: Callable[[Sequence[Type]], Tensor], types: Sequence[Type]) 
     return np.array([each for part in parts for each in score(part).tolist()])
 
 
-class Moments(NamedTuple):
-    """Each control point of some strokes, in packed order: step by step, and within a step the longest first."""
-
-    owner: Ints
-    """The index of its stroke."""
-    points: Floats
-    """Shape (4, moments, 2): the stroke's start, this point, the offset that led here and the one that follows."""
-    moving: Bitmap
-    """False at a stroke's last point."""
-    batch_sizes: Ints
-
-
-def packed(strokes: Sequence[Stroke]) -> Moments:
-    counts = np.array([len(stroke.controls) for stroke in strokes])
-    controls = np.concatenate([stroke.controls for stroke in strokes])
-    firsts, by_length = counts.cumsum() - counts, (-counts).argsort(kind="stable")
-    step, rank = (np.arange(counts[by_length[0]])[:, None] < counts[by_length]).nonzero()
-    owner = by_length[rank]
-    first, moving = firsts[owner], step < counts[owner] - 1
-    here = first + step
-    points = controls.take(np.array([first, here, here - (step > 0), here + moving]), axis=0)
-    points[2], points[3] = points[1] - points[2], points[3] - points[1]
-    return Moments(owner, points, moving, np.bincount(step))
-
-
 def canvases_of(types: Sequence[Type]) -> tuple[Floats, Ints]:
     """The blank canvas and then the canvas after each stroke, and the row that each stroke is drawn on."""
     after = [np.cumsum([stroke_ink(stroke) for stroke in concept], axis=0) for concept in types]
@@ -83,27 +60,42 @@ def canvases_of(types: Sequence[Type]) -> tuple[Floats, Ints]:
     return np.concatenate([np.zeros((1, CELLS, CELLS)), *after]), later * np.arange(len(later))
 
 
-def log_priors(networks: Parts, types: Sequence[Type]) -> Tensor:
+def pen_of(moments: Moments, canvas: Ints, on: nn.Module) -> Pen:
+    """`canvas` has a row of `Memory` for each stroke."""
+    fields = (moments.position, moments.offset, moments.features)
+    return Pen(rows(canvas[moments.owner], on), *(floats(field, on) for field in fields))
+
+
+def by_stroke(types: Sequence[Type], hints: Floats | None) -> tuple[list[Stroke], Floats]:
+    """Their strokes, and the hints of each from those of its type."""
+    hints = np.zeros((len(types), HINTS)) if hints is None else hints
+    return [stroke for concept in types for stroke in concept], np.repeat(hints, list(map(len, types)), axis=0)
+
+
+def log_priors(networks: Parts, types: Sequence[Type], hints: Floats | None = None) -> Tensor:
     """The log density of each type."""
-    strokes = [stroke for concept in types for stroke in concept]
-    moments, (canvases, before) = packed(strokes), canvases_of(types)
+    strokes, hints = by_stroke(types, hints)
+    moments, (canvases, before) = packed(strokes, hints), canvases_of(types)
     memory = networks.memory_of(floats(canvases, networks))
     ends = np.array([PEN_AT_REST, *(stroke.controls[-1] for stroke in strokes)])
-    start = networks.location(memory, rows(before, networks), floats(ends[before], networks))
-    pen = Pen(rows(before[moments.owner], networks), *floats(moments.points[:3], networks))
-    move = networks.revised(networks.stroke(memory, pen, torch.from_numpy(moments.batch_sizes)), pen)[:2]
-    return log_choices(networks, types, moments, start, move, networks.termination(memory.summary[1:]))
+    start = networks.location(memory, rows(before, networks), floats(ends[before], networks), floats(hints, networks))
+    pen = pen_of(moments, before, networks)
+    move = networks.revised(networks.stroke(memory, pen, moments.batch_sizes.tolist()), pen)[:2]
+    return log_choices(networks, types, hints, moments, start, move, networks.termination(memory.summary[1:]))
 
 
 def log_choices(
-    on: nn.Module, types: Sequence[Type], moments: Moments, start: Gaussians, move: Move, stop: Tensor
+    on: nn.Module, types: Sequence[Type], hints: Floats, moments: Moments, start: Gaussians, move: Move, stop: Tensor
 ) -> Tensor:
-    """Of each type, from each stroke's `start` and `stop` logit, and each moment's `move`."""
+    """Of each type, from each stroke's `start` and `stop` logit, and each moment's `move`.
+
+    A type that has hints is borrowed, and has no say in when to stop.
+    """
     starts, counts = [stroke.controls[0] for concept in types for stroke in concept], list(map(len, types))
     moving, is_last = floats(moments.moving, on), rows(np.isin(range(len(starts)), np.cumsum(counts) - 1), on)
-    moves = _log_flag(move[0], moving == 0) + moving * move[1].log_prob(floats(moments.points[3], on))
+    moves = _log_flag(move[0], moving == 0) + moving * move[1].log_prob(floats(moments.following, on))
     shapes = moves.new_zeros(len(starts)).index_add(0, rows(moments.owner, on), moves)
-    strokes = start.log_prob(floats(starts, on)) + shapes + _log_flag(stop, is_last == 1)
+    strokes = start.log_prob(floats(starts, on)) + shapes + floats(~hints.any(1), on) * _log_flag(stop, is_last == 1)
     return strokes.new_zeros(len(types)).index_add(0, rows(np.repeat(range(len(types)), counts), on), strokes)
 
 

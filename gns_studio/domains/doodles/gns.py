@@ -118,8 +118,8 @@ class DoodlePrior:
         )
 
     def compared(self, examples: Sequence[Glyph], query: Glyph, score: Score) -> tuple[list[float], Odds]:
-        if score is not Score.LEARNED:
-            raise InputError(f"The score {score.value} bends one character onto another. Doodles have only learned.")
+        if score not in (Score.MODEL, Score.LEARNED):
+            raise InputError(f"The score {score.value} bends one character onto another. Doodles have only model.")
         *weights, offset = self.networks.alike.tolist()
         return (self.likenesses(examples, query) @ weights).tolist(), Odds(1.0, offset)
 

@@ -22,16 +22,17 @@ from gns_studio.gui.replay import Replay
 from gns_studio.gui.widgets import action, button, column, combo, described, enable_unless, label, readout, row
 from gns_studio.io.sessions.items import Classification, Specimen
 from gns_studio.plot.products import Focus, Product
-from gns_studio.plot.words import percent_text
+from gns_studio.plot.words import percent_text, score_text
 from gns_studio.settings import Score
 
 _SCORES = {
-    Score.LEARNED: "Learned score",
+    Score.MODEL: "The model's score",
+    Score.LEARNED: "Learned matcher",
     Score.BEADS: "Bead energy",
     Score.TWO_WAY: "Two-way (the paper's)",
     Score.HAUSDORFF: "Hausdorff distance",
 }
-_SCORE_TIP = "How a class is compared with the query. The learned score is ours, and makes the fewest errors"
+_SCORE_TIP = "How a class is compared with the query. The model's score comes from the parses, the tokens and the prior"
 _MOST_EXAMPLES = 19
 """Each character of Omniglot has twenty drawers, and one gives the query."""
 _NOT_BENT = "A doodle is of the class whose example looks most like it, and best helps the prior to predict it."
@@ -50,6 +51,7 @@ class ClassifyTab(QWidget):
         self.why = Replay("The class's strokes, bent onto the query")
         self.playhead = self.why.playhead
         self.title, self.verdict, self.tally = readout(bold=True), readout(lines=2), label(bold=True)
+        self.account = readout(lines=3)
         self.score = combo("Score", _SCORE_TIP, _SCORES.values())
         self.next_query = action(self, "Next &Query", partial(editor.choose, None), "Q", "Start drawing another")
         self.new_class = action(self, "New &Class", editor.learn, "C", "Make this query the example of a new class")
@@ -99,7 +101,7 @@ class ClassifyTab(QWidget):
         self._enable()
 
     def show_domain(self, doodles: bool) -> None:
-        enable_unless("Doodles have only the learned score." * doodles, self.score)
+        enable_unless("Doodles have only the model's score." * doodles, self.score)
 
     def make_again(self) -> None:
         """With the weights that are loaded now."""
@@ -115,7 +117,7 @@ class ClassifyTab(QWidget):
         learning = row(button(self.new_class), button(self.add_example), 1)
         query = column(row((self.title, 1), button(self.next_query)), (self.canvas, 1), learning)
         classes = column(row(label("Classes", bold=True), 1, add, button(self.remove_class)), (self.classes, 1))
-        why = column(row(label("Why", bold=True), 1, self.score), (self.why, 1), self.verdict)
+        why = column(row(label("Why", bold=True), 1, self.score), (self.why, 1), self.account, self.verdict)
         top = row((query, 4), (classes, 3), (why, 5), spacing=10)
         self.setLayout(column((top, 1), self.tally, self.queries, margin=9))
 
@@ -143,6 +145,7 @@ class ClassifyTab(QWidget):
 
     def _show_why(self) -> None:
         query, match = self.editor.query, self.classes.matches.get(self.classes.chosen)
+        self.account.setText(score_text(match.fit) if query and query.ranking and match and match.fit else "")
         if query and query.glyph and query.ranking and match and match.fit:
             self.why.show_fit(match.label, query.glyph, match.fit)
         elif query and query.ranking:

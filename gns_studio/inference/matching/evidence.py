@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from gns_studio.core.geometry import Floats, Points
-from gns_studio.inference.matching.bending import ALONG_X, LENGTH, affinities, surroundings
+from gns_studio.inference.matching.bending import LENGTH, affinities, surroundings
 from gns_studio.inference.matching.refit import ALIGNMENT, SIGMA, Refit
 from gns_studio.inference.matching.shape import MIDDLE, Shape
 from gns_studio.model.matcher import Evidence
@@ -33,7 +33,7 @@ def describe(refit: Refit) -> Described:
     affine = np.linalg.solve(places @ places.T + _RIDGE, places @ moved)
     strain = (
         np.log(_speeds(source, refit.token) / _speeds(source, source.controls)).clip(-2, 2),
-        2 * np.sqrt(np.maximum(1 - (beads * source.beads)[ALONG_X:LENGTH].sum(0), 0)),
+        refit.turns,
         np.hypot(*(moved - places.T @ affine).T) / 6,
     )
     mine = np.column_stack([source.traits, *strain])

@@ -55,7 +55,7 @@ def ranking_in_steps(
     found, places = ranked(list(labels.values()), scores, odds), list(labels)
     explained = 0 if own else EXPLAINED
     matches = (
-        replace(each, example=places[each.example], fit=pairs[each.example].forward.shown() if n < explained else None)
+        replace(each, example=places[each.example], fit=pairs[each.example].shown(score) if n < explained else None)
         for n, each in enumerate(found.matches)
     )
     return replace(found, matches=tuple(matches))

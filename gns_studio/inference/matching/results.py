@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from gns_studio.core.geometry import Bitmap, Points
 from gns_studio.core.spline import Stroke
 
+_SURE = 0.8
+"""Most queries are of some class. So high a bar doubts under one right answer in twenty, on validation alphabets."""
+
 
 @dataclass(frozen=True, eq=False)
 class Glyph:
@@ -26,6 +29,10 @@ class Fit:
     """Places on the token with none of the query's ink along them."""
     missed: Points
     """Places on the query's ink with none of the token along them."""
+    alone: float | None = None
+    bending: float | None = None
+    unmatched: float | None = None
+    """The model's score is log(alone / (bending + unmatched)). These are nats, both ways, and None for other scores."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,4 +56,4 @@ class Ranking:
 
     @property
     def nothing_fits(self) -> bool:
-        return self.unknown > 0.5
+        return self.unknown > _SURE

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -10,15 +10,18 @@ import numpy as np
 import torch
 from scipy.spatial import KDTree
 
-from gns_studio.core.geometry import Bitmap, Frame
+from gns_studio.core.geometry import Bitmap, Floats, Frame
 from gns_studio.core.render import blur_taps, image_log_likelihood, stack
 from gns_studio.core.spline import Stroke
 from gns_studio.inference.matching.evidence import describe, gathered
 from gns_studio.inference.matching.refit import Refit
-from gns_studio.inference.matching.results import Glyph
+from gns_studio.inference.matching.results import Fit, Glyph
 from gns_studio.inference.matching.shape import Shape
 from gns_studio.model.weights import Model
+from gns_studio.settings import Score
 
+LEAST_NATS = 1.0
+"""It costs this to say that a drawing is just like another, which keeps the score finite."""
 _BLURS = tuple(map(blur_taps, (0.5, 0.8, 1.2, 1.8, 2.7, 4.0, 6.0)))
 _EPSILONS = (1e-4, 4e-4, 0.0015, 0.005, 0.015, 0.04, 0.1)
 
@@ -66,6 +69,31 @@ class Pair:
     def backward(self) -> Refit:
         return Refit.of(self.ready(self.query).shape, self.ready(self.example).shape, self.model.matcher)
 
+    @property
+    def alone(self) -> float:
+        """The nats in which the prior describes the two, each from scratch."""
+        return -self.example.log_prior - self.query.log_prior
+
+    @property
+    def departures(self) -> Floats:
+        return np.add(self.forward.departures, self.backward.departures)
+
+    @property
+    def given(self) -> tuple[float, float]:
+        """The nats that describe each given the other: to bend it, and for the ink that is then unmatched."""
+        *unmatched, turn, token = self.departures * self.model.matcher.costs
+        return float(LEAST_NATS + turn + token), float(sum(unmatched))
+
+    def shown(self, score: Score) -> Fit:
+        if score is not Score.MODEL:
+            return self.forward.shown()
+        return replace(self.forward.shown(), alone=self.alone, bending=self.given[0], unmatched=self.given[1])
+
+
+def by_model(pairs: Sequence[Pair]) -> list[float]:
+    """How many times shorter each makes the other's description, as a logarithm."""
+    return [math.log(pair.alone / sum(pair.given)) for pair in pairs]
+
 
 def learned(pairs: Sequence[Pair]) -> list[float]:
     evidence = gathered([describe(refit) for pair in pairs for refit in (pair.forward, pair.backward)])
@@ -94,6 +122,7 @@ def hausdorff(pairs: Sequence[Pair]) -> list[float]:
 
 
 SCORERS: dict[str, Callable[[Sequence[Pair]], list[float]]] = {
+    "model": by_model,
     "learned": learned,
     "beads": beads,
     "two-way": two_way,

@@ -209,7 +209,7 @@ class Classification:
     examples: tuple[Specimen, ...] = ()
     """Those that have the same label are a class."""
     queries: tuple[Specimen, ...] = ()
-    score: Score = Score.LEARNED
+    score: Score = Score.MODEL
     provenance: Provenance | None = None
     """Of its glyphs and rankings, once it has any."""
     notes: str = ""

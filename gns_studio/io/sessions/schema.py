@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 FORMAT = "GNS Studio session"
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 LARGE = 2**22
 """Bytes of a column that is not read merely to be checked or added to."""
 NUL = b"\xc0\x80"
@@ -106,7 +106,10 @@ SCHEMA: Mapping[str, Mapping[str, Column]] = {
     "labels": _since(5, category=_TEXT, name=_TEXT, part=_WHOLE, parent=Column(np.int64, optional=True)),
     "splines": {"controls": _POINTS, **_since(5, label=_maybe("labels"))},
     "words": _since(3, text=_TEXT),
-    "fits": _since(2, start=_many("splines"), token=_many("splines"), spare=_POINTS, missed=_POINTS),
+    "fits": {
+        **_since(2, start=_many("splines"), token=_many("splines"), spare=_POINTS, missed=_POINTS),
+        **_since(6, **dict.fromkeys(("alone", "bending", "unmatched"), _NUMBER_OR_NONE)),
+    },
     "matches": _since(2, label=_TEXT, score=_NUMBER, probability=_NUMBER, example=_WHOLE, fit=_maybe("fits")),
     "rankings": _since(2, matches=_many("matches"), unknown=_NUMBER),
     "walks": {"arcs": _series(np.int32)},

@@ -36,8 +36,8 @@ def test_the_fit_recovers_the_scales_that_moved_the_points():
     strokes = tuple(Stroke(path[::15]) for path in TEE)
     root, pairs = np.linalg.cholesky(true.covariance(strokes)), []
     for _ in range(30):
-        first, second = root @ rng.standard_normal((2, len(root), 2))
-        pairs.append(tokens.Pair(strokes, first - second, np.zeros_like(first)))
+        moves = root @ rng.standard_normal((len(root), 2))
+        pairs.append(tokens.Pair(strokes, moves, np.zeros_like(moves)))
     fitted = finish(tokens.fit_scales(pairs))
     assert np.diag(fitted.covariance(strokes)) == pytest.approx(np.diag(true.covariance(strokes)), rel=0.35)
     assert (fitted.stroke_warp, fitted.stroke_reach, fitted.noise) == pytest.approx((4, 25, 0), rel=0.25)

@@ -2,32 +2,26 @@ import json
 import shutil
 import tempfile
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from gns_studio.api.experiments import novelty, samples as judge
+from gns_studio.api.experiments import judging, novelty
 from gns_studio.api.experiments.exemplars import distance
-from gns_studio.api.experiments.samples import (
-    Pile,
-    Sampler,
-    accuracy,
-    check_makers,
-    compare_samples,
-    cross_validated,
-    evaluate_samples,
-    judged,
-    samplers,
-)
+from gns_studio.api.experiments.judging import Pile, accuracy, cross_validated, piled
+from gns_studio.api.experiments.samples import Sampler, check_makers, compare_samples, evaluate_samples, samplers
 from gns_studio.cli.main import main
 from gns_studio.core.geometry import FRAME
 from gns_studio.core.pen import Pen
 from gns_studio.core.records import Intervals, Measurement, Sheet
 from gns_studio.core.render import bitmap
 from gns_studio.core.spline import as_type
+from gns_studio.domains.characters import judge
 from gns_studio.domains.characters.embedding import centre_line, load_embedding
+from gns_studio.domains.characters.judge import Judge, trained, within
 from gns_studio.domains.characters.neighbours import Index
 from gns_studio.domains.characters.people import People, known_and_new, reinked
 from gns_studio.domains.characters.training.symbolic import fit_symbolic
@@ -52,7 +46,7 @@ def people(omniglot, model):
 
 @pytest.fixture(autouse=True)
 def short_lessons(monkeypatch):
-    for name, value in {"_FEWEST_STEPS": 4, "_EPOCHS": 0, "_HALF_BATCH": 4}.items():
+    for name, value in {"_FEWEST_STEPS": 40, "_HALF_BATCH": 4}.items():
         monkeypatch.setattr(judge, name, value)
     monkeypatch.setattr("gns_studio.api.experiments.statistics._RESAMPLES", 100)
 
@@ -83,32 +77,38 @@ def values(records):
 
 def pile(paths, n, seed):
     warps = np.eye(2) + np.random.default_rng(seed).normal(0, 0.1, (n, 2, 2))
-    return Pile.of([bitmap([(path - 52) @ warp + 52 for path in paths]) for warp in warps])
+    return finish(piled("", [bitmap([(path - 52) @ warp + 52 for path in paths]) for warp in warps], n))
 
 
-def test_the_judge_tells_different_makers_apart_and_not_equal_ones(embedding):
-    lesson, test = ([pile(paths, 30, seed + i) for i, paths in enumerate((TEE, LOLLIPOP, TEE))] for seed in (0, 3))
-    lesson, asked = ([each.thumbnails for each in piles] for piles in (lesson, test))
-    different, equal = (
-        accuracy("", "", finish(judged(embedding, lesson[which], asked[which], 0)), test[which], 0)
-        for which in (slice(2), slice(0, 3, 2))
-    )
+def test_the_judge_tells_different_makers_apart_and_not_equal_ones():
+    def told(paths):
+        lesson, test = ([pile(each, 40, seed + i) for i, each in enumerate((TEE, paths))] for seed in (0, 2))
+        learned = finish(trained(Judge, *(each.pictures for each in lesson), 0))
+        real, fake = (learned.sees(each.pictures)[0] for each in test)
+        return accuracy("", "", (real > 0, fake <= 0), test, 0)
+
+    different, equal = told(LOLLIPOP), told(TEE)
     assert different.interval[0] > 90 and 30 < equal.value < 70
 
 
-def test_cross_validation_never_tests_on_a_group_that_it_learned_from(embedding, monkeypatch):
+def test_a_tidy_and_dull_maker_has_precision_and_no_recall():
+    people, others = np.random.default_rng(0).normal(size=(2, 500, 4))
+    assert min(np.mean(within(others, people)), np.mean(within(people, others))) > 0.85
+    assert np.mean(within(others / 5, people)) > 0.9 and np.mean(within(people, others / 5)) < 0.1
+
+
+def test_cross_validation_never_tests_on_a_group_that_it_learned_from(monkeypatch):
     """A judge that remembers is right about every character that leaks."""
 
-    def remembers(embedding, training, test, seed):
+    def remembers(start, people, others, seed):
         yield 1
-        seen = {each.numpy().tobytes() for each in training[0]}
-        people, others = (np.array([each.numpy().tobytes() in seen for each in part]) for part in test)
-        return [people, ~others]
+        seen = {each.numpy().tobytes() for each in people}
+        return SimpleNamespace(sees=lambda asked: (np.array([each.numpy().tobytes() in seen for each in asked]), None))
 
-    monkeypatch.setattr(judge, "judged", remembers)
-    twice = pile(TEE, 10, 0).thumbnails.repeat(2, 1, 1)
+    monkeypatch.setattr(judging, "trained", remembers)
+    twice = pile(TEE, 10, 0).pictures.repeat(2, 1, 1)
     grouped, loose = (
-        finish(cross_validated("", embedding, [Pile(twice, groups), pile(BAR, 10, 0)], 0))[0]
+        finish(cross_validated("", Judge(), [Pile(twice, groups), pile(BAR, 10, 0)], 0))[0]
         for groups in (np.arange(20) % 10, np.arange(20))
     )
     assert not grouped.any() and loose.any()
@@ -124,12 +124,12 @@ def test_accuracy_is_balanced_and_its_interval_counts_groups():
     assert np.ptp(grouped.interval) > 3 * np.ptp(loose.interval) > 0
 
 
-def test_a_prior_that_draws_off_the_page_is_judged_like_any_other(embedding, people):
+def test_a_prior_that_draws_off_the_page_is_judged_like_any_other(people):
     off = [replace(each, controls=each.controls + 500) for each in as_type(people[0].data.drawing(people[0].items[0]))]
-    records = list(evaluate_samples(embedding, *people, [always(tuple(off), "off")], 10, 0))
+    records = list(evaluate_samples(*people, [always(tuple(off), "off")], 10, 0))
     chart, sheet = (next(each for each in records if isinstance(each, kind)) for kind in (Intervals, Sheet))
-    assert [row.measure for row in chart.rows] == ["off_1.accuracy", "people.accuracy", "mixed.accuracy"]
-    assert chart.reference == 50 and [group.images.any() for group in sheet.groups] == [True, False]
+    assert [row.measure for row in chart.rows] == ["off_1.accuracy", "mixed.accuracy"]
+    assert chart.reference == 50 and [group.images.any() for group in sheet.groups] == [True, False, True]
 
 
 @pytest.mark.parametrize(
@@ -169,11 +169,11 @@ def test_a_folder_that_cannot_be_compared_says_why(tmp_path):
         read_characters(tmp_path, 100)
 
 
-def test_another_models_images_are_judged_against_their_own_people(embedding, people):
+def test_another_models_images_are_judged_against_their_own_people(people):
     everyone = People(people[0].data, people[0].data.items())
     tees = [[bitmap([path * scale for path in TEE])] for scale in np.linspace(0.7, 1.1, 10)]
     makers = {"people": tees, "broad": [[Pen(FRAME, 210, 14).brightness(LOLLIPOP) < 128]] * 12}
-    records = list(compare_samples(embedding, makers, everyone, [], 100, 0))
+    records = list(compare_samples(makers, people[0], everyone, [], 100, 0))
     assert values(records)["compared.characters"] == 10
     assert values(records)["compared.their_broad.accuracy"] == 100
     assert values(records)["compared.pen.accuracy"] <= 75

@@ -13,10 +13,28 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_sequence
 
-from gns_studio.core.geometry import FRAME, Floats
-from gns_studio.domains.characters import networks as gns, scoring
-from gns_studio.domains.characters.networks import PARAMETERS, PEN_FEATURES, Architecture, pen_features, run_packed
-from gns_studio.domains.characters.scoring import PEN_AT_REST, Moments, Move, floats, in_chunks, mixtures, packed, rows
+from gns_studio.core.geometry import FRAME, Floats, Singles
+from gns_studio.domains.characters.layers import (
+    OFFSET_SPREAD,
+    PARAMETERS,
+    Architecture,
+    Gaussians,
+    gaussians,
+    head,
+    move_of,
+    run_packed,
+)
+from gns_studio.domains.characters.moments import HINTS, UNIT, Moments, latest, packed
+from gns_studio.domains.characters.scoring import (
+    PEN_AT_REST,
+    Move,
+    by_stroke,
+    floats,
+    in_chunks,
+    log_choices,
+    mixtures,
+    rows,
+)
 from gns_studio.model.batching import batched
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.generate import Domain
@@ -25,11 +43,11 @@ from gns_studio.model.tensor_file import Header, Tensors, loaded
 from gns_studio.model.tracer import Tracer
 
 _Part: TypeAlias = tuple[list[Floats], Tensor]
-"""The pen as it lifts, and the state then."""
+"""The control points as the pen lifts, and the state then."""
 
 
 class RecurrentNetworks(nn.Module, ABC):
-    """A `state` has one row for each character. A `pen` is (3, N, 2): start, position and last offset."""
+    """A `state` has one row for each character."""
 
     kind: ClassVar[str]
     width: int
@@ -40,50 +58,53 @@ class RecurrentNetworks(nn.Module, ABC):
         super().__init__()
         self.sizes = sizes
         self.dropout = nn.Dropout(sizes.dropout)
-        self.location = _head(history, sizes.hidden // 2, PARAMETERS * sizes.components)
-        self.shape = _head(moment, sizes.hidden, 1 + PARAMETERS * sizes.components)
+        self.location = head(history, sizes.hidden // 2, PARAMETERS * sizes.components)
+        self.from_hints = nn.Linear(HINTS, history, bias=False) if sizes.turning else None
+        self.shape = head(moment, sizes.hidden, 1 + PARAMETERS * sizes.components, sizes.blocks)
         self.termination = nn.Sequential(nn.Linear(history, sizes.summary), nn.SiLU(), nn.Linear(sizes.summary, 1))
 
     @abstractmethod
-    def log_priors(self, types: Sequence[Type]) -> Tensor:
+    def log_priors(self, types: Sequence[Type], hints: Floats | None = None) -> Tensor:
         """The log density of each type."""
 
     @abstractmethod
-    def step(self, state: Tensor, pen: Tensor) -> tuple[Move, Tensor]: ...
+    def step(self, state: Tensor, features: Tensor, offset: Floats) -> tuple[Move, Tensor]: ...
 
     @abstractmethod
     def history(self, state: Tensor) -> Tensor:
         """What `start` and `stop_logit` read."""
 
-    def lift(self, state: Tensor, pen: Tensor) -> Tensor:
+    def lift(self, state: Tensor, features: Tensor) -> Tensor:
         """The state between strokes, from that after a stroke's last step."""
         return state
 
-    def start(self, history: Tensor, last_start: Tensor, last_end: Tensor) -> gns.Gaussians:
+    def read(self, features: Singles) -> Tensor:
+        return floats(features[:, : self.sizes.features], self)
+
+    def start(self, history: Tensor, last_start: Tensor, last_end: Tensor) -> Gaussians:
         """Strokes often start where the last one started or ended, so some components are measured from there."""
-        mixture = gns.gaussians(
-            self.location(self.dropout(history)).unflatten(1, (-1, PARAMETERS)), gns.UNIT, gns.OFFSET_SPREAD
-        )
+        mixture = gaussians(self.location(self.dropout(history)).unflatten(1, (-1, PARAMETERS)), UNIT, OFFSET_SPREAD)
         anchors = torch.stack([torch.full_like(last_end, FRAME.centre)] * 2 + [last_start, last_end], 1)
         return mixture._replace(means=mixture.means + anchors[:, torch.arange(self.sizes.components) % 4])
 
     def stop_logit(self, history: Tensor) -> Tensor:
         return self.termination(self.dropout(history))[:, 0]
 
-    def _move(self, hidden: Tensor, inputs: Tensor) -> Move:
+    def _move(self, hidden: Tensor, inputs: Tensor, offset: Floats) -> Move:
         output = self.shape(torch.cat([self.dropout(hidden), inputs], -1))
-        return output[:, 0], gns.gaussians(output[:, 1:].unflatten(1, (-1, PARAMETERS)), gns.UNIT, gns.OFFSET_SPREAD)
+        return move_of(output, floats(offset, self), self.sizes.turning)
 
     def _before(self, types: Sequence[Type], after: Tensor) -> Tensor:
         """The history before each stroke, from that after each."""
         return after.roll(1, 0) * floats([[index > 0] for concept in types for index in range(len(concept))], self)
 
-    def _totals(self, types: Sequence[Type], moments: Moments, move: Move, before: Tensor, after: Tensor) -> Tensor:
-        """Of each type, given the histories on either side of each stroke."""
+    def _totals(self, types: Sequence[Type], hints: Floats, moments: Moments, move: Move, after: Tensor) -> Tensor:
+        """Of each type, given the hints of each stroke and the history after it."""
         ends = [[stroke.controls[[0, -1]] for stroke in concept] for concept in types]
         previous = floats([pair for each in ends for pair in (np.tile(PEN_AT_REST, (2, 1)), *each[:-1])], self)
+        before = self._before(types, after) + (self.from_hints(floats(hints, self)) if self.from_hints else 0)
         start = self.start(before, *previous.unbind(1))
-        return scoring.log_choices(self, types, moments, start, move, self.stop_logit(after))
+        return log_choices(self, types, hints, moments, start, move, self.stop_logit(after))
 
 
 class HierarchicalLSTM(RecurrentNetworks):
@@ -94,37 +115,36 @@ class HierarchicalLSTM(RecurrentNetworks):
     def __init__(self, sizes: Architecture) -> None:
         embedding, reader = sizes.hidden // 2, 2 * sizes.channels
         super().__init__(sizes, sizes.summary, sizes.hidden + embedding)
-        self.read_embed = nn.Linear(PEN_FEATURES, reader)
+        self.read_embed = nn.Linear(sizes.features, reader)
         self.reader = nn.LSTM(reader, reader)
-        self.character = nn.LSTM(reader + PEN_FEATURES, sizes.summary)
-        self.embed = nn.Linear(PEN_FEATURES + sizes.summary, embedding)
+        self.character = nn.LSTM(reader + sizes.features, sizes.summary)
+        self.embed = nn.Linear(sizes.features + sizes.summary, embedding)
         self.writer = nn.LSTM(embedding, sizes.hidden, sizes.layers)
         self._widths = [2 * sizes.summary, 2 * reader, 2 * sizes.layers * sizes.hidden]
         self.width = sum(self._widths)
 
-    def log_priors(self, types: Sequence[Type]) -> Tensor:
-        owner, points, moving, batch_sizes = moments = packed([stroke for concept in types for stroke in concept])
-        features, batches = pen_features(*floats(points[:3], self)), torch.from_numpy(batch_sizes)
+    def log_priors(self, types: Sequence[Type], hints: Floats | None = None) -> Tensor:
+        strokes, hints = by_stroke(types, hints)
+        moments = packed(strokes, hints)
+        features, batches = self.read(moments.features), moments.batch_sizes.tolist()
         read = run_packed(self.reader, functional.silu(self.read_embed(features)), batches)
-        lasts = np.flatnonzero(~moving)
-        summaries = torch.cat([read, features], -1)[rows(lasts[np.argsort(owner[lasts])], self)]
+        lasts = np.flatnonzero(~moments.moving)
+        summaries = torch.cat([read, features], -1)[rows(lasts[np.argsort(moments.owner[lasts])], self)]
         after = _along(self.character, summaries, list(map(len, types)))
-        before = self._before(types, after)
-        inputs = self._inputs(features, before[rows(owner, self)])
-        move = self._move(run_packed(self.writer, inputs, batches), inputs)
-        return self._totals(types, moments, move, before, after)
+        inputs = self._inputs(features, self._before(types, after).index_select(0, rows(moments.owner, self)))
+        move = self._move(run_packed(self.writer, inputs, batches), inputs, moments.offset)
+        return self._totals(types, hints, moments, move, after)
 
-    def step(self, state: Tensor, pen: Tensor) -> tuple[Move, Tensor]:
+    def step(self, state: Tensor, features: Tensor, offset: Floats) -> tuple[Move, Tensor]:
         character, reader, writer = state.split(self._widths, 1)
-        features = pen_features(*pen)
         inputs = self._inputs(features, self.history(state))
         reader = _advance(self.reader, functional.silu(self.read_embed(features)), reader)
         writer = _advance(self.writer, inputs, writer)
-        return self._move(_output(self.writer, writer), inputs), torch.cat([character, reader, writer], 1)
+        return self._move(_output(self.writer, writer), inputs, offset), torch.cat([character, reader, writer], 1)
 
-    def lift(self, state: Tensor, pen: Tensor) -> Tensor:
+    def lift(self, state: Tensor, features: Tensor) -> Tensor:
         character, reader, _ = state.split(self._widths, 1)
-        summary = torch.cat([_output(self.reader, reader), pen_features(*pen)], -1)
+        summary = torch.cat([_output(self.reader, reader), features], -1)
         return functional.pad(_advance(self.character, summary, character), (0, sum(self._widths[1:])))
 
     def history(self, state: Tensor) -> Tensor:
@@ -142,23 +162,24 @@ class BaselineLSTM(RecurrentNetworks):
     def __init__(self, sizes: Architecture) -> None:
         embedding = sizes.hidden // 2
         super().__init__(sizes, sizes.hidden, sizes.hidden + embedding)
-        self.embed = nn.Linear(PEN_FEATURES, embedding)
+        self.embed = nn.Linear(sizes.features, embedding)
         self.lstm = nn.LSTM(embedding, sizes.hidden, sizes.layers)
         self.width = 2 * sizes.layers * sizes.hidden
 
-    def log_priors(self, types: Sequence[Type]) -> Tensor:
-        owner, points, moving, batch_sizes = packed([stroke for concept in types for stroke in concept])
-        in_order = np.argsort(owner, kind="stable")
-        moments = Moments(owner[in_order], points[:, in_order], moving[in_order], batch_sizes)
-        inputs = functional.silu(self.embed(pen_features(*floats(moments.points[:3], self))))
+    def log_priors(self, types: Sequence[Type], hints: Floats | None = None) -> Tensor:
+        strokes, hints = by_stroke(types, hints)
+        moments = packed(strokes, hints)
+        in_order = np.argsort(moments.owner, kind="stable")
+        moments = Moments._make([*(field[in_order] for field in moments[:-1]), moments.batch_sizes])
+        inputs = functional.silu(self.embed(self.read(moments.features)))
         hidden = _along(self.lstm, inputs, [sum(len(stroke.controls) for stroke in concept) for concept in types])
         after = hidden[rows(np.flatnonzero(~moments.moving), self)]
-        return self._totals(types, moments, self._move(hidden, inputs), self._before(types, after), after)
+        return self._totals(types, hints, moments, self._move(hidden, inputs, moments.offset), after)
 
-    def step(self, state: Tensor, pen: Tensor) -> tuple[Move, Tensor]:
-        inputs = functional.silu(self.embed(pen_features(*pen)))
+    def step(self, state: Tensor, features: Tensor, offset: Floats) -> tuple[Move, Tensor]:
+        inputs = functional.silu(self.embed(features))
         state = _advance(self.lstm, inputs, state)
-        return self._move(self.history(state), inputs), state
+        return self._move(self.history(state), inputs, offset), state
 
     def history(self, state: Tensor) -> Tensor:
         return _output(self.lstm, state)
@@ -191,9 +212,9 @@ class RecurrentPrior(Domain[_Part, Floats, Tensor]):
 
     async def generate_part(self, relation: Floats | None, memory: Tensor, choose: Tracer) -> _Part:
         while True:
-            end, offset, memory = await batched(self._stroke, memory, choose.pen())
+            end, offset, memory = await batched(self._stroke, memory, choose.controls)
             if choose.end(end):
-                return choose.pen(), memory
+                return choose.controls, memory
             choose.offset(offset)
 
     async def render(self, part: _Part, relation: Floats, memory: Tensor) -> Tensor:
@@ -206,28 +227,25 @@ class RecurrentPrior(Domain[_Part, Floats, Tensor]):
         history = self.networks.history(torch.stack(states))
         return mixtures(self.networks.start(history, *floats(ends, self.networks).unbind(1)))
 
-    def _stroke(self, states: tuple[Tensor], pens: Sequence[Floats]) -> Iterator[tuple[Bernoulli, Mixture, Tensor]]:
-        (end, offset), after = self.networks.step(torch.stack(states), floats(pens, self.networks).transpose(0, 1))
+    def _stroke(
+        self, states: tuple[Tensor], begun: Sequence[list[Floats]]
+    ) -> Iterator[tuple[Bernoulli, Mixture, Tensor]]:
+        _, last, features = latest(begun)
+        (end, offset), after = self.networks.step(torch.stack(states), self.networks.read(features), last)
         return zip(map(Bernoulli, end.tolist()), mixtures(offset), after, strict=True)
 
-    def _lift(self, pens: Sequence[Floats], states: tuple[Tensor]) -> tuple[Tensor, ...]:
-        return self.networks.lift(torch.stack(states), floats(pens, self.networks).transpose(0, 1)).unbind()
+    def _lift(self, ended: Sequence[list[Floats]], states: tuple[Tensor]) -> tuple[Tensor, ...]:
+        return self.networks.lift(torch.stack(states), self.networks.read(latest(ended)[2])).unbind()
 
     def _termination(self, states: tuple[Tensor]) -> Iterator[Bernoulli]:
         return map(Bernoulli, self.networks.stop_logit(self.networks.history(torch.stack(states))).tolist())
-
-
-def _head(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, hidden), nn.SiLU(), nn.Linear(hidden, outputs)
-    )
 
 
 def _along(lstm: nn.LSTM, inputs: Tensor, lengths: list[int]) -> Tensor:
     """The outputs for sequences that lie end to end, laid out likewise."""
     places = pack_sequence(list(torch.arange(len(inputs)).split(lengths)), enforce_sorted=False)
     order = places.data.to(inputs.device)
-    return run_packed(lstm, inputs[order], places.batch_sizes)[order.argsort()]
+    return run_packed(lstm, inputs.index_select(0, order), places.batch_sizes.tolist()).index_select(0, order.argsort())
 
 
 def _advance(lstm: nn.LSTM, inputs: Tensor, state: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from torch.nn.functional import logsigmoid
 
 from gns_studio.core.geometry import FRAME, Floats, Points, length, points_at
 from gns_studio.core.spline import Stroke
-from gns_studio.domains.characters.networks import log_bells
+from gns_studio.domains.characters.layers import log_bells
 from gns_studio.domains.characters.scoring import in_chunks
 from gns_studio.model.batching import batched
 from gns_studio.model.distributions import Bernoulli, Mixture

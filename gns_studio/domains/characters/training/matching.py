@@ -1,4 +1,4 @@
-"""Fit classification: the refit's scales and the judge on training alphabets, then the odds on validation ones."""
+"""Fit classification: the refit and the judge on training alphabets, then costs and odds on validation ones."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -22,11 +22,10 @@ from gns_studio.domains.models import load_model
 from gns_studio.errors import InputError
 from gns_studio.inference.matching.evidence import Described, describe, gathered
 from gns_studio.inference.matching.refit import Refit
-from gns_studio.inference.matching.results import Glyph
-from gns_studio.inference.matching.scores import SCORERS, Pair
+from gns_studio.inference.matching.scores import LEAST_NATS, SCORERS, Pair
 from gns_studio.inference.matching.shape import Shape
 from gns_studio.inference.parsing import best_glyph
-from gns_studio.model.matcher import Annealing, Evidence, Judge, Matcher, Odds
+from gns_studio.model.matcher import Annealing, Costs, Evidence, Judge, Matcher, Odds
 from gns_studio.model.tokens import TokenScales
 from gns_studio.model.training.trainer import TrainingSettings, descend
 from gns_studio.model.weights import Model, save_model
@@ -43,6 +42,9 @@ _DISTORTION = 0.15
 _SETTINGS = TrainingSettings(epochs=7, batch=16, learning_rate=0.005, weight_decay=0.05, max_gradient=1.0)
 _UNKNOWN_WEIGHT = 0.3
 """In the judge's loss, of seeing that the right class is absent."""
+_MOST_SHIFT = 3.0
+_SHARPNESS = 6.0
+"""About what the model's score is multiplied by, to give log odds."""
 _SHARE = 12
 """Scales and odds each get one episode for so many of the judge's."""
 
@@ -72,12 +74,11 @@ def fit_matching(weights: Path, data: Path, episodes: int, seed: int) -> Iterato
     refits = ([_described(trial, matcher) for trial in trials(episode, matcher)] for episode in drawn)
     described = list(chain(*(yield from tracked("Refitting", refits, episodes))))
     matcher = replace(matcher, judge=(yield from fit_judge(described, rng)))
-    scores = yield from _validation_scores(replace(model, matcher=matcher), omniglot, checked, seed)
-    matcher = replace(matcher, odds={name: fit_odds(own) for name, own in scores.items()})
+    matcher, scores = yield from calibrated(replace(model, matcher=matcher), omniglot, checked, seed)
 
     latest = load_model(weights)
     save_model(replace(latest, matcher=matcher, history=latest.history | {"matching_episodes": episodes}), weights)
-    for name, value in (asdict(matcher.scales) | asdict(matcher.annealing)).items():
+    for name, value in (asdict(matcher.scales) | asdict(matcher.annealing) | matcher.costs._asdict()).items():
         yield Measurement(name, name.replace("_", " ").capitalize(), value)
     for name, own in scores.items():
         wrong = own.argmax(2) != np.arange(own.shape[1])
@@ -135,6 +136,24 @@ def fit_judge(trials: list[list[Described]], rng: np.random.Generator) -> Work[J
     return judge
 
 
+def fit_costs(terms: Floats) -> Costs:
+    """`terms` is indexed [episode, query, class], and then has `Pair.alone` and the departures.
+
+    The costs make the right class likeliest. Their common factor then gives even odds at a score of 0.
+    """
+    right = np.eye(terms.shape[1], dtype=bool)
+
+    def loss(logs: Floats) -> float:
+        scores = _model_scores(terms, np.exp(logs[1:]).tolist())
+        wrong = -log_softmax(math.exp(logs[0]) * scores, 2)[:, right].sum()
+        return float(wrong + ((logs - start) ** 2).sum() / 2) / len(terms)
+
+    start = np.log([_SHARPNESS, *Costs()])
+    costs = np.exp(minimize(loss, start).x[1:])
+    odds = fit_odds(_model_scores(terms, costs.tolist()))
+    return Costs(*(costs * math.exp(np.clip(-odds.offset / odds.scale, -_MOST_SHIFT, _MOST_SHIFT))).tolist())
+
+
 def fit_odds(scores: Floats) -> Odds:
     """`scores` is indexed [episode, query, class], with the right classes on the diagonal.
 
@@ -176,17 +195,23 @@ def _described(trial: _Trial, matcher: Matcher) -> list[Described]:
     return [describe(Refit.of(*pair, matcher)) for each in examples for pair in ((each, query), (query, each))]
 
 
-def _validation_scores(
+def calibrated(
     model: Model, data: Omniglot, episodes: Sequence[Episode[Item]], seed: int
-) -> Work[dict[str, Floats]]:
-    def glyphs(items: Sequence[Item]) -> list[Glyph]:
-        return [best_glyph(model, data.image(item), seed) for item in items]
-
+) -> Work[tuple[Matcher, dict[str, Floats]]]:
+    """Its matcher with the costs and odds that suit these episodes, and each score's values on them."""
+    glyph = cache(lambda item: best_glyph(model, data.image(item), seed))
     scores: dict[str, list[list[list[float]]]] = {name: [] for name in SCORERS}
-    for index, episode in enumerate(episodes):
-        examples, queries = map(glyphs, episode)
-        pairs = [[Pair(example, query, model) for example in examples] for query in queries]
+    terms = []
+    for index, (examples, queries) in enumerate(episodes):
+        pairs = [[Pair(glyph(example), glyph(query), model) for example in examples] for query in queries]
         for name, scorer in SCORERS.items():
             scores[name].append(list(map(scorer, pairs)))
+        terms.append([[(pair.alone, *pair.departures) for pair in row] for row in pairs])
         yield Progress("Calibrating", (index + 1) / len(episodes))
-    return {name: np.array(own) for name, own in scores.items()}
+    found, table = {name: np.array(own) for name, own in scores.items()}, np.array(terms)
+    found["model"] = _model_scores(table, costs := fit_costs(table))
+    return replace(model.matcher, costs=costs, odds={name: fit_odds(own) for name, own in found.items()}), found
+
+
+def _model_scores(terms: Floats, costs: Sequence[float]) -> Floats:
+    return np.log(terms[..., 0] / (LEAST_NATS + terms[..., 1:] @ np.array(costs)))

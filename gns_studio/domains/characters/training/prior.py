@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,14 @@ from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.embedding import inked
 from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.networks import Networks
-from gns_studio.domains.characters.omniglot import VALIDATION_ALPHABETS, Omniglot, split_background
+from gns_studio.domains.characters.omniglot import VALIDATION_ALPHABETS, Omniglot, split_background, with_dots
 from gns_studio.domains.characters.priors.names import NETWORKS
 from gns_studio.domains.characters.priors.recurrent import RecurrentPrior
+from gns_studio.domains.characters.training.borrowing import MOST_SOURCES, MOST_STROKES
 from gns_studio.domains.characters.training.objectives import Drawings, PriorNetworks, mean_loss, prior_of
 from gns_studio.domains.models import build_model, load_model
 from gns_studio.errors import InputError, OptionError
-from gns_studio.io.stroke_sets import StrokeSet, fingerprint, read_reporting
+from gns_studio.io.stroke_sets import StrokeSet, fingerprint, read_reporting, read_strokes
 from gns_studio.model.tensor_file import Header, Tensors
 from gns_studio.model.training import checkpoints
 from gns_studio.model.training.checkpoints import HELD_OUT, SAMPLES, checkpoint_path
@@ -31,11 +32,11 @@ from gns_studio.model.weights import Model, read_weights, save_model, save_weigh
 from gns_studio.paths import shipped_prior
 from gns_studio.settings import TEMPERATURE
 
-TUNED = {"gns": TrainingSettings(), "h-lstm": TrainingSettings(learning_rate=12e-3), "baseline": TrainingSettings()}
+TUNED = TrainingSettings(batch=128, learning_rate=4e-3, weight_decay=0.15, first_warp=2.0, last_warp=0.5, muon=True)
 """The settings of the shipped weights."""
 _GENTLER = 6
 """Existing weights learn at the tuned rate over this, or they forget more than they gain."""
-_FEWEST_DRAWINGS = 10
+_FEWEST_DRAWINGS, _MANY = 10, 5000
 _SHORTEST_EPOCH = 480
 """Drawings. A smaller set of the user's is repeated, warped afresh, so that a run still has hundreds of steps."""
 _log = logging.getLogger(__name__)
@@ -52,6 +53,8 @@ class TrainingData:
     """What the weights should say of them."""
     passes: int = 1
     """Over the training drawings in each epoch, from scratch. Existing weights would only learn them by heart."""
+    borrowed: Sequence[Sequence[Drawing]] = ()
+    """From other sources."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +93,9 @@ def find_start(which: str) -> Start:
     return read_weights(path, dict.fromkeys(NETWORKS, build))
 
 
-def default_settings(kind: str, start: Start | None) -> TrainingSettings:
-    tuned = TUNED[kind]
+def default_settings(start: Start | None, data: TrainingData) -> TrainingSettings:
+    """The shipped weights' large batches would leave a few drawings too few steps."""
+    tuned = TUNED if len(data.training) >= _MANY else TrainingSettings()
     if start is None:
         return tuned
     rate = float(f"{tuned.learning_rate / _GENTLER:.2g}")
@@ -100,8 +104,20 @@ def default_settings(kind: str, start: Start | None) -> TrainingSettings:
 
 def background(root: Path, validation: Collection[str]) -> TrainingData:
     data = Omniglot(root, "background")
-    training, held_out = ([data.drawing(item) for item in items] for items in split_background(data, validation))
-    return TrainingData(training, held_out, {"validation_alphabets": sorted(validation)})
+    training, held_out = split_background(data, validation)
+    dotted = [with_dots(data.drawing(item), data.image(item)) for item in training]
+    return TrainingData(dotted, list(map(data.drawing, held_out)), {"validation_alphabets": sorted(validation)})
+
+
+def borrowing(data: TrainingData, folders: Sequence[Path]) -> Generator[Record, None, TrainingData]:
+    sources, about = [], []
+    for folder in folders:
+        found = yield from read_strokes(folder)
+        if not (short := [each for each in found.drawings if len(each.paths) <= MOST_STROKES]):
+            raise InputError(f"{folder} has no drawing of up to {MOST_STROKES} strokes to borrow.")
+        sources.append(short)
+        about.append({"name": found.name, "drawings": len(short)})
+    return replace(data, borrowed=sources, history=data.history | {"borrowed": about}) if folders else data
 
 
 def own_strokes(strokes: StrokeSet, seed: int, alphabets: Collection[str]) -> TrainingData:
@@ -136,7 +152,7 @@ def train(
     with checkpoints.sole_run(out):
         before = start.loss_on(data) if start else math.inf
         learned = data.training * (1 if start else data.passes)
-        objective = Drawings(kind, learned, data.validation, start.networks if start else None)
+        objective = Drawings(kind, learned, data.validation, start.networks if start else None, data.borrowed)
 
         def save(epoch: Epoch[PriorNetworks]) -> None:
             _save(epoch.latest, _history(data, settings, epoch, start, before), start, out)
@@ -187,18 +203,23 @@ def run(
     epochs: int,
     device: str,
     validate: Sequence[str],
+    borrow: Sequence[Path],
     seed: int,
 ) -> Iterator[Record]:
     start = None if origin is None else find_start(origin)
     if start and kind not in (None, start.networks.kind):
         raise OptionError(f"{start.name} is of the kind {start.networks.kind}, not {kind}. Leave out --kind.")
     kind = start.networks.kind if start else kind or "gns"
-    usual, alphabets = default_settings(kind, start), validate or (start and start.held_out) or VALIDATION_ALPHABETS
-    settings = replace(usual, epochs=epochs, seed=seed, learning_rate=learning_rate or usual.learning_rate)
+    if len(borrow) > MOST_SOURCES:
+        raise OptionError(f"--borrow takes up to {MOST_SOURCES} sources. Put some of them in one folder.")
+    alphabets = validate or (start and start.held_out) or VALIDATION_ALPHABETS
     yield Progress("Reading the drawings", 0)
     drawings = (
         own_strokes((yield from read_reporting(strokes)), seed, alphabets) if strokes else background(data, alphabets)
     )
+    drawings = yield from borrowing(drawings, borrow)
+    usual = default_settings(start, drawings)
+    settings = replace(usual, epochs=epochs, seed=seed, learning_rate=learning_rate or usual.learning_rate)
     yield Measurement("training_drawings", "Drawings to train on", len(drawings.training))
     yield Measurement(HELD_OUT, _held_out(drawings), len(drawings.validation))
     before = start.loss_on(drawings) if start else math.inf

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from gns_studio.domains.models import load_model
 from gns_studio.errors import DataError
 from gns_studio.inference.agreement import Outline
 from gns_studio.model.tokens import TokenScales
+from gns_studio.model.variation import Ways
 from gns_studio.model.weights import save_model
 
 _SPACING = 8.0
@@ -28,10 +30,12 @@ _SLIP, _SLIP_REACH = 2.0, 16.0
 _MAX_ROUNDS, _CONVERGED, _MAX_STEP, _NUDGE = 20, 0.02, 0.5, 1e-4
 """All but the first are changes in the logarithm of a scale."""
 _LEAST = 0.01
-_SHAPE = ("linear", "warp", "stroke_shift", "stroke_warp")
-_WIDENING = 1.2
+_START = TokenScales(4, 0.05, 2, 16, 1, 3, 20, 1, 0.15, 0.1, 0.05, 2, 16, 2, 0.3, 0.5, 0.3)
+_SHAPE = ("linear", "warp", "stroke_shift", "stroke_warp", "aspect", "slant", "proportion", "overshoot")
+_SHARES = ("linear", "size", "aspect", "slant", "upright", "straight", "usual")
+_WIDENING = 1.5
 """Of the deviations of shape. Drawings that correspond are the most alike, and holding joins and lines takes variance
-away. At this factor, `evaluate exemplars --validation` finds exemplars nearly as diverse as people's drawings."""
+away. At this factor, `evaluate exemplars --validation` finds exemplars as far from their target as people's."""
 _FREEDOM = 4.0
 """Of the Student's t that a pair's moves follow, so that the few wrong correspondences do not set the scales."""
 
@@ -45,6 +49,10 @@ class Pair:
     moves: Points
     tangents: Points
     """Of unit length, and zero at a stroke's two ends, whose partners are certain."""
+
+    @cached_property
+    def ways(self) -> Ways:
+        return Ways.of(self.strokes)
 
 
 def fit_tokens(weights: Path, data: Path, n: int, seed: int) -> Iterator[Progress | Measurement]:
@@ -69,7 +77,7 @@ def fit_tokens(weights: Path, data: Path, n: int, seed: int) -> Iterator[Progres
     save_model(replace(model, tokens=scales, history={**model.history, "token_pairs": len(pairs)}), weights)
     yield Measurement("pairs", f"Pairs whose strokes correspond, of {tried:,} tried", len(pairs))
     for name, value in asdict(scales).items():
-        yield Measurement(name, name.replace("_", " ").capitalize(), value, "" if name == "linear" else "px")
+        yield Measurement(name, name.replace("_", " ").capitalize(), value, "" if name in _SHARES else "px")
 
 
 def paired(first: Sequence[Points], second: Sequence[Points]) -> Pair | None:
@@ -104,7 +112,7 @@ def fit_scales(pairs: Sequence[Pair]) -> Work[TokenScales]:
     """
     if not pairs:
         raise DataError("No two drawings of a character have strokes that correspond. Use more drawings.")
-    logs = np.log([*astuple(TokenScales()), _SLIP, _SLIP_REACH])
+    logs = np.log([*astuple(_START), _SLIP, _SLIP_REACH])
     for done in range(_MAX_ROUNDS):
         scores, informations = zip(*(_score_and_information(pair, logs) for pair in pairs), strict=True)
         # The identity damps scales that the data say nothing about.
@@ -117,24 +125,25 @@ def fit_scales(pairs: Sequence[Pair]) -> Work[TokenScales]:
 
 
 def _score_and_information(pair: Pair, logs: Floats) -> tuple[Floats, Floats]:
-    covariance = _covariance(pair, logs)
-    slopes = np.array([_covariance(pair, logs + nudge) - covariance for nudge in _NUDGE * np.eye(len(logs))]) / _NUDGE
-    precision = cho_solve(cho_factor(covariance), np.eye(len(covariance)))
-    moves = pair.moves.T.ravel()
+    mean, covariance = _moments(pair, logs)
+    nudged = zip(*(_moments(pair, logs + nudge) for nudge in _NUDGE * np.eye(len(logs))), strict=True)
+    drifts, slopes = ((np.array(each) - own) / _NUDGE for each, own in zip(nudged, (mean, covariance), strict=True))
+    precision, moves = cho_solve(cho_factor(covariance), np.eye(len(covariance))), pair.moves.T.ravel() - mean
     pull, relative, size = precision @ moves, precision @ slopes, _FREEDOM + len(moves)
     traces, products = np.trace(relative, axis1=1, axis2=2), np.tensordot(relative, relative, ([1, 2], [2, 1]))
-    score = 0.5 * (size / (_FREEDOM + moves @ pull) * (slopes @ pull @ pull) - traces)
-    return score, 0.5 * (size * products - np.outer(traces, traces)) / (size + 2)
+    score = size / (_FREEDOM + moves @ pull) * (0.5 * slopes @ pull + drifts) @ pull - 0.5 * traces
+    return score, (size * (0.5 * products + drifts @ precision @ drifts.T) - 0.5 * np.outer(traces, traces)) / (
+        size + 2
+    )
 
 
-def _covariance(pair: Pair, logs: Floats) -> Floats:
-    """Of every move in x, then every move in y."""
+def _moments(pair: Pair, logs: Floats) -> tuple[Floats, Floats]:
+    """The mean and the covariance of its flat move."""
     *scales, slip, reach = np.exp(logs).tolist()
-    shape = TokenScales(*scales).covariance(pair.strokes)
+    mean, shape = TokenScales(*scales).of_moves(pair.strokes, pair.ways)
     slips = TokenScales(0, 0, 0, 1, 0, slip, reach, 0).covariance(pair.strokes)
     tangents = pair.tangents.T.ravel()
-    # Each drawing strays from the type by itself, so their difference has twice a token's covariance.
-    return np.kron(2 * np.eye(2), shape) + np.tile(slips, (2, 2)) * np.outer(tangents, tangents)
+    return mean, shape + np.tile(slips, (2, 2)) * np.outer(tangents, tangents)
 
 
 def _standardised(outline: Floats) -> Floats:
