@@ -18,7 +18,8 @@ from gns_studio.api.procedure import Procedure
 from gns_studio.api.progress import shown
 from gns_studio.api.results import Report
 from gns_studio.api.sessions import files_read
-from gns_studio.api.workers.pool import Workers, one_thread
+from gns_studio.api.workers.jobs import one_thread
+from gns_studio.api.workers.pool import Workers
 from gns_studio.core.records import Intervals, Line, Measurement, Record, Result
 from gns_studio.domains.models import load_model
 from gns_studio.domains.priors import NamedPrior, find_priors, prior_source, unconditioned

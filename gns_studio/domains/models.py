@@ -7,16 +7,17 @@ from pathlib import Path
 from pkgutil import iter_modules
 from typing import TypeAlias
 
+import numpy as np
+
 from gns_studio import domains
 from gns_studio.core.geometry import Frame
 from gns_studio.errors import InputError, WeightsError
 from gns_studio.inference.own import OwnInference
 from gns_studio.model import tensor_file
 from gns_studio.model.joint import Calibration
-from gns_studio.model.matcher import SCORES, Annealing, Costs, Judge, Matcher, Odds
+from gns_studio.model.matcher import SCORES, Annealing, Costs, Matcher, Odds
 from gns_studio.model.prior import ModelPrior
-from gns_studio.model.proposal import Proposal
-from gns_studio.model.tensor_file import Header, Tensors, loaded
+from gns_studio.model.tensor_file import Header, Tensors, loaded, typed
 from gns_studio.model.tokens import TokenScales
 from gns_studio.model.weights import KIND, Model, read_weights
 from gns_studio.paths import MODELS
@@ -30,7 +31,7 @@ def load_model(path: str | PathLike[str] | None = None) -> Model:
         raise InputError(f"Give the path of a weights file, not {path!r}.")
     if path is None or path in MODELS:
         return _shipped_model(str(path or "characters"))
-    return read_weights(Path(path), {KIND: build_model})
+    return read_weights(Path(path), {KIND: checked_model})
 
 
 def model_of(model: AnyModel) -> Model:
@@ -39,7 +40,17 @@ def model_of(model: AnyModel) -> Model:
 
 @cache
 def _shipped_model(name: str) -> Model:
-    return load_model(MODELS[name])
+    return read_weights(MODELS[name], {KIND: build_model})
+
+
+def checked_model(tensors: Tensors, header: Header) -> Model:
+    """Our kernels trust the shapes of their weights. torch checks those, as it loads them into the networks."""
+    from gns_studio.model.judge import Judge
+    from gns_studio.model.proposal import Proposal
+
+    model = build_model(tensors, header)
+    _ = model.prior.networks, loaded(Proposal, model.proposal), loaded(Judge, model.matcher.judge)
+    return model
 
 
 def build_model(tensors: Tensors, header: Header) -> Model:
@@ -56,7 +67,7 @@ def build_model(tensors: Tensors, header: Header) -> Model:
     if isinstance(prior, OwnInference):  # The parts that it does not use are those of the characters.
         unused, calibration = _shipped_model("characters"), Calibration(**header["calibration"])
         return Model(prior, unused.proposal, tokens, unused.matcher, calibration, header["calibrated"], history, frame)
-    judge = loaded(Judge(), tensor_file.under("judge", tensors))
+    judge = tensor_file.under("judge", tensors)
     # A file from before the model's own score has none of its constants, and takes the shipped ones.
     costs = Costs(**numbers("costs")) if numbers("costs") else _shipped_model("characters").matcher.costs
     odds = {
@@ -71,6 +82,6 @@ def build_model(tensors: Tensors, header: Header) -> Model:
             False,
         )
     else:
-        proposal = loaded(Proposal().eval(), tensor_file.under("proposal", tensors))
+        proposal = typed(tensor_file.under("proposal", tensors), np.float32)
         calibration, calibrated = Calibration(**header["calibration"]), header["calibrated"]
     return Model(prior, proposal, tokens, matcher, calibration, calibrated, history, frame)

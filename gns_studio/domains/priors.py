@@ -7,15 +7,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import torch
-
 from gns_studio.core.geometry import FRAME, Drawing, Frame
-from gns_studio.domains.characters.gns import build_prior
+from gns_studio.domains.characters.gns import GNSPrior, build_prior
 from gns_studio.domains.characters.priors.names import ALPHABETS, PRIORS
 from gns_studio.domains.characters.priors.recurrent import RECURRENT, RecurrentPrior
 from gns_studio.domains.characters.priors.symbolic import SymbolicPrior
 from gns_studio.domains.characters.style import StyleNetworks, upgraded
-from gns_studio.domains.models import build_model, load_model
+from gns_studio.domains.models import checked_model, load_model
 from gns_studio.errors import InputError
 from gns_studio.inference.parsing import concept_of
 from gns_studio.io.names import Distinct
@@ -30,7 +28,7 @@ AnyPrior: TypeAlias = str | PathLike[str] | Prior
 _ALONE: dict[str, Callable[[Tensors, Header], object]] = {
     **dict.fromkeys(RECURRENT, RecurrentPrior.of),
     "bpl": lambda tensors, _: SymbolicPrior(tensors),
-    ALPHABETS: lambda tensors, header: build_prior(*upgraded(tensors, header), FRAME),
+    ALPHABETS: lambda *file: GNSPrior.of(build_prior(*upgraded(*file), FRAME).networks),
 }
 """How to build each kind of prior that has a file to itself."""
 _KINDS = (KIND, *_ALONE)
@@ -114,9 +112,7 @@ def unconditioned(source: PriorSource, model: Model) -> NamedPrior:
         return NamedPrior(contents, name, "", frame=model.frame)
     if name.lower().endswith(".py"):
         return NamedPrior(prior := PythonPrior(contents, name), name, prior.sha256, frame=model.frame)
-    tensors, header = tensor_file.decode(contents)
-    with torch.random.fork_rng(devices=[]):
-        return replace(_built(tensors, header), name=name)
+    return replace(_built(*tensor_file.decode(contents)), name=name)
 
 
 @cache
@@ -130,5 +126,5 @@ def _of_model(model: Model) -> NamedPrior:
 
 def _built(tensors: Tensors, header: Header) -> NamedPrior:
     if (kind := header["kind"]) == KIND:
-        return _of_model(build_model(tensors, header))
+        return _of_model(checked_model(tensors, header))
     return NamedPrior(_ALONE[kind](tensors, header), kind, header["sha256"], dict(header["history"]))

@@ -8,15 +8,14 @@ from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from gns_studio.core.geometry import Bitmap, Floats, Ints
 from gns_studio.inference import policy_kernels as kernels
 from gns_studio.inference.graph import Graph, Walk, Walks
 from gns_studio.inference.policy_kernels import UP, Decoder, Sheet
 from gns_studio.inference.survey import Survey, survey
-from gns_studio.model.proposal import Proposal
-from gns_studio.model.tensor_file import singles
+from gns_studio.model.arc_roles import MEMBERS, roles_of
+from gns_studio.model.tensor_file import Tensors, under
 
 _NONE = np.zeros(0)
 _REMEMBERED = 2**14
@@ -44,17 +43,16 @@ class _Score(NamedTuple):
 class Policy:
     """It inks each edge once or twice. It may hide a walk under others, which the posterior then gives no weight."""
 
-    @torch.inference_mode()
-    def __init__(self, network: Proposal, graph: Graph, image: Bitmap) -> None:
+    def __init__(self, proposal: Tensors, graph: Graph, image: Bitmap) -> None:
         surveyed = survey(graph, image)
-        arcs, pairs = (torch.from_numpy(each)[None] for each in (surveyed.arcs(), surveyed.pairs()))
-        present, members = torch.ones(arcs.shape[:2], dtype=torch.bool), network.members
+        members = [under(f"members.{index}", proposal) for index in range(MEMBERS)]
+        arcs, pairs = surveyed.arcs(), surveyed.pairs()
         decoder = Decoder(
-            roles=singles(torch.cat([each.roles_of(each.encode(arcs, pairs, present))[0] for each in members], -1)),
-            option=singles(torch.cat([each.option.weight for each in members]).T),
-            hidden=singles(torch.cat([each.hidden.weight.T for each in members])),
-            bias=singles(torch.stack([each.hidden.bias for each in members])),
-            output=singles(torch.cat([each.output.weight for each in members]) / len(members)),
+            roles=np.concatenate([roles_of(each, arcs, pairs) for each in members], -1),
+            option=np.concatenate([each["option.weight"] for each in members]).T.copy(),
+            hidden=np.concatenate([each["hidden.weight"].T for each in members]).copy(),
+            bias=np.stack([each["hidden.bias"] for each in members]),
+            output=np.concatenate([each["output.weight"] for each in members]) / MEMBERS,
             hashes=np.zeros(_REMEMBERED, np.int64),
             logits=np.empty((_REMEMBERED, len(graph.origins) + 1), np.float32),
         )

@@ -11,7 +11,7 @@ import numpy as np
 
 from gns_studio.core.compiled import kernel, summing_kernel
 from gns_studio.core.geometry import Floats, Ints, Singles
-from gns_studio.model import proposal
+from gns_studio.model import arc_roles
 
 UP = -1
 _LAST, _FIRST, _DOWN, _STROKES, _FRESH, _BARE, _USES = range(7)
@@ -91,8 +91,8 @@ def _open(sheet: Sheet, state: Ints) -> Ints:
 def _option(state: Ints, action: int) -> tuple[int, int]:
     """The arc that stands for an action, and its role. That of a lift leads back the way that the pen came."""
     if action == UP:
-        return state[_LAST] ^ 1, proposal.LIFT
-    return action, proposal.CONTINUE if state[_DOWN] else proposal.START
+        return state[_LAST] ^ 1, arc_roles.LIFT
+    return action, arc_roles.CONTINUE if state[_DOWN] else arc_roles.START
 
 
 @summing_kernel
@@ -115,7 +115,7 @@ def _describe(sheet: Sheet, state: Ints, actions: Ints) -> tuple[Singles, Single
             pools[1, arc], drawn, members = 1, drawn + layout[arc, _LENGTH], members + 1
     for arc in range(arcs):
         pools[1, arc] /= max(members, 1)
-    features = np.zeros((len(actions), proposal.OPTION_FEATURES), np.float32)
+    features = np.zeros((len(actions), arc_roles.OPTION_FEATURES), np.float32)
     for index in range(len(actions)):
         action, row = actions[index], features[index]
         arc, role = _option(state, action)
@@ -154,7 +154,7 @@ def teacher_forced(sheet: Sheet, taken: Ints, known: Ints) -> tuple[Singles, Int
     """
     state, most = blank(sheet), len(taken) * (len(sheet.origins) + 1)
     pools = np.empty((2, len(taken), len(sheet.origins)), np.float32)
-    features = np.empty((most, proposal.OPTION_FEATURES), np.float32)
+    features = np.empty((most, arc_roles.OPTION_FEATURES), np.float32)
     options, rows, count = np.empty((most, 5), np.int64), np.full(len(taken), -1), 0
     for step in range(len(taken)):
         actions = _open(sheet, state)
@@ -166,7 +166,7 @@ def teacher_forced(sheet: Sheet, taken: Ints, known: Ints) -> tuple[Singles, Int
             if action == UP or known[action]:
                 row[0], row[3], row[4] = step, state[_LAST], state[_FIRST]
                 row[1], row[2] = _option(state, action)
-                for column in range(proposal.OPTION_FEATURES):
+                for column in range(arc_roles.OPTION_FEATURES):
                     features[count, column] = own[index, column]
                 rows[step] = count if action == taken[step] else rows[step]
                 count += 1
@@ -188,28 +188,28 @@ def _decode(sheet: Sheet, decoder: Decoder, state: Ints, actions: Ints, logits: 
     context, inner, outer = (
         np.zeros(width, np.float32),
         np.empty(width, np.float32),
-        np.empty(proposal.HIDDEN, np.float32),
+        np.empty(arc_roles.HIDDEN, np.float32),
     )
     for arc in range(len(roles)):
-        _add(context, pools[0, arc], roles[arc, proposal.LEFT])
-        _add(context, pools[1, arc], roles[arc, proposal.STROKE])
+        _add(context, pools[0, arc], roles[arc, arc_roles.LEFT])
+        _add(context, pools[1, arc], roles[arc, arc_roles.STROKE])
     if last >= 0:
-        _add(context, np.float32(1), roles[last, proposal.LAST])
-        _add(context, np.float32(1), roles[state[_FIRST], proposal.FIRST])
+        _add(context, np.float32(1), roles[last, arc_roles.LAST])
+        _add(context, np.float32(1), roles[state[_FIRST], arc_roles.FIRST])
     for index in range(len(actions)):
         arc, role = _option(state, actions[index])
         logit = product = np.float32(0)
         for unit in range(width):
             inner[unit] = context[unit] + roles[arc, role, unit]
-            product += roles[max(last, 0), proposal.QUERY, unit] * roles[arc, proposal.KEY, unit]
-        for column in range(proposal.OPTION_FEATURES):
+            product += roles[max(last, 0), arc_roles.QUERY, unit] * roles[arc, arc_roles.KEY, unit]
+        for column in range(arc_roles.OPTION_FEATURES):
             _add(inner, features[index, column], decoder.option[column])
         for member in range(len(decoder.bias)):
-            for unit in range(proposal.HIDDEN):
+            for unit in range(arc_roles.HIDDEN):
                 outer[unit] = decoder.bias[member, unit]
-            for unit in range(member * proposal.HIDDEN, (member + 1) * proposal.HIDDEN):
+            for unit in range(member * arc_roles.HIDDEN, (member + 1) * arc_roles.HIDDEN):
                 _add(outer, max(inner[unit], np.float32(0)), decoder.hidden[unit])
-            for unit in range(proposal.HIDDEN):
+            for unit in range(arc_roles.HIDDEN):
                 logit += max(outer[unit], np.float32(0)) * decoder.output[member, unit]
         logits[index] = logit + (last >= 0) * product / width
 

@@ -4,15 +4,11 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import torch
-from torch import Tensor, nn
-
+from gns_studio.model.tensor_file import Tensors
 from gns_studio.model.tokens import TokenScales
 from gns_studio.settings import Score
 
-BEAD_FEATURES, FIT_FEATURES = 51, 9
 SCORES = tuple(score.value for score in Score)
-_WIDTH = 64
 
 
 @dataclass(frozen=True)
@@ -61,42 +57,6 @@ class Odds(NamedTuple):
     offset: float = 0.0
 
 
-class Evidence(NamedTuple):
-    """Of some pairs of drawings. Each pair has two refits, one each way, in consecutive rows."""
-
-    beads: Tensor
-    """Shape (beads, BEAD_FEATURES), refit by refit."""
-    lengths: Tensor
-    """The ink that each bead stands for, in pixels."""
-    counts: Tensor
-    """How many beads each refit has."""
-    fits: Tensor
-    """Shape (refits, FIT_FEATURES). The last is the log energy for each pixel of ink."""
-
-
-class Judge(nn.Module):
-    """Scores a pair from how its beads lie after the refits. It never sees an image, or the order of the strokes."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.bead = nn.Sequential(
-            nn.Linear(BEAD_FEATURES, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, _WIDTH // 2), nn.ReLU()
-        )
-        self.fit = nn.Sequential(nn.Linear(_WIDTH + FIT_FEATURES, _WIDTH), nn.SiLU())
-        self.pair = nn.Sequential(nn.Linear(_WIDTH, _WIDTH // 2), nn.SiLU(), nn.Linear(_WIDTH // 2, 1))
-        self.energy_weight = nn.Parameter(torch.tensor(3.0))
-
-    def forward(self, evidence: Evidence) -> Tensor:
-        """Shape (pairs,). Higher is a better match."""
-        lengths, fits = evidence.lengths[:, None], evidence.fits
-        owners = torch.repeat_interleave(evidence.counts)
-        weighed = torch.cat([self.bead(evidence.beads.float()) * lengths, lengths], 1)
-        totals, ink = torch.zeros(len(fits), weighed.shape[1]).index_add(0, owners, weighed).split(_WIDTH // 2, 1)
-        # Means say how alike the two are; totals keep one missing dot from being lost in a long drawing.
-        both = self.fit(torch.cat([2 * totals / ink, torch.log1p(totals / 10), fits], 1)).unflatten(0, (-1, 2)).sum(1)
-        return self.pair(both)[:, 0] - self.energy_weight * fits[:, -1].unflatten(0, (-1, 2)).sum(1)
-
-
 @dataclass(frozen=True, eq=False)
 class Matcher:
     """`gns-studio fit matching` fits all of it."""
@@ -105,7 +65,8 @@ class Matcher:
     """Those that match well, which are looser than those that sample well."""
     annealing: Annealing = field(default_factory=Annealing)
     costs: Costs = field(default_factory=Costs)
-    judge: Judge = field(default_factory=Judge)
+    judge: Tensors = field(default_factory=dict)
+    """The weights of a `Judge`."""
     odds: dict[str, Odds] = field(default_factory=lambda: dict.fromkeys(SCORES, Odds()))
 
     def __post_init__(self) -> None:

@@ -128,10 +128,16 @@ class ModelPrior(ScoringPrior, Protocol):
 
     domain: str
     """Its folder in `domains`, whose `gns.build_prior` makes it again from the file."""
-    networks: Any
-    """A torch module, whose `sizes` are a dataclass."""
-    precision: Any
-    """The torch type that its weights are stored in."""
+    sizes: Any
+    """A dataclass, which the file keeps as its architecture."""
+
+    @property
+    def tensors(self) -> dict[str, np.ndarray]:
+        """Its weights, as the file keeps them."""
+
+    @property
+    def networks(self) -> Any:
+        """A torch module that has them."""
 
     def scorer(self) -> Callable[[Sequence[Type]], Sequence[float]]:
         """As `score`, for the many parses of one image. It may remember what they share."""

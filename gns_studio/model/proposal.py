@@ -1,7 +1,8 @@
 """The proposal: a network that draws a skeleton as a person would. Where to start, which branch to take, when to lift.
 
 The encoder reads each arc of a skeleton once. The decoder is small and keeps no state of its own, as it runs for each
-choice of each program: `inference/policy_kernels.py` repeats it for that, and a test holds the two together.
+choice of each program. Parsing uses copies without torch, in `arc_roles.py` and `inference/policy_kernels.py`, and a
+test holds them to this.
 """
 
 from typing import NamedTuple, cast
@@ -10,12 +11,25 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-ARC_FEATURES, PAIR_FEATURES, OPTION_FEATURES = 117, 12, 36
-MEMBERS, WIDTH, HIDDEN = 2, 96, 64
-CONTINUE, START, LIFT, LAST, FIRST, LEFT, STROKE, QUERY, KEY = ROLES = range(9)
-"""What an arc can be to a choice: the option itself, of three kinds; the arc that the pen has just drawn, or that began
-its stroke; a part of the ink that is left, or of that stroke; and a side of a product of the last and the option."""
-_HEADS, _LAYERS, _DROPOUT = 4, 4, 0.1
+from gns_studio.model.arc_roles import (
+    ARC_FEATURES,
+    FIRST,
+    HEADS,
+    HIDDEN,
+    KEY,
+    LAST,
+    LAYERS,
+    LEFT,
+    MEMBERS,
+    OPTION_FEATURES,
+    PAIR_FEATURES,
+    QUERY,
+    ROLES,
+    STROKE,
+    WIDTH,
+)
+
+_DROPOUT = 0.1
 
 
 class Choices(NamedTuple):
@@ -47,9 +61,9 @@ class Member(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.embed = nn.Sequential(nn.Linear(ARC_FEATURES, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH))
-        self.biases = nn.Linear(PAIR_FEATURES, _LAYERS * _HEADS, bias=False)
+        self.biases = nn.Linear(PAIR_FEATURES, LAYERS * HEADS, bias=False)
         nn.init.normal_(self.biases.weight)
-        self.layers = nn.ModuleList(_Layer() for _ in range(_LAYERS))
+        self.layers = nn.ModuleList(_Layer() for _ in range(LAYERS))
         self.norm = nn.LayerNorm(WIDTH)
         self.roles = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(WIDTH, len(ROLES) * HIDDEN))
         self.option = nn.Linear(OPTION_FEATURES, HIDDEN, bias=False)
@@ -60,7 +74,7 @@ class Member(nn.Module):
         """Shape (skeletons, arcs, WIDTH)."""
         state = self.embed(arcs)
         biases = (3 * self.biases(pairs)).permute(0, 3, 1, 2).masked_fill(~present[:, None, None], -1e4)
-        for layer, bias in zip(self.layers, biases.split(_HEADS, 1), strict=True):
+        for layer, bias in zip(self.layers, biases.split(HEADS, 1), strict=True):
             state = layer(state, bias)
         return self.norm(state)
 
@@ -92,7 +106,7 @@ class _Layer(nn.Module):
         self.think = nn.Sequential(nn.Linear(2 * WIDTH, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH))
 
     def forward(self, state: Tensor, bias: Tensor) -> Tensor:
-        query, key, value = self.attend(state).unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
+        query, key, value = self.attend(state).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
         attention = (query @ key.mT * query.shape[-1] ** -0.5 + bias).softmax(-1)
         state = state + self.heard((attention @ value).transpose(1, 2).flatten(2))
         own = self.norm(state)

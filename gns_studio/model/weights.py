@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-import torch
+import numpy as np
 
 from gns_studio.core.geometry import FRAME, Frame
 from gns_studio.errors import InputError, WeightsError
@@ -15,7 +15,6 @@ from gns_studio.model import tensor_file
 from gns_studio.model.joint import Calibration
 from gns_studio.model.matcher import Matcher
 from gns_studio.model.prior import ModelPrior
-from gns_studio.model.proposal import Proposal
 from gns_studio.model.tensor_file import Header, Tensors
 from gns_studio.model.tokens import TokenScales
 
@@ -30,7 +29,8 @@ _Built = TypeVar("_Built")
 @dataclass(frozen=True, eq=False)
 class Model:
     prior: ModelPrior
-    proposal: Proposal
+    proposal: Tensors
+    """The weights of a `Proposal`."""
     tokens: TokenScales
     """Those that exemplars are drawn with."""
     matcher: Matcher
@@ -80,7 +80,7 @@ def contents_of(model: Model) -> tuple[Tensors, Header]:
         _tensors(model),
         domain=model.prior.domain,
         frame=asdict(model.frame),
-        architecture=asdict(model.prior.networks.sizes),
+        architecture=asdict(model.prior.sizes),
         calibration=asdict(model.calibration),
         calibrated=model.calibrated,
         history=model.history,
@@ -102,8 +102,7 @@ def read_weights(path: Path, builders: Mapping[str, Callable[[Tensors, Header], 
             raise WeightsError(f"{path} holds weights of the kind {header['kind']}, and this needs {needed}.")
         if header["sha256"] != digest(tensors):
             raise ValueError("its numbers do not match their checksum")
-        with torch.random.fork_rng(devices=[]):  # Making a network draws numbers that are the caller's.
-            return builders[header["kind"]](tensors, header)
+        return builders[header["kind"]](tensors, header)
     except tensor_file.UNREADABLE as error:
         cause = str(error).partition("\n")[0]
         raise WeightsError(f"{path} is damaged or is not a GNS Studio weights file ({cause}). {_REMEDY}") from error
@@ -112,7 +111,7 @@ def read_weights(path: Path, builders: Mapping[str, Callable[[Tensors, Header], 
 def digest(tensors: Tensors) -> str:
     summed = hashlib.sha256()
     for name in sorted(tensors):
-        summed.update(name.encode() + tensors[name].numpy().tobytes())
+        summed.update(name.encode() + tensors[name].tobytes())
     return summed.hexdigest()
 
 
@@ -124,16 +123,15 @@ def _tensors(model: Model) -> Tensors:
     """Scales are tensors too, so that the hash covers them. The proposal needs only half precision."""
 
     def numbers(values: dict[str, float]) -> Tensors:
-        return {name: torch.tensor(value, dtype=torch.float64) for name, value in values.items()}
+        return {name: np.array(value, float) for name, value in values.items()}
 
-    prior = {name: tensor.to(model.prior.precision) for name, tensor in model.prior.networks.state_dict().items()}
-    parts = {"prior": prior, "tokens": numbers(asdict(model.tokens))}
+    parts = {"prior": model.prior.tensors, "tokens": numbers(asdict(model.tokens))}
     on_skeletons = {
-        "proposal": {name: tensor.half() for name, tensor in model.proposal.state_dict().items()},
+        "proposal": tensor_file.typed(model.proposal, np.float16),
         "matching": numbers(asdict(model.matcher.scales)),
         "annealing": numbers(asdict(model.matcher.annealing)),
         "costs": numbers(model.matcher.costs._asdict()),
-        "judge": model.matcher.judge.state_dict(),
+        "judge": model.matcher.judge,
         **{f"odds.{score}": numbers(odds._asdict()) for score, odds in model.matcher.odds.items()},
     }
     parts |= on_skeletons if model.uses_skeletons else {}

@@ -3,7 +3,6 @@
 Light commands really run. For the long ones, what changes is what the command asks of the function that does the work.
 """
 
-import copy
 import re
 import shutil
 from dataclasses import fields, is_dataclass, replace
@@ -14,7 +13,6 @@ from pkgutil import resolve_name
 
 import numpy as np
 import pytest
-import torch
 from click.testing import CliRunner
 
 from gns_studio import api
@@ -187,13 +185,12 @@ def study(tmp_path_factory, model, items):
 
 
 def another(model):
-    other = copy.deepcopy(model)
-    with torch.no_grad():
-        for network in (other.prior.networks, other.matcher.judge):
-            for weights in network.parameters():
-                weights *= 0.9
-    tokens = replace(model.tokens, **{name: 0.9 * scale for name, scale in vars(model.tokens).items()})
-    return replace(other, prior=GNSPrior(other.prior.networks), tokens=tokens)
+    def shrunk(values):
+        return {name: 0.9 * each for name, each in values.items()}
+
+    prior = GNSPrior(model.prior.sizes, shrunk(model.prior.tensors))
+    matcher = replace(model.matcher, judge=shrunk(model.matcher.judge))
+    return replace(model, prior=prior, matcher=matcher, tokens=replace(model.tokens, **shrunk(vars(model.tokens))))
 
 
 @pytest.fixture

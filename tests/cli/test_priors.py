@@ -9,7 +9,7 @@ import gns_studio as gns
 from gns_studio.api.experiments import replication
 from gns_studio.api.experiments.statistics import clustered_mean
 from gns_studio.core.spline import as_type
-from gns_studio.domains.characters.layers import Architecture
+from gns_studio.domains.characters.architecture import Architecture
 from gns_studio.domains.characters.omniglot import Omniglot, validation_alphabets
 from gns_studio.domains.characters.training.objectives import SIZES
 from gns_studio.domains.priors import find_prior

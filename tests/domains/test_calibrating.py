@@ -19,6 +19,7 @@ from gns_studio.inference.policy import Policy
 from gns_studio.inference.search import finish
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.model.joint import Calibration
+from gns_studio.model.tensor_file import from_torch
 from gns_studio.model.training.muon import orthogonal
 from gns_studio.model.training.trainer import best_of, fit_networks
 from gns_studio.model.weights import save_model
@@ -41,7 +42,7 @@ def test_the_proposal_learns_the_habit_that_it_is_shown(paths, tmp_path):
     shown = example(image := bitmap(paths), Drawing(paths))
     settings = replace(SETTINGS, epochs=1, batch=4)
     network, _ = finish(best_of(fit_networks(Programs([[shown] * 240], [240], [shown]), settings, tmp_path / "a"), 1))
-    (best,) = Policy(network.proposal, graph := skeleton_graph(image), image).likeliest(1)
+    (best,) = Policy(from_torch(network.proposal.state_dict()), graph := skeleton_graph(image), image).likeliest(1)
     assert Outline.of(list(map(graph.path, best))).same_program(Outline.of(paths))
 
 
@@ -81,7 +82,7 @@ def test_each_command_changes_its_own_part(omniglot, tmp_path, model, command):
     assert result.exit_code == 0, result.output
     after = load_model(path)
     assert after.calibrated == (after.calibration != model.calibration) == (command == "calibrate")
-    assert torch.equal(*(each.proposal.members[1].output.weight for each in (after, model))) == (
+    assert np.array_equal(*(each.proposal["members.1.output.weight"] for each in (after, model))) == (
         "proposal" not in command
     )
     assert torch.equal(*(each.prior.networks.encoder.place for each in (after, model)))

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 from gns_studio.cli.main import main
 from gns_studio.core.geometry import Drawing
+from gns_studio.domains.characters.architecture import Architecture
 from gns_studio.domains.characters.gns import GNSPrior
-from gns_studio.domains.characters.layers import Architecture
 from gns_studio.domains.characters.networks import Networks
 from gns_studio.domains.characters.omniglot import validation_alphabets
 from gns_studio.domains.characters.priors.recurrent import RECURRENT
@@ -19,6 +19,7 @@ from gns_studio.domains.models import load_model
 from gns_studio.inference.search import finish
 from gns_studio.io.stroke_sets import StrokeSet, read_strokes
 from gns_studio.io.strokes.json_lines import json_line
+from gns_studio.model.tensor_file import from_torch
 from gns_studio.model.weights import save_model, save_weights
 from tests.support import TEE, line, png, stroke_text
 
@@ -48,7 +49,7 @@ def strokes(tmp_path):
 def start(tmp_path, model):
     """Small weights whose other parts are not the shipped ones."""
     calibration, history = replace(model.calibration, beta=0.5), {"validation_alphabets": ["Beta", "Greek"]}
-    small = replace(model, prior=GNSPrior(Networks(TINY)), calibration=calibration, history=history)
+    small = replace(model, prior=GNSPrior.of(Networks(TINY)), calibration=calibration, history=history)
     save_model(small, tmp_path / "start")
     return tmp_path / "start"
 
@@ -138,7 +139,7 @@ def test_an_alphabet_whose_folder_was_trained_on_is_no_longer_held_out():
 
 def test_the_kind_and_the_validation_alphabets_follow_the_file(omniglot, tmp_path):
     about = {"architecture": asdict(TINY), "history": {"validation_alphabets": ["Beta"]}}
-    save_weights(tmp_path / "start", "baseline", RECURRENT["baseline"](TINY).state_dict(), **about)
+    save_weights(tmp_path / "start", "baseline", from_torch(RECURRENT["baseline"](TINY).state_dict()), **about)
     words = ("train", "--data", omniglot, "--from", tmp_path / "start", "--epochs", 1, "--out")
     assert "may have trained" not in run(*words, tmp_path / "out").output
     trained = find_start(str(tmp_path / "out"))

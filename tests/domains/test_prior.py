@@ -7,10 +7,10 @@ from scipy.stats import multivariate_normal
 
 from gns_studio.core.spline import MAX_CONTROLS, Stroke, minimal_spline
 from gns_studio.domains.characters import fast_scoring
+from gns_studio.domains.characters.architecture import Architecture, stroke_ink
 from gns_studio.domains.characters.gns import GNSPrior
-from gns_studio.domains.characters.layers import Architecture
 from gns_studio.domains.characters.networks import Networks
-from gns_studio.domains.characters.scoring import log_priors, stroke_ink
+from gns_studio.domains.characters.scoring import log_priors
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.prior import MAX_STROKES
 from gns_studio.model.tracer import Tracer
@@ -68,14 +68,14 @@ def test_the_numpy_scores_are_those_that_training_maximises(model, sizes, monkey
     torch.manual_seed(0)
     if sizes:  # Products are taken in blocks on some processors only.
         monkeypatch.setattr(fast_scoring, "_quickest_product", lambda: 1)
-    prior = GNSPrior(Networks(sizes)) if sizes else model.prior
+    prior = GNSPrior.of(Networks(sizes)) if sizes else model.prior
     types = [trace.strokes for trace in model.prior.sample(rngs(150), 1.0)]
     np.testing.assert_allclose(prior.score(types), log_priors(prior.networks, types).detach(), rtol=1e-4, atol=0.01)
 
 
 def test_a_deeper_lstm_steps_as_it_scores():
     torch.manual_seed(0)
-    prior = GNSPrior(Networks(Architecture(channels=4, summary=4, hidden=6, layers=2)))
+    prior = GNSPrior.of(Networks(Architecture(channels=4, summary=4, hidden=6, layers=2)))
     traces = prior.sample(rngs(5), 1.0)
     scores = prior.score([trace.strokes for trace in traces])
     np.testing.assert_allclose([trace.log_prior for trace in traces], scores, atol=1e-3)
@@ -118,6 +118,6 @@ def test_sampling_ends_even_if_the_networks_never_would(endless):
     with torch.no_grad():
         networks.stroke.output[-1].bias[0] = -99 if endless == "stroke" else 99
         networks.termination[2].bias[0] = 99 if endless == "stroke" else -99
-    (trace,) = GNSPrior(networks).sample(rngs(1), 1.0)
+    (trace,) = GNSPrior.of(networks).sample(rngs(1), 1.0)
     sizes = [len(stroke.controls) for stroke in trace.strokes]
     assert sizes == ([MAX_CONTROLS] if endless == "stroke" else [1] * MAX_STROKES)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from gns_studio.domains.characters.layers import Architecture
+from gns_studio.domains.characters.architecture import Architecture
 from gns_studio.domains.characters.priors.recurrent import RECURRENT, RecurrentPrior
 from gns_studio.model.prior import values_of
 

@@ -52,7 +52,9 @@ def test_any_type_can_be_replayed_and_continued(prior, strokes, controls):
 
 def test_the_chain_is_the_product_of_its_tables_normalised():
     torch.manual_seed(0)
-    library = SymbolicPrior({name: torch.randn_like(each) for name, each in Library().state_dict().items()}).library
+    library = SymbolicPrior(
+        {name: torch.randn_like(each).numpy() for name, each in Library().state_dict().items()}
+    ).library
     cue, belief = torch.randn(1, 6).double(), torch.randn(1, 1, library.chain.shape[1]).double()
     matrix = (library.chain[2] + library.chain_by_count[2, 3] + cue @ library.chain_by_cue[2]).softmax(1)
     assert torch.allclose(library.advance(4, torch.tensor([[3]]), cue, belief).exp(), belief.exp() @ matrix)

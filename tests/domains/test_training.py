@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from gns_studio.core.spline import as_type
-from gns_studio.domains.characters.layers import Architecture
+from gns_studio.domains.characters.architecture import Architecture
 from gns_studio.domains.characters.omniglot import Omniglot
 from gns_studio.domains.characters.priors.names import NETWORKS
 from gns_studio.domains.characters.training.objectives import SIZES, Drawings, mean_loss

@@ -11,8 +11,8 @@ from gns_studio.api.catalogue import PROCEDURES
 from gns_studio.api.document import Document
 from gns_studio.api.workers.jobs import Failed
 from gns_studio.core.records import Progress
+from gns_studio.domains.characters.architecture import Architecture
 from gns_studio.domains.characters.gns import GNSPrior
-from gns_studio.domains.characters.layers import Architecture
 from gns_studio.domains.characters.networks import Networks
 from gns_studio.domains.models import load_model
 from gns_studio.errors import GNSError
@@ -78,7 +78,7 @@ def open_page(qtbot):
 
 
 def test_a_run_is_stopped_resumed_after_a_restart_and_used(qtbot, open_page, omniglot, tmp_path, model):
-    small = GNSPrior(Networks(Architecture(channels=8, summary=8, hidden=16)))
+    small = GNSPrior.of(Networks(Architecture(channels=8, summary=8, hidden=16)))
     save_model(replace(model, prior=small, history={"validation_alphabets": ["Beta"]}), tmp_path / "start")
     out, (page, document) = tmp_path / "my <b>weights", open_page()
     remember("omniglot", str(omniglot))

@@ -10,6 +10,8 @@ from gns_studio.inference.policy import Policy, actions_of
 from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.survey import survey
 from gns_studio.io.examples import example_drawings
+from gns_studio.model.proposal import Proposal
+from gns_studio.model.tensor_file import loaded
 from tests.inference.enumeration import SMALL, every_covering, posterior_of
 
 START = np.zeros(0, np.int64)
@@ -53,4 +55,4 @@ def test_the_kernels_give_the_probabilities_that_training_maximises(model):
             examples.append(Example(survey(graph, image), actions_of(program), np.ones(len(graph.origins), np.int64)))
             expected.append(own.sum())
     with torch.no_grad():
-        assert log_probs(model.proposal, examples) == pytest.approx(expected, abs=0.01)
+        assert log_probs(loaded(Proposal, model.proposal).eval(), examples) == pytest.approx(expected, abs=0.01)

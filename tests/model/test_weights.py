@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import safetensors.torch
 import torch
@@ -61,13 +62,16 @@ def test_a_header_that_cannot_be_used_says_why(tmp_path, change, words):
 def test_weights_of_format_1_keep_their_prior_and_take_the_shipped_proposal(tmp_path, model):
     tensors, header = tensor_file.read(SHIPPED_WEIGHTS)
     tensors = {name: 0.99 * each for name, each in tensors.items() if not name.startswith("proposal")}
-    tensors["junctions.arc.2.bias"] = torch.zeros(2)
+    tensors["junctions.arc.2.bias"] = np.zeros(2)
     old = {"beta": 0.04, "prior_temperature": 2.7, "per_stroke": 0.2, "per_point": -1.1, "junction_weight": 0.65}
     tensor_file.write(
         tmp_path / "old", tensors, header | {"format_version": 1, "calibration": old, "sha256": digest(tensors)}
     )
     loaded = load_model(tmp_path / "old")
-    assert torch.equal(loaded.prior.networks.encoder.place, tensors["prior.encoder.place"]) and not loaded.calibrated
+    assert (
+        np.array_equal(loaded.prior.networks.encoder.place.detach(), tensors["prior.encoder.place"])
+        and not loaded.calibrated
+    )
     assert loaded.proposal is model.proposal and len(parse(Drawing(TEE), model=loaded).parses[0].strokes) == 2
 
 

@@ -22,6 +22,7 @@ from gns_studio.domains.characters.priors.names import NETWORKS, PRIORS
 from gns_studio.domains.characters.training.objectives import Drawings, new_networks, prior_of
 from gns_studio.errors import DataError, WorkerError
 from gns_studio.model import tensor_file
+from gns_studio.model.tensor_file import from_torch
 from gns_studio.model.training.trainer import Epoch, TrainingSettings, fit_networks
 from gns_studio.model.weights import Model
 
@@ -110,12 +111,12 @@ def _trained(splits: Sequence[Sequence[Drawing]], epochs: int, seed: int, until:
             if record.epoch > until:  # Only now is that epoch in the checkpoint.
                 break
             if isinstance(record, Epoch) and record.best:
-                best = tensor_file.encode(record.best.state_dict(), {})
+                best = tensor_file.encode(from_torch(record.best.state_dict()), {})
         return replace(run, checkpoint=checkpoint.read_bytes() if until < epochs else b"", best=best)
 
 
 def _scored(splits: Sequence[Sequence[Drawing]], model: Model, run: _Run) -> Floats:
     """The loss of each held-out drawing."""
     networks = new_networks(run.kind)
-    networks.load_state_dict(tensor_file.decode(run.best)[0])
+    networks.load_state_dict(tensor_file.to_torch(tensor_file.decode(run.best)[0]))
     return -prior_of(networks.eval()).score([as_type(drawing) for drawing in splits[run.held_out]])

@@ -3,10 +3,11 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from hashlib import sha256
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from threadpoolctl import ThreadpoolController
 
 from gns_studio.errors import GNSError
 
@@ -25,6 +27,23 @@ class Failed:
     """Stands in for the result of a job that raised an error or killed its worker."""
 
     message: str
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Our batches are too small to gain from more, and a sum that is shared between threads differs in its digits.
+
+    Work that needs torch has imported it by now.
+    """
+    with ExitStack() as stack:
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        stack.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        yield
+
+
+_libraries = cache(ThreadpoolController)
 
 
 def attempt(work: Callable[..., Any], *arguments: object) -> Any:
@@ -41,7 +60,9 @@ def attempt(work: Callable[..., Any], *arguments: object) -> Any:
 def run(load: bytes, work: bytes, job: bytes) -> bytes:
     """All are pickles, which go to our workers and never to a file. Threads take turns, as they share the model."""
     with _one_at_a_time:
-        return pickle.dumps(attempt(_work(work), _model(load), pickle.loads(job)))
+        arguments = _work(work), _model(load), pickle.loads(job)
+        with one_thread():
+            return pickle.dumps(attempt(*arguments))
 
 
 def end_with(parent: int) -> None:

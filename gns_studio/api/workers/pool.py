@@ -7,18 +7,16 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice, tee
 from typing import Any, Self, TypeAlias, TypeVar
 
 import cloudpickle
-import torch
-from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from gns_studio.api.workers.executors import Cluster, Died, Executor, Processes, usable_cores
-from gns_studio.api.workers.jobs import Failed, attempt, program_digest
+from gns_studio.api.workers.jobs import Failed, attempt, one_thread, program_digest
 from gns_studio.api.workers.resume import MISSING, Finished, digest
 from gns_studio.core.records import Work, tracked
 from gns_studio.domains.models import AnyModel, build_model, model_of
@@ -182,27 +180,10 @@ def open_workers(model: AnyModel, workers: AnyWorkers) -> AbstractContextManager
     return nullcontext(workers) if isinstance(workers, Workers) else Workers(model_of(model), workers)
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Our batches are too small to gain from more, and a sum that is shared between threads differs in its digits."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with _libraries().limit(limits=1, user_api="blas"):
-            yield
-    finally:
-        torch.set_num_threads(before)
-
-
-_libraries = cache(ThreadpoolController)
-
-
 def loader(model: Model) -> Callable[[], Model]:
     """A function that gives the model in another process, which may share no disk with this one."""
     return partial(_loaded, tensor_file.encode(*contents_of(model)))
 
 
 def _loaded(data: bytes) -> Model:
-    torch.set_num_threads(1)
-    threadpool_limits(1, "blas")
     return build_model(*tensor_file.decode(data))

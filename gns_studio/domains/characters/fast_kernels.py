@@ -9,9 +9,8 @@ import numpy as np
 
 from gns_studio.core.compiled import kernel, summing_kernel
 from gns_studio.core.geometry import FRAME, Floats, Ints, Points, Singles
-from gns_studio.domains.characters.layers import LEAST_REACH, MIN_VARIANCE
+from gns_studio.domains.characters.architecture import FINE, LEAST_REACH, MIN_VARIANCE
 from gns_studio.domains.characters.moments import UNIT
-from gns_studio.domains.characters.networks import FINE
 
 # Single precision throughout, or the loops would widen to doubles.
 _HALF, _ONE = np.float32(0.5), np.float32(1)

@@ -12,18 +12,26 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from scipy.special import log_expit
 from threadpoolctl import threadpool_info
-from torch import Tensor, nn
 
 from gns_studio.core.geometry import Floats, Ints, Points, Singles
 from gns_studio.core.spline import Stroke
 from gns_studio.domains.characters import fast_kernels
+from gns_studio.domains.characters.architecture import (
+    CELLS,
+    COARSE,
+    FINE,
+    OFFSET_SPREAD,
+    PARAMETERS,
+    PEN_AT_REST,
+    START_REACH,
+    Architecture,
+    cell_centres,
+    stroke_ink,
+)
 from gns_studio.domains.characters.fast_kernels import silu
-from gns_studio.domains.characters.layers import OFFSET_SPREAD, PARAMETERS, Gated
 from gns_studio.domains.characters.moments import UNIT, packed
-from gns_studio.domains.characters.networks import COARSE, FINE, START_REACH, Networks
-from gns_studio.domains.characters.scoring import CELLS, PEN_AT_REST, stroke_ink
 from gns_studio.model.prior import Type
-from gns_studio.model.tensor_file import singles
+from gns_studio.model.tensor_file import Tensors, under
 
 _CHUNK = 32
 """Canvases worked on at once, so that their maps stay in the processor's cache."""
@@ -38,27 +46,35 @@ _canvas, _pen, _shape = itemgetter(0), itemgetter(0, 1), itemgetter(0, 2)
 
 
 class Layers:
-    """A copy of the weights, laid out for maps that have their channels last."""
+    """The weights of `Networks`, laid out for maps that have their channels last."""
 
-    def __init__(self, networks: Networks) -> None:
-        self.sizes, encoder, location, stroke = networks.sizes, networks.encoder, networks.location, networks.stroke
-        self.to_fine = _Convolution(encoder.to_fine, 2 * FINE, encoder.place.flatten(0, 1))
-        self.to_coarse, self.mix = _Convolution(encoder.to_coarse, FINE), _Convolution(encoder.mix, COARSE)
-        self.shrink = _Convolution(cast(nn.Conv2d, encoder.to_summary[0]), COARSE)
-        summary, up = cast(nn.Linear, encoder.to_summary[4]), encoder.from_coarse
-        self.to_summary = _Linear(summary.weight.unflatten(1, (-1, 16)).transpose(1, 2).flatten(1), summary.bias)
-        self.from_summary = _Linear.of(encoder.from_summary)
-        self.from_coarse = _Linear(up.weight.permute(2, 3, 1, 0).flatten(0, 2), up.get_parameter("bias").repeat(4))
-        self.termination = [_Linear.of(networks.termination[index]) for index in (0, 2)]
-        self.from_map, self.location = _Linear.of(location.from_map), _Linear.of(location.output)
-        self.from_pen = singles(location.from_pen.weight.T)
-        self.fine_centres, self.coarse_centres = singles(location.centres), singles(stroke.centres) / UNIT
-        self.offset_origins = np.zeros((networks.sizes.components, 2), np.float32)
-        self.embed, self.query = _Linear.of(stroke.embed), _Linear.of(stroke.query)
-        self.output = list(map(_twin, stroke.output))
-        self.lstm = [
-            (_Linear(inputs, one + other), singles(hidden.T)) for inputs, hidden, one, other in stroke.lstm.all_weights
-        ]
+    def __init__(self, sizes: Architecture, tensors: Tensors) -> None:
+        def pair(name: str) -> tuple[Singles, Singles]:
+            return tensors[f"{name}.weight"], tensors[f"{name}.bias"]
+
+        def linear(name: str) -> _Linear:
+            return _Linear(*pair(name))
+
+        self.sizes, places = sizes, tensors["encoder.place"].reshape(FINE**2, -1)
+        self.to_fine = _Convolution(*pair("encoder.to_fine"), CELLS, 2, 2, places)
+        self.to_coarse = _Convolution(*pair("encoder.to_coarse"), FINE, 2, 1)
+        self.mix = _Convolution(*pair("encoder.mix"), COARSE, 1, 1)
+        self.shrink = _Convolution(*pair("encoder.to_summary.0"), COARSE, 2, 1)
+        weight, bias = pair("encoder.to_summary.4")
+        self.to_summary = _Linear(weight.reshape(len(bias), -1, 16).swapaxes(1, 2).reshape(len(bias), -1), bias)
+        weight, bias = pair("encoder.from_coarse")
+        self.from_coarse = _Linear(_rows(weight.transpose(2, 3, 1, 0)), np.tile(bias, 4))
+        self.from_summary = linear("encoder.from_summary")
+        self.termination = [linear(f"termination.{index}") for index in (0, 2)]
+        self.from_map, self.location = linear("location.from_map"), linear("location.output")
+        self.from_pen = tensors["location.from_pen.weight"].T.copy()
+        self.fine_centres, self.coarse_centres = cell_centres(FINE), cell_centres(COARSE) / UNIT
+        self.offset_origins = np.zeros((sizes.components, 2), np.float32)
+        self.embed, self.query = linear("stroke.embed"), linear("stroke.query")
+        self.output = _head(under("stroke.output", tensors), sizes.blocks)
+        names = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+        lstm = ([tensors[f"stroke.lstm.{name}_l{layer}"] for name in names] for layer in range(sizes.layers))
+        self.lstm = [(_Linear(inputs, one + other), hidden.T.copy()) for inputs, hidden, one, other in lstm]
 
 
 class FastCanvases:
@@ -199,13 +215,8 @@ class CanvasScorer:
 
 
 class _Linear:
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        self._weight, self._bias = singles(weight.T), singles(bias)
-        self._block = _block(self._weight)
-
-    @classmethod
-    def of(cls, layer: nn.Module) -> "_Linear":
-        return cls(layer.get_parameter("weight"), layer.get_parameter("bias"))
+    def __init__(self, weight: Singles, bias: Singles) -> None:
+        self._weight, self._bias, self._block = weight.T.copy(), bias, _block(weight)
 
     def __call__(self, inputs: Singles) -> Singles:
         """Inputs have two axes."""
@@ -213,26 +224,34 @@ class _Linear:
 
 
 class _Convolution:
-    def __init__(self, layer: nn.Conv2d, side: int, added: Tensor | float = 0.0) -> None:
+    def __init__(
+        self, weight: Singles, bias: Singles, side: int, stride: int, pad: int, added: Singles | float = 0.0
+    ) -> None:
         """`added` (cells, channels) joins the bias."""
-        size, stride, pad = layer.kernel_size[0], layer.stride[0], int(layer.padding[0])
+        size = weight.shape[-1]
         self._geometry, cells = (side, size, stride, pad), (side + 2 * pad - size) // stride + 1
-        self._weight = singles(layer.weight.permute(2, 3, 1, 0).flatten(0, 2))
-        self._bias = singles(layer.get_parameter("bias").repeat(cells**2, 1) + added)
+        self._weight, self._bias = _rows(weight.transpose(2, 3, 1, 0)).copy(), np.tile(bias, (cells**2, 1)) + added
 
     def __call__(self, maps: Singles) -> Singles:
         return fast_kernels.convolve(maps, self._weight, self._bias, *self._geometry)
 
 
-def _twin(layer: nn.Module) -> Callable[[Singles], Singles]:
-    """Of one layer of a `head`."""
-    if isinstance(layer, Gated):
-        up, down = _Linear.of(layer.up), _Linear.of(layer.down)
+def _head(tensors: Tensors, blocks: int) -> list[Callable[[Singles], Singles]]:
+    """The layers of `layers.head`."""
+
+    def linear(name: object) -> _Linear:
+        return _Linear(tensors[f"{name}.weight"], tensors[f"{name}.bias"])
+
+    def gated(index: int) -> Callable[[Singles], Singles]:
+        up, down = linear(f"{index}.up"), linear(f"{index}.down")
         return lambda stream: stream + down(fast_kernels.gated(up(fast_kernels.normalised(stream))))
-    if isinstance(layer, nn.LayerNorm):
-        gain, bias = singles(layer.weight), singles(layer.bias)
-        return lambda stream: gain * fast_kernels.normalised(stream) + bias
-    return silu if isinstance(layer, nn.SiLU) else _Linear.of(layer)
+
+    def norm(stream: Singles) -> Singles:
+        return tensors[f"{blocks + 1}.weight"] * fast_kernels.normalised(stream) + tensors[f"{blocks + 1}.bias"]
+
+    if not blocks:
+        return [linear(0), silu, linear(2), silu, linear(4)]
+    return [linear(0), *map(gated, range(1, blocks + 1)), norm, linear(blocks + 2)]
 
 
 def _block(weight: Singles) -> int:

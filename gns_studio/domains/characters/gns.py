@@ -1,123 +1,53 @@
-"""GNS for characters: a part is a stroke, its relation is where it starts, and the memory is a canvas."""
+"""The prior of a model of characters. It scores without torch, which loads when it is first asked to sample."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import count, repeat
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from gns_studio.core.geometry import FRAME, Floats, Frame
-from gns_studio.core.spline import Stroke
+from gns_studio.domains.characters.architecture import CHUNK, Architecture
 from gns_studio.domains.characters.fast_scoring import CanvasScorer, Layers
-from gns_studio.domains.characters.layers import Architecture
-from gns_studio.domains.characters.like import Like, check_examples
-from gns_studio.domains.characters.moments import latest
-from gns_studio.domains.characters.networks import COARSE, Memory, Networks, Parts, Pen
-from gns_studio.domains.characters.scoring import (
-    CELLS,
-    CHUNK,
-    PEN_AT_REST,
-    floats,
-    in_chunks,
-    log_priors,
-    mixtures,
-    rows,
-    stroke_ink,
-)
-from gns_studio.domains.characters.style import Styled, StyleNetworks
 from gns_studio.errors import InputError
-from gns_studio.model.batching import batched
-from gns_studio.model.distributions import Bernoulli, Mixture
-from gns_studio.model.generate import Domain
-from gns_studio.model.prior import Type
-from gns_studio.model.tensor_file import Tensors, loaded
-from gns_studio.model.tracer import Tracer
+from gns_studio.model.prior import Trace, Type, Value
+from gns_studio.model.tensor_file import Tensors, from_torch, loaded, typed
+
+if TYPE_CHECKING:
+    from gns_studio.domains.characters.like import Like
+    from gns_studio.domains.characters.networks import Networks
 
 
-class Canvas(NamedTuple):
-    ink: Floats
-    last_end: Floats
-    """Where the pen lifted."""
-    encoded: Memory
-    """Of all the canvases that were rendered together, so that the networks need not gather them at each step."""
-    row: int
-
-
-class Characters(Domain[Stroke, Floats, Canvas]):
-    relation_first = True
-
-    def __init__(self, parts: Parts) -> None:
-        self.parts = parts
-
-    async def blank(self) -> Canvas:
-        return await batched(self._encode, np.zeros((CELLS, CELLS)), PEN_AT_REST)
-
-    async def generate_relation(self, part: Stroke | None, memory: Canvas, choose: Tracer) -> Floats:
-        choose.canvas = memory.ink
-        return choose.start(await batched(self._location, memory))
-
-    async def generate_part(self, relation: Floats | None, memory: Canvas, choose: Tracer) -> Stroke:
-        state = None
-        while True:
-            end, offset, attention, state = await batched(self._stroke, memory, choose.controls, state)
-            if choose.end(end, attention):
-                return choose.strokes[-1]
-            choose.offset(offset, attention)
-
-    async def render(self, part: Stroke, relation: Floats, memory: Canvas) -> Canvas:
-        return await batched(self._encode, memory.ink + stroke_ink(part), part.controls[-1])
-
-    async def terminate(self, memory: Canvas, choose: Tracer) -> bool:
-        choose.canvas = memory.ink
-        return choose.stop(await batched(self._termination, memory))
-
-    def _encode(self, inks: Sequence[Floats], last_ends: Sequence[Floats]) -> Iterator[Canvas]:
-        return map(Canvas, inks, last_ends, repeat(self.parts.memory_of(floats(inks, self.parts))), count())
-
-    def _location(self, canvases: Sequence[Canvas]) -> list[Mixture]:
-        _, last_ends, encoded, own = zip(*canvases, strict=True)
-        return mixtures(self.parts.location(encoded[0], rows(own, self.parts), floats(last_ends, self.parts)))
-
-    def _stroke(
-        self, canvases: Sequence[Canvas], begun: Sequence[list[Floats]], states: Sequence[Any]
-    ) -> Iterator[tuple[Bernoulli, Mixture, Floats, Any]]:
-        fields = (floats(field, self.parts) for field in latest(begun))
-        pen = Pen(rows([each.row for each in canvases], self.parts), *fields)
-        before = None if states[0] is None else torch.stack(tuple(states), 2)
-        prediction, after = self.parts.stroke.step(canvases[0].encoded, pen, before)
-        end, offset, attention, *_ = self.parts.revised(prediction, pen)
-        maps = attention.double().numpy().reshape(-1, COARSE, COARSE)
-        return zip(map(Bernoulli, end.tolist()), mixtures(offset), maps, after.unbind(2), strict=True)
-
-    def _termination(self, canvases: Sequence[Canvas]) -> list[Bernoulli]:
-        logits = self.parts.termination(canvases[0].encoded.summary).tolist()
-        return [Bernoulli(logits[each.row]) for each in canvases]
-
-
-class StyledPrior(Characters):
-    """A `ScoringPrior`: GNS, given some example characters."""
-
-    @torch.no_grad()
-    def __init__(self, networks: StyleNetworks, examples: Sequence[Type]) -> None:
-        super().__init__(Styled(networks, examples))
-
-    def score(self, types: Sequence[Type]) -> Floats:
-        return in_chunks(partial(log_priors, self.parts), types)
-
-
-class GNSPrior(Characters):
+class GNSPrior:
     """A `ModelPrior`."""
 
     domain = "characters"
 
-    def __init__(self, networks: Networks) -> None:
-        super().__init__(networks.eval())
-        self.networks = networks
-        self.layers = Layers(networks)
+    def __init__(self, sizes: Architecture, tensors: Tensors) -> None:
         # Half is enough, but weights that were released in single precision must stay whole.
-        self.precision = torch.float16 if networks.sizes.turning else torch.float32
+        self.sizes, self.tensors = sizes, typed(tensors, np.float16 if sizes.turning else np.float32)
+
+    @classmethod
+    def of(cls, networks: "Networks") -> "GNSPrior":
+        return cls(networks.sizes, from_torch(networks.state_dict()))
+
+    @cached_property
+    def layers(self) -> Layers:
+        return Layers(self.sizes, typed(self.tensors, np.float32))
+
+    @cached_property
+    def networks(self) -> Any:
+        from gns_studio.domains.characters.networks import Networks
+        from gns_studio.domains.characters.style import StyleNetworks
+
+        return loaded(partial(Networks if self.sizes.style is None else StyleNetworks, self.sizes), self.tensors).eval()
+
+    def sample(
+        self, rngs: Sequence[np.random.Generator], temperature: float, given: Sequence[Value] = ()
+    ) -> list[Trace]:
+        from gns_studio.domains.characters.program import Characters
+
+        return Characters(self.networks).sample(rngs, temperature, given)
 
     def score(self, types: Sequence[Type]) -> Floats:
         parts = (types[first : first + CHUNK] for first in range(0, len(types), CHUNK))
@@ -126,10 +56,13 @@ class GNSPrior(Characters):
     def scorer(self) -> Callable[[Sequence[Type]], list[float]]:
         return CanvasScorer(self.layers).score
 
-    def conditioned(self, examples: object) -> Like:
+    def conditioned(self, examples: object) -> "Like":
+        from gns_studio.domains.characters.like import Like, check_examples
+        from gns_studio.domains.characters.program import StyledPrior
+
         if not (isinstance(examples, list | tuple) and all(isinstance(each, list | tuple) for each in examples)):
             raise InputError("A prior of characters has no categories, and takes examples. The model doodles has.")
-        if not isinstance(self.networks, StyleNetworks):
+        if self.sizes.style is None:
             raise InputError("These weights cannot follow examples. `gns-studio fit alphabets` teaches them to.")
         check_examples(len(examples))
         return Like(StyledPrior(self.networks, examples), examples)
@@ -138,5 +71,4 @@ class GNSPrior(Characters):
 def build_prior(tensors: Tensors, architecture: dict[str, Any], frame: Frame) -> GNSPrior:
     if frame != FRAME:
         raise ValueError("the networks of characters are laid out for Omniglot's frame")
-    sizes = Architecture(**architecture)
-    return GNSPrior(loaded((Networks if sizes.style is None else StyleNetworks)(sizes), tensors))
+    return GNSPrior(Architecture(**architecture), tensors)

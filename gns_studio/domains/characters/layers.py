@@ -1,55 +1,17 @@
-"""What the networks of every character prior share: their sizes, an LSTM's loop, and the heads that give mixtures."""
+"""What the networks of every character prior share: an LSTM's loop, and the heads that give mixtures."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gns_studio.domains.characters.moments import FEATURES, PEN_FEATURES, UNIT
+from gns_studio.domains.characters.architecture import LEAST_REACH, MIN_VARIANCE, OFFSET_SPREAD, PARAMETERS
+from gns_studio.domains.characters.moments import UNIT
 
-MIN_VARIANCE = 0.25
-"""A floor of 0.5 px: many offsets are exactly axis-aligned, and the density there must stay finite."""
-OFFSET_SPREAD = 7.5
-"""The scale, in pixels, of the widths of offsets."""
-LEAST_REACH = 2.0
-"""In pixels. A turning Gaussian is measured in lengths of the last offset, plus this."""
-PARAMETERS = 6
-"""Outputs per Gaussian: a logit, a mean, and a triangular factor of the covariance."""
 _QUIET = 0.3
 """The gain that a head's last norm starts with."""
-
-
-@dataclass(frozen=True)
-class Architecture:
-    """Sizes of the networks. They travel in the weights file, and one that is missing there has its default."""
-
-    channels: int = 32
-    summary: int = 96
-    hidden: int = 192
-    layers: int = 1
-    components: int = 20
-    dropout: float = 0.1
-    turning: int = 0
-    """How many of an offset's Gaussians turn and stretch with the offset before."""
-    blocks: int = 0
-    """Gated residual blocks in the head for offsets. With none, it has two plain layers."""
-    style: int | None = None
-    """Heads of attention over example characters. None if the prior cannot follow any."""
-
-    def __post_init__(self) -> None:
-        if (
-            max(self.channels, self.summary, self.hidden, self.components) > 2048
-            or max(self.layers, self.blocks, self.style or 0) > 8
-        ):
-            raise ValueError(f"its networks are too large: {self}")
-
-    @property
-    def features(self) -> int:
-        """How many of a moment's features they read."""
-        return FEATURES if self.turning else PEN_FEATURES
 
 
 class Gaussians(NamedTuple):

@@ -16,6 +16,7 @@ from gns_studio.domains.characters.embedding import Embedding, centre_line, inke
 from gns_studio.domains.characters.omniglot import Item, Omniglot, split_background, subset, validation_alphabets
 from gns_studio.domains.characters.people import People
 from gns_studio.model.prior import Type
+from gns_studio.model.tensor_file import from_torch
 from gns_studio.model.weights import Model, digest
 from gns_studio.paths import neighbours_folder
 
@@ -76,7 +77,7 @@ class Index:
     def _cache(self) -> Path:
         """Named by the embedding, the items and the strokes of a few, which tell one copy of the data from another."""
         items = self.people.items
-        summed = hashlib.sha256(f"{_VERSION}{digest(self._embedding.state_dict())}{items}".encode())
+        summed = hashlib.sha256(f"{_VERSION}{digest(from_torch(self._embedding.state_dict()))}{items}".encode())
         for item in items[:: max(len(items) // _PROBES, 1)]:
             summed.update(np.concatenate(self.people.data.drawing(item).paths).tobytes())
         return neighbours_folder() / f"{summed.hexdigest()[:24]}.npy"

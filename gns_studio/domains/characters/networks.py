@@ -10,21 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gns_studio.core.geometry import FRAME
-from gns_studio.domains.characters.layers import (
-    PARAMETERS,
-    Architecture,
-    Gaussians,
-    gaussians,
-    head,
-    move_of,
-    run_packed,
-)
+from gns_studio.domains.characters.architecture import COARSE, FINE, PARAMETERS, START_REACH, Architecture, cell_centres
+from gns_studio.domains.characters.layers import Gaussians, gaussians, head, move_of, run_packed
 from gns_studio.domains.characters.moments import HINTS, UNIT
-
-FINE, COARSE = 14, 7
-"""Cells along a side of the two feature maps."""
-START_REACH = FRAME.size / FINE / 2
-"""The scale, in pixels, of the location network's outputs."""
 
 
 class Memory(NamedTuple):
@@ -99,7 +87,7 @@ class LocationNetwork(nn.Module):
 
     def __init__(self, sizes: Architecture) -> None:
         super().__init__()
-        self.register_buffer("centres", _cell_centres(FINE), persistent=False)
+        self.register_buffer("centres", torch.tensor(cell_centres(FINE)), persistent=False)
         width = sizes.channels // 2
         self.from_map = nn.Linear(sizes.channels, width)
         self.from_pen = nn.Linear(5, width, bias=False)
@@ -126,7 +114,7 @@ class StrokeNetwork(nn.Module):
 
     def __init__(self, sizes: Architecture) -> None:
         super().__init__()
-        self.register_buffer("centres", _cell_centres(COARSE), persistent=False)
+        self.register_buffer("centres", torch.tensor(cell_centres(COARSE)), persistent=False)
         self._sizes, embedding = sizes, sizes.hidden // 2
         self.embed = nn.Linear(sizes.features + sizes.channels + sizes.summary, embedding)
         self.lstm = nn.LSTM(embedding, sizes.hidden, sizes.layers)
@@ -211,12 +199,6 @@ class Networks(Parts):
 
 def _by_cell(maps: Tensor) -> Tensor:
     return maps.flatten(2).transpose(1, 2).contiguous()
-
-
-def _cell_centres(cells: int) -> Tensor:
-    """Shape (cells * cells, 2), row by row."""
-    centres = (torch.arange(cells) + 0.5) * FRAME.size / cells - 0.5
-    return torch.cartesian_prod(centres, centres).flip(-1)
 
 
 def _read(fine: Tensor, canvas: Tensor, position: Tensor) -> Tensor:

@@ -9,30 +9,17 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gns_studio.core.geometry import FRAME, Floats, Ints
-from gns_studio.core.render import coarse_ink
+from gns_studio.core.geometry import Floats, Ints
 from gns_studio.core.spline import Stroke
+from gns_studio.domains.characters.architecture import CELLS, CHUNK, PEN_AT_REST, stroke_ink
 from gns_studio.domains.characters.layers import Gaussians
 from gns_studio.domains.characters.moments import HINTS, Moments, packed
 from gns_studio.domains.characters.networks import Parts, Pen
 from gns_studio.model.distributions import Mixture
 from gns_studio.model.prior import Type
 
-CELLS = 28
-PEN_AT_REST = np.array([FRAME.centre, FRAME.centre])
-"""Stands for the last stroke's end before the first stroke."""
 Move: TypeAlias = tuple[Tensor, Gaussians]
 """For each moment, the logit that its stroke ends, and the offset if it does not."""
-CHUNK = 64
-"""Types scored at once. Larger batches are no faster, and their memory would have no bound."""
-
-
-def stroke_ink(stroke: Stroke) -> Floats:
-    """One stroke's ink on the 28x28 canvas, which is all that the prior remembers of earlier strokes.
-
-    A canvas is the sum of its strokes' ink, so it depends on neither their order nor their direction.
-    """
-    return coarse_ink(stroke.curve, FRAME.size, CELLS)
 
 
 def floats(values: ArrayLike, networks: nn.Module) -> Tensor:

@@ -16,9 +16,10 @@ from torch.nn import functional
 from gns_studio.core.geometry import Floats
 from gns_studio.core.render import bitmap
 from gns_studio.core.spline import Stroke
-from gns_studio.domains.characters.layers import OFFSET_SPREAD, PARAMETERS, Architecture, Gated, Gaussians, gaussians
+from gns_studio.domains.characters.architecture import COARSE, FINE, OFFSET_SPREAD, PARAMETERS, Architecture
+from gns_studio.domains.characters.layers import Gated, Gaussians, gaussians
 from gns_studio.domains.characters.moments import FEATURES, PEN_FEATURES, UNIT, packed
-from gns_studio.domains.characters.networks import COARSE, FINE, Memory, Networks, Parts, Pen, Prediction
+from gns_studio.domains.characters.networks import Memory, Networks, Parts, Pen, Prediction
 from gns_studio.domains.characters.scoring import by_stroke, canvases_of, floats, pen_of, rows
 from gns_studio.model.prior import Type
 from gns_studio.model.tensor_file import Header, Tensors
@@ -115,7 +116,7 @@ class StyleNetworks(Networks):
 def upgraded(tensors: Tensors, header: Header) -> tuple[Tensors, Header]:
     """The tensors and architecture of `StyleNetworks`, from a file of the kind `alphabets`."""
     own = {name[5:] if name.startswith("base.") else f"style.{name}": each for name, each in tensors.items()}
-    own["style.trust.2.bias"] = own["style.trust.2.bias"] - _LEAN
+    own["style.trust.2.bias"] = own["style.trust.2.bias"] - np.float32(_LEAN)
     return own, header["architecture"] | {"style": 0}
 
 

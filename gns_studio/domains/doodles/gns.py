@@ -29,7 +29,7 @@ from gns_studio.inference.search import finish
 from gns_studio.model.joint import Calibration
 from gns_studio.model.matcher import Odds
 from gns_studio.model.prior import Type, replayed_scores
-from gns_studio.model.tensor_file import Tensors, loaded
+from gns_studio.model.tensor_file import Tensors, from_torch, loaded, typed
 from gns_studio.settings import PARSES, Score
 
 MAX_DOODLE_STROKES, MAX_DOODLE_POINTS = 200, 3000
@@ -55,13 +55,17 @@ class DoodleNetworks(nn.Module):
 class DoodlePrior:
     """A `ModelPrior` with its `OwnInference`."""
 
-    domain, precision = "doodles", torch.half
+    domain = "doodles"
 
     def __init__(self, networks: DoodleNetworks, subject: str = "") -> None:
         self.networks, self._subject, program = networks.eval(), subject, Doodles(networks.prior, subject)
         self.sample, self.values_of, self._program = program.sample, program.values_of, program
-        self.categories = networks.sizes.categories
+        self.sizes, self.categories = networks.sizes, networks.sizes.categories
         self._ready: WeakKeyDictionary[Glyph, tuple[Sketch, Tensor, Tensor]] = WeakKeyDictionary()
+
+    @property
+    def tensors(self) -> Tensors:
+        return typed(from_torch(self.networks.state_dict()), np.float16)
 
     def conditioned(self, subject: object) -> "DoodlePrior":
         if not isinstance(subject, str):
@@ -149,4 +153,4 @@ def _sketch(strokes: Sequence[Stroke]) -> Sketch:
 def build_prior(tensors: Tensors, architecture: dict[str, Any], frame: Frame) -> DoodlePrior:
     if frame != DOODLE_FRAME:
         raise ValueError("the networks of doodles were made for another frame")
-    return DoodlePrior(loaded(DoodleNetworks(Architecture(**architecture)), tensors))
+    return DoodlePrior(loaded(lambda: DoodleNetworks(Architecture(**architecture)), tensors))

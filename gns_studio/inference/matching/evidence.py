@@ -10,7 +10,7 @@ from gns_studio.core.geometry import Floats, Points
 from gns_studio.inference.matching.bending import LENGTH, affinities, surroundings
 from gns_studio.inference.matching.refit import ALIGNMENT, SIGMA, Refit
 from gns_studio.inference.matching.shape import MIDDLE, Shape
-from gns_studio.model.matcher import Evidence
+from gns_studio.model.judge import Evidence
 
 _SIGMAS = np.array([2.0, 4.0, 9.0])
 _EVERY = 2

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,6 +17,9 @@ from gns_studio.inference.matching.evidence import describe, gathered
 from gns_studio.inference.matching.refit import Refit
 from gns_studio.inference.matching.results import Fit, Glyph
 from gns_studio.inference.matching.shape import Shape
+from gns_studio.model.judge import Judge
+from gns_studio.model.matcher import Matcher
+from gns_studio.model.tensor_file import loaded
 from gns_studio.model.weights import Model
 from gns_studio.settings import Score
 
@@ -98,7 +101,12 @@ def by_model(pairs: Sequence[Pair]) -> list[float]:
 def learned(pairs: Sequence[Pair]) -> list[float]:
     evidence = gathered([describe(refit) for pair in pairs for refit in (pair.forward, pair.backward)])
     with torch.inference_mode():
-        return pairs[0].model.matcher.judge(evidence).tolist()
+        return _judge(pairs[0].model.matcher)(evidence).tolist()
+
+
+@lru_cache(maxsize=1)
+def _judge(matcher: Matcher) -> Judge:
+    return loaded(Judge, matcher.judge)
 
 
 def beads(pairs: Sequence[Pair]) -> list[float]:

@@ -15,7 +15,7 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from gns_studio.core.records import Progress, Work
 from gns_studio.errors import InputError, WeightsError
 from gns_studio.model import tensor_file
-from gns_studio.model.tensor_file import Network
+from gns_studio.model.tensor_file import Network, from_torch, to_torch
 from gns_studio.model.training.muon import Muon, is_matrix
 from gns_studio.settings import EPOCHS
 
@@ -203,15 +203,18 @@ class _Run(Generic[Network]):
         self.curve: list[tuple[float, float]] = []
 
     def save(self, path: Path) -> None:
-        tensors = tensor_file.prefixed("networks", self.networks.state_dict())
-        tensors |= tensor_file.prefixed("averaged", self.averaged.state_dict())
+        tensors = tensor_file.prefixed("networks", from_torch(self.networks.state_dict()))
+        tensors |= tensor_file.prefixed("averaged", from_torch(self.averaged.state_dict()))
         for name, optimiser in self.descent.optimisers.items():
             for index, state in optimiser.state_dict()["state"].items():
-                tensors |= tensor_file.prefixed(f"{name}.{index}", state)
+                tensors |= tensor_file.prefixed(f"{name}.{index}", from_torch(state))
         header = {"identity": self.identity, "epochs_done": self.epochs_done, "best_loss": self.best_loss}
         tensor_file.write(path, tensors, header | {"curve": self.curve})
 
     def restore(self, path: Path) -> None:
+        def state(prefix: str) -> dict[str, Tensor]:
+            return to_torch(tensor_file.under(prefix, tensors))
+
         try:
             tensors, header = tensor_file.read(path)
             if header["identity"] != self.identity:
@@ -219,12 +222,12 @@ class _Run(Generic[Network]):
                     f"{path} belongs to a run with other settings or data ({self._unlike(header['identity'])}). "
                     "Repeat those to resume it, or choose another file for the weights."
                 )
-            self.networks.load_state_dict(tensor_file.under("networks", tensors))
-            self.averaged.load_state_dict(tensor_file.under("averaged", tensors))
+            self.networks.load_state_dict(state("networks"))
+            self.averaged.load_state_dict(state("averaged"))
             for name, optimiser in self.descent.optimisers.items():
                 saved = optimiser.state_dict()
                 indices = saved["param_groups"][0]["params"] if header["epochs_done"] else []
-                saved["state"] = {index: tensor_file.under(f"{name}.{index}", tensors) for index in indices}
+                saved["state"] = {index: state(f"{name}.{index}") for index in indices}
                 optimiser.load_state_dict(saved)
             self.epochs_done, self.best_loss = header["epochs_done"], header["best_loss"]
             self.curve = list(header.get("curve", ()))

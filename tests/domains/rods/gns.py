@@ -11,6 +11,7 @@ import torch
 from gns_studio.core.spline import Stroke
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.generate import Domain
+from gns_studio.model.tensor_file import from_torch, to_torch
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,11 @@ class Networks(torch.nn.Module):
 
 
 class Rods(Domain):
-    domain, precision = "rods", torch.float
+    domain = "rods"
 
     def __init__(self, networks, frame, direction=slice(None)):
         self.networks, self._frame = networks, frame
+        self.sizes, self.tensors = networks.sizes, from_torch(networks.state_dict())
         self._extent = Mixture.of(networks.extents[direction].numpy(), 3)
 
     def conditioned(self, direction):
@@ -77,5 +79,5 @@ class Rods(Domain):
 
 def build_prior(tensors, architecture, frame):
     networks = Networks(Sizes(**architecture))
-    networks.load_state_dict(tensors)
+    networks.load_state_dict(to_torch(tensors))
     return Rods(networks, frame)

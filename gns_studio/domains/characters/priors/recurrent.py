@@ -14,27 +14,10 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pack_sequence
 
 from gns_studio.core.geometry import FRAME, Floats, Singles
-from gns_studio.domains.characters.layers import (
-    OFFSET_SPREAD,
-    PARAMETERS,
-    Architecture,
-    Gaussians,
-    gaussians,
-    head,
-    move_of,
-    run_packed,
-)
+from gns_studio.domains.characters.architecture import OFFSET_SPREAD, PARAMETERS, PEN_AT_REST, Architecture
+from gns_studio.domains.characters.layers import Gaussians, gaussians, head, move_of, run_packed
 from gns_studio.domains.characters.moments import HINTS, UNIT, Moments, latest, packed
-from gns_studio.domains.characters.scoring import (
-    PEN_AT_REST,
-    Move,
-    by_stroke,
-    floats,
-    in_chunks,
-    log_choices,
-    mixtures,
-    rows,
-)
+from gns_studio.domains.characters.scoring import Move, by_stroke, floats, in_chunks, log_choices, mixtures, rows
 from gns_studio.model.batching import batched
 from gns_studio.model.distributions import Bernoulli, Mixture
 from gns_studio.model.generate import Domain
@@ -198,7 +181,7 @@ class RecurrentPrior(Domain[_Part, Floats, Tensor]):
 
     @classmethod
     def of(cls, tensors: Tensors, header: Header) -> "RecurrentPrior":
-        return cls(loaded(RECURRENT[header["kind"]](Architecture(**header["architecture"])), tensors))
+        return cls(loaded(lambda: RECURRENT[header["kind"]](Architecture(**header["architecture"])), tensors))
 
     def score(self, types: Sequence[Type]) -> Floats:
         return in_chunks(self.networks.log_priors, types)

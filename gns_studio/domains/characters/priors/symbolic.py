@@ -206,7 +206,7 @@ class SymbolicPrior(Domain[Tensor, Tensor, Tensor]):
     relation_first = True
 
     def __init__(self, tensors: Tensors) -> None:
-        self.library = loaded(Library().double(), tensors)
+        self.library = loaded(lambda: Library().double(), tensors)
 
     async def blank(self) -> Tensor:
         return self.library.counts

@@ -15,7 +15,7 @@ from gns_studio.core.geometry import Drawing
 from gns_studio.core.records import Measurement, Progress, tracked
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.episodes import Alphabet, alphabets_of, parsed
-from gns_studio.domains.characters.gns import GNSPrior, StyledPrior
+from gns_studio.domains.characters.gns import GNSPrior
 from gns_studio.domains.characters.omniglot import (
     Item,
     Omniglot,
@@ -24,6 +24,7 @@ from gns_studio.domains.characters.omniglot import (
     validation_alphabets,
     with_dots,
 )
+from gns_studio.domains.characters.program import StyledPrior
 from gns_studio.domains.characters.scoring import log_priors
 from gns_studio.domains.characters.style import HEADS, Styled, StyleNetworks
 from gns_studio.domains.characters.training.borrowing import Guise
@@ -63,7 +64,7 @@ def fit_alphabets(model: Model, data: Path, out: Path, epochs: int, seed: int) -
 
     def save(epoch: Epoch[StyleNetworks]) -> None:
         style = {"settings": asdict(settings), "epoch": epoch.epoch, "gain": plain - epoch.validation_loss}
-        save_model(replace(model, prior=GNSPrior(epoch.latest), history=model.history | {"style": style}), out)
+        save_model(replace(model, prior=GNSPrior.of(epoch.latest), history=model.history | {"style": style}), out)
 
     for record in fit_keeping(objective, settings, out, "cpu", save):
         if isinstance(record, Batch):

@@ -12,6 +12,7 @@ from gns_studio.domains.characters.embedding import Embedding, centre_line, thum
 from gns_studio.domains.characters.omniglot import VALIDATION_ALPHABETS, Omniglot, by_character
 from gns_studio.errors import DataError
 from gns_studio.model import tensor_file
+from gns_studio.model.tensor_file import from_torch
 from gns_studio.model.training.checkpoints import check_replaceable
 from gns_studio.model.training.trainer import TrainingSettings, descend
 
@@ -34,7 +35,7 @@ def fit_embedding(out: Path, data: Path, steps: int, seed: int) -> Iterator[Prog
     log_probs = (_matched(network, _episode(characters, rng)) for _ in range(steps))
     yield from staged("Training", descend(network, _SETTINGS, steps, log_probs))
     header = {"kind": "embedding", "steps": steps, "seed": seed, "held_out": VALIDATION_ALPHABETS}
-    tensor_file.write(out, network.state_dict(), header)
+    tensor_file.write(out, from_torch(network.state_dict()), header)
     yield Measurement("characters", "Characters trained on", len(characters))
 
 

@@ -25,7 +25,9 @@ from gns_studio.inference.matching.refit import Refit
 from gns_studio.inference.matching.scores import LEAST_NATS, SCORERS, Pair
 from gns_studio.inference.matching.shape import Shape
 from gns_studio.inference.parsing import best_glyph
-from gns_studio.model.matcher import Annealing, Costs, Evidence, Judge, Matcher, Odds
+from gns_studio.model.judge import Evidence, Judge
+from gns_studio.model.matcher import Annealing, Costs, Matcher, Odds
+from gns_studio.model.tensor_file import Tensors, from_torch
 from gns_studio.model.tokens import TokenScales
 from gns_studio.model.training.trainer import TrainingSettings, descend
 from gns_studio.model.weights import Model, save_model
@@ -112,7 +114,7 @@ def fit_scales(trials: Sequence[_Trial], matcher: Matcher) -> Work[Matcher]:
     return matcher
 
 
-def fit_judge(trials: list[list[Described]], rng: np.random.Generator) -> Work[Judge]:
+def fit_judge(trials: list[list[Described]], rng: np.random.Generator) -> Work[Tensors]:
     """It learns to pick the right example, and to pick none when that is taken away. The list is used up."""
     rng.shuffle(trials)
     batches: list[tuple[Evidence, int]] = []
@@ -133,7 +135,7 @@ def fit_judge(trials: list[list[Described]], rng: np.random.Generator) -> Work[J
     yield from staged(
         "Training the judge", descend(judge, _SETTINGS, len(order), (log_probs(*batches[n]) for n in order))
     )
-    return judge
+    return from_torch(judge.state_dict())
 
 
 def fit_costs(terms: Floats) -> Costs:

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from gns_studio.core.geometry import FRAME, Drawing, Floats
 from gns_studio.core.spline import as_type
+from gns_studio.domains.characters.architecture import Architecture
 from gns_studio.domains.characters.gns import GNSPrior
-from gns_studio.domains.characters.layers import Architecture
 from gns_studio.domains.characters.moments import HINTS
 from gns_studio.domains.characters.networks import Networks
 from gns_studio.domains.characters.priors.recurrent import RECURRENT, RecurrentNetworks, RecurrentPrior
@@ -21,6 +21,7 @@ from gns_studio.domains.characters.scoring import in_chunks, log_priors
 from gns_studio.domains.characters.training.borrowing import Guise, source_for
 from gns_studio.io.stroke_sets import fingerprint
 from gns_studio.model.prior import Type
+from gns_studio.model.tensor_file import from_torch
 from gns_studio.model.weights import digest
 
 # Standard deviations of a random warp of strength 1: linear map, shift (px) and bend (px per px²).
@@ -51,7 +52,7 @@ class Drawings:
         self.size = len(training)
 
     def identity(self) -> Any:
-        start = self._start and digest(self._start.state_dict())
+        start = self._start and digest(from_torch(self._start.state_dict()))
         return [self._kind, start, fingerprint([*chain(*self._sources), *self._validation])]
 
     def networks(self) -> PriorNetworks:
@@ -88,7 +89,7 @@ def new_networks(kind: str) -> PriorNetworks:
 
 
 def prior_of(networks: PriorNetworks) -> GNSPrior | RecurrentPrior:
-    return GNSPrior(networks) if isinstance(networks, Networks) else RecurrentPrior(networks)
+    return GNSPrior.of(networks) if isinstance(networks, Networks) else RecurrentPrior(networks)
 
 
 def mean_loss(networks: PriorNetworks, types: Sequence[Type]) -> float:

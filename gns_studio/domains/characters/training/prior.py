@@ -20,10 +20,10 @@ from gns_studio.domains.characters.priors.names import NETWORKS
 from gns_studio.domains.characters.priors.recurrent import RecurrentPrior
 from gns_studio.domains.characters.training.borrowing import MOST_SOURCES, MOST_STROKES
 from gns_studio.domains.characters.training.objectives import Drawings, PriorNetworks, mean_loss, prior_of
-from gns_studio.domains.models import build_model, load_model
+from gns_studio.domains.models import checked_model, load_model
 from gns_studio.errors import InputError, OptionError
 from gns_studio.io.stroke_sets import StrokeSet, fingerprint, read_reporting, read_strokes
-from gns_studio.model.tensor_file import Header, Tensors
+from gns_studio.model.tensor_file import Header, Tensors, from_torch
 from gns_studio.model.training import checkpoints
 from gns_studio.model.training.checkpoints import HELD_OUT, SAMPLES, checkpoint_path
 from gns_studio.model.training.reporting import fit_keeping, reported
@@ -84,7 +84,7 @@ def find_start(which: str) -> Start:
         raise InputError(f"There are no weights to start from at {path}. Give a file, or {', '.join(NETWORKS)}.")
 
     def build(tensors: Tensors, header: Header) -> Start:
-        model = build_model(tensors, header) if header["kind"] == Networks.kind else load_model()
+        model = checked_model(tensors, header) if header["kind"] == Networks.kind else load_model()
         prior = model.prior if header["kind"] == Networks.kind else RecurrentPrior.of(tensors, header)
         if not isinstance(prior, GNSPrior | RecurrentPrior):
             raise InputError(f"{path} is of the domain {prior.domain!r}, which cannot be trained.")
@@ -188,9 +188,11 @@ def _history(
 def _save(networks: PriorNetworks, history: dict[str, Any], start: Start | None, out: Path) -> None:
     if isinstance(networks, Networks):
         model = start.model if start else load_model()
-        save_model(replace(model, prior=GNSPrior(networks), calibrated=False, history=history), out)
+        save_model(replace(model, prior=GNSPrior.of(networks), calibrated=False, history=history), out)
     else:
-        save_weights(out, networks.kind, networks.state_dict(), architecture=asdict(networks.sizes), history=history)
+        save_weights(
+            out, networks.kind, from_torch(networks.state_dict()), architecture=asdict(networks.sizes), history=history
+        )
 
 
 def run(

@@ -30,7 +30,9 @@ from gns_studio.inference.skeleton import skeleton_graph
 from gns_studio.inference.snap import covering, snap
 from gns_studio.inference.survey import Survey, survey
 from gns_studio.io.stroke_sets import read_strokes
-from gns_studio.model.proposal import MEMBERS, WIDTH, Choices, Member, Proposal
+from gns_studio.model.arc_roles import MEMBERS, WIDTH
+from gns_studio.model.proposal import Choices, Member, Proposal
+from gns_studio.model.tensor_file import from_torch
 from gns_studio.model.training.checkpoints import checkpoint_path
 from gns_studio.model.training.trainer import TrainingSettings, best_of, fit_networks
 from gns_studio.model.weights import save_model
@@ -245,7 +247,9 @@ def fit_proposal(
     objective, settings = Programs(sources, sizes, checks), replace(SETTINGS, epochs=epochs, seed=seed)
     best, loss = yield from best_of(fit_networks(objective, settings, checkpoint_path(weights)), epochs)
     history = {**model.history, "proposal_epochs": epochs, "proposal_loss": loss}
-    save_model(replace(model, proposal=best.proposal, calibrated=False, history=history), weights)
+    save_model(
+        replace(model, proposal=from_torch(best.proposal.state_dict()), calibrated=False, history=history), weights
+    )
     checkpoint_path(weights).unlink()
     yield Measurement("loss", "Validation loss of the drawer's program", loss, "nats")
 

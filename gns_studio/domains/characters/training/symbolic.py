@@ -11,6 +11,7 @@ from gns_studio.core.records import Measurement, Progress, tracked
 from gns_studio.core.spline import as_type
 from gns_studio.domains.characters.omniglot import VALIDATION_ALPHABETS, Omniglot, split_background
 from gns_studio.domains.characters.priors.symbolic import Library, SymbolicPrior, examples
+from gns_studio.model.tensor_file import from_torch
 from gns_studio.model.training.checkpoints import check_replaceable
 from gns_studio.model.training.trainer import Descent, TrainingSettings
 from gns_studio.model.weights import save_weights
@@ -32,7 +33,7 @@ def fit_symbolic(out: Path, data: Path, epochs: int, seed: int) -> Iterator[Prog
     for step, losses in enumerate(Descent(library, _SETTINGS, epochs * batches).run(log_probs)):
         total = total * bool(step % batches) + sum(losses)
         yield Progress("Fitting", (step + 1) / (epochs * batches))
-    tensors = library.state_dict()
+    tensors = from_torch(library.state_dict())
     loss = -float(SymbolicPrior(tensors).score([as_type(omniglot.drawing(item)) for item in held_out]).mean())
     history = {
         "settings": {"epochs": epochs, "seed": seed},

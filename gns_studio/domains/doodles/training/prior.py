@@ -24,6 +24,7 @@ from gns_studio.domains.doodles.training.objectives import Likelihood, Naming
 from gns_studio.domains.doodles.training.sketch_sets import Lessons, lessons_of
 from gns_studio.domains.models import load_model
 from gns_studio.io.stroke_sets import read_reporting
+from gns_studio.model.tensor_file import from_torch
 from gns_studio.model.training import checkpoints
 from gns_studio.model.training.checkpoints import HELD_OUT, SAMPLES
 from gns_studio.model.training.reporting import fit_keeping, reported
@@ -50,7 +51,10 @@ class Together:
 
     def __init__(self, lessons: Lessons, start: DoodleNetworks, fresh: bool) -> None:
         self._new = partial(_for_vocabulary, start, lessons.categories, fresh)
-        self._identity, training = ["" if fresh else digest(start.state_dict()), lessons.mark], lessons.training
+        self._identity, training = (
+            ["" if fresh else digest(from_torch(start.state_dict())), lessons.mark],
+            lessons.training,
+        )
         given = training * math.ceil(_SHORTEST_EPOCH / len(training)), lessons.validation
         self._prior, self._namer, self.size = Likelihood(*given), Naming(given[0]), len(given[0])
 
