@@ -32,24 +32,32 @@ Readings: TypeAlias = dict[str, list[float]]
 
 
 class Probe(QObject):
-    """Notes when things are painted. After the launch it keeps the canvas repainting at 60 Hz, as a moving pen does."""
+    """Notes when things are painted. After the launch it keeps the canvas, or the map, repainting at 60 Hz."""
 
     def __init__(self, window: MainWindow, size: int) -> None:
         super().__init__()
         self._window, self._tab, self._size = window, window.parse_tab, size
         self._frames: list[float] = []
         self._parses_painted: list[float] = []
+        self._answers_painted: list[float] = []
         self._steps_painted: list[float] = []
         self._tab.source.canvas.installEventFilter(self)
-        self._tab.cards.cards[0].installEventFilter(self)
+        self._card, self._last_card = (self._tab.answers.rows[row].cards[0] for row in (0, -1))
+        for watched in (self._card, self._last_card, self._tab.chains.player.map):
+            watched.installEventFilter(self)
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._tab.source.canvas.update)
+        for moving in (self._tab.source.canvas, self._tab.chains.player.map):
+            self._timer.timeout.connect(moving.update)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Paint:
             if watched is self._tab.source.canvas:
                 self._frames.append(time.time())
-            elif watched is not self._tab.cards.cards[0]:
+            elif watched is self._last_card:
+                if self._tab.answers.inventions:
+                    QTimer.singleShot(0, lambda: self._answers_painted.append(time.time()))
+            elif watched is not self._card:
+                self._frames.append(time.time())
                 if (run := self._tab.chains.player.run) and run.length and not self._steps_painted:
                     QTimer.singleShot(0, lambda: self._steps_painted.append(time.time()))
             elif self._tab.shown:
@@ -60,7 +68,7 @@ class Probe(QObject):
     def launch(self) -> Readings:
         self._wait(self._settled)
         self._timer.start()
-        return {"visible": self._frames[:1], "ready": self._parses_painted[:1] or [time.time()]}
+        return {"visible": self._frames[:1], "ready": self._parses_painted[:1], "filled": self._answers_painted[:1]}
 
     def draw(self, paths: list[list[list[float]]], imagine: bool) -> Readings:
         self._tab.new.trigger()
@@ -76,10 +84,11 @@ class Probe(QObject):
             self._mouse(QEvent.Type.MouseButtonRelease, points[-1])
         if imagine:
             self._window.imagine_tab.seed.stepUp()
-        self._frames, self._parses_painted = [lifted], []
+        self._frames, self._parses_painted, self._answers_painted = [lifted], [], []
         self._wait(self._settled)
         return {
             "parses": [painted - lifted for painted in self._parses_painted[:1]],
+            "answers": [painted - lifted for painted in self._answers_painted[:1]],
             "frame_gaps": np.diff(self._frames).tolist(),
             "memory": _memory(),
         }
@@ -93,7 +102,6 @@ class Probe(QObject):
         asked = time.time()
         self._frames, self._steps_painted = [asked], []
         self._tab.views.setCurrentWidget(view)
-        view.player.add_plots().viewport().installEventFilter(self)
         self._wait(lambda: not self._window.engine.busy and bool(self._steps_painted or view.player.run is None))
         gaps, pace = np.diff(self._frames).tolist(), CHAINS * steps / (time.time() - asked)
         for step in np.random.default_rng(0).integers(steps + 1, size=scrubs).tolist():
@@ -108,7 +116,7 @@ class Probe(QObject):
         return {"first_steps": first, "chain_frame_gaps": gaps, "pace": [pace], "scrub": redraws, "memory": _memory()}
 
     def _settled(self) -> bool:
-        painted = self._tab.shown is None or bool(self._parses_painted)
+        painted = self._tab.shown is None or bool(self._answers_painted)
         return bool(self._frames) and painted and not self._window.engine.busy
 
     def _wait(self, condition: Callable[[], bool]) -> None:

@@ -9,7 +9,19 @@ if TYPE_CHECKING:  # Imported on first use, as attributes: they bring torch, and
     from gns_studio.api import chains, classifying, exemplars, parsing, playing, running, sampling, scoring, study
 
     # isort: split
-    from gns_studio.api import background, data, options, progress, reading, results, sessions, warming, workers
+    from gns_studio.api import (
+        answers,
+        background,
+        collecting,
+        data,
+        options,
+        progress,
+        reading,
+        results,
+        sessions,
+        warming,
+        workers,
+    )
     from gns_studio.model.weights import Model
 else:
     __getattr__, *_ = lazy_loader.attach(__name__, [module.name for module in iter_modules(__path__)])

@@ -90,22 +90,20 @@ class Document:
         self.current = key
         self._tell(Event(shown=True))
 
-    def offer(self, item: Item, show: bool = True) -> Key:
-        """Add something in place of an empty screen. Until the user changes it, it is not worth saving."""
-        key = next(self._unused)
-        self._unasked.add(key)
-        self._trade({key: item}, (), key if show else self.current)
-        return key
+    def offer(self, *items: Item, show: bool = True) -> Key:
+        """Add these in place of an empty screen, or of earlier offers of their kind, and give the first's key.
 
-    def withdraw(self, key: Key) -> None:
-        """Take back an offer."""
-        self._trade({}, [key], None)
+        Until the user changes one, it is not worth saving.
+        """
+        earlier, new = self._offered_like(items), self._keyed(items)
+        self._unasked.update(new)
+        self._trade(new, sorted(earlier), min(new) if show or self.current in earlier else self.current)
+        return min(new)
 
     def add(self, label: str, items: Sequence[Item], instead_of: Collection[Key] = (), show: bool = True) -> list[Key]:
         """Show the first. An offered item gives way to others of its kind."""
-        new, kinds = self._keyed(items), {item.kind for item in items}
-        offered = {key for key in self._unasked & self.items.keys() if self.items[key].kind in kinds}
-        self._exchange(label, new, offered.union(instead_of), show)
+        new = self._keyed(items)
+        self._exchange(label, new, self._offered_like(items).union(instead_of), show)
         return list(new)
 
     def remove(self, keys: Collection[Key]) -> None:
@@ -179,13 +177,17 @@ class Document:
         moved, self.current = key != self.current, key
         self._tell(Event(changed=[key], shown=moved))
 
+    def _offered_like(self, items: Sequence[Item]) -> set[Key]:
+        kinds = {item.kind for item in items}
+        return {key for key in self._unasked & self.items.keys() if self.items[key].kind in kinds}
+
     def _keyed(self, items: Sequence[Item]) -> dict[Key, Item]:
         return {next(self._unused): item for item in items}
 
     def _exchange(self, label: str, coming: dict[Key, Item], going: Collection[Key], show: bool) -> None:
         def swap() -> None:
             nonlocal coming, going, show
-            gone = {key: self.items[key] for key in sorted(going)}
+            gone = {key: self.items[key] for key in sorted(going) if key in self.items}  # Offers lapse.
             first, stays = next(iter(coming), None), self.current not in gone
             front = self.current if stays and (first is None or not show) else first
             if front is None and not stays:

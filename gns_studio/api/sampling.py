@@ -141,7 +141,10 @@ def imagining(
         named, traces = load_prior(source, model), list[Trace]()
         drawing = opening if isinstance(opening, Drawing) else None
         values, own = _opening(off_page(drawing, named.frame) if drawing else opening, named)
-        for batch in sampling.traces_in_steps(named.prior, n, temperature, seed, values):
+        aimed = isinstance(opening, Branch) and opening.start is not None and not labels_of(opening.trace.strokes)
+        for batch in sampling.traces_in_steps(
+            sampling.Aimed(named.prior) if aimed else named.prior, n, temperature, seed, values
+        ):
             traces += batch
             yield None
         item = _samples(name, source, named, model, seed)

@@ -1,6 +1,5 @@
 """Open sessions, add results to them, and export either. This needs no model."""
 
-import json
 from collections import deque
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -56,10 +55,7 @@ def export(results: object, path: str | PathLike[str], product: str | None = Non
 
 
 def write_rows(rows: Sequence[Mapping[str, object]], path: Path) -> None:
-    """As CSV. A list is one cell, in JSON."""
-    columns = list(dict.fromkeys(name for row in rows for name in row))
-    cells = ([json.dumps(cell) if isinstance(cell, list) else cell for cell in map(row.get, columns)] for row in rows)
-    deque(exporting.write({path: Planned(tables.csv_of([columns, *cells]))}, path), maxlen=0)
+    deque(exporting.write({path: Planned(tables.csv_of_dicts(rows))}, path), maxlen=0)
 
 
 def draw(results: object, given: Path, *paths: Path) -> None:

@@ -2,17 +2,20 @@
 
 import numpy as np
 
-from gns_studio.core.geometry import FRAME, Drawing, Floats, Frame, Points, Transform
+from gns_studio.core.geometry import FRAME, Drawing, Frame, Transform
 
 PEN_WIDTH = 1.8
 _FILE_EXTENT = 70.0
 """The size on the page of a drawing that came in other units."""
 
 
-def with_stroke(drawing: Drawing | None, path: Points, times: Floats) -> Drawing:
-    """Times are kept while every stroke has them."""
-    paths, earlier = (drawing.paths, drawing.times) if drawing and drawing.paths else ((), ())
-    return Drawing((*paths, path), None if earlier is None else (*earlier, times), PEN_WIDTH)
+def with_stroke(drawing: Drawing | None, stroke: Drawing) -> Drawing:
+    """Times are kept while every stroke has them. Beside a pen's strokes, a mouse's press fully."""
+    both = [each for each in (drawing, stroke) if each and each.paths]
+    times = [each for part in both for each in part.times or ()] if all(part.times for part in both) else None
+    pressures = [each for part in both for each in part.pressures or map(np.ones, map(len, part.paths))]
+    paths = [path for part in both for path in part.paths]
+    return Drawing(paths, times, PEN_WIDTH, pressures=pressures * any(part.pressures for part in both))
 
 
 def off_page(drawing: Drawing, frame: Frame) -> Drawing:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gns_studio.api.display import Rows, Streamed
+from gns_studio.api.display import Rows, Streamed, delegated
 from gns_studio.api.parse_results import Ink, Parses
 from gns_studio.api.parsing import parser
 from gns_studio.api.progress import progress_bar
@@ -43,10 +43,9 @@ class Observation(Parses):
     program's, or None if it is outside the space of programs.
     """
 
-    participant: str = ""
-    stimulus: str = ""
-    trial: str = ""
     surprisals: tuple[float, ...] = ()
+
+    participant, stimulus, trial = delegated("item", "participant stimulus trial")
 
     def rows(self) -> Rows:
         own = (len(self.surprisals), -sum(self.surprisals), list(self.surprisals)) if self.surprisals else (None,) * 3
@@ -73,7 +72,7 @@ def study(
     if isinstance(source, Mapping):
         for who, own in source.items():
             rows = study.each(own, prior=prior, seed=seed, model=model, plain=plain, workers=workers)
-            yield from (replace(each, participant=str(who)) for each in rows)
+            yield from (replace(each, item=replace(each.item, participant=str(who))) for each in rows)
         return
     inputs = Inputs(source)
     texts = (each for root in inputs.paths for each in root.rglob("[!.]*") if each.suffix.lower() in OFTEN_NOTES)
@@ -85,14 +84,16 @@ def study(
         resume = inputs.key if load_prior(chosen, pool.model).sha256 else None
         for ink, found in pool.beside(work, ((ink, ink.item) for ink in inputs), resume):
             fields, surprisals = ({"error": found.message}, ()) if isinstance(found, Failed) else found
-            yield Observation(replace(ink.item, **fields), ink.given, *_labels(ink, inputs.paths), surprisals)
+            who, what, trial = _labels(ink, inputs.paths)
+            item = replace(ink.item, participant=who, stimulus=what, trial=trial, **fields)
+            yield Observation(item, ink.given, surprisals)
             bar.update()
 
 
 def _labels(ink: Ink, folders: Sequence[Path]) -> tuple[str, str, str]:
     """The participant, the item and the trial. What the file does not say, its place does."""
     if (given := ink.given) is None:
-        return "", ink.name, ""
+        return ink.item.participant, ink.item.stimulus or ink.name, ink.item.trial
     path = Path(given.source)
     root = next((above for above in path.parents if above.resolve() in folders), path.parent)
     inner = path.relative_to(root).parts[:-1] or [

@@ -1,41 +1,47 @@
 """Get a process ready to answer at once: its threads, its kernels and its slow imports."""
 
+import sys
 from collections.abc import Generator
 from importlib import import_module
 from pathlib import Path
 
-import torch
+from threadpoolctl import threadpool_limits
 
-from gns_studio.core.framing import frame_drawing
+from gns_studio import api
 from gns_studio.domains.models import load_model
-from gns_studio.inference.matching.ranking import ranking_in_steps
-from gns_studio.inference.parsing import first_glyph, parse_in_steps
+from gns_studio.inference.move_kinds import ChainSettings
 from gns_studio.io.examples import example_drawings
+from gns_studio.io.sessions.items import Character
 from gns_studio.model.weights import Model
-from gns_studio.settings import Score
 
 
 def loaded(path: Path | str | None) -> Model:
-    """For a thread that does nothing but small batches, beside one that needs a core."""
-    torch.set_num_threads(1)
-    return load_model(path)
+    model = load_model(path)
+    import_module("gns_studio.api.parsing")
+    _use_one_thread()
+    return model
 
 
-def warm_kernels(model: Model) -> Generator[None, None, None]:
-    """Compile them, or fetch them from the cache, so that the first stroke does not wait."""
-    seen = frame_drawing(next(iter(example_drawings().values())), model.frame)
-    result = yield from parse_in_steps(seen, model, k=1)
-    glyph = first_glyph(model, result)
-    yield from ranking_in_steps(model, [("a", glyph), ("b", glyph)], glyph, Score.MODEL)
+def load_torch() -> Generator[None, None, None]:
+    """Before any work that needs it, and after the first parse, which need not wait for it."""
+    import_module("gns_studio.api.answers")
+    _use_one_thread()
+    yield
 
 
-def warm_imports() -> Generator[None, None, None]:
-    """So that the first run of chains, for one, does not pause for them."""
-    for module in (
-        "gns_studio.api.chains",
-        "gns_studio.api.sampling",
-        "gns_studio.api.exemplars",
-        "arviz_stats.base.array",
-    ):
-        yield None
-        import_module(module)
+def warm_up(model: Model) -> Generator[None, None, None]:
+    """Parse an example, run chains on it and classify it. That compiles the kernels, or fetches them from the cache."""
+    example = Character("", drawing=next(iter(example_drawings(model.frame.holds_objects).values())))
+    example = yield from api.parsing.parsing_again(example, api.reading.framed(example, model.frame), model, False)
+    assert example.parsed
+    *_, run = api.chains.running(example.parsed, model, ChainSettings(), 20)
+    yield
+    api.chains.diagnosed(example.parsed, run)
+    yield from (None for _ in api.answers.lineup(example, (), model))
+
+
+def _use_one_thread() -> None:
+    """The batches are small, and the window needs a core."""
+    threadpool_limits(1, "blas")
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)

@@ -120,6 +120,8 @@ class Drawing:
     """The model made it, so it lies in the model's frame and is not centred or scaled."""
     controls: tuple[Points, ...]
     """Of a concept's splines, one for each path. No fit to the paths would give them back."""
+    pressures: tuple[Floats, ...]
+    """From 0 to 1 at each point of each path, if it was drawn in the window with a pen that feels them."""
 
     def __init__(
         self,
@@ -128,6 +130,7 @@ class Drawing:
         pen_width: float = 0.0,
         in_frame: bool = False,
         controls: Sequence[Points] = (),
+        pressures: Sequence[Floats] = (),
     ) -> None:
         advice = "Each stroke must be a list of one or more [x, y] points, all finite."
         try:
@@ -145,9 +148,11 @@ class Drawing:
         object.__setattr__(self, "pen_width", pen_width)
         object.__setattr__(self, "in_frame", in_frame)
         object.__setattr__(self, "controls", tuple(controls))
+        object.__setattr__(self, "pressures", tuple(pressures))
 
     def __repr__(self) -> str:
         return f"<Drawing with strokes of {[len(path) for path in self.paths]} points>"
 
     def transformed(self, transform: Transform) -> "Drawing":
-        return Drawing([transform(path) for path in self.paths], self.times, self.pen_width * transform.scale)
+        paths = [transform(path) for path in self.paths]
+        return Drawing(paths, self.times, self.pen_width * transform.scale, pressures=self.pressures)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QElapsedTimer, QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QEventPoint, QInputDevice, QPointerEvent, QSinglePointEvent
+from PySide6.QtGui import QEventPoint, QInputDevice, QPointerEvent, QSinglePointEvent, QTabletEvent
 
 from gns_studio.api.sketch import PEN_WIDTH
-from gns_studio.core.geometry import FRAME, Points
+from gns_studio.core.geometry import FRAME, Drawing, Points
 from gns_studio.gui.painting import INK, Screen, Sheet, square_of
 from gns_studio.gui.widgets import Align
 from gns_studio.plot.marks import draw_frame
@@ -23,8 +23,8 @@ class Canvas(Sheet):
     """Coordinates are those of a page of 105x105 units."""
 
     pen_down = Signal()
-    pen_up = Signal(object, object)
-    """The stroke's points, and their times in milliseconds."""
+    pen_up = Signal(object)
+    """A `Drawing` of the one stroke."""
 
     def __init__(self, framed: bool = False) -> None:
         """With `framed`, the edge of the page shows: for drawings that are not rescaled, it is the model's frame."""
@@ -35,10 +35,10 @@ class Canvas(Sheet):
         self._paths: Sequence[Points] = ()
         self._parse = Picture(())
         self._hint = ""
-        self._stroke: list[tuple[float, float, float]] = []
+        self._stroke: list[tuple[float, ...]] = []
         self._pointer = (0, 0)
         self._clock = QElapsedTimer()
-        self._clock.start()
+        self.start_clock(0)
 
     @property
     def page(self) -> QRectF:
@@ -46,6 +46,10 @@ class Canvas(Sheet):
         reach = np.abs(np.concatenate([[(0, 0)], *self._paths]) - FRAME.centre).max(0) + 0.5
         side = FRAME.size * min(self.width() / reach[0], self.height() / reach[1]) / 2 - 14 * self._framed
         return QRectF((self.width() - side) / 2, (self.height() - side) / 2, side, side)
+
+    def start_clock(self, milliseconds: float) -> None:
+        self._clock.start()
+        self._started_at = milliseconds
 
     def show_ink(self, paths: Sequence[Points], hint: str = "") -> None:
         self._paths, self._parse, self._hint = paths, Picture(()), hint
@@ -83,14 +87,15 @@ class Canvas(Sheet):
             self._add(point)
         if event.type() == _Type.TouchCancel or (point is not None and point.state() == QEventPoint.State.Released):
             stroke, self._stroke = np.array(self._stroke), []
-            self.pen_up.emit(stroke[:, :2], stroke[:, 2])
+            feels = isinstance(event, QTabletEvent)
+            self.pen_up.emit(Drawing([stroke[:, :2]], [stroke[:, 2]], pressures=[stroke[:, 3]] * feels))
 
     def _add(self, point: QEventPoint) -> None:
         page, position = self.page, point.position()
         inside = np.clip((position.x(), position.y()), 0, (self.width(), self.height()))
         x, y = ((inside - (page.left(), page.top())) * FRAME.size / page.width() - 0.5).tolist()
         if not self._stroke or self._stroke[-1][:2] != (x, y):
-            self._stroke.append((x, y, self._clock.elapsed()))
+            self._stroke.append((x, y, self._started_at + self._clock.elapsed(), point.pressure()))
             self.update()
 
     def paint(self, screen: Screen) -> None:

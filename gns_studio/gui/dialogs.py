@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, QListWidget, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QInputDialog,
+    QLayout,
+    QListWidget,
+    QMessageBox,
+    QWidget,
+)
 
 from gns_studio.gui.preferences import recall, remember
 from gns_studio.gui.widgets import column, described
@@ -63,6 +72,16 @@ def ask(parent: QWidget, question: str, detail: str, answers: Answers) -> None:
     box.setDefaultButton(next(iter(slots)))
     box.buttonClicked.connect(lambda clicked: (slots[clicked] or (lambda: None))())
     box.open()
+
+
+def ask_name(parent: QWidget, title: str, name: str, then: Callable[[str], object]) -> None:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText("Name:")
+    dialog.setTextValue(name)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.textValueSelected.connect(then)
+    dialog.open()
 
 
 def tell(parent: QWidget, message: str) -> None:

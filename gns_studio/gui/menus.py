@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from gns_studio.gui import guide
 from gns_studio.gui.banner import Banner
-from gns_studio.gui.widgets import Tabs, action, button, holding, label, row
+from gns_studio.gui.widgets import Tabs, action, button, check_box, holding, label, row
 from gns_studio.gui.workspace import Workspace
 
 _Group = Iterable[QAction | QMenu]
@@ -22,11 +22,11 @@ def add_menus(window: Workspace) -> None:
     parse, imagine, classify = window.parse_tab, window.imagine_tab, window.classify_tab
     menu = partial(_menu, window)
     examples = menu("Open E&xample", parse.source.examples)
-    chains = menu("&Chains", parse.chains.commands, parse.chains.player.commands, [parse.chains.settings.menu])
+    chains = menu("&Chains", parse.chains.commands, [parse.chains.settings.menu])
     menus: dict[str, list[_Group]] = {
         "&File": [
             [files.new, intake.open, intake.open_folder, files.recent, examples, window.autosaving.recover],
-            [files.save, files.save_as, exporting.menu],
+            [files.save, files.save_as, exporting.menu, window.collect],
             [
                 menu("&Model", window.models.commands, [window.open_weights]),
                 menu("Omni&glot", [window.omniglot.download, window.omniglot.choose]),
@@ -35,7 +35,8 @@ def add_menus(window: Workspace) -> None:
         ],
         "&Edit": [[side.undo, side.redo], [exporting.copy, intake.paste], [parse.new, *side.commands, window.again]],
         "&View": _view(window),
-        "&Parse": [
+        "C&oncept": [
+            parse.answers.commands,
             [parse.table.next, parse.table.previous],
             [parse.cards.open, parse.pin, parse.plain, parse.score, parse.exemplars.more, window.batch.pause],
             [menu("P&icture", parse.source.picture.commands), chains, menu("&Edit Strokes", parse.edit.commands)],
@@ -111,14 +112,14 @@ def _view(window: Workspace) -> list[_Group]:
     views, pages = pages_of(parse, parse.views), pages_of(imagine, imagine.pages)
     classify = action(window, "&Classify", partial(window.tabs.setCurrentWidget, window.classify_tab))
     lab = action(window, "&Lab", partial(window.tabs.setCurrentWidget, window.lab_tab))
-    for number, view in enumerate([*views, pages[0], classify, lab], 1):
+    for number, view in enumerate([views[0], pages[0], classify, lab, *views[1:6]], 1):
         view.setShortcut(f"Ctrl+{number}")
     return [
         views,
-        [_menu(window, "&Imagine", pages, pages_of(imagine, imagine.beneath)), classify, lab],
-        [_menu(window, "&Playback", window.transport.commands.values()), imagine.order],
+        [_menu(window, "&Imagine", pages), classify, lab],
+        [_menu(window, "&Playback", window.transport.commands.values()), imagine.order, window.details],
         [
-            action(window, "&Dismiss Messages", dismiss, short="Dismiss"),
+            action(window, "Dis&miss Messages", dismiss, short="Dismiss"),
             action(window, "&Full Screen", toggle_full_screen, "Ctrl+Meta+F" if sys.platform == "darwin" else "F11"),
             action(window, "&Reset Layout", window.reset_layout),
         ],
@@ -141,6 +142,8 @@ def _lab(window: Workspace) -> list[_Group]:
 
 def _help(window: Workspace) -> list[_Group]:
     start = action(window, "&Getting Started", partial(guide.show_guide, window), "F1", "What GNS is, and what to try")
-    window.tabs.setCornerWidget(holding(row(label("Model"), window.models, button(start, flat=True))))
+    window.tabs.setCornerWidget(
+        holding(row(label("Model"), window.models, check_box(window.details), button(start, flat=True)))
+    )
     keys = action(window, "&Keyboard Shortcuts", partial(guide.show_keys, window), "Ctrl+/")
     return [[start, keys], [action(window, "&About GNS Studio", partial(guide.show_about, window))]]

@@ -84,16 +84,16 @@ class Screen:
         self.painter.setPen(self.colour(colour))
         self.painter.drawText(rect, place, words)
 
-    def outline(self, rect: QRectF, colour: str, width: float, dashed: bool = False) -> None:
-        """With the round corners of a sheet."""
+    def outline(self, rect: QRectF, colour: str, width: float, dashed: bool = False, radius: float = 7) -> None:
+        """By default with the round corners of a sheet."""
         self.painter.setBrush(Qt.BrushStyle.NoBrush)
         self.painter.setPen(QPen(self.colour(colour), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
-        self.painter.drawRoundedRect(rect, 7, 7)
+        self.painter.drawRoundedRect(rect, radius, radius)
 
-    def bar(self, left: float, top: float, width: float, share: float, grey: bool = False) -> None:
+    def bar(self, left: float, top: float, width: float, share: float) -> None:
         """A thin gauge."""
         self.boxes([(left, top, width, 3)], "0.9")
-        self.boxes([(left, top, share * width, 3)], "0.5" if grey else self.palette.highlight().color().name())
+        self.boxes([(left, top, share * width, 3)], self.palette.highlight().color().name())
 
 
 def blend(palette: QPalette, share: float) -> QColor:
@@ -130,6 +130,11 @@ def tinted(opacity: Floats, colour: QColor) -> QImage:
     pixels = (255 * opacity.clip(0, 1)).astype(np.uint32) << 24 | colour.rgb() & 0xFFFFFF
     height, width = opacity.shape
     return QImage(pixels.tobytes(), width, height, QImage.Format.Format_ARGB32).copy()
+
+
+def rgb_image(pixels: np.ndarray) -> QImage:
+    height, width, _ = pixels.shape
+    return QImage(pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
 
 def _between(first: QColor, second: QColor, share: float) -> QColor:

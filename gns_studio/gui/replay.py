@@ -12,6 +12,8 @@ from gns_studio.plot.picture import PEN_PACE, Picture
 from gns_studio.plot.scene import Bending
 
 _PEN_STEP, _BEND_STEP, _BENDS_A_SECOND = 0.08, 0.1, 1.4
+_NUMBERED = "Each stroke has a colour, and runs from its number to its arrow."
+_NAMED = "Each name has a colour. Dashes lead from a part to the one that it hangs on."
 
 
 class Replay(Sheet):
@@ -42,7 +44,11 @@ class Replay(Sheet):
     def _show_moment(self) -> None:
         moment = self.playhead.position
         if isinstance(self.shown, Picture):
-            self.show_scene(partial(draw_picture, picture=self.shown, moment=moment))
+            legend = _NAMED if self.shown.labels else _NUMBERED
+            self.show_scene(partial(draw_picture, picture=self.shown, moment=moment), legend)
         elif self.shown:
             pink = " Pink is ink that only one of them has." * bool(len(self.shown.misfits(moment)))
-            self.show_scene(partial(self.shown.draw, moment=moment), f"Grey is the query.{pink}")
+            self.show_scene(
+                partial(self.shown.draw, moment=moment),
+                f"The class's strokes, in colour, bend onto the grey query.{pink}",
+            )

@@ -11,7 +11,7 @@ from gns_studio.gui.icons import symbol_icon
 from gns_studio.gui.widgets import action, button, combo, enable_unless, label, rename, row, slider
 
 _FRAME_MS = 16
-_SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 16.0)
+_SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 16.0, 64.0)
 _SMOOTH_TICKS = 200
 
 
@@ -121,9 +121,9 @@ class Playhead(QObject):
 
 
 class Transport(QWidget):
-    def __init__(self, playhead: Playhead) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._playhead = playhead
+        self._playhead = self._idle = Playhead(self)
         self.commands = {
             "start": action(self, "To the Start", lambda: self._playhead.seek(0), "Home"),
             "leap_back": action(self, "", lambda: self._playhead.leap(-1), "Shift+Left"),
@@ -147,10 +147,12 @@ class Transport(QWidget):
         self.setLayout(row(buttons, (self.slider, 1), row(self.caption, self._speed, spacing=3), spacing=9))
         self.setContentsMargins(10, 0, 10, 0)
         self._paint_icons()
-        playhead.changed.connect(self._show)
+        self._idle.changed.connect(self._show)
 
-    def attach(self, playhead: Playhead) -> None:
-        if playhead is not self._playhead:
+    def attach(self, playhead: Playhead | None) -> None:
+        """A view that has nothing to play has no bar."""
+        self.setHidden(playhead is None)
+        if (playhead := playhead or self._idle) is not self._playhead:
             self._playhead.changed.disconnect(self._show)
             self._playhead.pause()
             self._playhead = playhead

@@ -27,8 +27,8 @@ Align = Qt.AlignmentFlag
 Index = QModelIndex | QPersistentModelIndex
 _Widget = TypeVar("_Widget", bound=QWidget)
 _Part: TypeAlias = QWidget | QLayout | tuple[QWidget | QLayout, int] | int
-_TIP, _OBSTACLE = "tip", "obstacle"
-_VARIABILITY_TIP = "How far exemplars stray: 0 is not at all, and 1 is as fitted on people's drawings"
+_TIP, _OBSTACLE, _DETAIL = "tip", "obstacle", "detail"
+_VARIABILITY_TIP = "How far exemplars stray: 0 is not at all, and 1 is as far as people's drawings do"
 _TICKS = 20
 
 
@@ -125,6 +125,19 @@ def described(widget: _Widget, name: str, tip: str = "") -> _Widget:
     widget.setAccessibleName(name)
     _set_tip(widget, tip or name)
     return widget
+
+
+def detail(widget: _Widget) -> _Widget:
+    """It is hidden until `show_details`."""
+    widget.setProperty(_DETAIL, True)
+    widget.hide()
+    return widget
+
+
+def show_details(window: QWidget, shown: bool) -> None:
+    for widget in window.findChildren(QWidget):
+        if widget.property(_DETAIL):
+            widget.setVisible(shown)
 
 
 def enable_unless(obstacle: str, *controls: QWidget | QAction) -> None:

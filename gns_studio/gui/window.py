@@ -25,9 +25,11 @@ class MainWindow(Workspace):
         # Qt refuses a state that is damaged, and moves a window from another screen onto this one.
         self.restoreGeometry(recall("geometry", QByteArray()))
         self.panes.restoreState(recall("panes", QByteArray()))
-        self.parse_tab.source.offer_example()
-        self.intake.take(paths)  # First, so that a session shows without waiting for the model.
-        self.load(weights)
+        with self.engine.paused():  # It then takes them by urgency: a session, the model, and the example.
+            self.parse_tab.show_domain(weights == "doodles")
+            self.parse_tab.source.offer_example()
+            self.intake.take(paths)
+            self.load(weights)
 
     def shut_down(self, keep_unsaved: bool = True) -> None:
         """Close without a question. The order matters: nothing may reach a widget once Qt starts to destroy them."""

@@ -16,6 +16,7 @@ from gns_studio.core.geometry import Drawing
 from gns_studio.gui import dialogs
 from gns_studio.gui.banner import Banner
 from gns_studio.gui.classify.tab import ClassifyTab
+from gns_studio.gui.collect.briefing import Briefing
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
 from gns_studio.gui.imagine.tab import ImagineTab
 from gns_studio.gui.lab.tab import LabTab
@@ -28,7 +29,7 @@ from gns_studio.gui.session.files import Autosaving, Files
 from gns_studio.gui.session.intake import Intake
 from gns_studio.gui.session.side_panel import SidePanel
 from gns_studio.gui.transport import Transport
-from gns_studio.gui.widgets import Tabs, action, column, described, enable_unless, holding, readout
+from gns_studio.gui.widgets import Tabs, action, column, described, enable_unless, holding, readout, show_details
 from gns_studio.io.sessions.items import Character, Classification, Experiment, Item, Provenance, Samples
 from gns_studio.model.prior import Type
 from gns_studio.paths import MODELS
@@ -38,7 +39,7 @@ _DELIVERY_MS = 10
 _SIZE, _LEAST_ROOM = QSize(1280, 720), QSize(640, 400)
 _SIDE_WIDTH = 176
 _UNCALIBRATED = "This model's calibration is inherited, so its percentages are rough. Run `gns-studio calibrate` on it."
-_FOREIGN = "This item has results from other weights or another calibration ({}) than those loaded now ({})."
+_FOREIGN = "Another model made these results ({}, and not {}). Choose that model, or press Make Again for this one's."
 
 
 class Workspace(QMainWindow):
@@ -57,7 +58,7 @@ class Workspace(QMainWindow):
         self.imagine_tab = ImagineTab(document, engine, omniglot)
         self.classify_tab = ClassifyTab(document, engine, omniglot)
         self.lab_tab = LabTab(document, engine, omniglot)
-        self.tabs, self.transport = Tabs("Tabs"), Transport(self.parse_tab.playhead)
+        self.tabs, self.transport = Tabs("Tabs"), Transport()
         self.files, self.batch = Files(self, document, engine), Batch(document, engine, self._feeder)
         self.intake = Intake(self, document, engine, self.files)
         self.autosaving = Autosaving(self, document, self.files)
@@ -71,6 +72,10 @@ class Workspace(QMainWindow):
         self.as_classes = action(self, "Selected Characters as Classes", self._as_classes)
         self.as_queries = action(self, "Selected Characters as Queries", self._as_queries)
         self.as_examples = action(self, "Selected Characters as Examples", self._as_examples)
+        briefing = partial(Briefing, self, document, engine, self.files, self.batch)
+        self.collect = action(self, "&Collect Drawings…", briefing, tip="Show a participant some prompts to draw")
+        tip = "Show the numbers and the settings behind each view"
+        self.details = action(self, "&Details", self._show_details, "Ctrl+I", tip, checkable=True)
         self.notice, self.weights_notice, self.foreign = Banner(), Banner(self.open_weights), Banner(self.again)
         self.status = readout()
         self._busy = described(QProgressBar(maximum=0, textVisible=False), "The model is working")
@@ -85,7 +90,10 @@ class Workspace(QMainWindow):
         job = Job(partial(_load, weights), partial(self._on_loaded, weights), self._on_load_end)
         self.engine.submit(Lane.LOAD, job)
         self.engine.cancel(Lane.CHAINS)  # A run belongs to one model.
-        self.engine.submit(Lane.WARM_UP, Job(lambda _: api.warming.warm_imports(), lambda _: None, lambda *_: None))
+        self.engine.submit(Lane.TORCH, Job(lambda _: api.warming.load_torch(), lambda _: None, lambda *_: None))
+        self.engine.submit(
+            Lane.WARM_UP, Job(lambda bench: api.warming.warm_up(bench.model), lambda _: None, self._on_warm)
+        )
         self._loading = True
         self._say("")
 
@@ -97,7 +105,7 @@ class Workspace(QMainWindow):
 
     def _lay_out(self) -> None:
         self.tabs.add(
-            {"Parse": self.parse_tab, "Imagine": self.imagine_tab, "Classify": self.classify_tab, "Lab": self.lab_tab}
+            {"Concept": self.parse_tab, "Imagine": self.imagine_tab, "Classify": self.classify_tab, "Lab": self.lab_tab}
         )
         self.panes.addWidget(self.side)
         # The tabs grow with the system's font. Where the screen is too small for them, they scroll.
@@ -110,6 +118,7 @@ class Workspace(QMainWindow):
         self.panes.setStretchFactor(1, 1)
         banners = (self.weights_notice, self.notice, self.foreign)
         self.setCentralWidget(holding(column(*banners, (self.panes, 1), self.transport, spacing=2)))
+        self.parse_tab.add_export(self.exporting.answers)
         self.status.setIndent(8)
         self._busy.setFixedSize(90, 10)
         self.statusBar().addWidget(self.status, 1)
@@ -127,6 +136,7 @@ class Workspace(QMainWindow):
         self.models.chosen.connect(self.load)
         self.omniglot.said.connect(self._say)
         self.omniglot.failed.connect(self.notice.say)
+        parse.answer_opened.connect(self._open_answer)
         parse.score_asked.connect(self._score)
         imagine.sent.connect(parse.source.add)
         lab.view_changed.connect(self._on_lab_changed)
@@ -137,6 +147,7 @@ class Workspace(QMainWindow):
         self._delivery.timeout.connect(self._deliver)
         self.tabs.currentChanged.connect(imagine.keep_focus_on_grid)
         self.document.watch(self._on_event)
+        self._on_view_changed()
 
     def _front(self) -> ParseTab | ImagineTab | ClassifyTab | LabTab:
         return (self.parse_tab, self.imagine_tab, self.classify_tab, self.lab_tab)[self.tabs.currentIndex()]
@@ -162,7 +173,6 @@ class Workspace(QMainWindow):
         """The list follows the view, as the view follows the list."""
         front = self._front()
         self.transport.attach(front.playhead)
-        self.transport.setVisible(front is not self.lab_tab)
         if front is not self.parse_tab:
             self._say("")
         if front.key != self.document.current:
@@ -224,7 +234,16 @@ class Workspace(QMainWindow):
         items, (focus, figure) = [self.document.items[key] for key in keys], front.in_view()
         if keys != [front.key]:  # The chosen parse, run or concept says nothing of other items.
             return InView(items, Focus(order=focus.order), Product.GRID)
-        return InView(items, focus, figure, front is self.parse_tab and front.shows_loose_edit)
+        return InView(
+            items, focus, figure, front is self.parse_tab and front.shows_loose_edit, self.parse_tab.answers.whole
+        )
+
+    def _open_answer(self, item: Classification | Samples, picture: int) -> None:
+        self.document.offer(item)
+        self.imagine_tab.play(picture) if isinstance(item, Samples) else self.classify_tab.choose_class(picture)
+
+    def _show_details(self) -> None:
+        show_details(self, self.details.isChecked())
 
     def _score(self, character: Drawing | Type, name: str) -> None:
         self.imagine_tab.score(character, name)
@@ -246,12 +265,15 @@ class Workspace(QMainWindow):
         self.batch.start(model)
 
     def _on_load_end(self, outcome: Outcome, message: str) -> None:
-        self._loading = False
-        self._say(self._said)
         if outcome is Outcome.FAILED:
             self.weights_notice.say(message)
         if outcome is not Outcome.CANCELLED:
             self.models.show_model(self._weights)
+
+    def _on_warm(self, outcome: Outcome, message: str) -> None:
+        self._loading = False
+        self._say(self._said)
+        if outcome is not Outcome.CANCELLED:
             self.load_ended.emit()
 
     def _check_weights(self) -> None:
@@ -274,14 +296,11 @@ class Workspace(QMainWindow):
 
     def _say(self, text: str) -> None:
         self._said = text
-        loading = f"{compiling_notice() or 'Loading the model…'} You can draw now."
+        loading = compiling_notice() or "Loading the model… You can draw now." * (self._model is None)
         self.status.setText(text or loading * self._loading)
 
 
-def _load(path: Path | str | None, bench: Workbench) -> Generator["api.Model | None", None, None]:
+def _load(path: Path | str | None, bench: Workbench) -> Generator["api.Model", None, None]:
     """A file that fails leaves the model that was there."""
-    yield None  # Whatever is being opened goes first.
     bench.loaded = api.warming.loaded(path)
-    yield None
-    yield from api.warming.warm_kernels(bench.model)
     yield bench.model

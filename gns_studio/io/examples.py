@@ -1,4 +1,4 @@
-"""The example characters that ship with the program."""
+"""The example drawings that ship with the program."""
 
 import json
 
@@ -7,6 +7,6 @@ from gns_studio.io.strokes.json_lines import drawing_in
 from gns_studio.paths import RESOURCES
 
 
-def example_drawings() -> dict[str, Drawing]:
+def example_drawings(doodles: bool = False) -> dict[str, Drawing]:
     lines = (RESOURCES / "examples.jsonl").read_text(encoding="utf-8").splitlines()
-    return {example["name"]: drawing_in(example) for example in map(json.loads, lines)}
+    return {each["name"]: drawing_in(each) for each in map(json.loads, lines) if each.get("doodle", False) == doodles}

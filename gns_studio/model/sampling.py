@@ -10,7 +10,7 @@ from gns_studio import settings
 from gns_studio.core.geometry import Points
 from gns_studio.core.parts import labels_of
 from gns_studio.errors import InputError
-from gns_studio.model.prior import MAX_STROKES, Choice, Prior, Trace, Type, Until, Value, replayed, values_of
+from gns_studio.model.prior import MAX_STROKES, Choice, Prior, Trace, Type, Until, Value, given_in, replayed, values_of
 from gns_studio.model.tracer import Steered
 from gns_studio.settings import check_range
 
@@ -51,6 +51,30 @@ def _log_stopping(trace: Trace) -> float:
     """Of the choices that were made for it: each stop, and the end of its last named part."""
     last = [each for each in trace.choices[-2:] if each.name == "end of part"]
     return sum(each.log_prob for each in (*(each for each in trace.choices if each.name == "stop"), *last))
+
+
+class Aimed:
+    """A `Prior`: another one, for which the last value given is where a stroke's ink starts.
+
+    A spline's first control point lies behind its ink, by a share of the offset that follows. So the stroke is drawn,
+    and moved by that much, and the rest is drawn after it.
+    """
+
+    def __init__(self, prior: Prior) -> None:
+        self._prior, self.candidates = prior, getattr(prior, "candidates", 1)
+
+    def sample(
+        self, rngs: Sequence[np.random.Generator], temperature: float, given: Sequence[Value] = ()
+    ) -> list[Trace]:
+        return list(map(self._moved, self._prior.sample(rngs, temperature, given), rngs))
+
+    def _moved(self, trace: Trace, rng: np.random.Generator) -> Trace:
+        last = len(given_in(trace.choices)) - 1
+        stroke = trace.strokes[owner := trace.owners[last]]
+        values = branching(trace, int(np.searchsorted(trace.owners, owner, "right")) - 1)
+        values[last] = 2 * stroke.controls[0] - stroke.curve[0]
+        (moved,) = self._prior.sample([rng], trace.temperature, values)
+        return replace(moved, choices=tuple(replace(each, given=n <= last) for n, each in enumerate(moved.choices)))
 
 
 def traces_in_steps(

@@ -58,7 +58,7 @@ class Model:
 
     def require(self, domain: str) -> "Model":
         if self.uses_skeletons != (domain == "characters"):
-            raise InputError(f"This is for a model of {domain}, and the one given is of {self.prior.domain}.")
+            raise InputError(f"This is for a model of {domain}, and not of {self.prior.domain}. Choose that model.")
         return self
 
     def weighing(self, plain: bool) -> "Model":

@@ -104,7 +104,7 @@ def _draw_step(page: Page, shown: ShownStep, no_proposal: str) -> None:
         page.text(right.x + _PANE - 10, right.y + 22, shown.verdict, CAPTION, colour, ha="right", weight="bold")
     else:
         page.text(right.x + _PANE / 2, right.y + _PANE / 2, no_proposal, CAPTION, MUTED, ha="center")
-    page.text(_GAP, _TERMS_TOP - 28, shown.headline, CAPTION + 1, weight="bold")
+    page.text(_GAP, _TERMS_TOP - 28, shown.proposed, CAPTION + 1, weight="bold")
     column = (_WIDTH - 2 * _GAP + 48) / 3
     rows = math.ceil(len(shown.terms) / 3)
     for index, (term, value) in enumerate(shown.terms.items()):

@@ -18,8 +18,18 @@ from gns_studio.core.records import Table
 from gns_studio.errors import InputError
 from gns_studio.io.names import Distinct
 from gns_studio.io.outputs import NameTaken, check_not_read
-from gns_studio.io.sessions.items import Character, Classification, Experiment, Item, Samples, Specimen, as_name
+from gns_studio.io.sessions.items import (
+    Character,
+    Classification,
+    Experiment,
+    Item,
+    Provenance,
+    Samples,
+    Specimen,
+    as_name,
+)
 from gns_studio.plot import tables
+from gns_studio.plot.answers import Answer
 from gns_studio.plot.products import MAX_CELLS, MAX_CHAIN_STEPS, Focus, Product
 from gns_studio.plot.subjects import Cell, Reading, Subject, concepts_of, picked, reading_of, subjects_of
 from gns_studio.settings import check_range
@@ -158,13 +168,26 @@ def export(
     None may be among the files that were `read`.
     """
     _check_destination(product, path)
-
     with _naming(path):
         files = plan(items, product, path.suffix.lower(), focus)
     yield None
     targets = dict(zip(_targets(path, files), files, strict=True))
     check_not_read(targets, read)
     yield from write(targets, path, overwrite)
+
+
+def export_answers(
+    item: Character,
+    answers: Sequence[Answer],
+    made: Sequence[Provenance],
+    path: Path,
+    read: Iterable[Path],
+    overwrite: bool,
+) -> Generator[Path | None, None, None]:
+    check_not_read([path], read)
+    yield from write(
+        {path: Planned(plot.stills.answers_figure(item, answers, made, path.suffix.lower()))}, path, overwrite
+    )
 
 
 def write(files: Mapping[Path, Planned], given: Path, overwrite: bool = False) -> Generator[Path | None, None, None]:

@@ -179,12 +179,8 @@ def parse_title(result: ParseResult, parse: Parse, by_parts: bool = False) -> st
     return f"Parse {result.parses.index(parse) + 1}"
 
 
-def agreement_text(result: ParseResult, drawn: Sequence[Points], by_parts: bool = False) -> str:
-    """The best parts need not hold the best parse, since their weight may be spread over many orders."""
-    subject, best = "The best parse has", result.parses[0]
-    if by_parts and result.parts:
-        subject, best = "The best parts have", result.parts[0].orders[0]
-    sentence = f"{subject} {_AGREEMENTS[best.outline.agreement(Outline.of(drawn))]}."
+def agreement_text(result: ParseResult, drawn: Sequence[Points]) -> str:
+    sentence = f"The best parse has {_AGREEMENTS[result.parses[0].outline.agreement(Outline.of(drawn))]}."
     if result.drawn:
         return f"{sentence} The drawn way has {percent_text(result.drawn.weight)} of the weight."
     return sentence + " The drawn way does not follow the skeleton of the ink." * (result.space is not None)

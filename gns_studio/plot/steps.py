@@ -7,7 +7,7 @@ from gns_studio.inference.mcmc.run import Record, Run
 from gns_studio.inference.move_kinds import label_of, restructures
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.scene import Scene
-from gns_studio.plot.words import JOINT, NO_VALUE, adding_up, change_text, difference, percent_text
+from gns_studio.plot.words import JOINT, NO_VALUE, adding_up, change_text, difference, folded, percent_text
 
 TERMS = {
     **{
@@ -15,11 +15,24 @@ TERMS = {
         for name, (title, tip) in JOINT.items()
     },
     "choice": ("Move odds", "Log chance of proposing the way back, less that of this proposal"),
-    "tie": ("Walk fit", "The change in how far the control points stray from their walks' fits"),
-    "shapes": ("Draws", "Log density of drawing the control points that are given up, less that of those drawn"),
     "total": ("Log ratio", "The sum of the terms, in nats. The move is accepted with chance min(1, exp(log ratio))"),
 }
-"""The title and the meaning of each, by its name in files. Only sessions up to format 3 have "tie" and "shapes"."""
+"""The title and the meaning of each, by its name in files."""
+_REASONS = {
+    "prior": ("the prior finds it less likely", "the prior finds it likelier"),
+    "image": ("it fits the ink worse", "it fits the ink better"),
+    "habit": ("people draw it so less often", "people draw it so more often"),
+    "choice": ("the way back would seldom be proposed", "the way back is easily proposed"),
+}
+"""What a term says against a proposal, and for it."""
+_TRIED = {
+    "regrow": "Draw the rest again",
+    "split": "Split a stroke",
+    "merge": "Join two strokes",
+    "reverse": "Reverse a stroke",
+    "reorder": "Move a stroke in the order",
+}
+_TRIED_ON_DOODLES = {"regrow": "Name its strokes again", "split": "Split a part", "merge": "Join two parts"}
 _MOST_NAMED = 4
 
 
@@ -32,9 +45,11 @@ class ShownStep:
     """None at a chain's start, and where the move was impossible."""
     verdict: str
     """Empty without a proposal."""
-    headline: str
+    proposed: str
+    why: str
+    """What came of it, in a sentence."""
     terms: dict[str, str]
-    """The value of each of `TERMS` that the run has."""
+    """The value of each of `TERMS`."""
 
 
 def shown_step(scene: Scene, run: Run, step: int, chain: int) -> ShownStep:
@@ -46,12 +61,28 @@ def shown_step(scene: Scene, run: Run, step: int, chain: int) -> ShownStep:
         return replace(scene.parse(tuple(map(run.stroke, rows))), faded=faded, hollow=hollow)
 
     if record.ratio is None:
-        headline = words if step == 0 else f"{words}: impossible, so rejected"
-        return ShownStep(side(record.before, taken), None, "", headline, dict.fromkeys((*run.terms, "total"), NO_VALUE))
-    verdict, total = "accepted" if record.accepted else "rejected", sum(record.ratio.values())
-    headline = f"{words}: {verdict} (chance {percent_text(math.exp(min(total, 0)))})"
-    terms = {name: change_text(value) for name, value in (adding_up(record.ratio) | {"total": total}).items()}
-    return ShownStep(side(record.before, taken), side(record.proposal, made, hollow=True), verdict, headline, terms)
+        why = "That is impossible here, so the chain stays." * bool(step)
+        return ShownStep(side(record.before, taken), None, "", words, why, dict.fromkeys(TERMS, NO_VALUE))
+    ratio, verdict = folded(record.ratio), "accepted" if record.accepted else "rejected"
+    why = (
+        _why(ratio, record.accepted)
+        if record.proposal != record.before
+        else "It came out the same, so the chain stays."
+    )
+    terms = {name: change_text(value) for name, value in (adding_up(ratio) | {"total": sum(ratio.values())}).items()}
+    return ShownStep(side(record.before, taken), side(record.proposal, made, hollow=True), verdict, words, why, terms)
+
+
+def _why(ratio: dict[str, float], accepted: bool) -> str:
+    """By the term that pulls hardest in the direction of the sum."""
+    total = sum(ratio.values())
+    reason = _REASONS[(max if total >= 0 else min)(ratio, key=ratio.__getitem__)][total >= 0]
+    if total >= 0:
+        return f"Accepted, chiefly because {reason}."
+    chance = percent_text(math.exp(total))
+    if accepted:
+        return f"Accepted, on a chance of {chance}, although {reason}."
+    return f"Rejected: its chance was {chance}, chiefly because {reason}."
 
 
 def describe(record: Record) -> tuple[str, list[int], list[int]]:
@@ -59,30 +90,33 @@ def describe(record: Record) -> tuple[str, list[int], list[int]]:
     before, proposal = record.before, record.proposal
     if record.move is None:
         return "The chain starts here", [], []
-    label = label_of(record.move)
     if not proposal or proposal == before:
-        return label + ", to the same program" * bool(proposal), [], []
+        return _TRIED.get(record.move, label_of(record.move)), [], []
     taken = [index for index, row in enumerate(before) if row not in proposal]
     made = [index for index, row in enumerate(proposal) if row not in before]
     if record.move == "reorder":
         moved = max(before, key=lambda row: abs(before.index(row) - proposal.index(row)))
         old, new = before.index(moved), proposal.index(moved)
-        return f"Reorder stroke {old + 1} to place {new + 1}", [old], [new]
+        return f"Move stroke {old + 1} to place {new + 1}", [old], [new]
     if not taken:
         shifted = [index for index, row in enumerate(before) if row != proposal[index]]
-        return f"{label}, to another order", shifted, shifted
+        return "Draw the same strokes in another order", shifted, shifted
     if not restructures(record.move):
-        return f"{label} stroke {taken[0] + 1}", taken, made
-    return f"{label}, {_named(taken)} \N{RIGHTWARDS ARROW} {_named(made)}", taken, made
+        return f"{label_of(record.move)} stroke {taken[0] + 1}", taken, made
+    verb, into = {"split": ("Split", "into"), "merge": ("Join", "into")}.get(record.move, ("Redraw", "as"))
+    return f"{verb} {_named(taken)} {into} {_named(made)}", taken, made
 
 
 def _renaming(run: Run, record: Record) -> tuple[str, list[int], list[int]]:
     """As `describe`, for a doodle."""
     if not (record.move and record.proposal) or record.proposal == record.before:
-        return describe(record)
+        return _TRIED_ON_DOODLES.get(record.move or "", "The chain starts here"), [], []
     words, changed = difference(*([run.named[row].label for row in rows] for rows in (record.before, record.proposal)))
-    return f"{label_of(record.move)}, {words}", changed, changed
+    return f"Read it again: {words}", changed, changed
 
 
 def _named(indices: list[int]) -> str:
-    return "+".join(str(index + 1) for index in indices) if len(indices) <= _MOST_NAMED else f"{len(indices)} strokes"
+    if not 0 < len(indices) <= _MOST_NAMED:
+        return f"{len(indices)} strokes"
+    *others, last = (str(index + 1) for index in indices)
+    return f"strokes {', '.join(others)} and {last}" if others else f"stroke {last}"

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 
 from gns_studio.core.parts import labels_of
-from gns_studio.io.sessions.items import Character, Classification, Samples, Specimen
+from gns_studio.io.sessions.items import Character, Classification, Provenance, Samples, Specimen
+from gns_studio.plot.answers import CELLS, QUESTIONS, Answer
 from gns_studio.plot.marks import MUTED, RULE, Square, draw_ink, draw_picture
 from gns_studio.plot.page import CAPTION, INCH, LINE, Page, styled
 from gns_studio.plot.picture import Picture, View
 from gns_studio.plot.products import MAX_CELLS, Focus
-from gns_studio.plot.scene import Bending, original_of, thumbnail
+from gns_studio.plot.scene import Bending, original_of, scene_of, thumbnail
 from gns_studio.plot.subjects import Cell, Reading, Subject, about, reading_of, subjects_of
 from gns_studio.plot.words import nats_text, percent_text, strokes_text, what_text
 
@@ -117,6 +118,29 @@ def ranking_figure(item: Classification, query: Specimen, suffix: str) -> Iterat
             Bending(query.glyph, match.fit).draw(page, square._replace(y=square.y + side + 2 * LINE))
         yield b""
     yield page.saved(suffix, about(item.provenances, score=item.score.value))
+
+
+@styled
+def answers_figure(
+    item: Character, answers: Sequence[Answer], made: Sequence[Provenance], suffix: str
+) -> Iterator[bytes]:
+    """The concept in a box, beside the four questions and their answers."""
+    side = FULL_WIDTH / (CELLS + 2)
+    pitch, left = side + 4.4 * LINE, 2 * side
+    page, original = Page(FULL_WIDTH, len(answers) * pitch), Square(_MARGIN, 2 * _MARGIN, left - 5 * _MARGIN)
+    page.boxes([(*original, original.side)], edge=RULE)
+    draw_ink(page, original, Picture(scene_of(item).ink))
+    page.captions(original._replace(y=original.y + _MARGIN), item.name)
+    for row, (question, answer) in enumerate(zip(QUESTIONS, answers, strict=True)):
+        top, room = row * pitch + _MARGIN, FULL_WIDTH - left
+        page.text(left, top + LINE, question, 1.2 * CAPTION, weight="bold")
+        page.text(left, top + 2 * LINE, answer.sentence, CAPTION, MUTED, room)
+        for column, cell in enumerate(answer.cells):
+            square = Square(left + column * side, top + 2.2 * LINE, side)
+            (draw_ink if cell.plain else draw_picture)(page, square, cell.picture)
+            page.captions(square, *filter(None, ("" if cell.weight is None else percent_text(cell.weight), cell.note)))
+        yield b""
+    yield page.saved(suffix, about(made))
 
 
 def draw_heading(page: Page, name: str) -> None:

@@ -16,10 +16,10 @@ from gns_studio.plot.marks import TEXT, Square, Surface, draw_controls, draw_fra
 from gns_studio.plot.picture import DENSITY_COLOUR, Picture, View
 from gns_studio.plot.words import NO_VALUE, nats_text, percent_text
 
-FACTS = ("Log probability", "Sum so far", "Surprise", "p(end of stroke)", "p(stop)")
+FACTS = ("Log probability", "Log prior so far", "Surprise", "p(end of stroke)", "p(stop)")
 STRIP, STRIP_MARGIN = 70, 10
 """The height of the strip of surprises, and the room at each end of its bars."""
-_MARGIN = 5.0
+_MARGIN = 10.0
 _GRID = 220
 _FULL_SURPRISE = 5.0
 """Nats in a full bar, unless some choice was more surprising still."""
@@ -63,8 +63,8 @@ class Story:
 
     @cached_property
     def view(self) -> View:
-        """The model's frame, and more if the character leaves it."""
-        reach = np.abs(np.concatenate([stroke.controls for stroke in self.trace.strokes]) - self.frame.centre).max()
+        """The model's frame, and more if the ink leaves it. Futures then share it, and a click keeps its place."""
+        reach = np.abs(np.concatenate(self.curves) - self.frame.centre).max()
         return replace(View.of(self.frame), side=2 * (max(float(reach), self.frame.size / 2) + _MARGIN))
 
     @cached_property

@@ -3,9 +3,10 @@
 import codecs
 import csv
 import io
+import json
 import shlex
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 from typing import TypeAlias
 
@@ -37,6 +38,13 @@ def csv_of(rows: Iterable[Sequence[object]], marked: bool = True) -> Iterator[by
         text = io.StringIO()
         csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([map(_cell, row) for row in part] if marked else part)
         yield text.getvalue().encode(errors="replace")
+
+
+def csv_of_dicts(rows: Sequence[Mapping[str, object]]) -> Iterator[bytes]:
+    """A list is one cell, in JSON."""
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    cells = ([json.dumps(cell) if isinstance(cell, list) else cell for cell in map(row.get, columns)] for row in rows)
+    return csv_of([columns, *cells])
 
 
 def result_rows(entries: Sequence[Character | Reading | Cell]) -> _Rows:

@@ -12,15 +12,19 @@ from gns_studio.inference.mcmc.diagnostics import Diagnosis
 
 NO_VALUE = "\N{EN DASH}"
 JOINT = {
-    "prior": ("Prior", "How likely the model is to invent these parts, in this order"),
-    "image": ("Ink", "How well they explain the ink"),
+    "prior": ("Prior", "How likely the model is to invent these parts, in this order, as calibration tempers it"),
+    "image": ("Likelihood", "How well they explain the ink"),
     "habit": ("Habit", "How like a person it is to draw or to name this ink in this way, by the learned proposal"),
-    "volume": ("Volume", "The room that the control points have to move"),
-    "strokes": ("Strokes", "A fitted constant for each stroke"),
-    "points": ("Points", "A fitted constant for each control point"),
-    "junctions": ("Junctions", "How often people join, lift and retrace like this at such junctions"),
 }
-"""The title and the meaning of each term of a log joint. The last four are only in sessions of format 3 or earlier."""
+"""The title and the meaning of each term of a log joint."""
+_WITHIN = dict.fromkeys(("volume", "strokes", "points", "tie"), "prior") | {"junctions": "habit", "shapes": "choice"}
+"""Sessions of format 3 or earlier have more terms. Each is shown within the one that has taken its place."""
+
+
+def folded(terms: Mapping[str, float]) -> dict[str, float]:
+    """Those of a log joint or of an acceptance ratio, by the names that they are shown under."""
+    names = (name for name in (*JOINT, "choice") if name in JOINT or name in terms)
+    return {name: sum(value for own, value in terms.items() if _WITHIN.get(own, own) == name) for name in names}
 
 
 def counted(count: int, thing: str) -> str:

@@ -6,11 +6,15 @@ from tests.support import TEE, line
 
 
 def test_a_new_stroke_keeps_its_times_unless_the_others_have_none():
-    times = np.arange(len(TEE[0]), dtype=float)
-    assert [len(each) for each in with_stroke(with_stroke(None, TEE[0], times), TEE[0], times).times] == [
-        len(times)
-    ] * 2
-    assert with_stroke(Drawing(TEE), TEE[0], times).times is None
+    stroke = Drawing(TEE[:1], [times := np.arange(len(TEE[0]), dtype=float)])
+    assert [len(each) for each in with_stroke(with_stroke(None, stroke), stroke).times] == [len(times)] * 2
+    assert with_stroke(Drawing(TEE), stroke).times is None
+
+
+def test_a_mouse_has_no_pressure_unless_a_pen_has_drawn_too():
+    mouse, pen = Drawing([[(1, 2)]]), Drawing([[(3, 4)]], pressures=[np.array([0.3])])
+    assert with_stroke(mouse, mouse).pressures == ()
+    assert np.concatenate(with_stroke(with_stroke(mouse, pen), mouse).pressures).tolist() == [1, 0.3, 1]
 
 
 def test_a_character_that_leaves_the_page_is_shrunk_onto_it():

@@ -32,6 +32,12 @@ def test_no_commands_help_waits_for_a_slow_import():
     assert "numpy" in loaded and not loaded & {"torch", "numba", "scipy", "skimage", "matplotlib", "h5py", "PySide6"}
 
 
+def test_parsing_a_character_and_running_its_chains_need_no_torch(tmp_path):
+    (tmp_path / "tee.png").write_bytes(png(TEE))
+    loaded = imported_by(f"parse {tmp_path.as_posix()}/tee.png --chains 2 --steps 5")
+    assert "numba" in loaded and "torch" not in loaded
+
+
 @pytest.fixture
 def launch(tmp_path, monkeypatch):
     """Imports a kernel afresh, calls it, and gives the notice."""

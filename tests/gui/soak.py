@@ -1,6 +1,7 @@
 """Seeded random actions on the real window: `python -m tests.gui.soak [ACTIONS] [SEED]`.
 
-The seed fixes the choices. What they fall on also depends on how far the engine has got.
+The seed fixes the choices. What they fall on also depends on how far the engine has got. Work may leave the session only
+by a step that Undo takes back, or after a save or Discard; and what is saved must read back the same.
 """
 
 import faulthandler
@@ -16,10 +17,9 @@ import time
 import traceback
 from collections import Counter
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import psutil
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
@@ -40,8 +40,11 @@ from PySide6.QtWidgets import (
 
 from gns_studio.errors import DataError
 from gns_studio.gui.canvas import Canvas
+from gns_studio.gui.collect.booth import Booth
 from gns_studio.gui.painting import Sheet
 from gns_studio.gui.preferences import remember
+from gns_studio.io.sessions.storage import read_session, write_session
+from tests.sessions import assert_same
 from tests.support import CROSS, LOLLIPOP, TEE, png, write_omniglot
 
 LEFT = Qt.MouseButton.LeftButton
@@ -61,6 +64,8 @@ WEIGHTS = {
     "save": 2,
     "reopen": 1,
     "wait": 4,
+    "collect": 1,
+    "compare": 1,
 }
 CHECKS = 10
 
@@ -73,6 +78,27 @@ class Soak:
             (folder / f"{name}.png").write_bytes(png(paths))
         write_omniglot(folder, "background", ["Alpha", "Greek"])
         remember("omniglot", str(folder))
+        self.edits, self.at_risk, self.discarded = window.document.edits, False, False
+        window.document.watch(self.check_losses)
+
+    def check_losses(self, event):
+        document = self.window.document
+        if event.reset:
+            assert self.discarded or not self.at_risk, "Unsaved work was dropped without a question."
+        elif not all(map(document.is_unasked, event.removed)):
+            assert document.edits > self.edits, "An item went by no step that can be undone."
+        self.edits = document.edits
+
+    def compare(self):
+        items, shown = self.window.document.snapshot()
+        write_session(self.folder / "compared.hdf5", items, shown)
+        assert_same(read_session(self.folder / "compared.hdf5").items, items)
+
+    def collect(self):
+        self.window.collect.trigger()
+        briefing = self.dialog()
+        briefing.code.setText(self.rng.choice("PQ"))
+        briefing.prompts.setPlainText(f"one\ntwo\n{self.folder / 'tee.png'}")
 
     def act(self, name=None):
         if name is None:
@@ -88,6 +114,7 @@ class Soak:
         """QTest.qWait holds the GIL, so the engine would stand still."""
         end = time.monotonic() + seconds
         while True:
+            self.at_risk = self.window.files.unsaved
             QApplication.processEvents()
             QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             if time.monotonic() >= end:
@@ -106,7 +133,12 @@ class Soak:
 
     def answer(self, dialog):
         if isinstance(dialog, QMessageBox):
-            self.rng.choice(dialog.buttons()).click()
+            choice, self.at_risk = self.rng.choice(dialog.buttons()), self.window.files.unsaved
+            self.discarded = choice.text() == "Discard"
+            choice.click()
+            self.discarded = False
+        elif isinstance(dialog, Booth) and dialog.canvas.isVisible() and self.rng.random() < 0.85:
+            self.rng.choice([partial(self.drag, dialog.canvas, 2), dialog.next.click, dialog.again.click])()
         elif isinstance(dialog, QFileDialog) and dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
             dialog.findChild(QLineEdit).setText(str(self.folder / f"file {len(self.trail)} {time.monotonic_ns()}"))
             dialog.accept()
@@ -135,12 +167,13 @@ class Soak:
     def draw(self):
         if not self.any(Canvas):
             self.window.tabs.setCurrentIndex(0)
+            self.window.parse_tab.views.setCurrentIndex(0)
         if canvas := self.any(Canvas):
             self.drag(canvas, self.rng.randrange(4))
 
     def switch(self):
         tabs = self.any(QTabWidget)
-        tabs.setCurrentIndex(self.rng.randrange(tabs.count()))
+        tabs.setCurrentIndex(self.rng.choice([index for index in range(tabs.count()) if tabs.isTabVisible(index)]))
         return tabs.tabText(tabs.currentIndex())
 
     def command(self):
@@ -205,6 +238,7 @@ class Soak:
     def resident(self):
         """In MB, with an empty session, so that what is left is not the user's work."""
         self.settle()
+        self.at_risk = False
         self.window.files._start_afresh()
         self.settle()
         gc.collect()

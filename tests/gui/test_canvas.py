@@ -17,8 +17,9 @@ def canvas(qtbot):
     canvas.resize(420, 420)
     canvas.show()
     qtbot.waitExposed(canvas)
-    canvas.strokes = []
-    canvas.pen_up.connect(lambda path, times: canvas.strokes.append((path + 0.5) * 4))
+    canvas.strokes, canvas.pressures = [], []
+    canvas.pen_up.connect(lambda stroke: canvas.strokes.append((stroke.paths[0] + 0.5) * 4))
+    canvas.pen_up.connect(lambda stroke: canvas.pressures.extend(stroke.pressures))
     return canvas
 
 
@@ -28,6 +29,7 @@ def test_only_the_left_button_draws_and_the_pen_stays_on_the_sheet(qtbot, canvas
     qtbot.mouseClick(canvas, RIGHT, pos=QPoint(40, 80))
     qtbot.mouseRelease(canvas, LEFT, pos=QPoint(900, 100))
     np.testing.assert_allclose(canvas.strokes, [[[40, 80], [420, 100]]])
+    assert not canvas.pressures
 
 
 def test_a_double_click_leaves_two_dots(canvas):
@@ -35,15 +37,17 @@ def test_a_double_click_leaves_two_dots(canvas):
     np.testing.assert_allclose(canvas.strokes, [[[40, 80]], [[40, 80]]])
 
 
-def test_a_pen_draws_between_pixels_and_its_events_are_taken(canvas):
+def test_a_pen_draws_between_pixels_with_its_pressure_and_its_events_are_taken(canvas):
     kinds = [(QEvent.Type.TabletPress, LEFT, LEFT), (QEvent.Type.TabletMove, NONE, LEFT)]
     kinds += [(QEvent.Type.TabletRelease, LEFT, NONE), (QEvent.Type.TabletMove, NONE, NONE)]
     for index, (kind, button, held) in enumerate(kinds):
         point, device = QPointF(40.25 + index, 80.5), QPointingDevice.primaryPointingDevice()
-        event = QTabletEvent(kind, device, point, point, 1, 0, 0, 0, 0, 0, Qt.KeyboardModifier.NoModifier, button, held)
+        keys, pressure = Qt.KeyboardModifier.NoModifier, 0.75 - index / 4
+        event = QTabletEvent(kind, device, point, point, pressure, 0, 0, 0, 0, 0, keys, button, held)
         QApplication.sendEvent(canvas, event)
         assert event.isAccepted()
     np.testing.assert_allclose(canvas.strokes, [[[40.25, 80.5], [41.25, 80.5], [42.25, 80.5]]])
+    np.testing.assert_allclose(canvas.pressures, [[0.75, 0.5, 0.25]])
 
 
 def test_one_finger_draws_and_a_second_leaves_no_ink(canvas):

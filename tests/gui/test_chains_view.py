@@ -1,16 +1,13 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
-from PySide6.QtWidgets import QLabel
 
-from gns_studio.gui.chains.step_panel import StepPanel
-from gns_studio.inference.move_kinds import EARLIER_RATIO, MOVES, ChainSettings, Move, label_of, restructures
-from gns_studio.io.sessions.storage import read_session
+from gns_studio.inference.mcmc.diagnostics import diagnosis_of
+from gns_studio.inference.move_kinds import MOVES, ChainSettings, Move, restructures
 from gns_studio.plot.picture import OUTCOME_COLOURS, chain_colour
-from gns_studio.plot.scene import scene_of
-from gns_studio.plot.steps import TERMS
 from gns_studio.settings import MAX_STEPS
 from tests.gui.support import LEFT, draw, pixels, screenshot
 from tests.support import BAR, coloured, run_chains
@@ -21,8 +18,9 @@ def start(qtbot, window):
     def started(steps):
         view = window.parse_tab.chains
         view.settings.steps.setValue(steps)
+        window.details.trigger()
         window.parse_tab.views.setCurrentWidget(view)
-        qtbot.waitUntil(lambda: bool(view.player.plots and view.player.run and view.player.run.length))
+        qtbot.waitUntil(lambda: bool(view.player.run and view.player.run.length))
         return view
 
     return started
@@ -36,14 +34,14 @@ def view(start, window, settle):
     return view
 
 
-def test_the_view_shows_the_run_of_the_command_line_with_its_plots_and_gallery(view, window, settle, model):
+def test_the_view_shows_the_run_of_the_command_line_with_its_plots(view, window, settle, model):
     expected = run_chains(model, window.parse_tab.shown.result, ChainSettings(), 200)
     assert view.player.run.steps.tobytes() == expected.steps.tobytes()
-    plots = screenshot(view.player.plots)
+    plots = screenshot(view.player.traces.plots)
     assert coloured(plots, chain_colour(0), 40).sum() > 100
     assert all(coloured(plots, colour).sum() > 50 for colour in OUTCOME_COLOURS.values())
     assert "R-hat" in view.figures.text() and view.verdict.text() == view.diagnosis.sentence
-    assert view.gallery.isVisible() and pixels(view.gallery.cards[0], 0).any()
+    assert all(name in view.player.traces.plots.moves.titleLabel.text for name in OUTCOME_COLOURS)
     assert not window.files.unsaved
     view.settings.steps.setValue(5)
     view.extend.trigger()
@@ -54,7 +52,7 @@ def test_the_view_shows_the_run_of_the_command_line_with_its_plots_and_gallery(v
 def test_the_view_fits_a_small_screen_and_gives_the_canvas_its_room_back(qtbot, start, window):
     tab, width = window.parse_tab, window.parse_tab.source.width()
     start(5)
-    qtbot.waitUntil(lambda: tab.source.width() < width)
+    assert not tab.source.isVisible() and not window.room.verticalScrollBar().isVisible()
     assert window.minimumSizeHint().width() <= 1280 and window.minimumSizeHint().height() <= 680
     tab.views.setCurrentIndex(0)
     qtbot.waitUntil(lambda: tab.source.width() == width)
@@ -65,54 +63,62 @@ def test_each_step_shows_its_move_terms_and_verdict(view, window):
     for step in range(1, 40):
         window.transport.commands["forward"].trigger()
         record = view.player.run.record(step, 0)
-        assert panel.headline.text().startswith(label_of(record.move))
+        assert panel.proposed.text() and panel.why.text()
         assert window.transport.caption.text() == f"Chain 1: step {step} of 200"
         if record.ratio:
             shown = [float(cell.text().replace("\N{MINUS SIGN}", "-")) for cell in panel.terms.values()]
             assert shown == pytest.approx([*record.ratio.values(), sum(record.ratio.values())], abs=0.101)
             assert shown[-1] == pytest.approx(sum(shown[:-1]))
             verdicts.add(verdict := "accepted" if record.accepted else "rejected")
-            assert verdict in panel.headline.text()
+            assert panel.why.text().lower().startswith(verdict if record.proposal != record.before else "it came out")
             assert coloured(screenshot(panel.proposal), OUTCOME_COLOURS[verdict])[:4].any()
     assert len(verdicts) == 2
 
 
-def test_playback_can_skip_to_what_matters(view):
-    player, run = view.player, view.player.run
-    player.next_accepted.trigger()
-    moved = np.array(
-        [[run.state(step + 1, chain) != run.state(step, chain) for chain in range(4)] for step in range(200)]
-    )
-    assert view.playhead.position == 1 + moved[:, 0].argmax()
-    restructured = moved & np.array(list(map(restructures, MOVES)))[run.steps["move"][1:]]
-    chain = int(restructured.sum(0).argmax())
-    player.go_to(0, chain)
-    player.next_structure.trigger()
-    assert view.playhead.position == 1 + restructured[:, chain].argmax()
-    player.best.trigger()
+def test_the_map_has_a_tile_as_large_as_each_weight_and_the_visits_come_to_the_runs_own(view, window):
+    shown, result, run = view.player.map, window.parse_tab.shown.result, view.player.run
+    weights = [each.weight for each in result.parts[:2]]
+    areas = np.array([tile.width() * tile.height() for tile in shown.tiles])
+    assert shown.groups == [[0], [1], [2, 3, 4, 5]] and areas[:2] / areas.sum() == pytest.approx(weights)
+    assert list(shown.places) == [0, 1, 2, 3]
+    image = screenshot(shown)
+    for chain, tile in enumerate([*shown.tiles, shown.tiles[-1]]):
+        assert coloured(image.crop(tile.toRect().getCoords()), chain_colour(chain)).sum() > 50
+    for step in (50, run.length):
+        view.playhead.seek(step)
+        stopped = diagnosis_of(result, replace(run, steps=run.steps[: step + 1]))
+        assert shown.visits[:2] == pytest.approx([each.share for each in stopped.parts[:2]])
+
+
+def test_a_leap_goes_to_the_next_change_of_strokes(view, window):
+    run = view.player.run
+    moved = [run.state(step + 1, 1) != run.state(step, 1) for step in range(200)]
+    view.player.go_to(0, 1)
+    window.transport.commands["leap"].trigger()
     assert (
-        run.steps["log_joint"][int(view.playhead.position), player.chain.currentIndex()] == run.steps["log_joint"].max()
+        view.playhead.position
+        == 1 + (moved & np.array(list(map(restructures, MOVES)))[run.steps["move"][1:, 1]]).argmax()
     )
 
 
-def test_a_click_on_a_plot_or_a_program_goes_there_and_the_cursor_follows(qtbot, view):
-    plots = view.player.plots
+def test_a_click_on_the_plot_or_a_tile_goes_there_and_the_cursor_follows(qtbot, view):
+    plots, shown = view.player.traces.plots, view.player.map
     plots.grab()
-    place = plots.traces[0].vb.mapViewToScene(QPointF(120, np.mean(plots.traces[0].viewRange()[1])))
+    place = plots.trace.vb.mapViewToScene(QPointF(120, np.mean(plots.trace.viewRange()[1])))
     qtbot.mouseClick(plots.viewport(), LEFT, pos=plots.mapFromScene(place))
-    assert view.playhead.position == pytest.approx(120, abs=1) and plots.cursors[0].value() == view.playhead.position
-    qtbot.mouseClick(view.gallery.cards[0], LEFT)
-    assert (view.playhead.position, view.player.chain.currentIndex()) == view.diagnosis.parts[0].at
+    assert view.playhead.position == pytest.approx(120, abs=1) and plots.cursor_line.value() == view.playhead.position
+    qtbot.mouseClick(shown, LEFT, pos=shown.tiles[1].center().toPoint())
+    assert view.playhead.position > 120 and shown.places[view.player.chain.currentIndex()] == 1
 
 
 def test_a_trace_shows_means_of_blocks_and_single_steps_when_zoomed_in(view):
-    plot, log_joints = view.player.plots.traces[0], view.player.run.steps["log_joint"][:, 1]
+    plot, log_joints = view.player.traces.plots.trace, view.player.run.steps["log_joint"][:, 1]
     steps, means = plot.listDataItems()[1].getData()
     assert "means of 5 steps" in plot.titleLabel.text and len(steps) == 40
     assert (steps[-1], means[-1]) == pytest.approx((198, log_joints[196:].mean()))
     plot.setXRange(100, 130, padding=0)
     steps, values = plot.listDataItems()[1].getData()
-    assert plot.titleLabel.text == "Log joint" and set(steps) >= set(range(100, 131))
+    assert "means" not in plot.titleLabel.text and set(steps) >= set(range(100, 131))
     np.testing.assert_array_equal(values, log_joints[steps.astype(int)])
 
 
@@ -158,9 +164,10 @@ def test_the_settings_reach_the_sampler(view, window, settle):
 def test_drawing_again_in_the_middle_of_a_run_leaves_nothing_of_it(qtbot, start, window, settle):
     view = start(MAX_STEPS)
     view.settings.steps.setValue(20)
+    window.parse_tab.new.trigger()
     draw(qtbot, window.parse_tab.source.canvas, BAR)
-    assert view.player.run is None and view.gallery.cards[0].picture is None and not view.verdict.text()
-    assert not pixels(view.player.panel, 0).any()
+    window.parse_tab.views.setCurrentWidget(view)
+    assert view.player.run is None and not view.verdict.text() and not pixels(view.player, 0).any()
     settle(window)
     assert view.player.run.length == 20 and len(view.diagnosis.programs[0].strokes) == 1
 
@@ -178,15 +185,15 @@ def test_other_tabs_work_during_a_run_and_closing_ends_it(qtbot, start, window):
     assert not window.engine.busy
 
 
-def test_a_run_from_an_early_session_shows_the_terms_that_it_has(qtbot):
-    tee = read_session(Path(__file__).parents[1] / "io" / "sessions" / "formats" / "1.h5").items[0]
-    qtbot.addWidget(panel := StepPanel())
-    panel.show()
-    panel.show_step(scene_of(tee), tee.runs[0].run, 40, 1)
-    assert list(panel.terms) == [*EARLIER_RATIO, "total"] and panel.terms["image"].text() == "\N{MINUS SIGN}2.0"
-    shown = [TERMS[name][0] for name in panel.terms] + [cell.text() for cell in panel.terms.values()]
-
-    def words():
-        return [each.text() for each in panel.findChildren(QLabel) if each.isVisible() and each is not panel.headline]
-
-    qtbot.waitUntil(lambda: sorted(words()) == sorted(shown))
+def test_a_run_from_an_early_session_shows_its_visits_and_its_terms_within_todays(without_model, settle):
+    window = without_model(Path(__file__).parents[1] / "io" / "sessions" / "formats" / "1.h5")
+    window.document.show(window.document.keys[0])
+    window.parse_tab.views.setCurrentWidget(view := window.parse_tab.chains)
+    settle(window)
+    view.runs.activated.emit(0)
+    settle(window)
+    view.player.go_to(40, 1)
+    shown = [float(cell.text().replace("\N{MINUS SIGN}", "-")) for cell in view.player.panel.terms.values()]
+    assert shown[1] == -2.0 and sum(shown[:-1]) == pytest.approx(shown[-1])
+    assert shown[-1] == pytest.approx(sum(view.player.run.record(40, 1).ratio.values()), abs=0.051)
+    assert view.player.map.visits[0] == view.diagnosis.programs[0].share and pixels(view.player.map, 0).any()

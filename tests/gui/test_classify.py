@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QInputDialog, QLineEdit
 
 from gns_studio.gui.dialogs import ListDialog
 from gns_studio.gui.preferences import remember
@@ -19,6 +20,12 @@ def pink(widget):
     return coloured(screenshot(widget), "#FAC2D6", 2).sum() > 100
 
 
+def name(qtbot, window, typed):
+    dialog = open_dialog(qtbot, window, QInputDialog)
+    qtbot.keyClicks(dialog.findChild(QLineEdit), typed)
+    dialog.accept()
+
+
 def test_a_drawn_query_is_ranked_explained_and_can_become_a_class(qtbot, tab, window, settle):
     assert len(tab.classes.labels) == 7 and not window.isWindowModified()
     draw(qtbot, tab.canvas, [ring()], scale=3)
@@ -36,13 +43,15 @@ def test_a_drawn_query_is_ranked_explained_and_can_become_a_class(qtbot, tab, wi
     settle(window)
     assert tab.verdict.text().startswith("Nothing fits well")
     tab.new_class.trigger()
+    name(qtbot, window, "Quick class")  # Its letters are the keys of commands.
     draw(qtbot, tab.canvas, CROSS, scale=2)
     settle(window)
-    assert tab.classes.labels[0] == "Class 1" and len(tab.editor.item.queries) == 2
-    for typed, name in (("Ring", "Class 1"), ("<b>Plus", "<b>Plus")):
-        tab.classes.item(0).setText(typed)
-        qtbot.waitUntil(window.notice.isVisible)
-        qtbot.waitUntil(lambda name=name: tab.classes.item(0).text() == tab.classes.labels[0] == name)
+    assert tab.classes.labels[0] == "Quick class" and len(tab.editor.item.queries) == 2
+    for typed, kept in (("Ring", "Quick class"), ("<b>Plus", "<b>Plus")):
+        tab.rename.trigger()
+        name(qtbot, window, typed)
+        settle(window)
+        assert tab.classes.item(0).text() == tab.classes.labels[0] == kept
         assert "'Ring' already" in window.notice.words.text()
     tab.remove_class.trigger()
     settle(window)
@@ -115,14 +124,3 @@ def test_exemplars_follow_the_variability_and_the_pin_and_can_be_replayed(qtbot,
     np.testing.assert_allclose(tab.character.exemplars.tokens[4].strokes[0].controls, pinned)
     view.grid.setCurrentRow(4)
     assert window.transport.caption.text().startswith("Exemplar 5, of the pinned") and pixels(view.replay, 0).any()
-
-
-def test_a_concept_shows_tokens_of_its_own_type(window, settle):
-    tab = window.imagine_tab
-    window.tabs.setCurrentWidget(tab)
-    settle(window)
-    tab.concepts.grid.setCurrentRow(5)
-    settle(window)
-    sizes = [len(stroke.controls) for stroke in tab.steps.story.trace.strokes]
-    assert [[len(s.controls) for s in token.strokes] for token in tab.tokens.shown.tokens] == [sizes] * 9
-    assert tab.concepts.item.exemplars.tokens[0].parse == 5 and not window.isWindowModified()

@@ -20,11 +20,11 @@ def traces(page):
 
 def test_named_parts_and_the_category_follow_the_pen_and_chains_step_through_them(qtbot, window, settle):
     tab = window.parse_tab
-    assert names(window) == []
+    assert names(window) == ["Pig"]
     draw(qtbot, tab.source.canvas, FACE.paths, scale=1)
     settle(window)
     assert [each.name for each in labels_of(tab.cards.chosen.strokes)] == ["outline", "eyes", "eyes", "nose", "mouth"]
-    assert tab.scores.categories.rows[0][0] == "face" and window.status.text().startswith("Face")
+    assert tab.scores.categories.rows[0][0] == "face" and tab.answers.rows[0].sentence.text().startswith("Face")
     assert pixels(tab.source.canvas, 3).any() and not pixels(tab.source.canvas, 4).any()
     tab.chains.settings.steps.setValue(20)
     tab.chains.run.trigger()
@@ -78,5 +78,8 @@ def test_a_session_of_both_domains_opens_under_either_model(open_window, settle,
             window.document.show(key)
             settle(window)
             assert not window.grab().isNull() and not window.notice.isVisible()
-    characters, doodles = (each for each in window.document.items.values() if each.kind == "concepts")
-    assert (characters.exemplars.provenance.frame.size, doodles.exemplars.provenance.frame.size) == (105, 256)
+    assert {
+        each.exemplars.provenance.frame.size
+        for each in window.document.items.values()
+        if each.kind == "character" and each.parsed
+    } == {105, 256}

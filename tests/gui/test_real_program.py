@@ -11,15 +11,15 @@ from PIL import ImageGrab
 
 from gns_studio.io.sessions.storage import read_session
 from gns_studio.paths import recovery_folder
-from gns_studio.plot.picture import OUTCOME_COLOURS
+from gns_studio.plot.picture import chain_colour
 from tests.support import PROGRAM, coloured, stroke_pixels
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
 QUESTION = "^GNS Studio$"
-BEST_PARSE = (372, 495, 542, 630)
+BEST_PARSE = (717, 87, 823, 200)
 """The first parse's card on a 1280x720 screen."""
-CANVAS = (190, 85, 545, 440)
-PLOTS = (1150, 130, 1280, 440)
+CANVAS = (190, 85, 495, 440)
+MAP = (190, 130, 780, 600)
 
 
 def headless():
@@ -130,8 +130,8 @@ def test_quit_during_a_run_of_chains(desktop):
     desktop.drag((360, 150), (360, 250), (360, 400))
     desktop.drag((240, 270), (360, 270), (480, 270))
     desktop.wait_for_strokes(BEST_PARSE, 2)
-    desktop.do("key", "ctrl+2")
-    desktop.wait_until(lambda screenshot: coloured(screenshot, OUTCOME_COLOURS["rejected"]).sum() > 200, PLOTS)
+    desktop.do("key", "1")
+    desktop.wait_until(lambda screenshot: coloured(screenshot, chain_colour(1)).sum() > 50, MAP)
     desktop.do("key", "F5")
     desktop.quit_and_discard()
 

@@ -36,7 +36,7 @@ def test_the_arrow_keys_step_through_the_choices_of_the_sampler(qtbot, tab, wind
         assert shows_density(steps.stage) == (choice.name in ("start", "offset"))
         assert (mind.attention.message is None) == (choice.name in ("end", "offset"))
         qtbot.keyClick(steps.stage, Qt.Key.Key_Right)
-    assert number(mind.facts["Sum so far"]) == pytest.approx(steps.story.trace.log_prior, abs=0.0051)
+    assert number(mind.facts["Log prior so far"]) == pytest.approx(steps.story.trace.log_prior, abs=0.0051)
     assert pixels(steps.stage, 1).any() and mind.memory.message is None and "%" in mind.facts["p(stop)"].text()
     qtbot.keyClick(steps.stage, Qt.Key.Key_Home)
     assert not pixels(steps.stage, 1).any()
@@ -46,7 +46,7 @@ def test_the_arrow_keys_step_through_the_choices_of_the_sampler(qtbot, tab, wind
     assert tab.playhead.playing
 
 
-def test_a_branch_keeps_the_past_and_a_click_steers(qtbot, tab, window, settle):
+def test_a_branch_keeps_the_past_and_the_ink_of_a_steered_stroke_starts_at_the_click(qtbot, tab, window, settle, model):
     first = tab.steps.story.trace.strokes[0]
     window.transport.commands["leap"].trigger()
     tab.branch.trigger()
@@ -56,8 +56,14 @@ def test_a_branch_keeps_the_past_and_a_click_steers(qtbot, tab, window, settle):
     assert all(np.array_equal(each[0].controls, first.controls) for each in strokes)
     qtbot.mouseClick(tab.steps.stage, LEFT, pos=tab.steps.stage.square.center().toPoint())
     settle(window)
-    for story in tab.futures.stories:
-        np.testing.assert_allclose(story.trace.strokes[1].controls[0], (52, 52), atol=1)
+    for _ in range(2):
+        for story in tab.futures.stories:
+            np.testing.assert_allclose(story.curves[1][0], (52, 52), atol=0.5)
+        assert len({story.curves[1].tobytes() for story in tab.futures.stories}) == len(strokes)
+        assert story.trace.log_prior == pytest.approx(model.prior.score([story.trace.strokes])[0], abs=0.01)
+        assert pixels(tab.steps.stage, 1).sum() > 200
+        tab.more.trigger()
+        settle(window)
 
 
 def test_completions_leave_the_users_stroke_exactly_where_it_is(qtbot, tab, window, settle):

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -8,16 +6,23 @@ from PySide6.QtWidgets import QAbstractSlider
 
 from gns_studio.gui.session import item_list
 from gns_studio.paths import SHIPPED_WEIGHTS
-from gns_studio.plot.scene import agreement_text
 from gns_studio.plot.subjects import reading_of
 from gns_studio.plot.words import NO_VALUE, percent_text
 from tests.gui.support import LEFT, draw, pixels
 from tests.support import TEE
 
 
-def test_the_first_screen_shows_a_parsed_example(window):
+@pytest.fixture
+def window(window):
+    window.parse_tab.views.setCurrentWidget(window.parse_tab.parts)
+    return window
+
+
+def test_the_example_is_parsed_and_the_list_counts_its_strokes_as_drawn(window):
     assert "GNS Studio" in window.windowTitle()
     assert all(pixels(card, 0).any() for card in window.parse_tab.cards.cards)
+    assert len(window.parse_tab.cards.best.strokes) == 2
+    assert item_list._summary(window.parse_tab.character) == "3 strokes"
 
 
 @pytest.mark.parametrize("points", [9, 10, 16])
@@ -29,20 +34,10 @@ def test_the_window_fits_a_720_pixel_screen_whatever_the_font(qapp, open_window,
         window.resize(1280, 650)  # A title bar and a task bar take the rest.
         settle(window)
         assert (window.width(), window.height()) == (1280, 650)
-        assert window.room.verticalScrollBar().isVisible() == (points > 10)
+        bars = window.room.verticalScrollBar(), window.room.horizontalScrollBar()
+        assert any(each.isVisible() for each in bars) == (points > 10)
     finally:
         qapp.setFont(usual)
-
-
-def test_the_list_and_the_status_speak_of_the_first_card_when_the_best_parse_has_other_parts(items):
-    result = items[0].parsed.result
-    other = next(each for each in result.parts if len(each.strokes) != len(result.parses[0].strokes))
-    result = replace(result, parts=(other,))
-    item = replace(items[0], parsed=replace(items[0].parsed, result=result), runs=(), pinned=None)
-    drawn = [stroke.curve for stroke in other.strokes]
-    assert item_list._summary(item).startswith(f"{len(other.strokes)} stroke")
-    assert agreement_text(result, drawn, by_parts=True).startswith("The best parts have the strokes, order and")
-    assert agreement_text(result, drawn).startswith("The best parse has another number")
 
 
 def test_a_small_drawing_in_a_corner_is_parsed_where_it_lies(qtbot, window, settle):
@@ -51,7 +46,7 @@ def test_a_small_drawing_in_a_corner_is_parsed_where_it_lies(qtbot, window, sett
     assert tab.shown is None and not pixels(tab.cards.cards[0], 0).any()
     settle(window)
     assert len(tab.character.drawing.paths) == 2
-    assert "program" in tab.shown.agreements.values() and "really drawn" in window.status.text()
+    assert "program" in tab.shown.agreements.values() and "how it was drawn" in tab.answers.rows[0].sentence.text()
     assert all(pixels(card, stroke).any() for card in (tab.cards.drawn, tab.cards.cards[0]) for stroke in (0, 1))
     rows, columns = np.nonzero(pixels(tab.source.canvas, 0) | pixels(tab.source.canvas, 1))
     np.testing.assert_allclose([columns.min(), columns.max(), rows.min(), rows.max()], [22, 82, 24, 84], atol=5)
@@ -96,19 +91,19 @@ def test_one_switch_gives_the_plain_posterior(window, settle):
         assert tab.scores.terms.cells["habit"][0].text() == "0.0"
 
 
-def test_the_terms_add_up_to_each_cards_weight_and_compare_with_the_first_card(window):
+def test_the_terms_add_up_to_each_cards_log_joint_and_compare_with_the_first_card(window):
     tab, parts = window.parse_tab, window.parse_tab.shown.result.parts
 
     def column(index, *names):
         return [float(tab.scores.terms.cells[name][index].text().replace("\N{MINUS SIGN}", "-")) for name in names]
 
-    assert tab.cards.chosen.title == "Parts 1" and tab.scores.terms.cells["total"][1].text() == NO_VALUE
-    for card, each in list(zip(tab.cards.cards, parts, strict=True))[1:]:
+    assert tab.cards.chosen.title == "Parts 1" and tab.scores.terms.cells["joint"][1].text() == NO_VALUE
+    first, *joints = (sum(each.orders[0].terms[:3]) for each in parts)
+    for card, joint in zip(tab.cards.cards[1:], joints, strict=True):
         card.click()
-        assert column(1, "total") == pytest.approx([np.log(each.weight / parts[0].weight)], abs=0.101)
-        for index in (0, 1):
+        for index, expected in enumerate((joint, joint - first)):
+            assert column(index, "joint") == pytest.approx([expected], abs=0.101)
             assert column(index, "joint") == pytest.approx([sum(column(index, "prior", "image", "habit"))])
-            assert column(index, "total") == pytest.approx([sum(column(index, "joint", "lookalikes", "orders"))])
 
 
 def test_cards_show_parts_and_open_to_their_orders(qtbot, window):
@@ -175,6 +170,7 @@ def test_a_change_of_view_leaves_the_keys_with_the_view(qtbot, without_model, sa
     parse = window.parse_tab
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)
+    window.details.trigger()
     parse.views.setCurrentWidget(parse.edit)
     parse.edit.editor.setFocus()
     parse.views.setCurrentWidget(parse.chains)

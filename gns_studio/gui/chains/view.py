@@ -2,44 +2,52 @@
 
 import time
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QHideEvent, QShowEvent
+import numpy as np
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from gns_studio import api
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.errors import InputError
-from gns_studio.gui.chains.gallery import Gallery
-from gns_studio.gui.chains.player import NO_RUN, Player
+from gns_studio.gui.chains.player import Player
 from gns_studio.gui.chains.settings_bar import SettingsBar
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench
-from gns_studio.gui.widgets import UNPARSED_YET, action, button, column, combo, described, enable_unless, readout, row
-from gns_studio.inference.mcmc.diagnostics import Diagnosis, Visited
+from gns_studio.gui.widgets import (
+    UNPARSED_YET,
+    action,
+    button,
+    column,
+    combo,
+    described,
+    detail,
+    enable_unless,
+    holding,
+    readout,
+    row,
+)
+from gns_studio.inference.mcmc.diagnostics import Diagnosis, Whereabouts
 from gns_studio.inference.move_kinds import ChainSettings
 from gns_studio.io.sessions.items import ChainRun
 from gns_studio.model.prior import Type
-from gns_studio.plot.picture import Picture
 from gns_studio.plot.scene import ShownParses
 from gns_studio.plot.words import mixing_text
 
-_FIGURES_TIP = (
-    "R-hat compares the spread between chains with that within them: near 1 they agree. "
-    "ESS is how many independent samples the run is worth. Both leave out the warm-up, and are undefined for a "
-    "trace that never changes."
-)
-_REDRAW_SECONDS, _DIAGNOSE_SECONDS = 0.4, 2.0
+_REDRAW_SECONDS, _DIAGNOSE_SECONDS = 0.4, 4.0
 _STEPS_A_SECOND_OF_WAIT = 20_000
 """Redrawing and diagnosing cost more as a run grows, so they come less often."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Diagnosed:
-    diagnosis: Diagnosis
-    cards: list[tuple[Visited, Picture]]
-    """Its parts or, in a run from before there were any, its programs."""
+NO_RUN = "There is no run yet."
+
+
+class _SoFar(NamedTuple):
+    chains: ChainRun
+    ways: np.ndarray | None
+    """As `Whereabouts` gives them."""
 
 
 class ChainsView(QWidget):
@@ -57,14 +65,10 @@ class ChainsView(QWidget):
         self._asked = True
         """A run that started because the view was opened is no reason to save."""
         self.diagnosis: Diagnosis | None = None
-        self.settings, self.player, self.gallery = SettingsBar(), Player(), Gallery()
-        self.playhead = self.player.playhead
-        self.gallery.chosen.connect(self.player.go_to)
-        self.figures, self.verdict = readout(_FIGURES_TIP, bold=True, lines=2), readout(_FIGURES_TIP, lines=3)
-        self.player.beneath_plots.addLayout(column(self.figures, self.verdict, spacing=2))
+        self.settings, self.player, self.verdict = SettingsBar(), Player(), readout()
+        self.playhead, self.figures = self.player.playhead, self.player.traces.figures
         self._progress = described(QProgressBar(textVisible=False), "Progress of the run")
-        self._progress.setFixedHeight(10)
-        self._progress.setMinimumWidth(30)
+        self._progress.setFixedSize(60, 10)
         self.runs = combo("Run", "This character's runs")
         self.runs.setPlaceholderText("Run")
         self.runs.activated.connect(lambda index: self._show_run(self._listed[index]))
@@ -74,8 +78,8 @@ class ChainsView(QWidget):
         self.extend = action(self, "&Extend", self._extend, "Ctrl+E", "Add steps to this run, with its own settings")
         self.delete = action(self, "&Delete Run", self._delete)
         self.commands = [self.run, self.stop, self.extend, self.delete]
-        top = row(self.settings, (self._progress, 1), *map(button, self.commands[:3]), self.runs, spacing=4)
-        self.setLayout(column(top, (self.player, 1)))
+        top = row((self.verdict, 1), self._progress, *map(button, self.commands[:3]), spacing=4)
+        self.setLayout(column(top, detail(holding(row(self.settings, 1, self.runs))), (self.player, 1)))
         document.watch(self._on_event)
 
     @property
@@ -109,12 +113,7 @@ class ChainsView(QWidget):
         self._submit(chosen, start or (character.pinned.program.strokes if character.pinned else ()))
 
     def showEvent(self, event: QShowEvent) -> None:
-        QTimer.singleShot(0, self, self.player.add_plots)
-        self.player.enable()
         self._begin()
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self.player.enable()
 
     def _begin(self) -> None:
         if self.isVisible() and not self._begun:
@@ -146,7 +145,6 @@ class ChainsView(QWidget):
         self._engine.cancel(Lane.CHAINS)
         self._kept, self.diagnosis = kept, None
         self.player.clear(message)
-        self.gallery.show_programs(())
         self.figures.clear()
         self.verdict.clear()
         self._progress.reset()
@@ -157,13 +155,13 @@ class ChainsView(QWidget):
         self._forget("Press Run to start chains.", chains)
         if chains and self._shown:
             self.settings.show_settings(chains.settings)
-            self.player.show_run(self._shown.scene, chains.run, chains.run.length)
             self._diagnose(keep=False)
 
     def _diagnose(self, keep: bool) -> None:
         assert self._shown and self._kept
-        work = partial(_diagnosis, self._shown, self._kept)
-        self._engine.submit(Lane.CHAINS, Job(work, self._on_record if keep else self._show_diagnosis, self._on_end))
+        self._progress.setRange(0, self._kept.run.length)
+        work = partial(_looked_over, self._shown, self._kept)
+        self._engine.submit(Lane.CHAINS, Job(work, self._on_record if keep else self._show, self._on_end))
         self._enable()
 
     def _submit(self, chosen: ChainSettings, start: Type) -> None:
@@ -171,7 +169,7 @@ class ChainsView(QWidget):
         steps, done = self.settings.steps.value(), self._kept.run.length if self._kept else 0
         work = partial(_sample, self._shown, chosen, steps, start, self._kept)
         self._engine.submit(Lane.CHAINS, Job(work, self._on_record, self._on_end))
-        self._progress.setRange(done, done + steps)
+        self._progress.setRange(0, done + steps)
         self._running = self._asked = True
         self._enable()
 
@@ -182,7 +180,6 @@ class ChainsView(QWidget):
     def _stop(self) -> None:
         self._engine.cancel(Lane.CHAINS)
         if self._shown and self._kept:
-            self.player.show_run(self._shown.scene, self._kept.run, self._kept.run.length)
             self._diagnose(keep=True)
         else:
             self.player.clear("Stopped before the first step. Press Run to start again.")
@@ -191,17 +188,13 @@ class ChainsView(QWidget):
         assert self._key is not None
         self._document.remove_run(self._key, self.runs.currentIndex())
 
-    def _on_record(self, record: ChainRun | _Diagnosed) -> None:
-        assert self._shown
-        if isinstance(record, _Diagnosed):
-            self._show_diagnosis(record)
+    def _on_record(self, record: _SoFar | Diagnosis) -> None:
+        self._show(record)
+        if isinstance(record, Diagnosis):
             if self._kept and not self._unfinished():
-                self._keep(replace(self._kept, diagnosis=record.diagnosis))
-        else:
-            self._progress.setValue(record.run.length)  # First, because it paints at once whatever is waiting.
-            self.player.show_run(self._shown.scene, record.run, self._progress.maximum())
-            if record.run.length:
-                self._keep(record)
+                self._keep(replace(self._kept, diagnosis=record))
+        elif record.chains.run.length:
+            self._keep(record.chains)
 
     def _keep(self, chains: ChainRun) -> None:
         assert self._key is not None
@@ -209,14 +202,18 @@ class ChainsView(QWidget):
         runs = tuple(chains if run is earlier else run for run in self._listed) if earlier else (*self._listed, chains)
         self._document.record(self._key, self._asked, runs=runs)
 
-    def _show_diagnosis(self, diagnosed: _Diagnosed) -> None:
-        self.diagnosis = diagnosed.diagnosis
-        self.gallery.show_programs(diagnosed.cards)
-        titles = {"log_joint": "Log joint", "stroke_count": self._kept.run.counted if self._kept else "Strokes"}
-        self.figures.setText(
-            "\n".join(f"{title}: {mixing_text(self.diagnosis, name)}" for name, title in titles.items())
-        )
-        self.verdict.setText("So far: " * self._unfinished() + diagnosed.diagnosis.sentence)
+    def _show(self, record: _SoFar | Diagnosis) -> None:
+        assert self._shown
+        if isinstance(record, _SoFar):
+            self._progress.setValue(record.chains.run.length)  # First, because it paints at once whatever is waiting.
+            self.player.show_run(self._shown, record.chains.run, self._progress.maximum(), record.ways)
+            return
+        self.diagnosis, titles = record, {"log_joint": "Log joint", "stroke_count": "Number of parts"}
+        if not record.parts:
+            self.player.show_earlier(record)
+        self.figures.setText(".   ".join(f"{title}: {mixing_text(record, name)}" for name, title in titles.items()))
+        self.verdict.setText("So far: " * self._unfinished() + record.sentence)
+        self.verdict.setToolTip(record.sentence)
 
     def _unfinished(self) -> bool:
         return self._running and self._progress.value() < self._progress.maximum()
@@ -236,27 +233,30 @@ class ChainsView(QWidget):
         enable_unless("The chains are still running." if self._running else no_run, self.extend)
         enable_unless(no_run, self.delete)
         enable_unless(NO_RUN * (not self._listed), self.runs)
+        self._progress.setVisible(self._running)
 
 
 def _sample(
     shown: ShownParses, chosen: ChainSettings, steps: int, start: Type, earlier: ChainRun | None, bench: Workbench
-) -> Generator[ChainRun | _Diagnosed | None, None, None]:
-    redraw_at, diagnose_at = 0.0, time.monotonic() + _DIAGNOSE_SECONDS / 2
+) -> Generator[_SoFar | Diagnosis | None, None, None]:
+    redraw_at, diagnose_at, whereabouts = 0.0, time.monotonic() + _DIAGNOSE_SECONDS, None
     for chains in api.chains.running(shown.parsed, bench.model, chosen, steps, start, earlier):
         now, slower = time.monotonic(), 1 + chains.run.steps.size / _STEPS_A_SECOND_OF_WAIT
         if now < redraw_at:
             yield None
             continue
         redraw_at = now + _REDRAW_SECONDS * slower * bool(chains.run.length)
-        yield chains
+        whereabouts = whereabouts or Whereabouts(shown.result)
+        yield _SoFar(chains, whereabouts.of(chains.run))
         if now >= diagnose_at:
             diagnose_at = now + _DIAGNOSE_SECONDS * slower
-            yield from _diagnosis(shown, chains, bench)
-    yield chains
-    yield from _diagnosis(shown, chains, bench)
+            yield api.chains.diagnosed(shown.parsed, chains)
+    yield from _looked_over(shown, chains, bench, whereabouts)
 
 
-def _diagnosis(shown: ShownParses, chains: ChainRun, bench: Workbench) -> Generator[_Diagnosed, None, None]:
-    diagnosis = api.chains.diagnosed(shown.parsed, chains)
-    visited = diagnosis.parts or diagnosis.programs
-    yield _Diagnosed(diagnosis, [(each, shown.scene.beside(visited[0].strokes, each.strokes)[0]) for each in visited])
+def _looked_over(
+    shown: ShownParses, chains: ChainRun, bench: Workbench, whereabouts: Whereabouts | None = None
+) -> Generator[_SoFar | Diagnosis, None, None]:
+    known = shown.result.space and not chains.run.is_earlier
+    yield _SoFar(chains, (whereabouts or Whereabouts(shown.result)).of(chains.run) if known else None)
+    yield api.chains.diagnosed(shown.parsed, chains)

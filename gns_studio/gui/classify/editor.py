@@ -10,7 +10,7 @@ from gns_studio import api
 from gns_studio.api.document import Document, Event, Key, unused_name
 from gns_studio.api.sketch import with_stroke
 from gns_studio.api.specimens import is_complete, specimen_of, truth_of, unranked
-from gns_studio.core.geometry import Floats, Points
+from gns_studio.core.geometry import Drawing
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, on_failure, once
 from gns_studio.io.examples import example_drawings
 from gns_studio.io.sessions.items import Character, Classification, Specimen, as_name
@@ -63,9 +63,9 @@ class Editor(QObject):
         self.index, self._browsing = index, False
         self.changed.emit()
 
-    def add_stroke(self, path: Points, times: Floats) -> None:
+    def add_stroke(self, stroke: Drawing) -> None:
         queries, drawn = list(self.item.queries), self.drawn
-        ink = Character("", drawing=with_stroke(drawn.character.drawing if drawn else None, path, times))
+        ink = Character("", drawing=with_stroke(drawn.character.drawing if drawn else None, stroke))
         if drawn and self.index is not None:
             queries[self.index] = Specimen(drawn.name, ink, drawn.label)
         else:
@@ -80,10 +80,10 @@ class Editor(QObject):
     def remove_query(self) -> None:
         self._change("Remove Query", self._without_query(), None)
 
-    def learn(self, label: str = "") -> None:
-        """Make the query an example: of this class, or else of a new one."""
-        if query := self.query:
-            example = replace(query, label=label or unused_name("Class", self.item.labels), ranking=None)
+    def learn(self, label: str, new: bool = False) -> None:
+        """Make the query an example of this class."""
+        if (query := self.query) and (not new or self._are_new([label])):
+            example = replace(query, label=label, ranking=None)
             self._set_examples("Add Example", self._without_query(), [*self.item.examples, example], None)
 
     def read_classes(self, paths: Sequence[Path]) -> None:
@@ -114,8 +114,6 @@ class Editor(QObject):
         if (new := as_name(typed)) != old and self._are_new([new]):
             item = replace(self.item, queries=renamed(self.item.queries))
             self._set_examples("Rename Class", item, renamed(item.examples), self.index)
-        else:
-            self.changed.emit()
 
     def remove(self, examples: Sequence[Specimen]) -> None:
         kept = [each for each in self.item.examples if each not in examples]
@@ -134,7 +132,7 @@ class Editor(QObject):
 
     def _are_new(self, labels: Sequence[str]) -> bool:
         if taken := set(labels) & set(self.item.labels):
-            self.problem.emit(f"There is a class named {min(taken)!r} already. Two classes cannot have the same name.")
+            self.problem.emit(f"There is a class named {min(taken)!r} already. Choose another name.")
         return not taken
 
     def _without_query(self) -> Classification:

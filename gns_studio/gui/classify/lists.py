@@ -28,7 +28,6 @@ thumbnail = lru_cache(maxsize=256)(scene.thumbnail)
 class ClassList(PaperList):
     dropped = Signal(object)
     """Paths."""
-    renamed = Signal(str, str)
 
     def __init__(self) -> None:
         super().__init__("Classes", _ROW)
@@ -38,9 +37,7 @@ class ClassList(PaperList):
         self.matches: dict[str, Match] = {}
         self.truth = ""
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setEditTriggers(PaperList.EditTrigger.DoubleClicked)
         self.setAcceptDrops(True)
-        self.itemChanged.connect(self._on_renamed)
 
     @property
     def chosen(self) -> str:
@@ -57,9 +54,7 @@ class ClassList(PaperList):
         with quiet(self):
             self.clear()
             for label in self.labels:
-                row = QListWidgetItem(label, self)
-                row.setFlags(row.flags() | Qt.ItemFlag.ItemIsEditable)
-                row.setToolTip(plain_tip(self._tip(label)))
+                QListWidgetItem(label, self).setToolTip(plain_tip(self._tip(label)))
             self.setCurrentRow(self.labels.index(chosen) if chosen in self.members else 0)
 
     def paint_cell(self, screen: Screen, rect: QRectF, index: int) -> None:
@@ -93,13 +88,6 @@ class ClassList(PaperList):
         event.setDropAction(Qt.DropAction.CopyAction)
         event.setAccepted(bool(paths))
         return paths
-
-    def _on_renamed(self, row: QListWidgetItem) -> None:
-        """The row keeps its name until the new one has been accepted."""
-        old, new = self.labels[self.row(row)], row.text()
-        with quiet(self):
-            row.setText(old)
-        self.renamed.emit(old, new)
 
     def _tip(self, label: str) -> str:
         lines = [f"{each.name}: {each.character.error}" for each in self.members[label] if each.character.error]

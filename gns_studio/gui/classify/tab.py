@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QSpinBox, QWidget
 
 from gns_studio import api
-from gns_studio.api.document import Document, Key
+from gns_studio.api.document import Document, Key, unused_name
 from gns_studio.api.specimens import without_results
 from gns_studio.core.geometry import FRAME
 from gns_studio.core.parts import labels_of
@@ -19,8 +19,20 @@ from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.omniglot import OmniglotSource
 from gns_studio.gui.preferences import omniglot_folder
 from gns_studio.gui.replay import Replay
-from gns_studio.gui.widgets import action, button, column, combo, described, enable_unless, label, readout, row
-from gns_studio.io.sessions.items import Classification, Specimen
+from gns_studio.gui.widgets import (
+    action,
+    button,
+    column,
+    combo,
+    described,
+    detail,
+    enable_unless,
+    holding,
+    label,
+    readout,
+    row,
+)
+from gns_studio.io.sessions.items import Classification, Specimen, as_name
 from gns_studio.plot.products import Focus, Product
 from gns_studio.plot.words import percent_text, score_text
 from gns_studio.settings import Score
@@ -54,13 +66,15 @@ class ClassifyTab(QWidget):
         self.account = readout(lines=3)
         self.score = combo("Score", _SCORE_TIP, _SCORES.values())
         self.next_query = action(self, "Next &Query", partial(editor.choose, None), "Q", "Start drawing another")
-        self.new_class = action(self, "New &Class", editor.learn, "C", "Make this query the example of a new class")
+        self.new_class = action(
+            self, "New &Class…", self._name_class, "C", "Make this query the example of a new class"
+        )
         tip = "Make it an example of the chosen class"
         self.add_example = action(self, "Add to C&lass", lambda: editor.learn(self.classes.chosen), tip=tip)
         self.remove_query = action(self, "Remove Query", editor.remove_query)
         self.remove_class = action(self, "&Remove Class", partial(self._remove, None), short="Remove")
         self.remove_example = action(self, "Remove Example", partial(self._remove, 1), tip="The one in the class's row")
-        self.rename = action(self, "Re&name Class", lambda: self.classes.editItem(self.classes.currentItem()))
+        self.rename = action(self, "Re&name Class…", self._rename)
         offer = partial(omniglot.when_there, self._offer_omniglot)
         self.omniglot = action(self, "From &Omniglot…", offer, tip="An official run, or an alphabet")
         files = partial(dialogs.choose_files, self, "A File for Each Class", (), editor.read_classes)
@@ -78,8 +92,7 @@ class ClassifyTab(QWidget):
         self.canvas.pen_down.connect(self._on_pen_down)
         self.canvas.pen_up.connect(editor.add_stroke)
         self.classes.dropped.connect(editor.read_classes)
-        # Later, because the list is then made again, and Qt is still using the row.
-        self.classes.renamed.connect(lambda *names: QTimer.singleShot(0, self, partial(editor.rename, *names)))
+        self.classes.itemDoubleClicked.connect(self.rename.trigger)
         self.classes.currentRowChanged.connect(self._show_why)
         self.classes.itemClicked.connect(lambda: self.playhead.play())
         self.queries.currentRowChanged.connect(self._on_query_chosen)
@@ -94,6 +107,11 @@ class ClassifyTab(QWidget):
 
     def in_view(self) -> tuple[Focus, Product]:
         return Focus(query=self.editor.index), Product.RANKING
+
+    def choose_class(self, index: int) -> None:
+        """By the place of an example, or -1 for the likeliest; and bend it onto the query."""
+        self.classes.setCurrentRow(self.classes.labels.index(self.editor.item.examples[index].label) * (index >= 0))
+        self.playhead.play()
 
     def offer_classes(self) -> None:
         if self.isVisible() and self.key is None:
@@ -117,7 +135,12 @@ class ClassifyTab(QWidget):
         learning = row(button(self.new_class), button(self.add_example), 1)
         query = column(row((self.title, 1), button(self.next_query)), (self.canvas, 1), learning)
         classes = column(row(label("Classes", bold=True), 1, add, button(self.remove_class)), (self.classes, 1))
-        why = column(row(label("Why", bold=True), 1, self.score), (self.why, 1), self.account, self.verdict)
+        why = column(
+            row(label("Why", bold=True), 1, detail(holding(row(self.score)))),
+            (self.why, 1),
+            self.verdict,
+            detail(self.account),
+        )
         top = row((query, 4), (classes, 3), (why, 5), spacing=10)
         self.setLayout(column((top, 1), self.tally, self.queries, margin=9))
 
@@ -181,6 +204,13 @@ class ClassifyTab(QWidget):
         if cell >= 0:
             QTimer.singleShot(0, self, partial(self.editor.choose, self.queries.order[cell]))
 
+    def _name_class(self) -> None:
+        name = unused_name("Class", self.editor.item.labels)
+        dialogs.ask_name(self, "New Class", name, lambda typed: self.editor.learn(as_name(typed), new=True))
+
+    def _rename(self) -> None:
+        dialogs.ask_name(self, "Rename Class", self.classes.chosen, partial(self.editor.rename, self.classes.chosen))
+
     def _remove(self, count: int | None) -> None:
         self.editor.remove(self.classes.members[self.classes.chosen][:count])
 
@@ -221,5 +251,5 @@ def _verdict(query: Specimen | None) -> str:
     best, truth = query.ranking.matches[0], f" It is really {query.label}." * query.mistaken
     if query.ranking.nothing_fits:
         chance = percent_text(query.ranking.unknown)
-        return f"Nothing fits well: the chance that it is of no class here is {chance}.{truth}"
+        return f"Nothing fits well: the chance that it is of no class here is {chance}.{truth or ' Press New Class.'}"
     return f"{best.label} fits best: {percent_text(best.probability)}.{truth}"

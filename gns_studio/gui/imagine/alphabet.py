@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from gns_studio import api
 from gns_studio.api.document import Document, Event
 from gns_studio.api.sketch import with_stroke
-from gns_studio.core.geometry import Drawing, Floats, Points
+from gns_studio.core.geometry import Drawing
 from gns_studio.errors import InputError
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.dialogs import ListDialog
@@ -91,8 +91,8 @@ class Examples(QWidget):
         self.show_examples(like, offered)
         self.edited.emit()
 
-    def _on_stroke(self, path: Points, times: Floats) -> None:
-        self._show_drawing(with_stroke(self._drawing, path, times))
+    def _on_stroke(self, stroke: Drawing) -> None:
+        self._show_drawing(with_stroke(self._drawing, stroke))
 
     def _show_drawing(self, drawing: Drawing | None) -> None:
         self._drawing = drawing

@@ -100,7 +100,7 @@ class Neighbours(QWidget):
             self.progress.setValue(round(100 * record.share))
         else:
             self.shown = record
-            self.title.setText(f"Distance {record.distances[0]:.2f}")
+            self.title.setText(f"Nearest in training: {record.distances[0]:.2f}")
             self.verdict.setText(record.verdict)
             self.strip.show_nearest(record)
             self.progress.hide()

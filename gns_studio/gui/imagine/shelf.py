@@ -92,7 +92,7 @@ class Shelf(QWidget):
             column = next((n for n, item in enumerate(items) if self.item and item.prior == self.item.prior), 0)
             key = self._document.add("Imagine", items, replaced, show=False)[column]
         else:
-            key, *_ = [self._document.offer(item, show=False) for item in items]
+            key = self._document.offer(*items, show=False)
         self._show(key)
         if self.isVisible():
             self._document.show(key)

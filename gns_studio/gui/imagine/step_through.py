@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gns_studio.gui.painting import Screen, Sheet
 from gns_studio.gui.transport import Playhead, Timeline
-from gns_studio.gui.widgets import Align, column, described, label, row, value_row
+from gns_studio.gui.widgets import Align, column, described, detail, holding, label, row, value_row
 from gns_studio.plot.marks import MUTED
 from gns_studio.plot.part_story import shown_choice
 from gns_studio.plot.story import FACTS, STRIP, STRIP_MARGIN, ShownChoice, Story, program
@@ -19,6 +19,7 @@ _SURPRISE_TIP = (
     "How much less likely a value was than the model expected its own to be, in nats: "
     "minus its log probability, less the entropy"
 )
+_LEGEND = "Violet: where it may go. Grey: still to come."
 _PROGRAM_TIP = "C is the canvas, and h any other memory. The lit line makes this choice."
 _PANE_TIPS = {
     "Canvas memory": "All that the networks know of earlier strokes: 28 by 28 cells",
@@ -29,7 +30,7 @@ _PANE_TIPS = {
 # In the order of `FACTS`.
 _TIPS = (
     "Of this value under the prior at temperature 1, in nats. For a point it is a density per px²",
-    "Of the log probabilities up to here. At the last choice it is the character's log prior",
+    "The sum of the log probabilities up to here",
     _SURPRISE_TIP,
     "The chance that the stroke ends here: as the prior learned it, and in brackets at the temperature of the draw",
     "The chance that the character on the canvas is finished. The temperature does not change it",
@@ -44,7 +45,7 @@ class StepThrough(QWidget):
         self.playhead = Playhead(self)
         self.playhead.changed.connect(self._show)
         self.surprises.chosen.connect(self.playhead.seek)
-        self.setLayout(row((column((self.stage, 1), self.surprises), 1), self.mind, spacing=8))
+        self.setLayout(row((column((self.stage, 1), detail(self.surprises)), 1), self.mind, spacing=8))
 
     @property
     def step(self) -> int:
@@ -87,12 +88,12 @@ class _Stage(Sheet):
     def __init__(self) -> None:
         super().__init__("The character as far as this choice")
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.setContentsMargins(0, 0, 0, self.fontMetrics().height())  # For the hint.
+        self.setContentsMargins(0, 0, 0, 2 * self.fontMetrics().height())  # For the hint.
 
     def show_choice(self, shown: ShownChoice) -> None:
         self._view = shown.story.view
         steered = "part goes" if shown.story.labels else "stroke starts"
-        self.show_scene(shown.draw_stage, f"Click to steer: the next {steered} there")
+        self.show_scene(shown.draw_stage, f"{_LEGEND}\nClick to steer: the next {steered} there.")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.message is None and event.button() == Qt.MouseButton.LeftButton:
@@ -132,6 +133,7 @@ class _Mind(QWidget):
         self.headline = label(tip="This choice, and its value in pixels of the model's frame", bold=True)
         grid = QGridLayout()
         grid.setVerticalSpacing(1)
+        grid.setContentsMargins(0, 0, 0, 0)
         self.facts = {name: value_row(grid, name, tip)[0] for name, tip in zip(FACTS, _TIPS, strict=True)}
         self.memory, self.attention = (Sheet(title, 60, _PANE_TIPS[title]) for title in ShownChoice.titles)
         maps = row()
@@ -139,8 +141,8 @@ class _Mind(QWidget):
         for each, title in self._panes.items():
             each.setContentsMargins(5, 5, 5, 5)
             each.setMaximumHeight(self.program.minimumWidth() // 2 - 3)
-            maps.addLayout(column(title, (each, 1), spacing=2))
-        self.setLayout(column(self.program, self.headline, grid, (maps, 100), 1, spacing=5))
+            maps.addLayout(column(title, (each, 100), 1, spacing=2))
+        self.setLayout(column(self.program, self.headline, detail(holding(grid)), (maps, 100), 1, spacing=5))
         self.setFixedWidth(self.program.minimumWidth())
 
     def clear(self) -> None:

@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from gns_studio import api, settings
 from gns_studio.api.document import Document, Event, Key
-from gns_studio.api.orders import Branch, Order, sample_name
+from gns_studio.api.orders import Branch, Order, sample_name, steered
 from gns_studio.api.sketch import with_stroke
-from gns_studio.core.geometry import Drawing, Floats, Points
+from gns_studio.core.geometry import Drawing, Points
 from gns_studio.core.parts import labels_of
 from gns_studio.domains.characters.priors.names import ALPHABETS, PRIORS
 from gns_studio.gui.canvas import Canvas
@@ -20,16 +21,15 @@ from gns_studio.gui.imagine.neighbours import Neighbours
 from gns_studio.gui.imagine.sampling_bar import PriorBox, SamplingBar
 from gns_studio.gui.imagine.shelf import Comparison, Shelf
 from gns_studio.gui.imagine.step_through import StepThrough
-from gns_studio.gui.imagine.tokens import Tokens
 from gns_studio.gui.omniglot import OmniglotSource
-from gns_studio.gui.widgets import Tabs, action, button, column, enable_unless, holding, label, readout, row
+from gns_studio.gui.widgets import Tabs, action, button, column, detail, enable_unless, holding, label, readout, row
 from gns_studio.io.examples import example_drawings
 from gns_studio.io.sessions.items import Character, Samples
 from gns_studio.model.prior import Type
 from gns_studio.plot.products import Focus, Product
-from gns_studio.plot.words import nats_text, what_text
+from gns_studio.plot.words import what_text
 
-_ORDER_TIP = "Colour and number the strokes in the grids, or show plain ink"
+_ORDER_TIP = "Show each stroke's place in the order, or its name, in the grids; or else plain ink"
 _CLEAR_TIP = "Start another character to be finished"
 _BRANCH_TIP = "Keep the choices before this one, and draw the rest again in several ways"
 _REDRAW_TIP = "Draw the part at this choice again in several ways, and keep the others"
@@ -37,7 +37,7 @@ _NO_CONCEPTS = "New concepts will appear here. Next Seed draws more."
 _NOT_COMPARED = "Each prior's samples will appear here, side by side. Next Seed draws more."
 _NO_FUTURES = "Step to any choice and press Branch, or click the large picture to place the next start."
 _NO_STROKES = "The model's ways to finish your character will appear here."
-_NOT_SCORED = "In the Parse tab, Score Choices replays a character here as if the prior had drawn it."
+_NOT_SCORED = "Concept > Score Choice by Choice replays a character here as if the prior had drawn it."
 _INVITATION = "Draw in the frame: size and place matter here"
 _NO_EXAMPLES = "Give up to ten examples, and new concepts in their style will appear here."
 _FIXED_PRIOR = {
@@ -51,7 +51,7 @@ _FEW = 24
 
 class ImagineTab(QWidget):
     sent = Signal(str, object, object)
-    """A name, a `Drawing` and its frame, for the Parse tab."""
+    """A name, a `Drawing` and its frame, for the Concept tab."""
     view_changed = Signal()
     problem = Signal(str)
 
@@ -66,21 +66,20 @@ class ImagineTab(QWidget):
         self.alphabet = Shelf(document, engine, "alphabet", Lane.LIKE, "New concept", _NO_EXAMPLES)
         self._shelves = (self.concepts, self.compared, self.alphabet, self.futures, self.completions, self.scored)
         self.canvas, self.pages, self.steps = Canvas(framed=True), Tabs("Pages of Imagine"), StepThrough()
-        self.tokens = Tokens(document, engine)
-        self.neighbours, self.beneath = Neighbours(engine, omniglot), Tabs("Drawings like this one")
+        self.neighbours = Neighbours(engine, omniglot)
         self.opening = Drawing()
         """The strokes on the canvas."""
         self.playhead = self.steps.playhead
 
-        self.send = action(self, "&Send to Parse", self._send, "Ctrl+Return", "Parse this character's image")
+        self.send = action(self, "Open as Concep&t", self._send, "Ctrl+Return", "Ask the four questions of this one")
         self.branch = action(self, "&Branch", self._branch_here, "Ctrl+B", _BRANCH_TIP)
         self.redraw = action(self, "Re&draw Part", partial(self._branch_here, None, True), "Ctrl+D", _REDRAW_TIP)
         self.surprise = action(self, "&Most Surprising", self.steps.go_to_most_surprising, tip="Go to that choice")
         self.clear = action(self, "&Clear My Strokes", self._clear, tip=_CLEAR_TIP, short="Clear")
-        self.order = action(self, "Stroke &Order", self._show_order, tip=_ORDER_TIP, checkable=True)
+        self.order = action(self, "C&olours", self._show_order, tip=_ORDER_TIP, checkable=True)
         self.order.setChecked(True)
         self.title = label(bold=True)
-        self._score = readout("Log density of this character under the type prior at temperature 1, in nats")
+        self._what = readout()
         self.prior = PriorBox(engine)
         self._bar = SamplingBar(self.prior, self.order)
         self.temperature, self.seed, self.more = self._bar.temperature, self._bar.seed, self._bar.more
@@ -104,6 +103,7 @@ class ImagineTab(QWidget):
         self.canvas.pen_up.connect(self._finish)
         document.watch(self._on_event)
         self.show_domain({})
+        self._show_pages()
         self._on_item_changed(self.completions)
         self._on_item_changed(self.concepts)
 
@@ -123,9 +123,8 @@ class ImagineTab(QWidget):
         self._doodles = bool(categories)
         self._bar.show_domain(categories)
         self._redraw_button.setVisible(self._doodles)
-        self.order.setIconText("Parts" if categories else "Stroke Order")
         self.pages.leave_out(self._doodles, self.compared, self._alphabet_page)
-        self.beneath.leave_out(self._doodles, self.neighbours)
+        self.neighbours.setHidden(self._doodles)
         for shelf in self._shelves:
             if (
                 shelf.item
@@ -153,6 +152,10 @@ class ImagineTab(QWidget):
             self._refill(revise=False, asked=False)
         elif not self.examples.like:
             self.examples.offer([Character(name, drawing=each) for name, each in example_drawings().items()])
+
+    def play(self, index: int) -> None:
+        self.shelf.grid.setCurrentRow(max(index, 0))
+        self._play()
 
     def show_alphabet(self) -> None:
         self.pages.setCurrentIndex(self._shelves.index(self.alphabet))
@@ -190,20 +193,33 @@ class ImagineTab(QWidget):
         }
         self.pages.add(pages, top=6)
         self.pages.setUsesScrollButtons(False)
-        self.beneath.add({"Tokens": self.tokens, "Nearest Training Drawings": self.neighbours}, top=4)
         left = column(self._bar, (self.pages, 1))
         commands = (button(self.surprise), self._redraw_button, button(self.branch), button(self.send))
-        heading = row(self.title, (self._score, 1), *commands)
-        self.setLayout(row((left, 1), (column(heading, (self.steps, 1), self.beneath), 2), spacing=12, margin=9))
+        heading = row(self.title, (self._what, 1), *commands)
+        self.setLayout(
+            row(
+                (left, 1),
+                (column(heading, (self.steps, 1), detail(holding(row(self.neighbours)))), 2),
+                spacing=12,
+                margin=9,
+            )
+        )
 
     def _on_event(self, event: Event) -> None:
         if event.shown and isinstance(item := self._document.get(self._document.current), Samples):
             self.pages.setCurrentIndex([shelf.kind for shelf in self._shelves].index(item.kind))
 
     def _on_page_changed(self) -> None:
+        self._show_pages()
         self._show_settings()
         self._show_chosen()
-        self.view_changed.emit()
+        if self.isVisible():  # Or the tab in front would bring its own item back.
+            self.view_changed.emit()
+
+    def _show_pages(self) -> None:
+        """These two have no tab until something has been sent to them."""
+        for shelf in (self.futures, self.scored):
+            self.pages.setTabVisible(self.pages.indexOf(shelf), shelf is self.shelf or shelf.item is not None)
 
     def _on_item_changed(self, shelf: Shelf) -> None:
         if shelf is self.completions:
@@ -237,20 +253,20 @@ class ImagineTab(QWidget):
             self._document.show(None)
 
     def _show_chosen(self) -> None:
-        """At the first choice that was drawn, which is where a future parts from the others."""
+        """At the first choice that was drawn, where a future parts from the others; or after a steered stroke."""
         shelf, story = self.shelf, self.shelf.chosen
         if story:
             self.title.setText(shelf.title)
-            strokes = "Cut off at " * story.trace.cut + what_text(story.trace.strokes)
-            self._score.setText(f"{strokes}, log prior {nats_text(story.trace.log_prior)}")
-            self.steps.show_story(story, self.title.text(), story.given)
+            self._what.setText("Cut off at " * story.trace.cut + what_text(story.trace.strokes))
+            click = shelf is self.futures and shelf.item and steered(shelf.item)
+            end = np.searchsorted(story.strokes, story.strokes[click.step], "right") - 1 if click else story.given
+            self.steps.show_story(story, self.title.text(), int(end))
             if shelf is self.scored:
                 self.steps.go_to_most_surprising()
         else:
             self.title.clear()
-            self._score.clear()
+            self._what.clear()
             self.steps.clear(shelf.note.text())
-        self.tokens.show_concept(shelf.key, shelf.index)
         self.neighbours.show_concept(story.trace.strokes if story else None)
         enable_unless("No character is chosen in Imagine." * (story is None), self.send, self.branch, self.surprise)
         enable_unless("No doodle is chosen in Imagine." * (not (story and story.labels)), self.redraw)
@@ -290,7 +306,7 @@ class ImagineTab(QWidget):
         if shelf is self.completions and self.opening.paths:
             return [Order("Completions", source, self.opening)]
         if shelf is self.futures and item:
-            return [Order(item.name, self.prior.source(item.prior, item.like or item.category), item)]
+            return [Order(item.name, self.prior.source(item.prior, item.like or item.category), steered(item) or item)]
         return []
 
     def _branch_here(self, start: Points | None = None, redraw: bool = False) -> None:
@@ -306,8 +322,8 @@ class ImagineTab(QWidget):
                 revise=False,
             )
 
-    def _finish(self, path: Points, times: Floats) -> None:
-        self._show_opening(with_stroke(self.opening, path, times))
+    def _finish(self, stroke: Drawing) -> None:
+        self._show_opening(with_stroke(self.opening, stroke))
         self._refill(revise=True)
 
     def _clear(self) -> None:

@@ -18,7 +18,6 @@ from gns_studio.gui.lab.games.page import GamePage
 from gns_studio.gui.lab.page import ELSEWHERE, TITLES, CommandPage, ExperimentPage, Page
 from gns_studio.gui.lab.training_page import TrainingPage
 from gns_studio.gui.omniglot import Offer, OmniglotSource
-from gns_studio.gui.transport import Playhead
 from gns_studio.gui.widgets import action, column, enable_unless, label, quiet, row
 from gns_studio.io.sessions.items import Experiment
 from gns_studio.plot.products import Focus, Product
@@ -31,7 +30,7 @@ class LabTab(QWidget):
 
     def __init__(self, document: Document, engine: Engine, omniglot: OmniglotSource) -> None:
         super().__init__()
-        self._document, self.playhead, self.offer = document, Playhead(self), Offer(omniglot)
+        self._document, self.playhead, self.offer = document, None, Offer(omniglot)
         start, stop = partial(self._on_page, ExperimentPage.start), partial(self._on_page, ExperimentPage.stop)
         self.run = action(self, "&Run Experiment", start, "Ctrl+L", "Run this experiment in the background", "Run")
         self.cancel = action(self, "&Cancel Experiment", stop, tip="Stop this run", short="Cancel")

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, Q
 
 from gns_studio.core.framing import Box, Preview
 from gns_studio.core.geometry import Floats, Transform
-from gns_studio.gui.painting import Screen, Sheet
+from gns_studio.gui.painting import Screen, Sheet, rgb_image
 from gns_studio.plot.picture import Picture
 
 _MARGIN, _GRIP, _SMALLEST = 10, 6, 6
@@ -55,9 +55,7 @@ class BoxEditor(Sheet):
         return Transform(scale, (x, y))
 
     def show_preview(self, preview: Preview, around: Box | None = None) -> None:
-        height, width, _ = preview.pixels.shape
-        self._image = QImage(preview.pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
-        self._size = np.array(preview.size, dtype=float)
+        self._image, self._size = rgb_image(preview.pixels), np.array(preview.size, dtype=float)
         self.look_at(around)
         self.show_message(None)
 

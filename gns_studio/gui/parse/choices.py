@@ -1,20 +1,21 @@
 """The row of cards from which one way of drawing the character is chosen."""
 
-import math
 from dataclasses import dataclass
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QButtonGroup
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QScrollArea
 
 from gns_studio.gui import widgets
-from gns_studio.gui.cards import Card, CardRow
+from gns_studio.gui.cards import Card
 from gns_studio.gui.widgets import UNPARSED_YET, Align, action, button, column, described, holding, label, rename, row
 from gns_studio.inference.parse import AnyTerms, Parse, Program
 from gns_studio.io.sessions.items import Character, Pinned
 from gns_studio.model.prior import Type
+from gns_studio.plot.answers import AS_DRAWN
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.scene import Scene, ShownParses, parse_title
 from gns_studio.plot.words import percent_text, strokes_text, what_text
+from gns_studio.settings import PARSES
 
 _PARTS_TIP = (
     "The chance that the character was drawn with these parts, in any order. The card shows their likeliest order. "
@@ -24,7 +25,7 @@ _NAMES_TIP = "The chance that its parts are named and grouped like this. What it
 _UNGROUPED = "An earlier GNS Studio parsed this, and did not group its parses by their parts."
 _IN_ORDER = "A doodle's strokes keep their order."
 _ORDER_TIP = "The chance that the character was drawn in just this way."
-_DRAWN_TIP = "The strokes as they were really drawn, and the weight of just that way. The parser sees only the image."
+_DRAWN_TIP = "The strokes as they were really drawn. The parser sees only the image."
 _OTHER_TIP = "The weight that these cards leave for all other ways"
 
 
@@ -37,23 +38,25 @@ class Choice:
     program: Program | None = None
     """None for the strokes that were really drawn."""
     terms: AnyTerms | None = None
-    orders: float = 0.0
-    """The nats that its card gains by standing for the other orders of its parts."""
     place: tuple[int, int] | tuple[None, None] = (None, None)
     """Of its parts among the result's, and of its order among theirs."""
 
 
-class Choices(CardRow):
+class Choices(QScrollArea):
     clicked = Signal()
 
     def __init__(self) -> None:
-        super().__init__("Parses")
+        super().__init__(widgetResizable=True)
+        self.setAccessibleName("Parses")
+        self.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.cards: list[Card] = []
         self.setMinimumHeight(120)
         self._choices: dict[Card, Choice] = {}
         self._group = QButtonGroup(self)
         self.drawn = self._add("Drawn strokes", _DRAWN_TIP)
         self.pinned = self._add("Pinned parse", "The table, exports and chains use this parse")
-        self.pinned.setText("Pinned")
+        self.pinned.title = "Pinned"
         self._row = row((self.drawn, 1), (self.pinned, 1))
         self._shown: ShownParses | None = None
         self._opened: int | None = None
@@ -87,11 +90,11 @@ class Choices(CardRow):
         self._choices.clear()
         self._shown = self._opened = None
         self.other.clear()
-        self.empty_cards(0)
+        self._empty_cards(0)
         self.drawn.show_picture(None)
         self.pinned.hide()
         self.drawn.setVisible(character is None or character.drawing is not None)
-        self.drawn.setText("Drawn" if character and character.source else "Yours")
+        self.drawn.title = "Drawn" if character and character.source else "Yours"
         if character and character.drawing:
             self._show_drawn(Scene(character.drawing).picture(character.drawing.paths))
         self.cards[0].setChecked(True)
@@ -103,6 +106,10 @@ class Choices(CardRow):
         if shown.drawn:
             self._show_drawn(shown.scene.picture(shown.drawn), shown.drawn_splines, shown.result.drawn)
         self._show_cards(None, 0)
+
+    def choose_parts(self, index: int) -> None:
+        self._show_cards(None, index)
+        self.clicked.emit()
 
     def _open_or_close(self) -> None:
         """Between the parts, and the orders of those that are chosen."""
@@ -120,7 +127,7 @@ class Choices(CardRow):
         else:
             orders = result.parts[opened].orders
             whole, entries = result.parts[opened].weight, [(opened, n, each.weight) for n, each in enumerate(orders)]
-        self.empty_cards(len(entries))
+        self._empty_cards(len(entries))
         self._choices = {card: choice for card, choice in self._choices.items() if card not in self.cards}
         by_parts = opened is None and result.space
         for card, (parts, order, weight) in zip(self.cards, entries, strict=False):
@@ -130,20 +137,16 @@ class Choices(CardRow):
             if result.categories:
                 shown, note = self._shown.scene.beside(result.parts[0].strokes, parse.strokes)
                 note = note or what_text(parse.strokes)
-            elif agreement == "program":
-                note = "\N{CHECK MARK} as drawn"
-            elif opened is not None:
-                note = f"order {order + 1}"
+            elif agreement == "program" or (agreement == "parts" and opened is None):
+                note = AS_DRAWN
             else:
-                note = "\N{CHECK MARK} parts" if agreement == "parts" else strokes_text(len(parse.strokes))
-            card.setText(percent_text(weight))
-            card.show_picture(shown, note, [weight])
+                note = strokes_text(len(parse.strokes)) if opened is None else f"order {order + 1}"
+            card.show_picture(shown, note, weight)
             described(
                 card, card.accessibleName(), _NAMES_TIP if result.categories else _PARTS_TIP if by_parts else _ORDER_TIP
             )
             title = f"Parts {parts + 1}" if by_parts else parse_title(result, parse, by_parts=True)
-            gain = math.log(weight / parse.weight) if parse.weight else 0.0
-            self._choices[card] = Choice(title, picture, parse.strokes, parse, parse.terms, gain, (parts, order))
+            self._choices[card] = Choice(title, picture, parse.strokes, parse, parse.terms, (parts, order))
         rest = max(whole - sum(weight for *_, weight in entries), 0)
         self.other.setText(f"{percent_text(rest)}\nother {'ways' if opened is None else 'orders'}" * bool(result.space))
         self.cards[chosen].setChecked(True)
@@ -171,16 +174,20 @@ class Choices(CardRow):
         (self.pinned if pinned else self.cards[0]).setChecked(True)
 
     def _show_drawn(self, picture: Picture, strokes: Type = (), parse: Parse | None = None) -> None:
-        note = strokes_text(len(picture.strokes))
-        self.drawn.show_picture(picture, percent_text(parse.weight) if parse else note, [parse.weight] if parse else [])
-        title = "Your strokes" if self.drawn.text() == "Yours" else "Drawn strokes"
+        self.drawn.show_picture(picture, strokes_text(len(picture.strokes)))
+        title = "Your strokes" if self.drawn.title == "Yours" else "Drawn strokes"
         self._choices[self.drawn] = Choice(title, picture, strokes, terms=parse.terms if parse else None)
 
-    def _new_card(self, index: int) -> Card:
-        card = self._add(f"Card {index + 1}", _PARTS_TIP)
-        card.opened.connect(self.open.trigger)
-        return card
+    def _empty_cards(self, count: int) -> None:
+        """So many show, or the usual number if that is more."""
+        while len(self.cards) < max(count, PARSES):
+            self.cards.append(card := self._add(f"Card {len(self.cards) + 1}", _PARTS_TIP))
+            card.opened.connect(self.open.trigger)
+            self._row.addWidget(card, 1)
+        for index, card in enumerate(self.cards):
+            card.setVisible(index < max(count, PARSES))
+            card.show_picture(None)
 
     def _add(self, name: str, tip: str) -> Card:
-        self._group.addButton(card := Card(name, tip, (120, 100)))
+        self._group.addButton(card := Card(name, tip, (120, 100), checkable=True))
         return card

@@ -50,7 +50,7 @@ class EditView(QWidget):
         self._unedited: HandEdit | None = None
         self.edit: HandEdit | None = None
         self._scoring: HandEdit | None = None
-        self.editor, self.terms = StrokeEditor(), TermTable(_HEADINGS, pooled=False)
+        self.editor, self.terms = StrokeEditor(), TermTable(_HEADINGS)
         self.title, self.problem = label(bold=True), label(wrap=True)
         self.playhead = Playhead(self)
 

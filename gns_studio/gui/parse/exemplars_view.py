@@ -10,7 +10,19 @@ from gns_studio.api.document import Document, Event, Key
 from gns_studio.gui.engine import Engine, Job, Lane, on_failure, once
 from gns_studio.gui.grid import Grid
 from gns_studio.gui.replay import Replay
-from gns_studio.gui.widgets import SeedBox, Variability, action, button, column, described, label, quiet, row
+from gns_studio.gui.widgets import (
+    SeedBox,
+    Variability,
+    action,
+    button,
+    column,
+    described,
+    detail,
+    holding,
+    label,
+    quiet,
+    row,
+)
 from gns_studio.io.sessions.items import Exemplars
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.products import MAX_CELLS
@@ -33,7 +45,8 @@ class ExemplarsView(QWidget):
         self.seed = SeedBox("The same seed always gives the same exemplars")
         tip = "Draw others, with the next seed"
         self.more = action(self, "More E&xemplars", self.seed.advance, tip=tip, short="More")
-        settings = row((self.variability, 1), label("Count"), self.count, label("Seed"), self.seed, button(self.more))
+        numbers = detail(holding(row(label("Count"), self.count, label("Seed"), self.seed)))
+        settings = row((self.variability, 1), numbers, button(self.more))
         self.setLayout(column(settings, (row((self.grid, 1), (self.replay, 1), spacing=8), 1)))
         for box in (self.count, self.seed):
             box.valueChanged.connect(lambda: self._draw(asked=True))
@@ -43,7 +56,7 @@ class ExemplarsView(QWidget):
         document.watch(self._on_event)
 
     def offer(self, key: Key) -> None:
-        """A parsed character. Its exemplars show as soon as this view is in front."""
+        """A parsed character. It gets exemplars now, as the answers show them too."""
         self._key = key
         self._refresh()
 
@@ -62,11 +75,9 @@ class ExemplarsView(QWidget):
 
     def _refresh(self) -> None:
         character = self._document.character(self._key)
-        if not (character and self.isVisible()):
-            return
-        if character.exemplars is None:
+        if character and character.exemplars is None:
             self._draw(asked=False)
-        elif character.exemplars is not self.shown:
+        elif character and character.exemplars and character.exemplars is not self.shown and self.isVisible():
             self.shown, count = character.exemplars, len(character.exemplars.tokens)
             with quiet(self.count), quiet(self.seed):
                 self.count.setValue(count)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from gns_studio.api.document import Document, Key, unused_name
 from gns_studio.api.pages import UNPARSED
 from gns_studio.api.sketch import centring, on_page, with_stroke
-from gns_studio.core.geometry import FRAME, Drawing, Floats, Frame, Points, Transform
+from gns_studio.core.geometry import FRAME, Drawing, Frame, Transform
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine
 from gns_studio.gui.icons import drawing_icon
@@ -22,8 +22,8 @@ from gns_studio.io.sessions.items import Character
 from gns_studio.plot.picture import Picture
 
 _INVITATION = "Draw a {} here, or drop images, strokes or a folder"
-_EXAMPLE = "This is an example. Draw or drop your own here."
-_FROM_FILE = "Draw here to start a new character."
+_EXAMPLE = "An example. Draw or drop your own here."
+_FROM_FILE = "Draw here to start a new one."
 
 
 class SourcePane(QWidget):
@@ -34,7 +34,7 @@ class SourcePane(QWidget):
         self._key: Key | None = None
         self._to_page = Transform()
         self.canvas, self.picture = Canvas(), PicturePane(document, engine)
-        drawings = example_drawings()
+        drawings, self._doodles = example_drawings() | example_drawings(doodles=True), set(example_drawings(True))
         self.examples = {action(self, name, partial(self.add, name, each)): each for name, each in drawings.items()}
         self.title = readout(bold=True)
         self._lay_out(commands)
@@ -44,7 +44,7 @@ class SourcePane(QWidget):
         self.canvas.pen_up.connect(self._on_pen_up)
 
     def offer_example(self) -> None:
-        command, drawing = next(iter(self.examples.items()))
+        command, drawing = next(each for each in self.examples.items() if each[0].isVisible())
         self._document.offer(Character(command.text(), source="Built-in example", drawing=drawing))
 
     def add(self, name: str, drawing: Drawing, frame: Frame = FRAME) -> None:
@@ -71,21 +71,22 @@ class SourcePane(QWidget):
         self.picture.editor.show_parse(parse)
 
     def show_domain(self, doodles: bool) -> None:
-        """The examples are characters."""
         self._invitation = _INVITATION.format("doodle" if doodles else "character")
-        self._examples.setHidden(doodles)
+        for command, shortcut in self._examples.items():
+            command.setVisible((command.text() in self._doodles) == doodles)
+            shortcut.setVisible(command.isVisible())
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
             self._paint_icons()
 
     def _lay_out(self, commands: Sequence[QAction]) -> None:
-        examples = [button(command, flat=True) for command in self.examples]
-        for example in examples:
+        self._examples = {command: button(command, flat=True) for command in self.examples}
+        for example in self._examples.values():
             example.setIconSize(QSize(28, 28))
             example.setMinimumWidth(22)
-        self._examples = holding(row(*examples, 1, spacing=0))
-        self._pages = stack(holding(column((self.canvas, 1), self._examples, spacing=2)), self.picture)
+        examples = row(*self._examples.values(), 1, spacing=0)
+        self._pages = stack(holding(column((self.canvas, 1), examples, spacing=2)), self.picture)
         self.setLayout(column(row((self.title, 1), *map(button, commands), spacing=4), (self._pages, 1)))
 
     def _paint_icons(self) -> None:
@@ -101,9 +102,9 @@ class SourcePane(QWidget):
         if self._being_drawn() is None:
             self.canvas.show_ink(())
 
-    def _on_pen_up(self, path: Points, times: Floats) -> None:
+    def _on_pen_up(self, stroke: Drawing) -> None:
         if self._key is not None and (character := self._being_drawn()):
-            self._document.change(self._key, "Stroke", drawing=with_stroke(character.drawing, path, times), **UNPARSED)
+            self._document.change(self._key, "Stroke", drawing=with_stroke(character.drawing, stroke), **UNPARSED)
             return
         name = unused_name("Drawing", (item.name for item in self._document.items.values()))
-        self._document.add("Stroke", [Character(name, drawing=with_stroke(None, path, times))])
+        self._document.add("Stroke", [Character(name, drawing=with_stroke(None, stroke))])

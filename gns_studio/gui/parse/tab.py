@@ -1,4 +1,4 @@
-"""The Parse tab: one character of the session, its best parses, and the views of them."""
+"""The Concept tab: one character of the session, its best parses, and the views of them."""
 
 from collections.abc import Generator
 from dataclasses import replace
@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from gns_studio import api
 from gns_studio.api.document import Document, Event, Key
@@ -19,6 +20,7 @@ from gns_studio.gui import widgets
 from gns_studio.gui.chains.view import ChainsView
 from gns_studio.gui.engine import Engine, Job, Lane, Workbench, on_failure, once
 from gns_studio.gui.omniglot import OmniglotSource
+from gns_studio.gui.parse.answers_view import ANOTHER, PARTS, SAME, AnswersView
 from gns_studio.gui.parse.browser import Browser
 from gns_studio.gui.parse.choices import Choice, Choices
 from gns_studio.gui.parse.edit_view import EditView
@@ -29,28 +31,28 @@ from gns_studio.gui.parse.table_view import TableView
 from gns_studio.gui.replay import Replay
 from gns_studio.gui.session.side_panel import SidePanel
 from gns_studio.gui.transport import Playhead
-from gns_studio.gui.widgets import UNPARSED_YET, Tabs, action, button, column, enable_unless, holding, row, stack
+from gns_studio.gui.widgets import UNPARSED_YET, Tabs, action, button, column, enable_unless, holding, row
 from gns_studio.io.sessions.items import Character, HandEdit, Pinned
 from gns_studio.model.prior import Type
 from gns_studio.plot.picture import Picture
 from gns_studio.plot.products import Focus, Product
-from gns_studio.plot.scene import ShownParses, agreement_text, shown_parses
-from gns_studio.plot.words import categories_text
+from gns_studio.plot.scene import ShownParses, shown_parses
 
 _Record = Framed | ShownParses | InputError
-_POOR_FIT = 0.7
 _PLAIN_TIP = "Weigh parses by Bayes' rule alone, in every view: no habit, and no calibration to people"
 _SCORE_TIP = "Step through the chosen strokes as the prior would have drawn them, to see which choice surprises it"
 _PIN_TIP = "Settle on the strokes in view: all else then uses them in place of the best parse"
 _NOTHING = (
-    "Draw a character, or try an example, to see it parsed.",
-    "Draw a pig, a duck or a candle to see its parts.",
+    "Draw a character, or try an example.",
+    "Draw a pig, a duck or a candle.",
 )
 
 
 class ParseTab(QWidget):
     status = Signal(str)
     view_changed = Signal()
+    answer_opened = Signal(object, int)
+    """An item for another tab to show, and the picture of it that was clicked, or -1."""
     score_asked = Signal(object, str)
     """A `Drawing`, or strokes in the model's frame, to step through, and its title."""
 
@@ -63,17 +65,19 @@ class ParseTab(QWidget):
         self._nothing = _NOTHING[False]
         self.new = action(self, "New C&haracter", self._start_new, "N", "Start a new character", "New")
         self.source, self.cards = SourcePane(document, engine, (side.undo, side.redo, self.new)), Choices()
-        self.replay, self.scores = Replay("Replay of the chosen parse"), ScorePanel()
-        self.chains, self.edit = ChainsView(document, engine), EditView(document, engine, self._start_chains)
-        self.exemplars = ExemplarsView(document, engine)
-        self.table, self.browser = TableView(document, side.items), Browser(document, engine, omniglot)
-        self.views, self._shelves = Tabs("Views of the character"), stack(self.cards, self.chains.gallery)
-
         self.plain = action(self, "Plain P&osterior", self.parse, tip=_PLAIN_TIP, checkable=True)
         self.score = action(self, "&Score Choice by Choice", self._score, "Ctrl+T", _SCORE_TIP, "Score Choices")
         self.pin = action(self, "&Pin", self._pin, "P", _PIN_TIP)
+        self.answers, self.replay = AnswersView(document, engine), Replay("Replay of the chosen parse")
+        self.scores = ScorePanel(row(widgets.check_box(self.plain), 1, button(self.score)))
+        self.parts = holding(row((self.replay, 1), self.scores, spacing=8))
+        self.chains, self.edit = ChainsView(document, engine), EditView(document, engine, self._start_chains)
+        self.exemplars = ExemplarsView(document, engine)
+        self.table, self.browser = TableView(document, side.items), Browser(document, engine, omniglot)
+        self.views = Tabs("Views of the character")
         self._lay_out()
 
+        self.answers.opened.connect(self._open)
         self.cards.clicked.connect(self._on_card_clicked)
         self.source.canvas.pen_down.connect(self._on_pen_down)
         self.source.picture.split_up.connect(partial(self.views.setCurrentWidget, self.table))
@@ -84,8 +88,9 @@ class ParseTab(QWidget):
         self._on_view_changed()
 
     @property
-    def playhead(self) -> Playhead:
-        view = self.views.currentWidget()
+    def playhead(self) -> Playhead | None:
+        if (view := self.views.currentWidget()) is self.answers:
+            return None
         return view.playhead if isinstance(view, ChainsView | EditView | ExemplarsView) else self.replay.playhead
 
     @property
@@ -111,14 +116,19 @@ class ParseTab(QWidget):
             self.parse()
 
     def show_domain(self, doodles: bool) -> None:
-        """Editing strokes and Omniglot are for characters, as is the example that is offered."""
+        """Editing strokes and Omniglot are for characters. What is of the other domain gives way to an example."""
         self.source.show_domain(doodles)
         self.views.leave_out(doodles, self.edit, self.browser)
-        self._nothing = _NOTHING[doodles]
-        if self.character is None:
-            self._show_character()
-        elif doodles and self.key is not None and self._document.is_unasked(self.key):
-            self._document.withdraw(self.key)
+        changed, self._nothing = self._nothing != _NOTHING[doodles], _NOTHING[doodles]
+        parsed = self.character and self.character.parsed
+        foreign = self._document.is_unasked(self.key) or (parsed and bool(parsed.result.categories) != doodles)
+        if changed and self.isVisible() and (self.character is None or foreign):
+            self.source.offer_example()
+        elif self.shown and self.key is not None:
+            self._offer_answers(self.key, self.shown)
+
+    def add_export(self, command: QAction) -> None:
+        self._export_button.setDefaultAction(command)
 
     def make_again(self) -> None:
         """With the weights that are loaded now. It is a new item, so that the two can be compared."""
@@ -126,35 +136,50 @@ class ParseTab(QWidget):
             self._document.add("Make Again", [replace(self.character, **UNPARSED)])
 
     def _lay_out(self) -> None:
-        scores = column((self.scores, 1), row(widgets.check_box(self.plain), 1, button(self.score)))
-        replay = holding(row((self.replay, 1), scores, spacing=8))
-        views = {"Replay": replay, "Chains": self.chains, "Exemplars": self.exemplars, "Edit": self.edit}
-        self.views.add(views | {"Table": self.table, "Omniglot": self.browser}, top=6)
+        views = {"Answers": self.answers, "Parts": self.parts, "Chains": self.chains, "Exemplars": self.exemplars}
+        self.views.add(views | {"Edit": self.edit, "Table": self.table, "Omniglot": self.browser}, top=6)
         self.table.setContentsMargins(0, 0, 0, 0)
-        pin = button(self.pin)
-        pin.setFixedWidth(self.fontMetrics().horizontalAdvance("Unpin") + 20)
-        self.views.setCornerWidget(holding(row(pin, margin=1)))
-        self._top = row((self.source, 1), (self.views, 2), spacing=8)
-        self._whole = column((self._top, 5), (self._shelves, 2), spacing=8, margin=9)
-        self.setLayout(self._whole)
+        self._pin_button = button(self.pin)
+        self._pin_button.setFixedWidth(self.fontMetrics().horizontalAdvance("Unpin") + 20)
+        self._export_button = QToolButton()
+        self._export_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.views.setCornerWidget(holding(row(self._pin_button, self._export_button, margin=1)))
+        self.setLayout(
+            column((row((self.source, 2), (self.views, 5), spacing=12), 5), (self.cards, 2), spacing=8, margin=9)
+        )
 
     def _on_view_changed(self) -> None:
-        """The chains need the room, and have a gallery of their own."""
-        chains = self.views.currentWidget() is self.chains
-        # A stack is as wide as its widest page, even a hidden one, unless that is told to ask for nothing.
-        policy = QSizePolicy.Policy.Preferred if chains else QSizePolicy.Policy.Ignored
-        self.chains.setSizePolicy(policy, policy)
-        self.source.setMaximumWidth(self.source.minimumSizeHint().width() if chains else self.maximumWidth())
-        self._whole.setStretchFactor(self._top, 7 if chains else 5)
-        self._shelves.setCurrentIndex(int(chains))
-        if chains and self.chains.settings.isAncestorOf(self.focusWidget()):
-            self.chains.setFocus()  # Qt has passed the focus to a spin box, which would take the transport's keys.
+        """The answers and the chains show the parts in their own ways, and the map needs the canvas's room."""
+        view = self.views.currentWidget()
+        self._pin_button.setHidden(view is self.answers)
+        self._export_button.setVisible(view is self.answers)
+        self.source.setHidden(view is self.chains)
+        self.cards.setHidden(view in (self.answers, self.chains))
+        if view is self.chains and self.chains.isAncestorOf(self.focusWidget()):
+            self.chains.setFocus()  # Qt has passed the focus to a control, which could take the transport's keys.
         self._name_pin()
         self.view_changed.emit()
+
+    def _open(self, question: int, picture: int) -> None:
+        """The view that shows how an answer, or one picture of it, was reached."""
+        assert self.shown
+        if question == PARTS and picture < 0:
+            self.views.setCurrentWidget(self.chains)
+        elif question == PARTS:
+            self.views.setCurrentWidget(self.parts)
+            self.cards.choose_parts(0 if self.shown.result.categories else picture)
+        elif question == ANOTHER:
+            self.views.setCurrentWidget(self.exemplars)
+            self.exemplars.grid.setCurrentRow(max(picture, 0))
+            self.exemplars.playhead.play()
+        else:
+            self.answer_opened.emit(self.answers.lineup if question == SAME else self.answers.inventions, picture)
 
     def _start_new(self) -> None:
         self.key = None
         self._document.show(None)
+        if self.source.isHidden():
+            self.views.setCurrentIndex(0)
 
     def _on_event(self, event: Event) -> None:
         document, key, before = self._document, self.key, self.character
@@ -197,7 +222,7 @@ class ParseTab(QWidget):
 
     def _show_nothing(self, message: str) -> None:
         self._show_choice()
-        for view in (self.replay, self.chains, self.exemplars, self.edit):
+        for view in (self.answers, self.replay, self.chains, self.exemplars, self.edit):
             view.clear(message)
 
     def _on_record(self, record: _Record) -> None:
@@ -240,16 +265,21 @@ class ParseTab(QWidget):
         self.cards.show_pinned(shown.scene, self.character.pinned)
         self._show_choice()
         self.chains.offer(self.key, shown)
-        self.exemplars.offer(self.key)
+        self._offer_answers(self.key, shown)
         self._play()
-        self.status.emit(_verdict(shown))
+
+    def _offer_answers(self, key: Key, shown: ShownParses) -> None:
+        self.exemplars.offer(key)
+        self.answers.offer(key, shown)
 
     def _on_pen_down(self) -> None:
-        self._engine.cancel(Lane.SHOW, Lane.PARSE)
+        self._engine.cancel(Lane.SHOW, Lane.PARSE, Lane.LINEUP, Lane.INVENT)
         self.chains.clear("Parsing…")
         self.replay.playhead.seek(self.replay.playhead.end)
 
     def _on_card_clicked(self) -> None:
+        if self.cards.isHidden():  # By a key.
+            self.views.setCurrentWidget(self.parts)
         self._show_choice()
         if self.edit.isVisible():
             self.edit.start_over()
@@ -331,11 +361,3 @@ def _show(character: Character, bench: Workbench) -> _Record:
     """Lay out the parses that it has. One that was refused is framed again, so that the user can see why."""
     frame = bench.loaded.frame if bench.loaded else FRAME
     return shown_parses(character) if character.parsed else api.reading.framed(character, frame)
-
-
-def _verdict(shown: ShownParses) -> str:
-    if shown.result.categories:
-        return categories_text(shown.result.categories)
-    if shown.result.parses[0].fit < _POOR_FIT:
-        return "No parse fits this ink well: its lines run together. Try a simpler or more open character."
-    return agreement_text(shown.result, shown.drawn, by_parts=True) if shown.drawn else ""

@@ -20,8 +20,8 @@ _ROOT = QModelIndex()
 _COLUMNS = (
     ("Name", 12, "The character's name"),
     ("Fit", 6, "Overlap of the parse's ink with what the model sees (intersection over union)"),
-    ("Strokes", 9, "In the pinned parse, or else the best"),
-    ("Log prior", 10, "Log density of the strokes under the type prior, in nats. Low is unusual, or just complex"),
+    ("Parts", 7, "The strokes of the pinned parse, or else of the best"),
+    ("Log prior", 10, "Log density of those strokes under the prior, in nats. Low is unusual, or just complex"),
     ("Ambiguity", 11, "The entropy of the posterior, in bits: 0 when one parse has all the weight"),
     ("Pinned", 8, "Whether you have settled on a parse"),
     ("Error", 8, "Why it could not be parsed"),

@@ -21,7 +21,7 @@ _MOST_WORKERS = 8
 
 
 class Batch(QWidget):
-    """It shows its progress, and hides when it has nothing to do. The character in front is the Parse tab's job."""
+    """It shows its progress, and hides when it has nothing to do. The character in front is the Concept tab's job."""
 
     status = Signal(str)
 
@@ -48,6 +48,10 @@ class Batch(QWidget):
     def start(self, model: "api.Model") -> None:
         self._feeder.cancel(Lane.BATCH)
         self._model, self._alone = model, False
+        self._advance()
+
+    def hold(self, held: bool) -> None:
+        self.pause.setChecked(held)
         self._advance()
 
     def _on_event(self, event: Event) -> None:

@@ -1,23 +1,25 @@
 """The Export menu, and Copy Image."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from gns_studio import plot
+from gns_studio import api, plot
 from gns_studio.api.document import Document
 from gns_studio.gui import dialogs
 from gns_studio.gui.engine import Engine, Job, Lane, Outcome, Workbench, on_failure, once
 from gns_studio.gui.session.files import Files
 from gns_studio.gui.widgets import action, enable_unless
 from gns_studio.io.outputs import NameTaken, files_of
-from gns_studio.io.sessions.items import Character, Item
-from gns_studio.plot.products import Focus, Product
+from gns_studio.io.sessions.items import Character, Item, Provenance
+from gns_studio.plot.answers import Answer
+from gns_studio.plot.products import STILL, Focus, Product
 from gns_studio.plot.words import counted
 
 _MENU = (
@@ -40,6 +42,12 @@ class InView:
     """The figure that is most like the view."""
     loose_edit: bool = False
     """The strokes in view have been edited and not pinned, so no focus can name them."""
+    answers: tuple[Character, Sequence[Answer], Sequence[Provenance]] | None = None
+    """Those of the first page, if they are all in view."""
+
+
+_Export: TypeAlias = Callable[[Workbench, Path, Iterable[Path], bool], Iterable[Path | None]]
+"""It takes the path, the files that must not be replaced, and whether others may be."""
 
 
 class Exporting(QObject):
@@ -54,6 +62,12 @@ class Exporting(QObject):
         self._unfinished: list[Path] = []
         self.copy = action(window, "&Copy Image", self._copy, QKeySequence.StandardKey.Copy)
         self.menu, self.commands = QMenu("&Export", window), {}
+        tip = "Write this page as one figure"
+        self.answers = action(
+            window, "Figure of the four answers…", self._choose_answers, "Ctrl+Shift+E", tip, "Export…"
+        )
+        self.study = action(window, "Study table and training set…", self._choose_study)
+        self.menu.addActions([self.answers, self.study])
         for group in _MENU:
             self.menu.addSeparator()
             for product in group:
@@ -80,6 +94,7 @@ class Exporting(QObject):
 
     def _enable(self) -> None:
         view = self._in_view()
+        enable_unless("Choose File > Collect Drawings first." * (not self._collected()), self.study)
         for product, command in self.commands.items():
             enable_unless(f"Select {product.needs()}." * (not self._subject(product, view)[0]), command)
 
@@ -93,17 +108,43 @@ class Exporting(QObject):
         items, focus = self._subject(product, view)
         if items and not self._refuses(product, view):
             name = f"{items[0].name} {product.value}" if len(items) == 1 else product.value
-            write = partial(self._write, items, product, focus)
-            dialogs.choose_target(self._window, f"Export: {product.label}", name, product.suffixes, write)
+            self._choose(
+                product.label,
+                name,
+                product.suffixes,
+                lambda _, to, *rules: plot.export.export(items, product, to, focus, *rules),
+            )
 
-    def _write(self, items: list[Item], product: Product, focus: Focus, path: Path, overwrite: bool = False) -> None:
+    def _choose_answers(self) -> None:
+        if answers := self._in_view().answers:
+            name = f"{answers[0].name} answers"
+            self._choose(
+                "Figure of the four answers", name, STILL, lambda _, *to: plot.export.export_answers(*answers, *to)
+            )
+        else:
+            dialogs.tell(self._window, "Draw something, and let the Answers view fill first.")
+
+    def _collected(self) -> list[Character]:
+        characters = map(self._document.character, self._document.keys)
+        return [each for each in characters if each and each.participant and each.drawing]
+
+    def _choose_study(self) -> None:
+        if drawings := self._collected():
+            self._choose(
+                "Study", "study", [".csv"], lambda bench, *to: api.collecting.export_study(drawings, bench.model, *to)
+            )
+
+    def _choose(self, what: str, name: str, suffixes: Sequence[str], export: _Export) -> None:
+        dialogs.choose_target(self._window, f"Export: {what}", name, suffixes, partial(self._write, export))
+
+    def _write(self, export: _Export, path: Path, overwrite: bool = False) -> None:
         """The file chooser has asked about `path` alone, and several files have names of their own."""
         written: list[Path] = []
         read = files_of(self._document.snapshot()[0], self._files.origin.path if self._files.origin else None)
 
-        def work(_: Workbench) -> Generator[Path | NameTaken | None, None, None]:
+        def work(bench: Workbench) -> Generator[Path | NameTaken | None, None, None]:
             try:
-                yield from plot.export.export(items, product, path, focus, read, overwrite)
+                yield from export(bench, path, read, overwrite)
             except NameTaken as clash:
                 yield clash
 
@@ -112,7 +153,7 @@ class Exporting(QObject):
                 written.append(record)
             else:
                 question = f"This would replace {counted(len(record.paths), 'file')}, such as {record.paths[0].name}."
-                dialogs.ask_to_replace(self._window, question, partial(self._write, items, product, focus, path, True))
+                dialogs.ask_to_replace(self._window, question, partial(self._write, export, path, True))
 
         def on_end(outcome: Outcome, message: str) -> None:
             self._unfinished.remove(path)
@@ -135,6 +176,11 @@ class Exporting(QObject):
             return
         items, focus = self._subject(view.figure, view)
         self.status.emit("Copying…" if items else "There is no figure to copy yet.")
+
+        def draw(_: Workbench) -> bytes:
+            if view.answers:
+                return b"".join(plot.stills.answers_figure(*view.answers, ".png"))
+            return plot.export.png_bytes(items, view.figure, focus)
+
         if items:
-            work = once(lambda _: plot.export.png_bytes(items, view.figure, focus))
-            self._engine.enqueue(Lane.EXPORT, Job(work, put, on_failure(self.status.emit)))
+            self._engine.enqueue(Lane.EXPORT, Job(once(draw), put, on_failure(self.status.emit)))

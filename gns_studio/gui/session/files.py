@@ -38,6 +38,8 @@ class Files(QObject):
     changed = Signal()
     """The file, or whether there is unsaved work, may be another."""
     status = Signal(str)
+    failed = Signal()
+    """A save has."""
 
     def __init__(self, window: QWidget, document: Document, engine: Engine) -> None:
         super().__init__(window)
@@ -125,6 +127,7 @@ class Files(QObject):
         def written(stamp: Future[Stamp]) -> None:
             if error := stamp.exception():
                 self.status.emit("")
+                self.failed.emit()
                 self._explain(error, path, then)
                 return
             self._become(Origin(path, stamp.result()), revision)

@@ -139,8 +139,7 @@ def _summary(item: Item) -> str:
     if item.program is None:
         return "not parsed" if item.error else "waiting"
     notes = ["pinned"] * bool(item.pinned) + [counted(len(item.runs), "run")] * bool(item.runs)
-    first_card = item.parsed.result.parts[0] if item.parsed and item.parsed.result.parts else item.program
-    return ", ".join(notes) or strokes_text(len(first_card.strokes))
+    return ", ".join(notes) or (strokes_text(len(item.drawing.paths)) if item.drawing else "a picture")
 
 
 def _first_four(item: Samples | Classification) -> list[tuple[Points, ...]]:

@@ -7,7 +7,18 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from gns_studio.api.document import Document, Event, Key
 from gns_studio.domains.characters.priors.names import PRIORS
 from gns_studio.gui.session.item_list import ItemList
-from gns_studio.gui.widgets import action, column, described, enable_unless, label, plain_tip, quiet, readout, rename
+from gns_studio.gui.widgets import (
+    action,
+    column,
+    described,
+    detail,
+    enable_unless,
+    label,
+    plain_tip,
+    quiet,
+    readout,
+    rename,
+)
 from gns_studio.io.sessions.items import MAX_NAME, Classification, Experiment, Item, Provenance, Samples, as_name
 
 _NARROWEST = 140
@@ -24,7 +35,7 @@ class SidePanel(QWidget):
         self.name = described(QLineEdit(maxLength=MAX_NAME, placeholderText="Name"), "Name")
         self.notes = described(QPlainTextEdit(placeholderText="Notes", tabChangesFocus=True), "Notes")
         self.notes.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 10)
-        self.provenance = readout()
+        self.provenance = detail(readout())
         keys = QKeySequence.StandardKey
         self.undo = action(self, "&Undo", document.undo, keys.Undo)
         self.redo = action(self, "&Redo", document.redo, keys.Redo)

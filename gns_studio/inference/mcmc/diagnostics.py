@@ -2,16 +2,18 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gns_studio.core.geometry import Floats, Ints
 from gns_studio.core.spline import Stroke
 from gns_studio.inference.agreement import EquivalenceClasses, NamedClasses, Signature
-from gns_studio.inference.mcmc.run import Run
+from gns_studio.inference.graph import Walk
+from gns_studio.inference.mcmc.run import Run, warm_up_of
 from gns_studio.inference.parse import Parse, ParseResult
 
 GOOD_RHAT = 1.1
@@ -80,6 +82,34 @@ class Visits:
         compared = dict.fromkeys([*(each[0] for each in self._listed), *favoured])
         table = np.array([self._shares[signature] for signature in compared])
         return max((variation(one, other) for one, other in combinations(table.T, 2)), default=None)
+
+
+class Whereabouts:
+    """Which of a result's ways to cut each chain is in, step by step. One past the last stands for all the others."""
+
+    def __init__(self, result: ParseResult) -> None:
+        assert result.space
+        self._classes, self._other = result.space.classes(), len(result.parts)
+        self._listed = {self._cut(each.orders[0].walks): index for index, each in enumerate(result.parts)}
+        self._accepted = bytearray()
+        """Those of the proposals, row by row of the run's steps."""
+
+    def of(self, run: Run) -> NDArray[np.int8]:
+        """Indexed [step, chain]. Each run that it is given must go on from the last."""
+        for accepted, first, count in run.steps.ravel()[len(self._accepted) :][["accepted", "first", "count"]].tolist():
+            cut = self._cut(map(run.walk, run.members[first : first + count])) if accepted else None
+            self._accepted.append(self._listed.get(cut or (), self._other))
+        return np.take_along_axis(np.array(self._accepted, np.int8).reshape(run.steps.shape), run.steps["state"], 0)
+
+    def _cut(self, walks: Iterable[Walk]) -> Signature:
+        return self._classes.parts_of(self._classes.of(walks))
+
+
+def visits_until(result: ParseResult, places: NDArray[np.int8], step: int) -> Floats:
+    """Of each of the result's parts, as the diagnosis would give them if the run had stopped at this step."""
+    assert result.space
+    counted = places[min(warm_up_of(step) + 1, step) : step + 1].ravel()
+    return result.space.share * np.bincount(counted, minlength=len(result.parts) + 1)[:-1] / len(counted)
 
 
 def variation(one: Floats, other: Floats) -> float:
@@ -165,7 +195,7 @@ def _verdict(
     if disagreement is None:
         return False, "One chain cannot show that it has mixed. Run two or more to get R-hat."
     if disagreement >= APART or (np.ptp(counts) and not np.ptp(counts, axis=1).any()):
-        return False, "The chains are stuck in different structures, so their visits are not the posterior yet."
+        return False, "The chains are stuck in different structures, so their visits are not the posterior. Run longer."
     if (worst := max((value for value in rhat.values() if value is not None), default=1)) >= GOOD_RHAT:
         return False, f"The chains need more steps to mix: R-hat is {worst:.2f}, and should be under {GOOD_RHAT}."
     if disagreement > DIFFER:

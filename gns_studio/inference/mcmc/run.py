@@ -34,6 +34,11 @@ _WARM_UP = 0.2
 _GROWTH = 1.2
 
 
+def warm_up_of(length: int) -> int:
+    """The steps of a run that estimates leave out."""
+    return int(_WARM_UP * length)
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     """One step of one chain. Strokes are rows of `Run.strokes`, so those that the move left alone are in both."""
@@ -87,8 +92,7 @@ class Run:
 
     @property
     def warm_up(self) -> int:
-        """The steps that estimates leave out."""
-        return int(_WARM_UP * self.length)
+        return warm_up_of(self.length)
 
     @property
     def nbytes(self) -> int:

@@ -265,6 +265,7 @@ CONVERTERS = {
     "pictures": Converter(lambda file: file.tobytes(), lambda file: {"file": np.frombuffer(file, np.uint8)}),
     "paths": _bare("points"),
     "times": _bare("milliseconds"),
+    "pressures": _bare("shares"),
     "drawings": Converter(
         lambda times, **cells: Drawing(times=times or None, **cells), lambda drawing: {"times": drawing.times or ()}
     ),

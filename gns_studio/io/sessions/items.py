@@ -126,6 +126,10 @@ class Character:
     exemplars: Exemplars | None = None
     files: tuple[str, ...] = ()
     """What a command read to make it, as absolute paths."""
+    participant: str = ""
+    stimulus: str = ""
+    trial: str = ""
+    """In a study: who drew it, what they were asked for, and its other labels."""
 
     @property
     def program(self) -> Program | None:

@@ -97,11 +97,13 @@ SCHEMA: Mapping[str, Mapping[str, Column]] = {
     "pictures": {"file": _series(np.uint8, dense=True)},
     "paths": {"points": _POINTS},
     "times": {"milliseconds": _NUMBERS},
+    "pressures": _since(6, shares=_NUMBERS),
     "drawings": {
         "paths": _many("paths"),
         "times": _many("times"),
         "pen_width": _NUMBER,
         **_since(4, in_frame=_FLAG, controls=_many("paths")),
+        **_since(6, pressures=_many("pressures")),
     },
     "labels": _since(5, category=_TEXT, name=_TEXT, part=_WHOLE, parent=Column(np.int64, optional=True)),
     "splines": {"controls": _POINTS, **_since(5, label=_maybe("labels"))},
@@ -195,6 +197,7 @@ SCHEMA: Mapping[str, Mapping[str, Column]] = {
         "runs": _many("runs"),
         "curves": _many("paths"),
         **_since(2, exemplars=_maybe("exemplars")),
+        **_since(6, participant=_TEXT, stimulus=_TEXT, trial=_TEXT),
     },
     "maps": {"cells": _NUMBERS},
     "choices": {

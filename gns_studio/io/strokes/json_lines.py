@@ -43,6 +43,8 @@ def json_line(drawing: Drawing, **fields: Any) -> str:
     record = {**fields, "strokes": [path.tolist() for path in drawing.paths]}
     if drawing.times is not None:
         record["times"] = [np.asarray(times).tolist() for times in drawing.times]
+    if drawing.pressures:
+        record["pressures"] = [each.tolist() for each in drawing.pressures]
     if drawing.in_frame:
         record["frame"] = "model"
     if drawing.controls:

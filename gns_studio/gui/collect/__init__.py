@@ -1,0 +1,1 @@
+"""Collecting drawings from participants."""
