@@ -16,9 +16,11 @@ from typing import IO, TypeVar
 
 import numpy as np
 import psutil
+from PIL import Image
 
 from benchmarks.hot_paths import time_hot_paths
 from benchmarks.sessions import run_chains
+from gns_studio.api.chains import chains
 from gns_studio.api.experiments.statistics import median, percentile
 from gns_studio.api.parse_results import Parses
 from gns_studio.api.parsing import parse
@@ -31,7 +33,6 @@ from gns_studio.domains.models import load_model
 from gns_studio.errors import InputError
 from gns_studio.inference.move_kinds import ChainSettings
 from gns_studio.io.stroke_sets import read_strokes
-from gns_studio.io.strokes.json_lines import json_line
 from gns_studio.model.weights import Model
 from gns_studio.settings import CHAINS
 
@@ -53,7 +54,7 @@ def run(model: Model, data: Path, n: int, long_run: int, seed: int) -> Iterator[
     omniglot, items = held_out(data, model, validation=False)
     items = subset(items, n, seed)
     yield from time_engine(model, list(map(omniglot.image, items)), seed)
-    yield from time_commands(omniglot.drawing(items[0]))
+    yield from time_commands(omniglot.image(items[0]))
     yield from time_window(list(map(omniglot.drawing, items)), long_run)
 
 
@@ -127,17 +128,16 @@ def _scribble(strokes: int, rng: np.random.Generator) -> Drawing:
     return Drawing(paths)
 
 
-def time_commands(drawing: Drawing) -> Iterator[Record]:
-    """Each is a new process. The first `parse` gets an empty cache of kernels, as after installing."""
+def time_commands(image: Bitmap) -> Iterator[Record]:
+    """Each is a new process. The first `parse` gets an empty cache of kernels, as after `pip install`."""
     yield Progress("Timing start-up", 0)
     yield median("help", "`--help`, median", [_launch(["--help"])[0] for _ in range(_LAUNCHES)], "s")
     with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder, "drawing.jsonl")
-        source.write_text(json_line(drawing), encoding="utf-8")
+        Image.fromarray(~image).resize((400, 400)).save(source := Path(folder, "one.png"))
         arguments = ["parse", str(source)]
         first, *later = (_launch(arguments, NUMBA_CACHE_DIR=folder) for _ in range(1 + _LAUNCHES))
-    yield Measurement("command_first", "`parse` of one drawing, compiling the kernels", first[0], "s")
-    yield median("command", "`parse` of one drawing after that, median", [seconds for seconds, _ in later], "s")
+    yield Measurement("command_first", "`parse` of one picture, compiling the kernels", first[0], "s")
+    yield median("command", "`parse` of one picture after that, median", [seconds for seconds, _ in later], "s")
     yield Measurement("command_memory", "Memory of `parse`, at most", max(peak for _, peak in later) / 1e6, "MB")
 
 
@@ -182,17 +182,27 @@ def time_window(
             yield Measurement("window", f"The window was not timed. {_cause(errors)}", None)
             return
     yield from _window_figures(readings, launched, long_run)
+    parsed = parse(list(drawings[::_EVERY]), model=model)
+    alone = [_timed(partial(chains, each, model=model))[0] for each in [parsed[0], *parsed]][1:]
+    shares = np.divide(alone, readings["chain_seconds"]).tolist()
+    yield median(
+        "window_chains", "Speed of chains in the window over that without it, on the same drawings", shares, ""
+    )
 
 
 def _window_figures(readings: dict[str, list[float]], launched: float, long_run: int) -> Iterator[Measurement]:
-    for name, label in (("visible", "Window visible"), ("ready", "First example parsed")):
+    for name, label in (
+        ("visible", "Window visible"),
+        ("ready", "First example parsed"),
+        ("filled", "Its four answers"),
+    ):
         yield Measurement(f"window_{name}", f"{label} after launch", readings[name][0] - launched, "s")
     for name, label in (
         ("parses", "Five parses on screen after the pen lifts"),
+        ("answers", "All four answers on screen after the pen lifts"),
         ("first_steps", "First steps of the chains on screen"),
     ):
         yield from _percentiles(f"window_{name}", label, readings[name])
-    yield median("window_steps", "Steps of short runs in the window, over all chains, median", readings["pace"], "/s")
     scrubs = [1000 * each for each in readings["scrub"]]
     yield from _percentiles("scrub", f"Redraw while scrubbing a run of {long_run:,} steps", scrubs, "ms")
     for name, label in (("frame_gap", "parsing and sampling"), ("chain_frame_gap", "running chains")):

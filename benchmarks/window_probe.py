@@ -19,12 +19,12 @@ from PySide6.QtWidgets import QApplication
 
 from gns_studio.gui.app import open_window, start_qt
 from gns_studio.gui.window import MainWindow
-from gns_studio.settings import CHAINS
+from gns_studio.settings import CHAINS, STEPS
 
 _FRAME_MS = 16
 _EVERY = 10
 """Every so many drawings, concepts are sampled and chains are run too, so that the gaps cover all kinds of work."""
-_SHORT_RUN, _SCRUBS = 200, 100
+_SCRUBS = 100
 _PASSES = 3
 """Of the event loop, until all is painted: a plot asks for its repaint in one, and gets it in the next."""
 
@@ -103,7 +103,7 @@ class Probe(QObject):
         self._frames, self._steps_painted = [asked], []
         self._tab.views.setCurrentWidget(view)
         self._wait(lambda: not self._window.engine.busy and bool(self._steps_painted or view.player.run is None))
-        gaps, pace = np.diff(self._frames).tolist(), CHAINS * steps / (time.time() - asked)
+        gaps, seconds = np.diff(self._frames).tolist(), time.time() - asked
         for step in np.random.default_rng(0).integers(steps + 1, size=scrubs).tolist():
             start = time.perf_counter()
             slider.setSliderPosition(step)
@@ -113,7 +113,8 @@ class Probe(QObject):
         self._tab.views.setCurrentIndex(0)
         QApplication.processEvents()
         first = [painted - asked for painted in self._steps_painted[:1]]
-        return {"first_steps": first, "chain_frame_gaps": gaps, "pace": [pace], "scrub": redraws, "memory": _memory()}
+        readings = {"first_steps": first, "chain_frame_gaps": gaps, "scrub": redraws, "memory": _memory()}
+        return readings if scrubs else readings | {"chain_seconds": [seconds]}
 
     def _settled(self) -> bool:
         painted = self._tab.shown is None or bool(self._answers_painted)
@@ -149,7 +150,7 @@ def main() -> None:
         for index, paths in enumerate(request["drawings"]):
             readings = probe.draw(paths, imagine=index % _EVERY == 0)
             if index % _EVERY == 0:
-                readings |= probe.run_chains(_SHORT_RUN)
+                readings |= probe.run_chains(STEPS)
             print(json.dumps(readings), flush=True)
         probe.draw(request["drawings"][0], imagine=False)
         print(json.dumps(probe.run_chains(math.ceil(request["long_run"] / CHAINS), _SCRUBS)), flush=True)

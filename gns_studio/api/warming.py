@@ -1,6 +1,7 @@
 """Get a process ready to answer at once: its threads, its kernels and its slow imports."""
 
 import sys
+from collections import deque
 from collections.abc import Generator
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +14,7 @@ from gns_studio.inference.move_kinds import ChainSettings
 from gns_studio.io.examples import example_drawings
 from gns_studio.io.sessions.items import Character
 from gns_studio.model.weights import Model
+from gns_studio.paths import MODELS
 
 
 def loaded(path: Path | str | None) -> Model:
@@ -30,7 +32,7 @@ def load_torch() -> Generator[None, None, None]:
 
 
 def warm_up(model: Model) -> Generator[None, None, None]:
-    """Parse an example, run chains on it and classify it. That compiles the kernels, or fetches them from the cache."""
+    """Run chains on an example, and put the four questions. That compiles the kernels, or fetches them."""
     example = Character("", drawing=next(iter(example_drawings(model.frame.holds_objects).values())))
     example = yield from api.parsing.parsing_again(example, api.reading.framed(example, model.frame), model, False)
     assert example.parsed
@@ -38,6 +40,12 @@ def warm_up(model: Model) -> Generator[None, None, None]:
     yield
     api.chains.diagnosed(example.parsed, run)
     yield from (None for _ in api.answers.lineup(example, (), model))
+
+
+def compile_kernels() -> None:
+    """All that the window and the commands use, so that no launch waits for them."""
+    for model in map(load_model, MODELS):
+        deque(warm_up(model), maxlen=0)
 
 
 def _use_one_thread() -> None:

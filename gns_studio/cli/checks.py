@@ -183,8 +183,8 @@ def _kernel_cache() -> str:
     folders = sorted(filter(None, cache_folders))
     for folder in folders:
         _try_writing(folder)
-    state = "In use" if any(any(folder.glob("*.nbc")) for folder in folders) else "Empty until the first parse"
-    return f"{state}, under {os.path.commonpath(folders)}"
+    import_module("gns_studio.api.warming").compile_kernels()
+    return f"Compiled, under {os.path.commonpath(folders)}"
 
 
 def _libraries() -> str:

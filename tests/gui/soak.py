@@ -1,7 +1,7 @@
 """Seeded random actions on the real window: `python -m tests.gui.soak [ACTIONS] [SEED]`.
 
-The seed fixes the choices. What they fall on also depends on how far the engine has got. Work may leave the session only
-by a step that Undo takes back, or after a save or Discard; and what is saved must read back the same.
+The seed fixes the choices. What they fall on also depends on how far the engine has got. Work may leave the session
+only by a step that Undo takes back, or after a save or Discard; and what is saved must read back the same.
 """
 
 import faulthandler
