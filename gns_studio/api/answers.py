@@ -8,8 +8,8 @@ import numpy as np
 
 from gns_studio.api.classifying import completing
 from gns_studio.api.exemplars import tokens
-from gns_studio.api.orders import Branch, Order
-from gns_studio.api.sampling import example_of, imagining, scored
+from gns_studio.api.orders import Order
+from gns_studio.api.sampling import example_of, imagining
 from gns_studio.api.specimens import specimen_of
 from gns_studio.core.geometry import Drawing
 from gns_studio.core.parts import labels_of
@@ -52,27 +52,18 @@ def lineup(
 
 
 def inventions(character: Character, model: Model) -> Generator[Samples | None, None, None]:
-    """Characters in its style, or doodles of its category that open with the same part."""
+    """Characters in its style, or doodles of its category."""
     category = _category(character, model)
     source = PriorSource("gns" if category else ALPHABETS, None, category or (example_of(character, model),))
-    opening = None
-    if category:
-        (trace,) = scored("", _strokes(character)[:1], source, model).traces
-        opening = Branch(trace, (), [each.name for each in trace.choices].index("name") + 1)
-    orders = [Order(f"Like {character.name}", source, opening)]
+    orders = [Order(f"Like {character.name}", source)]
     for items in imagining(orders, "concepts" if category else "alphabet", CELLS, TEMPERATURE, 0, model):
         yield items[0] if items else None
 
 
-def _strokes(character: Character) -> Type:
-    """Those of its pinned parse, or else of its first card."""
-    assert character.parsed
-    return (character.pinned.program if character.pinned else character.parsed.result.parts[0]).strokes
-
-
 def _category(character: Character, model: Model) -> str:
     """Of a doodle. The model must be of its domain."""
-    labels = labels_of(_strokes(character))
+    assert character.parsed
+    labels = labels_of((character.pinned.program if character.pinned else character.parsed.result.parts[0]).strokes)
     model.require("doodles" if labels else "characters")
     return labels[0].category if labels else ""
 

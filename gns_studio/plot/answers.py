@@ -95,4 +95,4 @@ def invented_answer(item: Samples) -> Answer:
 
 def _filling(strokes: Type, extent: float) -> Picture:
     curves = [each.curve for each in strokes]
-    return Picture(View.around(curves, smallest=extent).scaled(curves))
+    return Picture(View.around(curves, smallest=extent).scaled(curves), labels=labels_of(strokes))

@@ -16,8 +16,8 @@ FADED = 0.3
 """How much of its colour a faded stroke keeps."""
 _UNDERLAY, _ARROW = 2.6, 2.9
 """The width of the ink beneath the strokes, and the size of an arrow, in line widths."""
-_INK_WIDTH = 1 / 36
-"""Of plain writing, as a share of its square."""
+_INK_WIDTH, _FINE_INK_WIDTH = 1 / 36, 1 / 64
+"""Of plain writing and of a plain doodle, as a share of its square."""
 _LEAST_NAMED = 110
 """The side of the smallest square in which a doodle's parts are named."""
 _LETTER = 0.62
@@ -91,7 +91,8 @@ def draw_picture(surface: Surface, square: Square, picture: Picture, moment: flo
 
 def draw_ink(surface: Surface, square: Square, picture: Picture, moment: float = math.inf, colour: str = "0") -> None:
     """The character as plain writing, with nothing to show how it was drawn."""
-    surface.lines([square.at(stroke) for stroke in picture.until(moment)], colour, _INK_WIDTH * square.side)
+    width = square.side * (_FINE_INK_WIDTH if picture.labels else _INK_WIDTH)
+    surface.lines([square.at(stroke) for stroke in picture.until(moment)], colour, width)
 
 
 def draw_controls(surface: Surface, points: Points, colour: str) -> None:

@@ -133,7 +133,8 @@ def thumbnail(specimen: Specimen) -> Picture:
     """Its strokes, filling the view. It is blank until a picture has been parsed."""
     drawing = specimen.character.drawing
     paths = [stroke.curve for stroke in specimen.glyph.strokes] if specimen.glyph else drawing.paths if drawing else ()
-    return Picture(View.around(paths, smallest=16 * bool(specimen.glyph)).scaled(paths) if paths else ())
+    labels = labels_of(specimen.glyph.strokes) if specimen.glyph else ()
+    return Picture(View.around(paths, smallest=16 * bool(specimen.glyph)).scaled(paths) if paths else (), labels=labels)
 
 
 def scene_of(character: Character) -> Scene:

@@ -129,7 +129,7 @@ def answers_figure(
     pitch, left = side + 4.4 * LINE, 2 * side
     page, original = Page(FULL_WIDTH, len(answers) * pitch), Square(_MARGIN, 2 * _MARGIN, left - 5 * _MARGIN)
     page.boxes([(*original, original.side)], edge=RULE)
-    draw_ink(page, original, Picture(scene_of(item).ink))
+    draw_ink(page, original, Picture(scene_of(item).ink, labels=answers[0].cells[0].picture.labels))
     page.captions(original._replace(y=original.y + _MARGIN), item.name)
     for row, (question, answer) in enumerate(zip(QUESTIONS, answers, strict=True)):
         top, room = row * pitch + _MARGIN, FULL_WIDTH - left

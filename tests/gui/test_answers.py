@@ -81,7 +81,7 @@ def test_the_model_decides_the_domain_and_an_object_shows_its_named_parts(qtbot,
     settle(window)
     assert names(window) == ["Drawing 1", "Pig"] and view.rows[PARTS].sentence.text().startswith("Pig")
     assert [card.note for card in view.rows[PARTS].cards][:3] == ["body", "head", "nose"]
-    assert {each.strokes[0].label[:2] for each in view.inventions.traces} == {("pig", "body")}
+    assert {each.strokes[0].label.category for each in view.inventions.traces} == {"pig"}
     assert best_of(view.rows[SAME]).note == REDRAWN
     window.document.show(window.document.keys[0])
     settle(window)

@@ -50,9 +50,11 @@ class Booth(QDialog):
         document.show(None)
         batch.hold(True)
         self.finished.connect(lambda: batch.hold(False))
+        self.finished.connect(lambda: document.show(max(document.keys, default=None)))
         own = ((key, each) for key in document.keys if (each := document.character(key)) and each.participant == code)
         self._keys: dict[tuple[str, str], Key] = {(each.trial, each.stimulus): key for key, each in own}
         self._go_to(max((trial for trial in range(len(prompts)) if self._labels(trial) in self._keys), default=0))
+        self.setGeometry(window.screen().geometry())  # Not every window manager lets a dialog take the screen.
         self.showFullScreen()
 
     def _labels(self, trial: int) -> tuple[str, str]:

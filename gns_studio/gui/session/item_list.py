@@ -135,11 +135,11 @@ def _summary(item: Item) -> str:
         if item.kind == "scored":
             return "choice by choice"
         named = item.prior not in ("gns", "alphabets") and item.kind != "compared"
-        return f"{len(item.traces):,} at T = {item.temperature:g}" + f", {PRIORS.get(item.prior, item.prior)}" * named
+        return counted(len(item.traces), "concept") + f", {PRIORS.get(item.prior, item.prior)}" * named
     if item.program is None:
         return "not parsed" if item.error else "waiting"
     notes = ["pinned"] * bool(item.pinned) + [counted(len(item.runs), "run")] * bool(item.runs)
-    return ", ".join(notes) or (strokes_text(len(item.drawing.paths)) if item.drawing else "a picture")
+    return ", ".join([strokes_text(len(item.drawing.paths)) if item.drawing else "a picture", *notes])
 
 
 def _first_four(item: Samples | Classification) -> list[tuple[Points, ...]]:
