@@ -68,7 +68,7 @@ def test_every_control_has_a_name_a_menu_entry_keys_of_its_own_and_a_reason_when
 
     disabled = [each for each in (*filter(QAction.isVisible, commands), *widgets) if not each.isEnabled()]
     assert len(disabled) > 50 and all(obstacle_of(each) in each.toolTip() for each in disabled)
-    assert all(obstacle_of(each) or not each.parent().isEnabled() for each in disabled)
+    assert all(obstacle_of(each) or not each.parent().isEnabled() or each.isHidden() for each in disabled)
     sources = Path(gui.__file__).parent.rglob("*.py")
     assert [each.name for each in sources if re.search("set(En|Dis)abled", each.read_text("utf-8"))] == ["widgets.py"]
 

@@ -7,11 +7,12 @@ import numpy as np
 from PIL import ImageQt
 from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog
 
 from gns_studio.io.sessions.storage import write_session
-from gns_studio.plot.products import Focus, Product
+from gns_studio.plot.products import Product
 from gns_studio.plot.scene import parse_title
-from tests.gui.support import answer, choose
+from tests.gui.support import answer, choose, open_dialog
 from tests.support import stroke_pixels
 
 
@@ -27,9 +28,11 @@ def test_a_grid_follows_the_tables_order_and_no_export_replaces_a_source(qtbot, 
     assert re.findall(">(Tee|Cross)<", (tmp_path / "grid.svg").read_text()) == ["Cross", "Tee"]
 
     (tmp_path / "cross.png").write_bytes(b"the source of the cross")
-    window.exporting._write(
-        [window.document.items[window.document.keys[0]]], Product.PARSE, Focus(), tmp_path / "cross.png"
-    )
+    window.side.items.select(window.document.keys[:1])
+    window.exporting.commands[Product.PARSE].trigger()
+    chooser = open_dialog(qtbot, window, QFileDialog)
+    chooser.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    choose(qtbot, window, tmp_path / "cross.png")
     assert "one of the inputs" in answer(qtbot, window, "OK")
     assert (tmp_path / "cross.png").read_bytes() == b"the source of the cross"
 

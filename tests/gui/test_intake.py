@@ -31,8 +31,8 @@ def test_a_dropped_folder_fills_a_table_whose_rows_open_and_pin(qtbot, window, s
     tab, table = window.parse_tab, window.parse_tab.table
     assert table.isVisible() and column(table, "Name")[1] == ["<b>cut", "c2", "c10"]
     assert "truncated" in column(table, "Error")[1][0] and "<b>cut.png" in tab.replay.accessibleDescription()
-    table.sortByColumn(column(table, "Strokes")[0], Qt.SortOrder.AscendingOrder)
-    assert column(table, "Strokes")[1] == ["1", "2", ""]
+    table.sortByColumn(column(table, "Parts")[0], Qt.SortOrder.AscendingOrder)
+    assert column(table, "Parts")[1] == ["1", "2", ""]
     qtbot.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.rows.index(1, 0)).center())
     settle(window)
     assert tab.character.name == "c2" and pixels(tab.cards.drawn, 1).any() and pixels(tab.cards.cards[0], 1).any()
@@ -41,14 +41,14 @@ def test_a_dropped_folder_fills_a_table_whose_rows_open_and_pin(qtbot, window, s
     tab.edit.split.trigger()
     tab.pin.trigger()
     settle(window)
-    assert column(table, "Strokes")[1][1] == "3" and pixels(tab.cards.pinned, 2).any()
+    assert column(table, "Parts")[1][1] == "3" and pixels(tab.cards.pinned, 2).any()
     tab.chains.settings.steps.setValue(5)
     tab.views.setCurrentWidget(tab.chains)
     settle(window)
     assert len(tab.chains.player.run.state(0, 0)) == 3
     tab.views.setCurrentWidget(table)
     tab.pin.trigger()
-    assert column(table, "Strokes")[1][1] == "2" and not tab.cards.pinned.isVisible()
+    assert column(table, "Parts")[1][1] == "2" and not tab.cards.pinned.isVisible()
 
 
 def test_the_table_scrolls_to_characters_that_are_added(without_model, settle, items):
@@ -105,7 +105,7 @@ def test_a_page_is_offered_as_boxes_that_can_be_changed_and_named(qtbot, window,
     dialog.confirm.click()
     settle(window)
     assert names(window) == ["page 1", "plus", "page 3"]
-    assert column(window.parse_tab.table, "Strokes")[1] == ["2", "2", "1"]
+    assert column(window.parse_tab.table, "Parts")[1] == ["2", "2", "1"]
     window.side.undo.trigger()
     window.parse_tab.source.picture.split.trigger()
     dialog = open_dialog(qtbot, window, SplitDialog)
@@ -122,7 +122,7 @@ def test_an_svg_of_several_characters_splits_or_crops_into_their_drawn_strokes(q
     open_dialog(qtbot, window, SplitDialog).confirm.click()
     settle(window)
     assert [len(each.drawing.paths) for each in window.document.items.values()] == [2, 1]
-    assert column(window.parse_tab.table, "Strokes")[1] == ["2", "1"]
+    assert column(window.parse_tab.table, "Parts")[1] == ["2", "1"]
     window.side.undo.trigger()
     settle(window)
     editor = window.parse_tab.source.picture.editor

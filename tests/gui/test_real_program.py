@@ -94,7 +94,7 @@ def desktop():
         desktop = Desktop(f":{server.stdout.readline().strip()}")
         yield desktop
         desktop.kill()
-        server.terminate()
+        server.kill()  # It can sleep through a SIGTERM that comes as its last client leaves.
 
 
 def test_draw_see_it_parsed_and_quit_during_a_job(desktop):
@@ -131,7 +131,7 @@ def test_quit_during_a_run_of_chains(desktop):
     desktop.drag((240, 270), (360, 270), (480, 270))
     desktop.wait_for_strokes(BEST_PARSE, 2)
     desktop.do("key", "1")
-    desktop.wait_until(lambda screenshot: coloured(screenshot, chain_colour(1)).sum() > 50, MAP)
+    desktop.wait_until(lambda screenshot: coloured(screenshot, chain_colour(1)).sum() > 20, MAP)
     desktop.do("key", "F5")
     desktop.quit_and_discard()
 

@@ -50,7 +50,7 @@ def test_what_was_made_in_a_window_shows_in_one_that_has_no_model(qtbot, window,
     settle(other)
     for view in (chains, tab.chains):
         view.playhead.seek(17)
-    assert chains.player.panel.headline.text() == tab.chains.player.panel.headline.text()
+    assert chains.player.panel.why.text() == tab.chains.player.panel.why.text() != ""
     assert chains.figures.text() == tab.chains.figures.text() and not other.isWindowModified()
 
 
@@ -217,6 +217,7 @@ def test_results_from_other_weights_show_and_say_so(window, settle, items, tmp_p
     assert window.foreign.isVisible() and "abcdef" in window.foreign.words.text()
     assert pixels(tab.cards.cards[0], 0).any() and window.foreign.words.textFormat() == Qt.TextFormat.PlainText
     tab.views.setCurrentWidget(tab.chains)
+    settle(window)
     tab.chains.extend.trigger()
     settle(window)
     assert "other weights" in tab.chains.verdict.text() and tab.chains.player.run.length == run.run.length
