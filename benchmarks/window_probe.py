@@ -6,10 +6,11 @@ with lists of readings by name: one line for the launch, one for each drawing, a
 
 import json
 import math
+import os
 import sys
 import time
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import psutil
@@ -139,8 +140,15 @@ def _memory() -> list[float]:
     return [psutil.Process().memory_info().rss]
 
 
+def _give_up(*error: Any) -> None:
+    """Qt would go on, and a view that fails to paint would be timed as a fast one."""
+    sys.__excepthook__(*error)
+    os._exit(1)
+
+
 def main() -> None:
     request = json.load(sys.stdin)
+    sys.excepthook = _give_up
     start_qt()
     window = open_window(request["model"])
     try:

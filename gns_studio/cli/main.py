@@ -1,5 +1,7 @@
 """The `gns-studio` command. It imports a command only to run it, so `--help` and `doctor` need nothing but click."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -51,6 +53,7 @@ class Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        atexit.register(gc.freeze)  # Or Python would spend a quarter of a `parse` collecting garbage as it exits.
         return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -88,7 +88,7 @@ def _collect_garbage_on_this_thread(window: MainWindow) -> None:
 
 def _freeze_survivors() -> None:
     """The modules just imported hold most of the objects, and live for ever. Walking them would drop frames."""
-    gc.collect()
+    gc.collect(1)
     gc.freeze()
 
 

@@ -138,8 +138,8 @@ def rgb_image(pixels: np.ndarray) -> QImage:
 
 
 def _between(first: QColor, second: QColor, share: float) -> QColor:
-    one, other = np.array([first.getRgbF(), second.getRgbF()])
-    return QColor.fromRgbF(*(one + share * (other - one)))
+    channels = zip(first.getRgbF(), second.getRgbF(), strict=True)
+    return QColor.fromRgbF(*(one + share * (other - one) for one, other in channels))
 
 
 def _polygon(points: Points) -> QPolygonF:

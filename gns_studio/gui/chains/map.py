@@ -1,15 +1,16 @@
 """The posterior as a map: a tile for each way to cut the character, on which the chains walk."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QRectF, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPixmap
 
 from gns_studio.core.geometry import Floats
 from gns_studio.gui.painting import NOTE, Screen, Sheet, square_of
 from gns_studio.gui.widgets import Align
-from gns_studio.plot.marks import PAPER, TEXT, draw_picture
+from gns_studio.plot.marks import PAPER, TEXT, Square, draw_picture
 from gns_studio.plot.picture import Picture, chain_colour
 from gns_studio.plot.words import percent_text
 
@@ -35,7 +36,7 @@ class PosteriorMap(Sheet):
         self._pictures, weights = [picture for picture, _ in ways], _with_rest([weight for _, weight in ways])
         large = [index for index in range(len(ways)) if weights[index] >= _LEAST]
         self.groups = [*([index] for index in large), [index for index in range(len(weights)) if index not in large]]
-        self.weights = self._pooled(weights)
+        self.weights, self._drawn = self._pooled(weights), lru_cache(2 * len(self.groups))(self._draw)
 
     def show_visits(self, visits: Sequence[float] | Floats, places: Sequence[int] = (), followed: int = 0) -> None:
         """Each way's share of the visits, and the way that each chain is in."""
@@ -68,12 +69,23 @@ class PosteriorMap(Sheet):
                 screen.text(inner, "\n".join(words), Align.AlignBottom | Align.AlignRight, NOTE if is_rest else TEXT)
                 inner.adjust(0, 0, 0, -len(words) * line)
             if not is_rest and square_of(inner).side > _LEAST_PICTURE:
-                draw_picture(screen, square_of(inner), self._pictures[group[0]])
+                square, look = square_of(inner), (self.devicePixelRatioF(), self.palette().cacheKey())
+                screen.painter.drawPixmap(round(square.x), round(square.y), self._drawn(group[0], square.side, *look))
             here, across = [n for n, way in enumerate(self.places) if way in group], max(int(tile.width()) // 18, 1)
             for index, chain in enumerate(here):
                 centre = np.add(tile.topLeft().toTuple(), 18 * np.array(divmod(index, across)[::-1]) + 11)
                 screen.discs([centre], _DOT, chain_colour(chain), PAPER, 1)
                 screen.discs([centre] * (chain == self._followed), _DOT + 2.5, "none", TEXT, 1.5)
+
+    def _draw(self, way: int, side: float, ratio: float, palette_key: int) -> QPixmap:
+        """These are kept, since painting them at every step would take most of the chains' time."""
+        pixmap = QPixmap(round(side * ratio), round(side * ratio))
+        pixmap.setDevicePixelRatio(ratio)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            draw_picture(Screen(painter, self.palette()), Square(0, 0, side), self._pictures[way])
+        return pixmap
 
     def _pooled(self, shares: Floats) -> Floats:
         return np.array([shares[group].sum() for group in self.groups])
