@@ -1,4 +1,4 @@
-"""Omniglot: download it, browse it, search it, and make items of its drawings."""
+"""Omniglot: download it, browse it, and make items of its drawings."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,21 +10,14 @@ from pathlib import Path
 
 from gns_studio.api.progress import progress_bar
 from gns_studio.api.specimens import specimen_of
-from gns_studio.core.records import Progress
 from gns_studio.domains.characters import download as downloading
 from gns_studio.domains.characters.episodes import Run, has_runs, official_runs
-from gns_studio.domains.characters.neighbours import Nearest, Search
-from gns_studio.domains.characters.omniglot import Item, Omniglot, by_character, has_split, validation_alphabets
+from gns_studio.domains.characters.omniglot import Item, Omniglot, by_character, has_split
 from gns_studio.errors import DataError
 from gns_studio.io.outputs import NameTaken
 from gns_studio.io.sessions.items import Character, Classification, Specimen, as_name
-from gns_studio.model.prior import Type
-from gns_studio.model.weights import Model
 from gns_studio.paths import omniglot_cache
 from gns_studio.settings import MAX_LIKE
-
-_searches: dict[tuple[Path, tuple[str, ...]], Search] = {}
-"""The latest only."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,20 +117,3 @@ def _of_run(name: str, run: Run, examples: int) -> Classification:
 
     classes = tuple(specimen(label, png, label) for label, png in run.examples.items())
     return Classification(name, classes, tuple(specimen(own, *query) for own, query in run.queries.items()))
-
-
-def nearest(root: Path, model: Model, concept: Type, count: int) -> Generator[Progress | Nearest | None, None, None]:
-    """Progress, or None wherever the work may be paused, and then the answer. The first call reads every drawing."""
-    if (key := (root, tuple(validation_alphabets(model)))) not in _searches:
-        data = Omniglot(root, "background")
-        yield None
-        data.has_strokes(Item("", 1, 1))  # This opens the other archive, in a step of its own.
-        yield None
-        _searches.clear()
-        _searches[key] = Search(data, model)
-    try:
-        yield from _searches[key].prepare()
-    except DataError:
-        _searches.clear()
-        raise
-    yield _searches[key].around(concept, count)

@@ -47,7 +47,6 @@ class Lane(IntEnum):
     GAME = auto()
     EXPORT = auto()
     CHAINS = auto()
-    NEIGHBOURS = auto()
     WARM_UP = auto()
     BATCH = auto()
 

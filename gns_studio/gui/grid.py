@@ -80,18 +80,6 @@ class Grid(PaperList):
         super().resizeEvent(event)
 
 
-class Strip(Grid):
-    """One row of plain ink, which scrolls sideways."""
-
-    def __init__(self, name: str, side: int) -> None:
-        super().__init__(name, side)
-        self.shows_order = False
-        self.setWrapping(False)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setHorizontalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self.setFixedHeight(side + self.horizontalScrollBar().sizeHint().height())
-
-
 class _Cell(QStyledItemDelegate):
     def __init__(self, owner: PaperList) -> None:
         super().__init__(owner)

@@ -1,1 +1,1 @@
-"""The Chains view of the Parse tab."""
+"""The Chains view of the Concept tab."""

@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QListWidgetItem
 
-from gns_studio.gui.grid import PaperList, Strip
+from gns_studio.gui.grid import Grid, PaperList
 from gns_studio.gui.painting import INK, NOTE, Screen
 from gns_studio.gui.session.intake import is_session
 from gns_studio.gui.widgets import Align, plain_tip, quiet
@@ -96,9 +96,16 @@ class ClassList(PaperList):
         return "\n".join([label, *lines[-5:], "Double-click to rename."])
 
 
-class QueryStrip(Strip):
+class QueryStrip(Grid):
+    """One row of plain ink, which scrolls sideways."""
+
     def __init__(self) -> None:
         super().__init__("Queries", _QUERY)
+        self.shows_order = False
+        self.setWrapping(False)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollMode(Grid.ScrollMode.ScrollPerPixel)
+        self.setFixedHeight(_QUERY + self.horizontalScrollBar().sizeHint().height())
         self.order: list[int] = []
         """The query in each cell."""
         self._queries: Sequence[Specimen] = ()

@@ -17,12 +17,11 @@ from gns_studio.domains.characters.priors.names import ALPHABETS, PRIORS
 from gns_studio.gui.canvas import Canvas
 from gns_studio.gui.engine import Engine, Lane, once
 from gns_studio.gui.imagine.alphabet import Examples
-from gns_studio.gui.imagine.neighbours import Neighbours
 from gns_studio.gui.imagine.sampling_bar import PriorBox, SamplingBar
 from gns_studio.gui.imagine.shelf import Comparison, Shelf
 from gns_studio.gui.imagine.step_through import StepThrough
 from gns_studio.gui.omniglot import OmniglotSource
-from gns_studio.gui.widgets import Tabs, action, button, column, detail, enable_unless, holding, label, readout, row
+from gns_studio.gui.widgets import Tabs, action, button, column, enable_unless, holding, label, readout, row
 from gns_studio.io.examples import example_drawings
 from gns_studio.io.sessions.items import Character, Samples
 from gns_studio.model.prior import Type
@@ -66,7 +65,6 @@ class ImagineTab(QWidget):
         self.alphabet = Shelf(document, engine, "alphabet", Lane.LIKE, "New concept", _NO_EXAMPLES)
         self._shelves = (self.concepts, self.compared, self.alphabet, self.futures, self.completions, self.scored)
         self.canvas, self.pages, self.steps = Canvas(framed=True), Tabs("Pages of Imagine"), StepThrough()
-        self.neighbours = Neighbours(engine, omniglot)
         self.opening = Drawing()
         """The strokes on the canvas."""
         self.playhead = self.steps.playhead
@@ -124,7 +122,6 @@ class ImagineTab(QWidget):
         self._bar.show_domain(categories)
         self._redraw_button.setVisible(self._doodles)
         self.pages.leave_out(self._doodles, self.compared, self._alphabet_page)
-        self.neighbours.setHidden(self._doodles)
         for shelf in self._shelves:
             if (
                 shelf.item
@@ -196,14 +193,7 @@ class ImagineTab(QWidget):
         left = column(self._bar, (self.pages, 1))
         commands = (button(self.surprise), self._redraw_button, button(self.branch), button(self.send))
         heading = row(self.title, (self._what, 1), *commands)
-        self.setLayout(
-            row(
-                (left, 1),
-                (column(heading, (self.steps, 1), detail(holding(row(self.neighbours)))), 2),
-                spacing=12,
-                margin=9,
-            )
-        )
+        self.setLayout(row((left, 1), (column(heading, (self.steps, 1)), 2), spacing=12, margin=9))
 
     def _on_event(self, event: Event) -> None:
         if event.shown and isinstance(item := self._document.get(self._document.current), Samples):
@@ -267,7 +257,6 @@ class ImagineTab(QWidget):
             self.title.clear()
             self._what.clear()
             self.steps.clear(shelf.note.text())
-        self.neighbours.show_concept(story.trace.strokes if story else None)
         enable_unless("No character is chosen in Imagine." * (story is None), self.send, self.branch, self.surprise)
         enable_unless("No doodle is chosen in Imagine." * (not (story and story.labels)), self.redraw)
 

@@ -1,1 +1,1 @@
-"""The Parse tab."""
+"""The Concept tab."""

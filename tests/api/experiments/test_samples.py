@@ -191,11 +191,10 @@ def test_a_prior_that_copies_is_found_out_and_one_that_invents_is_not(people, mo
     assert records[-2].groups[2].captions[:2] == ("0.00", "Alpha 2")
 
 
-def test_the_index_is_cached_resumed_and_rebuilt_when_damaged(embedding, people, monkeypatch):
+def test_the_index_is_cached_and_rebuilt_when_damaged(embedding, people, monkeypatch):
     monkeypatch.setattr("gns_studio.domains.characters.neighbours._STEP", 3)
     first = Index(embedding, people[0])
-    next(first.build())
-    assert len(list(first.build())) == 2
+    assert len(list(first.build())) == 3
     assert list(Index(embedding, people[0]).build()) == []
     (cache,) = neighbours_folder().iterdir()
     cache.write_bytes(cache.read_bytes()[:200])
