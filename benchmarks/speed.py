@@ -182,8 +182,9 @@ def time_window(
             yield Measurement("window", f"The window was not timed. {_cause(errors)}", None)
             return
     yield from _window_figures(readings, launched, long_run)
-    parsed = parse(list(drawings[::_EVERY]), model=model)
-    alone = [_timed(partial(chains, each, model=model))[0] for each in [parsed[0], *parsed]][1:]
+    # The first only loads the kernels. Each has its own parse, which remembers the programs that it has scored.
+    parsed = [parse(each, model=model) for each in (drawings[0], *drawings[::_EVERY])]
+    alone = [_timed(partial(chains, each, model=model))[0] for each in parsed][1:]
     shares = np.divide(alone, readings["chain_seconds"]).tolist()
     yield median(
         "window_chains", "Speed of chains in the window over that without it, on the same drawings", shares, ""

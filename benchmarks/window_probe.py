@@ -56,14 +56,13 @@ class Probe(QObject):
                 self._frames.append(time.time())
             elif watched is self._last_card:
                 if self._tab.answers.inventions:
-                    QTimer.singleShot(0, lambda: self._answers_painted.append(time.time()))
+                    _note_when_shown(self._answers_painted)
             elif watched is not self._card:
                 self._frames.append(time.time())
                 if (run := self._tab.chains.player.run) and run.length and not self._steps_painted:
-                    QTimer.singleShot(0, lambda: self._steps_painted.append(time.time()))
+                    _note_when_shown(self._steps_painted)
             elif self._tab.shown:
-                # A timer fires once this frame has been painted to its end and sent to the screen.
-                QTimer.singleShot(0, lambda: self._parses_painted.append(time.time()))
+                _note_when_shown(self._parses_painted)
         return False
 
     def launch(self) -> Readings:
@@ -134,6 +133,11 @@ class Probe(QObject):
         QApplication.sendEvent(
             self._tab.source.canvas, QMouseEvent(kind, point, point, button, held, Qt.KeyboardModifier.NoModifier)
         )
+
+
+def _note_when_shown(times: list[float]) -> None:
+    """A timer fires once this frame has been painted to its end and sent to the screen."""
+    QTimer.singleShot(0, lambda: times.append(time.time()))
 
 
 def _memory() -> list[float]:
