@@ -1,6 +1,6 @@
 """Record the README's animation from the real window: `xvfb-run -s "-screen 0 1280x720x24" python docs/record_tour.py`.
 
-It draws the built-in examples with the mouse. Waits for the model are cut out, so it shows nothing of speed.
+It draws a built-in example twice with the mouse. Waits for the model are cut out, so it shows nothing of speed.
 An argument names a file to write in place of `tour.gif`.
 """
 
@@ -19,11 +19,12 @@ from PySide6.QtWidgets import QApplication
 from gns_studio.core.geometry import FRAME
 from gns_studio.gui.app import open_window, start_qt
 from gns_studio.gui.canvas import Canvas
+from gns_studio.gui.parse.answers_view import ANOTHER, INVENTED, PARTS, SAME
 from gns_studio.gui.transport import Playhead
 from gns_studio.gui.window import MainWindow
 from gns_studio.io.examples import example_drawings
 
-_SIZE = (960, 540)
+_SIZE, _CHARACTER = (960, 540), "Crossed loop"
 _LEFT = Qt.MouseButton.LeftButton
 
 
@@ -63,36 +64,44 @@ class Tour:
             self.shoot(400)
 
     def play(self, playhead: Playhead, places: np.ndarray, milliseconds: int) -> None:
+        playhead.pause()
         for place in places:
             playhead.seek(place)
             self.shoot(milliseconds)
         self.shoot(900)
+
+    def ask(self, question: int) -> None:
+        """Open the view behind an answer."""
+        self.window.parse_tab.answers.commands[question].trigger()
+        self.settle()
+
+    def go_back(self) -> None:
+        self.window.tabs.setCurrentIndex(0)
+        self.window.parse_tab.views.setCurrentIndex(0)
+        self.settle()
+        self.shoot(700)
 
     def record(self) -> None:
         window = self.window
         parse, imagine, classify = window.parse_tab, window.imagine_tab, window.classify_tab
         self.settle()
         parse.new.trigger()
-        self.draw(parse.source.canvas, "Crossed loop")
-        self.play(parse.playhead, np.linspace(0, parse.playhead.end, 18), 80)
-        parse.cards.open.trigger()
-        self.play(parse.playhead, np.array([parse.playhead.end]), 600)
-        parse.views.setCurrentWidget(parse.chains)
-        self.settle()
-        run = parse.chains.player.run
-        changes = [
-            step for step in range(600, run.length) if run.record(step, 0).proposal not in ((), run.state(step - 1, 0))
-        ]
-        self.play(parse.playhead, np.array(changes[:7]), 450)
-        window.tabs.setCurrentWidget(imagine)
-        self.settle()
-        imagine.concepts.grid.setCurrentRow(2)
-        self.settle()
-        self.play(imagine.playhead, np.arange(0, imagine.playhead.end + 1, 2), 220)
-        window.tabs.setCurrentWidget(classify)
-        self.settle()
-        self.draw(classify.canvas, "Ampersand", slant=0.35)
+        self.draw(parse.source.canvas, _CHARACTER)
+        self.shoot(3000)
+        parse.new.trigger()
+        self.draw(parse.source.canvas, _CHARACTER, slant=0.3)
+        self.shoot(3000)
+        self.ask(PARTS)
+        self.play(parse.playhead, np.geomspace(1, parse.playhead.end, 10).round(), 450)
+        self.go_back()
+        self.ask(ANOTHER)
+        self.play(parse.playhead, np.linspace(0, parse.playhead.end, 14), 80)
+        self.go_back()
+        self.ask(SAME)
         self.play(classify.playhead, np.linspace(0, classify.playhead.end, 10), 100)
+        self.go_back()
+        self.ask(INVENTED)
+        self.play(imagine.playhead, np.arange(0, imagine.playhead.end + 1, 2), 220)
 
     def save(self, path: Path) -> None:
         """One palette serves every frame, so that what has not changed is not stored again."""

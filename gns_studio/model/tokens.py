@@ -1,6 +1,6 @@
 """The token model: how one drawing of a concept differs from another.
 
-A token's control points are the type's, stretched, and moved by one Gaussian.
+A token's control points are the type's, moved by one Gaussian, and stretched.
 Every token keeps the type's joins, its lines, its dots and its place on the page.
 """
 
@@ -131,9 +131,10 @@ class TokenSampler:
     def sample(self, rng: np.random.Generator, variability: float) -> tuple[Stroke, ...]:
         """`variability` multiplies the standard deviations, and has no effect on the numbers taken from `rng`."""
         noise = self._root @ rng.standard_normal(self._controls.shape).T.ravel()
-        # By a factor that is log-normal, so that no token shrinks to nothing.
-        stretch = self._stretches @ np.expm1(variability * self._log_stretches @ rng.standard_normal(2))
-        controls = self._controls + (min(variability, 1) * self._mean + variability * noise + stretch).reshape(2, -1).T
+        # The factors are log-normal and stretch the noise too, so that no token shrinks to nothing.
+        factors = np.exp(variability * self._log_stretches @ rng.standard_normal(2))
+        move = (min(variability, 1) * self._mean + variability * noise).reshape(2, -1).T
+        controls = self._controls + factors * move + (self._stretches @ (factors - 1)).reshape(2, -1).T
         controls = kept_inside(controls, self._basis @ controls, self._room)
         moved = zip(self._strokes, np.split(controls, self._bounds), strict=True)
         return tuple(replace(stroke, controls=own) for stroke, own in moved)

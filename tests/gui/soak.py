@@ -80,6 +80,14 @@ class Soak:
         remember("omniglot", str(folder))
         self.edits, self.at_risk, self.discarded = window.document.edits, False, False
         window.document.watch(self.check_losses)
+        window.files.status.connect(self.follow_saves)
+
+    def follow_saves(self, news):
+        """A save can end, and the session give way to another, within one pass of the event loop."""
+        if news.startswith("Saving "):
+            self.being_saved = self.window.document.edits
+        elif news.startswith("Saved "):
+            self.at_risk = self.window.document.edits != self.being_saved
 
     def check_losses(self, event):
         document = self.window.document
