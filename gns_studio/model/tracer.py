@@ -54,6 +54,8 @@ class Tracer:
         value = given = None if isinstance(self._next, Until) else self._next
         if given is not None:
             self._next = next(self._given, None)
+            if isinstance(given, str) != isinstance(drawn_from, Categorical):
+                raise InputError("Another model made these choices. Choose that model to go on from them.")
         if value is None:
             value = self._forced(name)
         if value is None:

@@ -82,7 +82,7 @@ def same_answer(lineup: Classification) -> Answer:
     cells = [Cell(thumbnail(each), each.label, chances.get(each.label)) for each in lineup.examples]
     advice = "Press New and draw it again, to test it on a person's." * (query.label == REDRAWN)
     if query.ranking.nothing_fits:
-        return Answer("None of them fits well.", cells, advice)
+        return Answer(f"{best} is nearest, but none fits well.", cells, advice)
     if query.mistaken:
         return Answer(f"It picks {best}, over its own copy.", cells, advice)
     return Answer("The model finds its own copy." if advice else f"{best} fits best.", cells, advice)

@@ -63,6 +63,12 @@ def test_steering_places_the_next_start(model, trace, step, stroke):
         assert each.strokes[stroke].controls[0].tolist() == [30, 70]
 
 
+@pytest.mark.parametrize(("maker", "other"), [("characters", "doodles"), ("doodles", "characters")])
+def test_one_models_choices_are_refused_by_the_other(maker, other):
+    with pytest.raises(GNSError, match="Another model made these choices"):
+        sample(1, model=other, given=sample(1, model=maker)[0].choices[:3])
+
+
 def test_finishing_adds_strokes_and_leaves_the_users_where_they_are(model):
     drawing = Drawing([line(5, 5, 25, 9)])
     for each in futures(model, sampling.finishing(model.prior, as_type(drawing))):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -31,7 +33,7 @@ def test_an_exemplar_depends_on_the_seed_and_its_index_and_morphs_with_variabili
 
     assert np.array_equal(moves(3, 1), moves(9, 1)[:3])
     assert np.abs(moves(3, 1) - moves(3, 1, seed=1)).mean() > 1
-    assert np.allclose(moves(9, 0.4), 2 * moves(9, 0.2), atol=0.5)  # The stretch is exponential in it.
+    assert np.allclose(moves(9, 0.1), 2 * moves(9, 0.05), atol=0.125)  # The stretch is exponential in it.
     assert not moves(9, 0).any()
 
 
@@ -76,6 +78,13 @@ def test_a_tilt_and_a_wobble_are_partly_undone_and_size_varies_as_peoples_does(m
     assert 0.04 < np.median([np.polyfit(*each.strokes[0].curve.T, 1)[0] for each in tilted]) < 0.9 * 8 / 60
     assert np.median(list(map(wobble, curves))) < wobble(bar.curve)
     assert 0.15 < np.std([np.log(np.ptp(each[:, 0])) for each in curves]) < 0.45
+
+
+def test_a_token_that_shrinks_is_not_flattened_by_its_noise(model):
+    wide = replace(model, tokens=replace(model.tokens, size=0.6, linear=0))
+    spans = [np.ptp(controls(each.strokes), axis=0) for each in tokens_of(wide, [fine(TEE)], [1], 400, 1, 0)]
+    shapes = np.log([width / height for width, height in sorted(spans, key=np.prod)])
+    assert shapes[:80].std() < 1.3 * shapes[160:240].std()
 
 
 def test_two_dots_stay_two(model):

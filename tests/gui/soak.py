@@ -148,6 +148,7 @@ class Soak:
         elif isinstance(dialog, Booth) and dialog.canvas.isVisible() and self.rng.random() < 0.85:
             self.rng.choice([partial(self.drag, dialog.canvas, 2), dialog.next.click, dialog.again.click])()
         elif isinstance(dialog, QFileDialog) and dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
+            dialog.findChild(QAbstractItemView, "listView").clearSelection()  # As typing would.
             dialog.findChild(QLineEdit).setText(str(self.folder / f"file {len(self.trail)} {time.monotonic_ns()}"))
             dialog.accept()
         else:
