@@ -11,7 +11,7 @@ from pathlib import Path
 if sys.platform == "win32":  # There, torch's libraries can fail to load after Qt's.
     import torch  # noqa: F401
 
-from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, Qt, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QFontInfo, QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -83,11 +83,14 @@ def _collect_garbage_on_this_thread(window: MainWindow) -> None:
         timer = QTimer(window, interval=interval)
         timer.timeout.connect(partial(gc.collect, generation))
         timer.start()
-    window.load_ended.connect(_freeze_survivors)
+    window.load_ended.connect(_freeze_survivors, Qt.ConnectionType.SingleShotConnection)
 
 
 def _freeze_survivors() -> None:
-    """The modules just imported hold most of the objects, and live for ever. Walking them would drop frames."""
+    """The modules just imported hold most of the objects, and live for ever. Walking them would drop frames.
+
+    Only once: what is frozen is never collected, and at a later load it would include the user's work.
+    """
     gc.collect(1)
     gc.freeze()
 

@@ -110,7 +110,7 @@ def check_examples(count: int) -> None:
 
 def _build(concept: Type, shape: Shape) -> tuple[float, int]:
     """Its size, and its pieces as inked: centre lines can lie apart where the ink touches."""
-    return shape.to_frame.scale, Traits.of(concept).pieces
+    return shape.to_frame.scale, Traits.of(concept).pieces or shape.pieces  # Off the page there is no ink.
 
 
 def _crowding(shape: Shape) -> float:
