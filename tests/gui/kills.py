@@ -17,6 +17,8 @@ from gns_studio.core.geometry import Drawing
 from gns_studio.io.sessions.items import Character
 from gns_studio.io.sessions.storage import read_session, write_session
 
+_PARTIAL = ".study.h5*.partial"
+
 
 def stroke(number):
     return np.random.default_rng(number).uniform(10, 90, (30, 2))
@@ -62,10 +64,12 @@ def main(kills=100, seed=0):
             command = [sys.executable, "-c", f"from tests.gui.kills import *; sit(Path({str(file)!r}))"]
             with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | homes) as window:
                 counts = [window.stdout.readline() for _ in range(2)]
-                time.sleep(rng.uniform(0, 0.4))
+                while not any(Path(home).glob(_PARTIAL)) and window.poll() is None:
+                    time.sleep(0.001)
+                time.sleep(rng.uniform(0, 0.01))  # Most then fall within the writing, and some around the renaming.
                 window.kill()
                 saved = int([*counts, *window.stdout][-1])
-            mid_write += any(Path(home).glob(".study.h5*.partial"))
+            mid_write += any(Path(home).glob(_PARTIAL))
             items = read_session(file).items
             found = strokes_in(items)
             whole = all(np.array_equal(path, stroke(number)) for number, path in enumerate(found))
