@@ -41,6 +41,12 @@ def act(folder, model, job):
     return f"{model} {job}"
 
 
+def pid(model, growth):
+    Word.library = b"x" * growth
+    time.sleep(1.1 * bool(growth))  # loky looks at a worker's memory once a second.
+    return os.getpid()
+
+
 def calls(folder, job):
     """The processes that began it."""
     path = Path(folder, str(job))

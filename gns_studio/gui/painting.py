@@ -138,8 +138,8 @@ def rgb_image(pixels: np.ndarray) -> QImage:
 
 
 def _between(first: QColor, second: QColor, share: float) -> QColor:
-    channels = zip(first.getRgbF(), second.getRgbF(), strict=True)
-    return QColor.fromRgbF(*(one + share * (other - one) for one, other in channels))
+    channels = (QColor.redF, QColor.greenF, QColor.blueF, QColor.alphaF)
+    return QColor.fromRgbF(*(of(first) + share * (of(second) - of(first)) for of in channels))
 
 
 def _polygon(points: Points) -> QPolygonF:

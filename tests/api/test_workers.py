@@ -50,6 +50,15 @@ def completed(work, given, model=jobs.WORD, resume="a"):
         return list(workers.map(work, given, resume))
 
 
+def test_a_worker_that_loads_a_large_library_is_not_restarted():
+    processes = executors.Processes(pickle.dumps(jobs.loader(jobs.WORD)), 1)
+    try:
+        pids = [processes.result(processes.submit(pickle.dumps(jobs.pid), pickle.dumps(n))) for n in (400_000_000, 0)]
+    finally:
+        processes.close()
+    assert pids[0] == pids[1] and isinstance(pickle.loads(pids[0]), int)
+
+
 def test_results_keep_their_order_and_jobs_are_read_only_a_little_ahead(act, tmp_path):
     numbers = count()
     with Workers(jobs.WORD, 2) as workers:

@@ -23,6 +23,8 @@ from gns_studio.errors import WorkerError
 CONNECT_SECONDS = 10.0
 SAFE_PATH = {"PYTHONSAFEPATH": "1"}
 """Keeps the user's folder, which may have a random.py, out of the way of a new process's imports."""
+_WORKERS = SAFE_PATH | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}
+"""A worker loads torch with the first job that needs it. By default loky would take that for a leak, and restart it."""
 _WORKER_BYTES = 500_000_000
 _NOTHING = pickle.dumps(is_), pickle.dumps(None)
 """A work and a job that only make a worker load the model."""
@@ -57,7 +59,7 @@ class Processes:
     def __init__(self, load: bytes, size: int) -> None:
         """`load` is a function that gives the model. A worker calls it with its first job, and is small until then."""
         self.size, initargs = size, (load, os.getpid())
-        self._start = partial(loky.ProcessPoolExecutor, size, initializer=_begin, initargs=initargs, env=SAFE_PATH)
+        self._start = partial(loky.ProcessPoolExecutor, size, initializer=_begin, initargs=initargs, env=_WORKERS)
         self._pool = self._start()
         self._first = self.submit(*_NOTHING)
 
