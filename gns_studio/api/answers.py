@@ -45,7 +45,7 @@ def lineup(
             yield item
             return
     # The next after those that are shown, and in a place that cannot be guessed.
-    copy = tokens(character, 0, EXEMPLARS + 1, VARIABILITY, 0, model).tokens[-1].strokes
+    copy = tokens(character, EXEMPLARS + 1, VARIABILITY, 0, model).tokens[-1].strokes
     examples = list(item.examples[: CELLS - 1])
     examples.insert(int(np.concatenate([each.controls for each in copy]).sum()) % CELLS, _specimen(REDRAWN, copy))
     yield (yield from _completed(Classification(name, tuple(examples), (replace(query, label=REDRAWN),)), model))

@@ -4,7 +4,6 @@ import io
 import os
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from itertools import chain, count, groupby, islice
@@ -29,7 +28,7 @@ from gns_studio.core.pen import Pen
 from gns_studio.domains.models import AnyModel
 from gns_studio.errors import InputError
 from gns_studio.io.datasets import writing
-from gns_studio.io.sessions.items import Character, Exemplars, Provenance, Samples
+from gns_studio.io.sessions.items import Character, Exemplars, Provenance
 from gns_studio.model.exemplars import check_tokens, tokens_at, tokens_of
 from gns_studio.model.prior import Token, Type
 from gns_studio.model.weights import Model
@@ -100,10 +99,9 @@ def exemplars(
                 yield original
 
 
-def tokens(item: Character | Samples, index: int, n: int, variability: float, seed: int, model: Model) -> Exemplars:
-    """Those that `exemplars` gives, of a parsed character or of the concept at `index`."""
-    types, weights = ([item.traces[index].strokes], [1.0]) if isinstance(item, Samples) else _types(Parses(item))
-    drawn = (replace(each, parse=index + each.parse) for each in tokens_of(model, types, weights, n, variability, seed))
+def tokens(item: Character, n: int, variability: float, seed: int, model: Model) -> Exemplars:
+    """Those that `exemplars` gives, of a parsed character."""
+    drawn = tokens_of(model, *_types(Parses(item)), n, variability, seed)
     return Exemplars(tuple(drawn), variability, Provenance.of(model, seed))
 
 

@@ -66,8 +66,7 @@ def load_embedding(path: Path | None = None) -> Embedding:
     """By default, the one that ships with GNS Studio."""
     path = path or SHIPPED_EMBEDDING
     try:
-        with torch.random.fork_rng(devices=[]):
-            return loaded(Embedding, tensor_file.read(path)[0])
+        return loaded(Embedding, tensor_file.read(path)[0])
     except tensor_file.UNREADABLE as error:
         raise WeightsError(
             f"{path} is missing or is not an embedding. `gns-studio fit embedding` makes one."

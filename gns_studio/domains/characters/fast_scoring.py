@@ -5,7 +5,7 @@ They ask for a few strokes at a time, thousands of times, and then torch spends 
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from operator import itemgetter
 from typing import Any, TypeAlias, cast
 
@@ -49,12 +49,7 @@ class Layers:
     """The weights of `Networks`, laid out for maps that have their channels last."""
 
     def __init__(self, sizes: Architecture, tensors: Tensors) -> None:
-        def pair(name: str) -> tuple[Singles, Singles]:
-            return tensors[f"{name}.weight"], tensors[f"{name}.bias"]
-
-        def linear(name: str) -> _Linear:
-            return _Linear(*pair(name))
-
+        pair, linear = partial(_pair, tensors), partial(_linear, tensors)
         self.sizes, places = sizes, tensors["encoder.place"].reshape(FINE**2, -1)
         self.to_fine = _Convolution(*pair("encoder.to_fine"), CELLS, 2, 2, places)
         self.to_coarse = _Convolution(*pair("encoder.to_coarse"), FINE, 2, 1)
@@ -236,11 +231,17 @@ class _Convolution:
         return fast_kernels.convolve(maps, self._weight, self._bias, *self._geometry)
 
 
+def _pair(tensors: Tensors, name: str | int) -> tuple[Singles, Singles]:
+    return tensors[f"{name}.weight"], tensors[f"{name}.bias"]
+
+
+def _linear(tensors: Tensors, name: str | int) -> _Linear:
+    return _Linear(*_pair(tensors, name))
+
+
 def _head(tensors: Tensors, blocks: int) -> list[Callable[[Singles], Singles]]:
     """The layers of `layers.head`."""
-
-    def linear(name: object) -> _Linear:
-        return _Linear(tensors[f"{name}.weight"], tensors[f"{name}.bias"])
+    linear = partial(_linear, tensors)
 
     def gated(index: int) -> Callable[[Singles], Singles]:
         up, down = linear(f"{index}.up"), linear(f"{index}.down")

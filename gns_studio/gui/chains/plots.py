@@ -86,8 +86,9 @@ class Plots(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def show_place(self, step: int, chain: int) -> None:
         self.cursor_line.setValue(step)
-        self._chain = chain
-        self._colour_curves()
+        if chain != self._chain:
+            self._chain = chain
+            self._colour_curves()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

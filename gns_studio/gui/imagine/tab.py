@@ -209,7 +209,7 @@ class ImagineTab(QWidget):
     def _show_pages(self) -> None:
         """These two have no tab until something has been sent to them."""
         for shelf in (self.futures, self.scored):
-            self.pages.setTabVisible(self.pages.indexOf(shelf), shelf is self.shelf or shelf.item is not None)
+            self.pages.leave_out(shelf is not self.shelf and shelf.item is None, shelf)
 
     def _on_item_changed(self, shelf: Shelf) -> None:
         if shelf is self.completions:

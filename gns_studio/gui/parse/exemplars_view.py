@@ -92,7 +92,7 @@ class ExemplarsView(QWidget):
         if key is None or character is None or character.parsed is None:
             return
         chosen, pinned = (self.count.value(), self.variability.value, self.seed.value()), character.pinned
-        work = once(lambda bench: api.exemplars.tokens(character, 0, *chosen, bench.model))
+        work = once(lambda bench: api.exemplars.tokens(character, *chosen, bench.model))
 
         def keep(drawn: Exemplars) -> None:
             if (now := self._document.character(key)) and (now.parsed, now.pinned) == (character.parsed, pinned):

@@ -34,7 +34,8 @@ class SourcePane(QWidget):
         self._key: Key | None = None
         self._to_page = Transform()
         self.canvas, self.picture = Canvas(), PicturePane(document, engine)
-        drawings, self._doodles = example_drawings() | example_drawings(doodles=True), set(example_drawings(True))
+        self._doodles = example_drawings(doodles=True)
+        drawings = example_drawings() | self._doodles
         self.examples = {action(self, name, partial(self.add, name, each)): each for name, each in drawings.items()}
         self.title = readout(bold=True)
         self._lay_out(commands)

@@ -128,10 +128,6 @@ class Run:
         moved = own["accepted"] & own["ratio"].any(1)
         return np.flatnonzero(moved & np.isin(own["move"], list(map(self.moves.index, moves))))
 
-    def best(self) -> tuple[int, int]:
-        """The step and chain that reached the highest log joint."""
-        return divmod(int(self.steps["log_joint"].argmax()), self.chains)
-
     def record(self, step: int, chain: int) -> Record:
         row, proposal = self.steps[step, chain], self._proposal(step, chain)
         if step == 0:
